@@ -1,0 +1,52 @@
+/* Files and paths. */
+#ifndef COMMON_FILE_H
+#define COMMON_FILE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+struct mapped_file {
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* Opens a regular file for reading; never blocks on a pipe or device. Returns -1 on failure. */
+int file_open(const char *path, struct error *err);
+/* Maps a regular file, which may be empty, for reading. */
+bool file_map(struct mapped_file *file, const char *path, struct error *err);
+/* Accepts a zeroed or already unmapped `file`. */
+void file_unmap(struct mapped_file *file);
+
+/* Writes all the bytes; on failure errno says why. */
+bool file_write_all(int fd, const void *bytes, size_t size);
+/* Writes beside `path` and renames, so that readers see the old contents or the new. */
+bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
+
+bool file_exists(const char *path);
+bool file_is_folder(const char *path);
+/* Like mkdir -p. */
+bool file_make_folders(const char *path, struct error *err);
+/* Like rm -r; follows no links. */
+bool file_remove_tree(const char *path);
+
+/* The sorted paths of a folder's entries, without those that start with a dot. */
+struct file_list {
+    char **paths;
+    size_t count;
+};
+
+bool file_list(struct file_list *list, const char *folder, struct error *err);
+void file_list_free(struct file_list *list);
+
+/* The caller frees the result. */
+char *path_join(const char *folder, const char *name);
+/* What follows the last slash. */
+const char *path_base(const char *path);
+bool path_has_suffix(const char *path, const char *suffix);
+/* The folder `kind` in the user's cache, created if needed, or NULL. The caller frees it. */
+char *path_cache(const char *kind);
+
+#endif

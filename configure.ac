@@ -1,0 +1,112 @@
+AC_PREREQ([2.69])
+AC_INIT([tview], [0.1.0])
+AC_CONFIG_SRCDIR([common/error.h])
+AC_CONFIG_HEADERS([config.h])
+AC_ARG_PROGRAM
+AC_PROG_CC
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; install it first])])
+CPPFLAGS="$CPPFLAGS -D_GNU_SOURCE"
+
+AC_ARG_ENABLE([measure],
+  [AS_HELP_STRING([--disable-measure], [leave out measure, for a machine that only views])],
+  [], [enable_measure=yes])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan])])
+AC_ARG_WITH([papi],
+  [AS_HELP_STRING([--without-papi], [leave out the hwc collector even if PAPI is found])],
+  [], [with_papi=check])
+
+dnl Every missing library is reported at once, by its Debian and its Fedora package.
+missing=
+AC_DEFUN([TV_MISSING], [missing="$missing
+  $1 (Debian, Ubuntu: $2; Fedora, RHEL: $3)"])
+
+PKG_CHECK_MODULES([CURSES], [ncursesw], [], [TV_MISSING([ncursesw], [libncurses-dev], [ncurses-devel])])
+PKG_CHECK_MODULES([XML], [libxml-2.0], [], [TV_MISSING([libxml2], [libxml2-dev], [libxml2-devel])])
+PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [], [TV_MISSING([zstd], [libzstd-dev], [libzstd-devel])])
+PKG_CHECK_MODULES([ELF], [libelf], [], [TV_MISSING([libelf], [libelf-dev], [elfutils-libelf-devel])])
+AC_CHECK_DECL([XXH3_64bits_withSeed], [],
+  [TV_MISSING([xxHash 0.8], [libxxhash-dev], [xxhash-devel])], [#include <xxhash.h>])
+
+PKG_CHECK_MODULES([DWARF], [libdwarf], [], [
+  AC_CHECK_LIB([dwarf], [dwarf_finish], [DWARF_LIBS=-ldwarf],
+    [TV_MISSING([libdwarf], [libdwarf-dev], [libdwarf-devel])])])
+saved_CPPFLAGS=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $DWARF_CFLAGS"
+AC_CHECK_HEADERS([libdwarf.h libdwarf/libdwarf.h], [break])
+CPPFLAGS=$saved_CPPFLAGS
+
+AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeInstruction], [:],
+  [TV_MISSING([Zydis 4], [libzydis-dev], [zydis-devel])])
+AC_CHECK_LIB([iberty], [cplus_demangle], [:],
+  [TV_MISSING([libiberty], [libiberty-dev], [binutils-devel])])
+AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [break])
+
+dnl TV_LIBRARY_PATH(VARIABLE, FILE, LINK FLAGS): where the linker finds FILE, by its run-time name.
+dnl These libraries are loaded with dlopen, so nothing else records where they are.
+AC_DEFUN([TV_LIBRARY_PATH], [
+  tv_path=`$CC -print-file-name=$2`
+  for tv_flag in $LDFLAGS $3; do
+    tv_folder=`echo "x$tv_flag" | sed -n 's/^x-L//p'`
+    test -n "$tv_folder" && test -f "$tv_folder/$2" && tv_path=$tv_folder/$2
+  done
+  tv_soname=`LC_ALL=C objdump -p "$tv_path" 2>/dev/null | sed -n 's/^ *SONAME *//p'`
+  $1=
+  AS_IF([test -n "$tv_soname"], [
+    tv_folder=`dirname "$tv_path"`
+    $1=`cd "$tv_folder" && pwd -P`/$tv_soname])])
+
+have_papi=no
+AS_IF([test "$enable_measure" = yes], [
+  AC_CHECK_DECL([__x86_64__], [],
+    [AC_MSG_ERROR([measure runs on x86-64 only; use --disable-measure to build the other commands])])
+  PKG_CHECK_MODULES([UNWIND], [libunwind-generic], [], [:])
+  TV_LIBRARY_PATH([unwind_path], [libunwind-x86_64.so], [$UNWIND_LIBS])
+  AS_IF([test -z "$unwind_path"], [TV_MISSING([libunwind], [libunwind-dev], [libunwind-devel])])
+  AC_DEFINE_UNQUOTED([UNWIND_LIBRARY], ["$unwind_path"], [libunwind's remote interface.])
+  AS_IF([test "$with_papi" != no], [
+    PKG_CHECK_MODULES([PAPI], [papi], [], [:])
+    TV_LIBRARY_PATH([papi_path], [libpapi.so], [$PAPI_LIBS])
+    AS_IF([test -n "$papi_path"], [
+      have_papi=yes
+      AC_DEFINE([HAVE_PAPI], [1], [Define to build the hwc collector.])
+      AC_DEFINE_UNQUOTED([PAPI_LIBRARY], ["$papi_path"], [The PAPI library.])],
+      [test "$with_papi" = yes], [TV_MISSING([PAPI], [libpapi-dev], [papi-devel])])])])
+
+AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing
+On Debian and Ubuntu, scripts/packages installs them.])])
+
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AC_ARG_VAR([PYTHON], [a Python 3 that has pytest, for make check and make bench])
+AC_MSG_CHECKING([for a Python with pytest])
+have_pytest=no
+for tv_python in "$PYTHON" /usr/bin/python3 python3; do
+  AS_IF([test -n "$tv_python" && "$tv_python" -c 'import pytest' 2>/dev/null],
+    [have_pytest=yes; PYTHON=$tv_python; break])
+done
+: "${PYTHON:=python3}"
+AC_MSG_RESULT([$have_pytest])
+
+dnl The commands name one another in messages, so they must know their installed names.
+tv_transform=`echo "$program_transform_name" | sed 's/[[$]][[$]]/$/g'`
+m4_foreach_w([tv_name], [measure struct db tview], [
+  AC_DEFINE_UNQUOTED([NAME_]m4_toupper(tv_name), ["`echo tv_name | sed "$tv_transform"`"],
+    [The installed name of ]tv_name[.])])
+
+AC_SUBST([enable_measure])
+AC_SUBST([enable_werror])
+AC_SUBST([enable_sanitizers])
+AC_SUBST([have_papi])
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+cat <<SUMMARY
+
+$PACKAGE_STRING will be installed in $prefix
+  measure                       $enable_measure
+  hardware counters (PAPI)      $have_papi
+  unit tests (cmocka)           $have_cmocka
+  end-to-end tests (pytest)     $have_pytest
+SUMMARY

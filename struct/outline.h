@@ -1,0 +1,80 @@
+/*
+ * The outline of one binary: its functions, inlined calls and loops as a tree, and for each run of
+ * instructions the innermost of them and the source line. This is all that `db` sees of `struct`.
+ *
+ * Addresses are the ELF file's virtual addresses: a run-time address less the load bias.
+ * Strings belong to the outline and are never NULL: "" and line 0 mean unknown.
+ * Different outlines may be made and used in different threads at once.
+ */
+#ifndef STRUCT_OUTLINE_H
+#define STRUCT_OUTLINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+#include "common/intern.h"
+#include "common/module_id.h"
+
+#define OUTLINE_NO_PARENT UINT32_MAX
+
+enum outline_kind { OUTLINE_FUNCTION, OUTLINE_INLINE, OUTLINE_LOOP };
+
+struct outline_scope {
+    enum outline_kind kind;
+    uint32_t parent; /* an earlier scope; OUTLINE_NO_PARENT for a function, and only for one */
+    /*
+     * Demangled; "" for a loop. A function without a symbol is `MODULE+0xADDRESS`. The inlined and
+     * out-of-line copies of one function have the same name, file and line.
+     */
+    const char *name;
+    const char *file; /* where the function is defined, or the loop statement stands */
+    uint32_t line;
+    const char *call_file; /* where an inlined call stands in its host */
+    uint32_t call_line;
+    uint64_t address; /* a function's entry, a loop's header, an inlined call's first instruction */
+};
+
+struct outline_span {
+    uint64_t start, end;
+    uint32_t scope; /* the innermost */
+    uint32_t line;
+    const char *file;
+};
+
+struct outline {
+    char id[MODULE_ID_SIZE];
+    const char *path;             /* of the binary, when it was analysed */
+    struct outline_scope *scopes; /* in pre-order */
+    size_t scope_count;
+    struct outline_span *spans; /* sorted and disjoint */
+    size_t span_count;
+    const char **warnings; /* what went wrong or is missing in the analysis, for the user */
+    size_t warning_count;
+    struct string_table strings;
+};
+
+struct outline_request {
+    const char *path;
+    const char *name; /* MODULE in made-up names; NULL for the base name of `path` */
+    /* Sorted. Only the functions that hold one of them are analysed; NULL means all functions. */
+    const uint64_t *addresses;
+    size_t address_count;
+    unsigned jobs; /* threads; 0 means 1 */
+};
+
+/* A function comes out the same whichever others are analysed with it. NULL on failure. */
+struct outline *outline_analyse(const struct outline_request *request, struct error *err);
+/* Reads a structure file. NULL on failure. */
+struct outline *outline_read(const char *path, struct error *err);
+void outline_destroy(struct outline *outline);
+
+/* The span that holds `address`, or NULL if no analysed function does. */
+const struct outline_span *outline_find(const struct outline *outline, uint64_t address);
+
+/* The id of a binary, and that of the binary a structure file describes. Both are quick. */
+bool outline_binary_id(const char *path, char id[MODULE_ID_SIZE], struct error *err);
+bool outline_file_id(const char *path, char id[MODULE_ID_SIZE], struct error *err);
+
+#endif

@@ -1,0 +1,24 @@
+"""Fixtures that every end-to-end test shares."""
+
+import os
+
+import pytest
+
+import harness
+
+
+@pytest.fixture(scope="session", autouse=True)
+def environment(tmp_path_factory):
+    """Puts the built commands first on PATH and keeps the tests out of the user's cache."""
+    harness.SCRATCH = tmp_path_factory.mktemp("programs")
+    os.environ["PATH"] = f"{harness.BUILD / 'bin'}:{os.environ['PATH']}"
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["LC_ALL"] = "C.UTF-8"
+    for name in list(os.environ):
+        if name.startswith(("SLURM_", "MEASURE_", "PMI_", "PMIX_")) or name == "COLUMNS":
+            del os.environ[name]
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
