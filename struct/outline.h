@@ -52,6 +52,7 @@ struct outline {
     size_t span_count;
     const char **warnings; /* what went wrong or is missing in the analysis, for the user */
     size_t warning_count;
+    bool has_debug_info; /* without it there are no lines and no inlined calls */
     struct string_table strings;
 };
 
@@ -62,6 +63,8 @@ struct outline_request {
     const uint64_t *addresses;
     size_t address_count;
     unsigned jobs; /* threads; 0 means 1 */
+    /* Optional. Told now and then, in the caller's thread, how many functions are done. */
+    void (*progress)(uint64_t done, uint64_t total);
 };
 
 /* A function comes out the same whichever others are analysed with it. NULL on failure. */

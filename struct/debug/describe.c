@@ -1,0 +1,123 @@
+/* Gathers the calls that were inlined into one function. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "struct/debug/reader.h"
+
+#define NO_CONTEXT UINT32_MAX
+
+/* What makes two inlined calls the same. A compiler describes each copy of a call by itself. */
+struct call_key {
+    const char *name, *file, *call_file;
+    uint32_t line, call_line;
+    uint64_t parent;
+};
+
+static void add_context(struct function_source *source, struct context context)
+{
+    source->contexts = memory_grow(source->contexts, &source->context_capacity,
+                                   source->context_count + 1, sizeof context);
+    source->contexts[source->context_count++] = context;
+}
+
+static bool same_place(struct place a, struct place b)
+{
+    return a.file == b.file && a.line == b.line;
+}
+
+/* GCC splits a function, inlines the part back, and describes that as a call from its first line.
+ */
+static bool is_own_part(const struct context *call, const struct context *host)
+{
+    return call->name == host->name && same_place(call->definition, host->definition) &&
+           same_place(call->call, host->definition);
+}
+
+static uint32_t context_of(struct debug_reader *reader, Dwarf_Die entry, uint32_t parent,
+                           struct function_source *source, struct key_table *known)
+{
+    struct context call = reader_identify(reader, entry_origin(reader, entry));
+    uint64_t number;
+    if (entry_number(reader, entry, DW_AT_call_file, &number))
+        call.call.file = unit_file(reader, reader->unit, number);
+    if (entry_number(reader, entry, DW_AT_call_line, &number))
+        call.call.line = (uint32_t)number;
+    call.parent = parent;
+    call.depth = source->contexts[parent].depth + 1;
+    if (!call.name)
+        call.name = names_keep(reader->info->names, "(unnamed inlined function)");
+    if (call.depth > DEEPEST_INLINE || is_own_part(&call, &source->contexts[parent]))
+        return parent;
+    const struct call_key key = { call.name,      call.definition.file,
+                                  call.call.file, call.definition.line,
+                                  call.call.line, parent };
+    const uint32_t context = key_table_add(known, &key) + 1;
+    if (context == source->context_count)
+        add_context(source, call);
+    return context;
+}
+
+static void add_calls(struct debug_reader *reader, const struct node *nodes, uint32_t function,
+                      struct function_source *source)
+{
+    const uint32_t count = nodes[function].end - function;
+    uint32_t *contexts = memory_new(count, sizeof *contexts); /* for each node from `function` on */
+    struct key_table known = { .key_size = sizeof(struct call_key) };
+    struct range_list ranges = { 0 };
+    for (uint32_t i = 1; i < count; i++) {
+        const struct node *node = &nodes[function + i];
+        const uint32_t parent = contexts[node->parent - function];
+        const bool inlined = node->tag == DW_TAG_inlined_subroutine && parent != NO_CONTEXT;
+        Dwarf_Die entry = inlined ? entry_at(reader, node->offset) : NULL;
+        contexts[i] = NO_CONTEXT;
+        if (!entry)
+            continue;
+        contexts[i] = context_of(reader, entry, parent, source, &known);
+        entry_ranges(reader, entry, reader->info->units[reader->unit].base, contexts[i], &ranges);
+        dwarf_dealloc_die(entry);
+    }
+    source->ranges = ranges.items;
+    source->range_count = ranges.count;
+    key_table_free(&known);
+    free(contexts);
+}
+
+uint64_t debug_function_end(struct debug_reader *reader, uint64_t address)
+{
+    if (!reader_enter(reader, address))
+        return 0;
+    const struct owned_range *code =
+        ranges_find(&unit_nodes(reader, reader->unit)->functions, address);
+    return code ? code->range.end : 0;
+}
+
+struct function_source debug_describe(struct debug_reader *reader, uint64_t entry)
+{
+    struct function_source source = { 0 };
+    add_context(&source, (struct context){ 0 });
+    if (!reader || !reader_enter(reader, entry))
+        return source;
+    reader_load_rows(reader);
+    source.rows = reader->rows;
+    source.row_count = reader->row_count;
+    const struct unit_cache *cache = unit_nodes(reader, reader->unit);
+    const struct owned_range *code = ranges_find(&cache->functions, entry);
+    if (code) {
+        source.contexts[0] = reader_identify(reader, cache->nodes[code->owner].offset);
+        add_calls(reader, cache->nodes, code->owner, &source);
+    }
+    /* What the compiler or an assembler made up is defined where its code starts. */
+    struct place *definition = &source.contexts[0].definition;
+    size_t n = count_up_to(source.rows, source.row_count, sizeof *source.rows, entry);
+    while (n > 1 && source.rows[n - 2].address == entry && source.rows[n - 2].line)
+        n--;
+    if (n && (!definition->file || !definition->line))
+        *definition = (struct place){ source.rows[n - 1].file, source.rows[n - 1].line };
+    return source;
+}
+
+void function_source_free(struct function_source *source)
+{
+    free(source->contexts);
+    free(source->ranges);
+}

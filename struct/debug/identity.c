@@ -1,0 +1,155 @@
+/*
+ * The name of a function and where it is defined. These are spread over a chain of entries: an
+ * instance, its abstract origin, and that one's declaration. All copies of a function, inlined or
+ * not, end in the same declaration and so get the same answer.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/buffer.h"
+#include "common/memory.h"
+#include "struct/debug/reader.h"
+
+enum { LONGEST_CHAIN = 8, MOST_QUALIFIERS = 24 };
+
+struct declaration {
+    uint64_t offset; /* of the last entry in the chain */
+    const char *name, *linkage_name;
+    struct place place;
+};
+
+static void read_link(struct debug_reader *reader, Dwarf_Die entry, struct declaration *d)
+{
+    uint64_t number;
+    if (!d->name)
+        d->name = entry_string(reader, entry, DW_AT_name);
+    if (!d->linkage_name)
+        d->linkage_name = entry_string(reader, entry, DW_AT_linkage_name);
+    if (!d->linkage_name)
+        d->linkage_name = entry_string(reader, entry, DW_AT_MIPS_linkage_name);
+    if (!d->place.line && entry_number(reader, entry, DW_AT_decl_line, &number))
+        d->place.line = (uint32_t)number;
+    if (!d->place.file && entry_number(reader, entry, DW_AT_decl_file, &number))
+        d->place.file = unit_file(reader, unit_of_entry(reader->info, d->offset), number);
+}
+
+/* Without `details`, finds only the offset. */
+static struct declaration follow(struct debug_reader *reader, uint64_t offset, bool details)
+{
+    struct declaration d = { 0 };
+    for (int i = 0; i < LONGEST_CHAIN && unit_of_entry(reader->info, offset) != NO_UNIT; i++) {
+        Dwarf_Die entry = entry_at(reader, offset);
+        if (!entry)
+            break;
+        d.offset = offset;
+        if (details)
+            read_link(reader, entry, &d);
+        offset = entry_origin(reader, entry);
+        dwarf_dealloc_die(entry);
+    }
+    return d;
+}
+
+static void load_copies(struct debug_reader *reader)
+{
+    const struct unit_cache *cache = unit_nodes(reader, reader->unit);
+    reader->has_copies = true;
+    for (size_t i = 0; i < cache->functions.count; i++) {
+        const struct owned_range *code = &cache->functions.items[i];
+        const struct symbol *symbol = symbols_at(reader->info->symbols, code->range.start);
+        if (!symbol || symbol_is_cold(symbol->name))
+            continue;
+        reader->copies = memory_grow(reader->copies, &reader->copy_capacity, reader->copy_count + 1,
+                                     sizeof *reader->copies);
+        reader->copies[reader->copy_count++] =
+            (struct copy){ follow(reader, cache->nodes[code->owner].offset, false).offset, symbol };
+    }
+    memory_sort(reader->copies, reader->copy_count, sizeof *reader->copies, compare_keys);
+}
+
+/* The best symbol among the current unit's out-of-line copies of a function, or NULL. */
+static const char *symbol_of(struct debug_reader *reader, uint64_t origin)
+{
+    if (!reader->has_copies)
+        load_copies(reader);
+    const struct symbol *best = NULL;
+    size_t n = count_up_to(reader->copies, reader->copy_count, sizeof *reader->copies, origin);
+    for (; n && reader->copies[n - 1].origin == origin; n--)
+        if (!best || symbol_is_better(reader->copies[n - 1].symbol, best))
+            best = reader->copies[n - 1].symbol;
+    return best ? best->name : NULL;
+}
+
+static const struct node *enclosing_node(struct debug_reader *reader, uint64_t offset)
+{
+    const uint32_t unit = unit_of_entry(reader->info, offset);
+    if (unit == NO_UNIT)
+        return NULL;
+    const struct unit_cache *cache = unit_nodes(reader, unit);
+    const size_t n = count_up_to(cache->nodes, cache->node_count, sizeof *cache->nodes, offset);
+    if (!n || cache->nodes[n - 1].offset != offset || cache->nodes[n - 1].parent == NO_NODE)
+        return NULL;
+    return &cache->nodes[cache->nodes[n - 1].parent];
+}
+
+/* The name after those of the namespaces, modules, classes and functions around it. */
+static const char *qualified_name(struct debug_reader *reader, struct declaration d)
+{
+    const char *parts[MOST_QUALIFIERS] = { d.name };
+    size_t count = 1;
+    for (const struct node *around;
+         count < LENGTH(parts) && (around = enclosing_node(reader, d.offset)); count++) {
+        d = follow(reader, around->offset, true);
+        if (d.name)
+            parts[count] = d.name;
+        else if (around->tag == DW_TAG_namespace)
+            parts[count] = "(anonymous namespace)";
+        else
+            parts[count] =
+                strncmp(parts[count - 1], "operator()", 10) == 0 ? "{lambda}" : "{unnamed}";
+    }
+    struct buffer name = { 0 };
+    while (count--)
+        buffer_printf(&name, "%s%s", parts[count], count ? "::" : "");
+    const char *kept = names_keep(reader->info->names, buffer_text(&name));
+    buffer_free(&name);
+    return kept;
+}
+
+static const char *name_of(struct debug_reader *reader, struct declaration d)
+{
+    struct names *names = reader->info->names;
+    if (d.linkage_name && symbol_is_mangled(d.linkage_name))
+        return names_function(names, d.linkage_name, "");
+    const enum language language =
+        reader->info->units[unit_of_entry(reader->info, d.offset)].language;
+    /*
+     * GCC gives no linkage name to a C++ function that is local to its file, but its symbol has
+     * the parameters. A C name with an underscore in front often has a public alias.
+     */
+    if (!d.name || language == LANGUAGE_SCOPED || (language == LANGUAGE_FLAT && *d.name == '_')) {
+        const char *symbol = symbol_of(reader, d.offset);
+        if (symbol && (!d.name || language == LANGUAGE_FLAT || symbol_is_mangled(symbol)))
+            return names_function(names, symbol, "");
+    }
+    if (!d.name)
+        return d.linkage_name ? names_function(names, d.linkage_name, "") : NULL;
+    /* An OpenMP region is nested in its function, but already carries that one's name. */
+    if (language == LANGUAGE_FLAT || strstr(d.name, "._omp_fn."))
+        return names_function(names, d.name, "");
+    return qualified_name(reader, d);
+}
+
+struct context reader_identify(struct debug_reader *reader, uint64_t offset)
+{
+    const uint32_t known = reader->identified.count;
+    const uint32_t number = key_table_add(&reader->identified, &offset);
+    if (number == known) {
+        const struct declaration d = follow(reader, offset, true);
+        reader->identities = memory_grow(reader->identities, &reader->identity_capacity, number + 1,
+                                         sizeof *reader->identities);
+        reader->identities[number] =
+            (struct context){ .name = d.offset ? name_of(reader, d) : NULL, .definition = d.place };
+    }
+    return reader->identities[number];
+}

@@ -1,0 +1,261 @@
+#include "struct/elf/binary.h"
+
+#include <libelf.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "common/memory.h"
+
+enum { COMPRESSION_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers and libelf lack */
+
+size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        const size_t middle = low + (count - low) / 2;
+        if (*(const uint64_t *)((const char *)items + middle * size) <= key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+int compare_keys(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static bool in_file(const struct binary *binary, uint64_t offset, uint64_t size)
+{
+    return offset <= binary->file.size && size <= binary->file.size - offset;
+}
+
+static bool damaged(const struct binary *binary, const char *what, struct error *err)
+{
+    return error_set(err, "%s: is truncated or damaged: %s\nCopy or build it again.", binary->path,
+                     what);
+}
+
+static bool check_magic(const struct binary *binary, struct error *err)
+{
+    const struct mapped_file *file = &binary->file;
+    if (file->size >= SELFMAG && memcmp(file->bytes, ELFMAG, SELFMAG) == 0)
+        return true;
+    if (file->size >= 2 && memcmp(file->bytes, "#!", 2) == 0)
+        return error_set(err,
+                         "%s: is a script, not an ELF binary\n"
+                         "Name the compiled program that it starts.",
+                         binary->path);
+    return error_set(err, "%s: is %snot an ELF binary\nName a compiled program or shared library.",
+                     binary->path, file->size ? "" : "empty, ");
+}
+
+static bool read_header(struct binary *binary, struct error *err)
+{
+    Elf64_Ehdr *header = &binary->header;
+    if (binary->file.size < sizeof *header)
+        return damaged(binary, "it ends inside its ELF header", err);
+    memcpy(header, binary->file.bytes, sizeof *header);
+    if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
+        return error_set(err,
+                         "%s: is not a 64-bit little-endian binary, the only kind supported\n"
+                         "Build the program for such a machine.",
+                         binary->path);
+    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+        return error_set(err, "%s: is %s\nName a linked program or shared library.", binary->path,
+                         header->e_type == ET_REL ? "an object file" : "not executable code");
+    if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phoff % 8 ||
+        !in_file(binary, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)))
+        return damaged(binary, "its program headers cannot be read", err);
+    if (header->e_shoff % 8 ||
+        !in_file(binary, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
+        return damaged(binary, "its section headers lie beyond its end", err);
+    binary->image = (struct module_image){
+        .segments = (const Elf64_Phdr *)(binary->file.bytes + header->e_phoff),
+        .segment_count = header->e_phnum,
+        .base = (uintptr_t)binary->file.bytes,
+        .file_size = binary->file.size,
+    };
+    return true;
+}
+
+static void start_libelf(void)
+{
+    elf_version(EV_CURRENT);
+}
+
+static void read_section(struct binary *binary, size_t index, size_t names)
+{
+    struct section *section = &binary->sections[index];
+    *section = (struct section){ .name = "", .bytes = binary->file.bytes };
+    const Elf64_Shdr *header = elf64_getshdr(elf_getscn(binary->elf, index));
+    if (!header)
+        return;
+    const char *name = elf_strptr(binary->elf, names, header->sh_name);
+    section->name = name ? name : "";
+    section->type = header->sh_type;
+    section->link = header->sh_link;
+    section->flags = header->sh_flags;
+    section->address = header->sh_addr;
+    section->entry_size = header->sh_entsize;
+    if (header->sh_type != SHT_NOBITS && in_file(binary, header->sh_offset, header->sh_size)) {
+        section->bytes += header->sh_offset;
+        section->size = header->sh_size;
+    }
+}
+
+static bool read_sections(struct binary *binary, struct error *err)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, start_libelf);
+    const int fd = file_open(binary->path, err);
+    if (fd < 0)
+        return false;
+    binary->elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    elf_cntl(binary->elf, ELF_C_FDREAD);
+    close(fd);
+    size_t count, names;
+    if (elf_getshdrnum(binary->elf, &count) != 0 || elf_getshdrstrndx(binary->elf, &names) != 0)
+        return damaged(binary, "its section headers cannot be read", err);
+    binary->sections = memory_new(count, sizeof *binary->sections);
+    binary->section_count = count;
+    for (size_t i = 0; i < count; i++)
+        read_section(binary, i, names);
+    return true;
+}
+
+static void add_code(struct binary *binary, uint64_t start, uint64_t size)
+{
+    const struct cursor loaded = binary_at(binary, start);
+    if (size && size <= cursor_left(&loaded) && start + size > start)
+        binary->code[binary->code_count++] = (struct range){ start, start + size };
+}
+
+static void find_code(struct binary *binary)
+{
+    const struct module_image *image = &binary->image;
+    binary->code = memory_new(binary->section_count + image->segment_count, sizeof *binary->code);
+    for (size_t i = 0; i < binary->section_count; i++)
+        if (binary->sections[i].flags & SHF_EXECINSTR)
+            add_code(binary, binary->sections[i].address, binary->sections[i].size);
+    for (size_t i = 0; i < image->segment_count && !binary->section_count; i++)
+        if (image->segments[i].p_type == PT_LOAD && image->segments[i].p_flags & PF_X)
+            add_code(binary, image->segments[i].p_vaddr, image->segments[i].p_filesz);
+    memory_sort(binary->code, binary->code_count, sizeof *binary->code, compare_keys);
+    size_t kept = 0;
+    for (size_t i = 0; i < binary->code_count; i++)
+        if (!kept || binary->code[i].start >= binary->code[kept - 1].end)
+            binary->code[kept++] = binary->code[i];
+    binary->code_count = kept;
+}
+
+/* Without section headers, which come last in a file, only the segments show a truncation. */
+static bool check_segments(const struct binary *binary, struct error *err)
+{
+    for (size_t i = 0; i < binary->image.segment_count && !binary->section_count; i++) {
+        const Elf64_Phdr *segment = &binary->image.segments[i];
+        if (segment->p_type == PT_LOAD && !in_file(binary, segment->p_offset, segment->p_filesz))
+            return damaged(binary, "a segment lies beyond its end", err);
+    }
+    return true;
+}
+
+struct binary *binary_open(const char *path, struct error *err)
+{
+    struct binary *binary = memory_new(1, sizeof *binary);
+    binary->path = memory_string(path);
+    if (!file_map(&binary->file, path, err)) {
+        error_append(err, "\nGive the path of a compiled program or shared library.");
+    } else if (check_magic(binary, err) && read_header(binary, err) && read_sections(binary, err) &&
+               check_segments(binary, err)) {
+        find_code(binary);
+        return binary;
+    }
+    binary_close(binary);
+    return NULL;
+}
+
+void binary_close(struct binary *binary)
+{
+    if (!binary)
+        return;
+    for (size_t i = 0; i < binary->section_count; i++)
+        free(binary->sections[i].inflated);
+    free(binary->sections);
+    free(binary->code);
+    elf_end(binary->elf);
+    file_unmap(&binary->file);
+    free(binary->path);
+    free(binary);
+}
+
+const struct section *binary_section(const struct binary *binary, const char *name)
+{
+    for (size_t i = 0; i < binary->section_count; i++)
+        if (binary->sections[i].size && strcmp(binary->sections[i].name, name) == 0)
+            return &binary->sections[i];
+    return NULL;
+}
+
+static bool inflate_zstd(struct section *section, const Elf64_Chdr *header)
+{
+    /* Not memory_new: a size that cannot be had is damage, and no reason to exit. */
+    section->inflated = header->ch_size <= UINT32_MAX ? malloc(header->ch_size) : NULL;
+    if (!section->inflated ||
+        ZSTD_decompress(section->inflated, header->ch_size, section->bytes + sizeof *header,
+                        section->size - sizeof *header) != header->ch_size)
+        return false;
+    section->bytes = section->inflated;
+    section->size = header->ch_size;
+    return true;
+}
+
+bool binary_inflate(struct binary *binary, const struct section *section)
+{
+    const size_t index = (size_t)(section - binary->sections);
+    struct section *changed = &binary->sections[index];
+    Elf_Scn *source = elf_getscn(binary->elf, index);
+    if (section->flags & SHF_COMPRESSED) {
+        Elf64_Chdr header;
+        if (section->size < sizeof header)
+            return false;
+        memcpy(&header, section->bytes, sizeof header);
+        if (header.ch_type == COMPRESSION_ZSTD)
+            return inflate_zstd(changed, &header);
+        if (elf_compress(source, 0, 0) != 1)
+            return false;
+    } else if (strncmp(section->name, ".zdebug", 7) != 0) {
+        return true;
+    } else if (elf_compress_gnu(source, 0, 0) != 1) {
+        return false;
+    }
+    const Elf_Data *data = elf_getdata(source, NULL);
+    if (!data || !data->d_buf)
+        return false;
+    changed->bytes = data->d_buf;
+    changed->size = data->d_size;
+    return true;
+}
+
+struct cursor binary_at(const struct binary *binary, uint64_t address)
+{
+    for (size_t i = 0; i < binary->image.segment_count; i++) {
+        const Elf64_Phdr *segment = &binary->image.segments[i];
+        const uint64_t offset = address - segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && offset < segment->p_filesz &&
+            in_file(binary, segment->p_offset, segment->p_filesz))
+            return cursor_over(binary->file.bytes + segment->p_offset + offset,
+                               segment->p_filesz - offset);
+    }
+    return cursor_over(binary->file.bytes, 0);
+}
+
+const struct range *binary_code_at(const struct binary *binary, uint64_t address)
+{
+    const size_t n = count_up_to(binary->code, binary->code_count, sizeof *binary->code, address);
+    return n && address < binary->code[n - 1].end ? &binary->code[n - 1] : NULL;
+}

@@ -1,0 +1,203 @@
+#include "struct/flow/graph.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "struct/elf/frames.h"
+
+enum { LONGEST_TABLE = 1 << 16 };
+
+/* What is known about an instruction. */
+enum {
+    STARTS_BLOCK = 1,
+    JUMPED_TO = 2,
+    STOPS = 4, /* control does not go on to the next */
+};
+
+/* Its edges join instructions until the blocks are known. Number `code->count` is the last block.
+ */
+struct builder {
+    const struct code *code;
+    uint8_t *marks;
+    struct edge *edges;
+    size_t edge_count, edge_capacity;
+    bool has_unknown_jump;
+};
+
+static void add_edge(struct builder *b, uint32_t from, uint32_t to)
+{
+    b->edges = memory_grow(b->edges, &b->edge_capacity, b->edge_count + 1, sizeof *b->edges);
+    b->edges[b->edge_count++] = (struct edge){ from, to };
+}
+
+/* A target outside the function makes a tail call, and no edge. */
+static void add_jump(struct builder *b, uint32_t from, uint64_t target)
+{
+    const uint32_t to = code_find(b->code, target);
+    b->marks[from + 1] |= STARTS_BLOCK;
+    if (to == NO_INSTRUCTION)
+        return;
+    b->marks[to] |= STARTS_BLOCK | JUMPED_TO;
+    add_edge(b, from, to);
+}
+
+/* A table ends, at the latest, at the next thing whose address the function takes. */
+static void limit_table(const struct code *code, struct jump_table *table)
+{
+    if (table->limit > LONGEST_TABLE)
+        table->limit = LONGEST_TABLE;
+    for (size_t i = 0; i < code->count; i++) {
+        const struct instruction *load = &code->instructions[i];
+        const uint64_t room = (load->target - table->address) / (table->relative ? 4 : 8);
+        if (load->kind == INSTRUCTION_ADDRESS && room && room < table->limit)
+            table->limit = room;
+    }
+}
+
+static void add_computed_jump(struct builder *b, uint32_t from)
+{
+    struct jump_table table;
+    if (!architecture_of(b->code->binary)->find_table(b->code, from, &table)) {
+        b->has_unknown_jump = true;
+        add_edge(b, from, b->code->count);
+        return;
+    }
+    limit_table(b->code, &table);
+    uint64_t target, previous = 0;
+    for (uint64_t i = 0; i < table.limit && code_table_entry(b->code, &table, i, &target); i++) {
+        if (target != previous)
+            add_jump(b, from, target);
+        previous = target;
+    }
+}
+
+static void add_landing_pads(struct builder *b, const struct piece *piece)
+{
+    if (!piece || !piece->handlers)
+        return;
+    const struct code *code = b->code;
+    size_t count, i = 0;
+    struct call_site *sites =
+        frames_call_sites(code->binary, piece->range.start, piece->handlers, &count);
+    for (size_t s = 0; s < count; s++) {
+        const size_t first = code_from(code, sites[s].start);
+        for (i = first > i ? first : i; i < code->count; i++) {
+            if (code->instructions[i].address >= sites[s].end)
+                break;
+            if (instruction_calls(&code->instructions[i]))
+                add_jump(b, i, sites[s].landing_pad);
+        }
+    }
+    free(sites);
+}
+
+/* Without a jump backwards there is no loop, and no need to look into the callees. */
+static bool may_loop(const struct builder *b)
+{
+    for (size_t i = 0; i < b->edge_count; i++)
+        if (b->edges[i].to <= b->edges[i].from)
+            return true;
+    return b->has_unknown_jump;
+}
+
+static void mark_stops(struct builder *b, struct returns *returns)
+{
+    const struct code *code = b->code;
+    const bool calls_matter = may_loop(b);
+    for (size_t i = 0; i < code->count; i++) {
+        const struct instruction *at = &code->instructions[i];
+        if (!instruction_goes_on(at) || i + 1 == code->count ||
+            at[1].address != at->address + at->size ||
+            (calls_matter && instruction_calls(at) && !returns_from(returns, at))) {
+            b->marks[i] |= STOPS;
+            b->marks[i + 1] |= STARTS_BLOCK;
+        }
+    }
+}
+
+/*
+ * A computed jump with no known table is taken to reach the code that nothing else reaches, but
+ * not what follows a call: the compiler may not have known that the call never returns.
+ */
+static void adopt_orphans(struct builder *b, uint32_t entry)
+{
+    const struct code *code = b->code;
+    bool unreached = true;
+    for (uint32_t i = 0; i < code->count; i++) {
+        const struct instruction *at = &code->instructions[i];
+        if (b->marks[i] & JUMPED_TO || i == entry)
+            unreached = false;
+        if (unreached && at->kind != INSTRUCTION_PADDING) {
+            b->marks[i] |= STARTS_BLOCK;
+            add_edge(b, code->count, i);
+            unreached = false;
+        }
+        if (b->marks[i] & STOPS)
+            unreached = !instruction_calls(at);
+    }
+}
+
+/* Makes the blocks and their graph. Returns the block of the instruction `entry`. */
+static uint32_t make_blocks(struct flow *flow, struct builder *b, uint32_t entry)
+{
+    const uint32_t count = flow->code.count;
+    uint32_t *block_of = memory_new(count + 1, sizeof *block_of), blocks = 0;
+    flow->starts = memory_new(count + 2, sizeof *flow->starts);
+    b->marks[0] |= STARTS_BLOCK;
+    for (uint32_t i = 0; i <= count; i++) {
+        if (b->marks[i] & STARTS_BLOCK) {
+            flow->starts[blocks++] = i;
+            if (i && !(b->marks[i - 1] & STOPS))
+                add_edge(b, i - 1, i);
+        }
+        block_of[i] = blocks - 1;
+    }
+    flow->starts[blocks] = count;
+    for (size_t i = 0; i < b->edge_count; i++)
+        b->edges[i] = (struct edge){ block_of[b->edges[i].from], block_of[b->edges[i].to] };
+    flow->graph = digraph_create(blocks, b->edges, b->edge_count);
+    const uint32_t root = block_of[entry];
+    free(block_of);
+    return root;
+}
+
+struct flow flow_create(const struct binary *binary, const struct piece *function,
+                        struct returns *returns)
+{
+    struct flow flow = { .code.binary = binary };
+    const struct piece *cold = function->cold;
+    if (cold && cold < function)
+        code_add(&flow.code, cold->range);
+    const uint32_t entry = flow.code.count;
+    code_add(&flow.code, function->range);
+    if (cold && cold > function)
+        code_add(&flow.code, cold->range);
+
+    struct builder b = { .code = &flow.code, .marks = memory_new(flow.code.count + 1, 1) };
+    b.marks[entry] |= STARTS_BLOCK;
+    for (uint32_t i = 0; i < flow.code.count; i++) {
+        const struct instruction *at = &flow.code.instructions[i];
+        if (instruction_jumps(at))
+            add_jump(&b, i, at->target);
+        else if (at->kind == INSTRUCTION_JUMP_COMPUTED)
+            add_computed_jump(&b, i);
+    }
+    add_landing_pads(&b, function);
+    add_landing_pads(&b, cold);
+    mark_stops(&b, returns);
+    if (b.has_unknown_jump)
+        adopt_orphans(&b, entry);
+    const uint32_t root = make_blocks(&flow, &b, entry);
+    flow.forest = loops_find(&flow.graph, root);
+    free(b.marks);
+    free(b.edges);
+    return flow;
+}
+
+void flow_free(struct flow *flow)
+{
+    free(flow->code.instructions);
+    free(flow->starts);
+    digraph_free(&flow->graph);
+    loops_free(&flow->forest);
+}

@@ -1,0 +1,258 @@
+#include "struct/flow/loops.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+#define NONE UINT32_MAX
+#define SEVERAL (UINT32_MAX - 1)
+
+struct digraph digraph_create(uint32_t node_count, const struct edge *edges, size_t edge_count)
+{
+    struct digraph graph = { node_count, memory_new((size_t)node_count + 2, sizeof(uint32_t)),
+                             memory_new(edge_count, sizeof(uint32_t)) };
+    for (size_t i = 0; i < edge_count; i++)
+        graph.first[edges[i].from + 2]++;
+    for (uint32_t n = 0; n < node_count; n++)
+        graph.first[n + 2] += graph.first[n + 1];
+    for (size_t i = 0; i < edge_count; i++)
+        graph.targets[graph.first[edges[i].from + 1]++] = edges[i].to;
+    return graph;
+}
+
+void digraph_free(struct digraph *graph)
+{
+    free(graph->first);
+    free(graph->targets);
+}
+
+struct node {
+    uint32_t origin; /* the root that it was first reached from */
+    bool entry;      /* of the innermost loop found for it so far */
+    uint32_t source; /* the entry of that loop that leads here through no other, or SEVERAL */
+    /* For Tarjan's search. */
+    uint32_t number, lowest, next_edge;
+    bool pending;
+};
+
+/* A part of `members`. */
+struct slice {
+    uint32_t start, count;
+};
+
+struct search {
+    const struct digraph *graph;
+    struct loop_forest forest;
+    struct slice *slices; /* for each loop */
+    size_t loop_capacity, slice_capacity;
+    struct node *nodes;
+    bool *cut;         /* for each edge */
+    uint32_t *members; /* all nodes, with those of each loop together */
+    uint32_t *path, *pending, *scratch;
+    uint32_t pending_count, next_number, next_member;
+};
+
+static void mark_reached(struct search *s, uint32_t root)
+{
+    const struct digraph *graph = s->graph;
+    uint32_t count = 0;
+    s->nodes[root].origin = root;
+    s->path[count++] = root;
+    while (count) {
+        const uint32_t from = s->path[--count];
+        for (uint32_t e = graph->first[from]; e < graph->first[from + 1]; e++) {
+            if (s->nodes[graph->targets[e]].origin == NONE) {
+                s->nodes[graph->targets[e]].origin = root;
+                s->path[count++] = graph->targets[e];
+            }
+        }
+    }
+    s->nodes[root].entry = true;
+}
+
+static bool has_edge_to_itself(const struct search *s, uint32_t node)
+{
+    for (uint32_t e = s->graph->first[node]; e < s->graph->first[node + 1]; e++)
+        if (s->graph->targets[e] == node && !s->cut[e])
+            return true;
+    return false;
+}
+
+/* Takes the component that `last` completes off the pending stack; a cycle in it makes a loop. */
+static void take_component(struct search *s, uint32_t last, uint32_t parent)
+{
+    struct slice slice = { s->next_member, 0 };
+    for (uint32_t node = NONE; node != last; slice.count++) {
+        node = s->pending[--s->pending_count];
+        s->nodes[node].pending = false;
+        s->members[s->next_member++] = node;
+    }
+    if (slice.count == 1 && !has_edge_to_itself(s, last))
+        return;
+    struct loop_forest *forest = &s->forest;
+    const uint32_t loop = forest->count++;
+    forest->loops = memory_grow(forest->loops, &s->loop_capacity, loop + 1, sizeof *forest->loops);
+    s->slices = memory_grow(s->slices, &s->slice_capacity, loop + 1, sizeof *s->slices);
+    s->slices[loop] = slice;
+    forest->loops[loop] =
+        (struct loop){ parent, NONE, parent == NO_LOOP ? 1 : forest->loops[parent].depth + 1 };
+    for (uint32_t i = 0; i < slice.count; i++)
+        forest->innermost[s->members[slice.start + i]] = loop;
+}
+
+static void visit(struct search *s, uint32_t number, uint32_t *depth)
+{
+    struct node *node = &s->nodes[number];
+    node->number = node->lowest = s->next_number++;
+    node->next_edge = s->graph->first[number];
+    node->pending = true;
+    s->pending[s->pending_count++] = s->path[(*depth)++] = number;
+}
+
+static void search_from(struct search *s, uint32_t start, uint32_t parent)
+{
+    uint32_t depth = 0;
+    visit(s, start, &depth);
+    while (depth) {
+        const uint32_t from = s->path[depth - 1];
+        struct node *node = &s->nodes[from];
+        if (node->next_edge < s->graph->first[from + 1]) {
+            const uint32_t edge = node->next_edge++, to = s->graph->targets[edge];
+            if (s->cut[edge] || s->forest.innermost[to] != parent)
+                continue;
+            if (s->nodes[to].number == NONE)
+                visit(s, to, &depth);
+            else if (s->nodes[to].pending && s->nodes[to].number < node->lowest)
+                node->lowest = s->nodes[to].number;
+            continue;
+        }
+        if (--depth && node->lowest < s->nodes[s->path[depth - 1]].lowest)
+            s->nodes[s->path[depth - 1]].lowest = node->lowest;
+        if (node->lowest == node->number)
+            take_component(s, from, parent);
+    }
+}
+
+/* Finds the loops directly inside `parent`, whose nodes are `slice`, and their entries. */
+static void split(struct search *s, struct slice slice, uint32_t parent)
+{
+    const struct digraph *graph = s->graph;
+    memcpy(s->scratch, s->members + slice.start, slice.count * sizeof *s->scratch);
+    for (uint32_t i = 0; i < slice.count; i++)
+        s->nodes[s->scratch[i]].number = NONE;
+    s->next_member = slice.start;
+    s->next_number = 0;
+    for (uint32_t i = 0; i < slice.count; i++)
+        if (s->nodes[s->scratch[i]].number == NONE)
+            search_from(s, s->scratch[i], parent);
+    /* Entries of `parent` remain entries, so only the edges within it are left to look at. */
+    for (uint32_t i = 0; i < slice.count; i++) {
+        const uint32_t from = s->scratch[i];
+        for (uint32_t e = graph->first[from]; e < graph->first[from + 1]; e++) {
+            const uint32_t to = graph->targets[e], loop = s->forest.innermost[to];
+            if (loop != NO_LOOP && s->forest.loops[loop].parent == parent &&
+                loop != s->forest.innermost[from] && s->nodes[to].origin == s->nodes[from].origin)
+                s->nodes[to].entry = true;
+        }
+    }
+}
+
+/* Sets `source` for the nodes of `loop`. Each changes at most twice. */
+static void trace_sources(struct search *s, uint32_t loop)
+{
+    const struct slice slice = s->slices[loop];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < slice.count; i++) {
+        const uint32_t number = s->members[slice.start + i];
+        s->nodes[number].source = s->nodes[number].entry ? number : NONE;
+        if (s->nodes[number].entry)
+            s->path[count++] = number;
+    }
+    while (count) {
+        const uint32_t from = s->path[--count], source = s->nodes[from].source;
+        for (uint32_t e = s->graph->first[from]; e < s->graph->first[from + 1]; e++) {
+            const uint32_t to = s->graph->targets[e];
+            struct node *node = &s->nodes[to];
+            if (s->forest.innermost[to] != loop || node->entry || node->source == source ||
+                node->source == SEVERAL)
+                continue;
+            node->source = node->source == NONE ? source : SEVERAL;
+            s->path[count++] = to;
+        }
+    }
+}
+
+static void cut_back_edges(struct search *s, uint32_t loop)
+{
+    const struct slice slice = s->slices[loop];
+    uint32_t entries = 0, *header = &s->forest.loops[loop].header;
+    for (uint32_t i = 0; i < slice.count; i++) {
+        const uint32_t number = s->members[slice.start + i];
+        entries += s->nodes[number].entry;
+        if (s->nodes[number].entry && number < *header)
+            *header = number;
+    }
+    if (entries > 1)
+        trace_sources(s, loop);
+    for (uint32_t i = 0; i < slice.count; i++) {
+        const uint32_t from = s->members[slice.start + i];
+        for (uint32_t e = s->graph->first[from]; e < s->graph->first[from + 1]; e++) {
+            const uint32_t to = s->graph->targets[e];
+            if (s->forest.innermost[to] == loop && s->nodes[to].entry &&
+                (entries == 1 || s->nodes[from].source != to))
+                s->cut[e] = true;
+        }
+    }
+}
+
+struct loop_forest loops_find(const struct digraph *graph, uint32_t root)
+{
+    const size_t count = graph->node_count;
+    uint32_t *lists = memory_new(5 * count, sizeof *lists);
+    struct search s = {
+        .graph = graph,
+        .forest.innermost = memory_new(count, sizeof(uint32_t)),
+        .nodes = memory_new(count, sizeof(struct node)),
+        .cut = memory_new(graph->first[count], sizeof(bool)),
+        .members = lists,
+        .pending = lists + count,
+        .scratch = lists + 2 * count,
+        .path = lists + 3 * count, /* twice as long, for trace_sources */
+    };
+    for (uint32_t n = 0; n < count; n++) {
+        s.members[n] = n;
+        s.nodes[n].origin = NONE;
+        s.forest.innermost[n] = NO_LOOP;
+    }
+    if (root < count)
+        mark_reached(&s, root);
+    for (uint32_t n = 0; n < count; n++)
+        if (s.nodes[n].origin == NONE)
+            mark_reached(&s, n);
+    split(&s, (struct slice){ 0, graph->node_count }, NO_LOOP);
+    for (uint32_t loop = 0; loop < s.forest.count; loop++) {
+        cut_back_edges(&s, loop);
+        if (s.forest.loops[loop].depth < DEEPEST_LOOP)
+            split(&s, s.slices[loop], loop);
+    }
+    free(s.slices);
+    free(s.nodes);
+    free(s.cut);
+    free(lists);
+    return s.forest;
+}
+
+void loops_free(struct loop_forest *forest)
+{
+    free(forest->loops);
+    free(forest->innermost);
+}
+
+bool loops_hold(const struct loop_forest *forest, uint32_t loop, uint32_t node)
+{
+    uint32_t around = forest->innermost[node];
+    while (around != NO_LOOP && around > loop)
+        around = forest->loops[around].parent;
+    return around == loop;
+}

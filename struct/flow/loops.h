@@ -1,0 +1,54 @@
+/*
+ * The loops of a directed graph.
+ *
+ * A loop is a set of nodes that can all reach one another. Its entries are the nodes that control
+ * comes to from outside. Its inner loops are found in the same way once the edges back to its
+ * entries are cut. With one entry that gives the textbook's natural loop. An irreducible region has
+ * several, and cutting them all at once makes it one loop instead of a tower of them. There, an
+ * edge that closes a natural loop around one entry is spared, so that loop shows as an inner one.
+ *
+ * Nodes that `root` does not reach are searched from the lowest of them, and so on. Edges from
+ * them into what was reached before are not entries.
+ */
+#ifndef STRUCT_FLOW_LOOPS_H
+#define STRUCT_FLOW_LOOPS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define NO_LOOP UINT32_MAX
+
+enum { DEEPEST_LOOP = 48 }; /* what nests deeper is part of the loop around it */
+
+struct edge {
+    uint32_t from, to;
+};
+
+/* The successors of node n are targets[first[n]] up to targets[first[n + 1]]. */
+struct digraph {
+    uint32_t node_count;
+    uint32_t *first, *targets;
+};
+
+struct digraph digraph_create(uint32_t node_count, const struct edge *edges, size_t edge_count);
+void digraph_free(struct digraph *graph);
+
+struct loop {
+    uint32_t parent; /* an earlier loop, or NO_LOOP */
+    uint32_t header; /* its lowest entry */
+    uint32_t depth;  /* 1 for an outermost loop */
+};
+
+struct loop_forest {
+    struct loop *loops;
+    uint32_t count;
+    uint32_t *innermost; /* for each node, a loop or NO_LOOP */
+};
+
+struct loop_forest loops_find(const struct digraph *graph, uint32_t root);
+void loops_free(struct loop_forest *forest);
+/* Is `node` in `loop` or in one of its inner loops? */
+bool loops_hold(const struct loop_forest *forest, uint32_t loop, uint32_t node);
+
+#endif

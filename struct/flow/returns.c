@@ -1,0 +1,111 @@
+#include "struct/flow/returns.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+
+enum verdict { UNKNOWN, MAY_RETURN, NEVER_RETURNS };
+
+struct returns {
+    const struct function_table *table;
+    atomic_uchar *verdicts; /* for each piece */
+};
+
+struct returns *returns_create(const struct function_table *table)
+{
+    struct returns *returns = memory_new(1, sizeof *returns);
+    *returns = (struct returns){ table, memory_new(table->count, sizeof(atomic_uchar)) };
+    return returns;
+}
+
+void returns_destroy(struct returns *returns)
+{
+    if (returns)
+        free(returns->verdicts);
+    free(returns);
+}
+
+static bool known_not_to_return(const char *name)
+{
+    /* clang-format off */
+    static const char *const names[] = {
+        "abort", "exit", "_exit", "_Exit", "quick_exit", "pthread_exit", "thrd_exit",
+        "err", "errx", "verr", "verrx", "longjmp", "_longjmp", "siglongjmp", "__longjmp_chk",
+        "__assert", "__assert_fail", "__assert_perror_fail", "__stack_chk_fail", "__chk_fail",
+        "__fortify_fail", "__libc_fatal", "__libc_start_main", "__pthread_unwind_next",
+        "_Unwind_Resume", "__cxa_throw", "__cxa_rethrow", "__cxa_bad_cast", "__cxa_bad_typeid",
+        "__cxa_call_unexpected", "__cxa_call_terminate", "__cxa_pure_virtual",
+        "__cxa_throw_bad_array_new_length", "_ZSt9terminatev", "_gfortran_abort",
+        "_gfortran_runtime_error", "_gfortran_runtime_error_at", "_gfortran_os_error",
+        "_gfortran_os_error_at", "_gfortran_stop_string", "_gfortran_stop_numeric",
+        "_gfortran_error_stop_string", "_gfortran_error_stop_numeric",
+    };
+    /* clang-format on */
+    if (strncmp(name, "_ZSt", 4) == 0 || strncmp(name, "_ZNSt", 5) == 0) {
+        if (strstr(name, "__throw_") || strstr(name, "rethrow_exception") ||
+            strstr(name, "__glibcxx_assert_fail"))
+            return true;
+    }
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (*name == *names[i] && strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool holds(const struct piece *piece, uint64_t address)
+{
+    return piece && address >= piece->range.start && address < piece->range.end;
+}
+
+/* Can control leave `function` from its piece `part`, other than by a call? */
+static bool has_way_out(const struct binary *binary, const struct piece *function,
+                        const struct piece *part)
+{
+    bool runs_off = true;
+    struct sweep sweep = sweep_over(binary, part->range);
+    for (struct instruction next; sweep_next(&sweep, &next);) {
+        if (instruction_jumps(&next)
+                ? !holds(function, next.target) && !holds(function->cold, next.target)
+                : !instruction_goes_on(&next) && next.kind != INSTRUCTION_TRAP)
+            return true;
+        if (next.kind != INSTRUCTION_PADDING)
+            runs_off = instruction_goes_on(&next) && !instruction_calls(&next);
+    }
+    return runs_off;
+}
+
+static enum verdict judge(const struct function_table *table, const struct piece *piece)
+{
+    const char *name = piece->stub ? piece->stub->name : piece->symbol;
+    const struct piece *body = piece->stub ? functions_at(table, piece->stub->definition) : piece;
+    if (!body)
+        return known_not_to_return(name) ? NEVER_RETURNS : MAY_RETURN;
+    /* Names like `err` are the program's own if it defines them; the rest mean the same anywhere.
+     */
+    if (name && (*name == '_' || strstr(name, "longjmp")) && known_not_to_return(name))
+        return NEVER_RETURNS;
+    const bool way_out = has_way_out(table->binary, body, body) ||
+                         (body->cold && has_way_out(table->binary, body, body->cold));
+    return way_out ? MAY_RETURN : NEVER_RETURNS;
+}
+
+bool returns_from(struct returns *returns, const struct instruction *call)
+{
+    const struct function_table *table = returns->table;
+    uint64_t target = call->target;
+    if (call->kind == INSTRUCTION_CALL_SLOT) {
+        const struct slot *slot = symbols_slot(table->symbols, target);
+        if (!slot || !slot->definition)
+            return !slot || !known_not_to_return(slot->name);
+        target = slot->definition;
+    }
+    const struct piece *piece = functions_at(table, target);
+    if (!piece || piece->range.start != target)
+        return true;
+    atomic_uchar *verdict = &returns->verdicts[piece - table->pieces];
+    if (*verdict == UNKNOWN)
+        *verdict = judge(table, piece);
+    return *verdict == MAY_RETURN;
+}

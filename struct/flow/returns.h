@@ -1,0 +1,19 @@
+/*
+ * Tells which calls never return. What follows such a call is unrelated code, and an edge to it
+ * would make a loop that does not exist.
+ */
+#ifndef STRUCT_FLOW_RETURNS_H
+#define STRUCT_FLOW_RETURNS_H
+
+#include "struct/flow/code.h"
+#include "struct/functions.h"
+
+/* Remembers its answers. Several threads may use it at once. */
+struct returns;
+
+struct returns *returns_create(const struct function_table *table);
+void returns_destroy(struct returns *returns);
+/* True if in doubt. */
+bool returns_from(struct returns *returns, const struct instruction *call);
+
+#endif

@@ -1,0 +1,27 @@
+/* Turns symbols and paths into the strings that an outline holds. */
+#ifndef STRUCT_NAMES_H
+#define STRUCT_NAMES_H
+
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "common/intern.h"
+
+/* Lets several threads add to one table. Equal results are equal pointers into it. */
+struct names {
+    struct string_table *table;
+    pthread_mutex_t lock;
+};
+
+/* `text` as valid UTF-8 without control characters, cut if it is absurdly long. */
+const char *names_keep(struct names *names, const char *text);
+/* The function that `symbol` belongs to, demangled and without version or clone, then `suffix`. */
+const char *names_function(struct names *names, const char *symbol, const char *suffix);
+/* `path` without needless `.` and `..`, so that every unit calls a header the same. */
+const char *names_path(struct names *names, const char *path);
+
+bool symbol_is_mangled(const char *symbol);
+/* Is it the rarely run part that the compiler moved out of a function? */
+bool symbol_is_cold(const char *symbol);
+
+#endif

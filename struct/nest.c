@@ -1,0 +1,232 @@
+#include "struct/nest.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "struct/placement.h"
+
+/* What makes a scope distinct among its siblings. */
+struct scope_key {
+    uint64_t identity; /* a context, a loop's line, or the address of a loop without one */
+    const char *file;  /* of a loop */
+    uint32_t parent, kind;
+};
+
+struct weaver {
+    const struct flow *flow;
+    const struct context *contexts;
+    struct placement placement;
+    struct nest nest;
+    size_t scope_capacity, span_capacity;
+    struct key_table keys; /* of all scopes but the function */
+    uint32_t *loop_scopes;
+};
+
+static uint32_t add_scope(struct weaver *w, const struct scope_key *key, struct outline_scope scope)
+{
+    struct nest *nest = &w->nest;
+    const uint32_t number = key ? key_table_add(&w->keys, key) + 1 : 0;
+    if (number == nest->scope_count) {
+        nest->scopes = memory_grow(nest->scopes, &w->scope_capacity, number + 1, sizeof scope);
+        nest->scopes[nest->scope_count++] = scope;
+    } else if (scope.address < nest->scopes[number].address) {
+        nest->scopes[number].address = scope.address;
+    }
+    return number;
+}
+
+static struct outline_scope scope_for(const struct context *context, enum outline_kind kind,
+                                      uint32_t parent, uint64_t address)
+{
+    return (struct outline_scope){
+        .kind = kind,
+        .parent = parent,
+        .name = context->name,
+        .file = context->definition.file,
+        .line = context->definition.line,
+        .call_file = context->call.file,
+        .call_line = context->call.line,
+        .address = address,
+    };
+}
+
+/* The scope for code at `address` that is in `context` and in `loop`, which may be NO_LOOP. */
+static uint32_t scope_within(struct weaver *w, uint32_t loop, uint32_t context, uint64_t address)
+{
+    /* A caller's instruction that strayed into an inlined loop stays with the caller. */
+    while (loop != NO_LOOP &&
+           !context_within(w->contexts, context, w->placement.loops[loop].context))
+        loop = w->flow->forest.loops[loop].parent;
+    const uint32_t host = loop == NO_LOOP ? 0 : w->placement.loops[loop].context;
+    uint32_t scope = loop == NO_LOOP ? 0 : w->loop_scopes[loop];
+    uint32_t chain[DEEPEST_INLINE], depth = 0;
+    for (; context != host; context = w->contexts[context].parent)
+        chain[depth++] = context;
+    while (depth--) {
+        const struct scope_key key = { chain[depth], NULL, scope, OUTLINE_INLINE };
+        scope = add_scope(w, &key,
+                          scope_for(&w->contexts[chain[depth]], OUTLINE_INLINE, scope, address));
+    }
+    return scope;
+}
+
+/* The copies of a statement's loop are one scope, whether side by side or one inside the other. */
+static uint32_t add_loop(struct weaver *w, uint32_t number)
+{
+    const struct flow *flow = w->flow;
+    const struct loop *loop = &flow->forest.loops[number];
+    const struct position *position = &w->placement.loops[number];
+    const struct place place = position->place;
+    const uint32_t first = flow->starts[loop->header];
+    const uint64_t address = flow->code.instructions[first - (first == flow->code.count)].address;
+    const uint32_t parent = scope_within(w, loop->parent, position->context, UINT64_MAX);
+    for (uint32_t s = parent; place.line && w->nest.scopes[s].kind == OUTLINE_LOOP;
+         s = w->nest.scopes[s].parent)
+        if (w->nest.scopes[s].line == place.line && w->nest.scopes[s].file == place.file)
+            return s;
+    const struct scope_key key = { place.line ? place.line : address, place.file, parent,
+                                   OUTLINE_LOOP };
+    return add_scope(w, &key,
+                     (struct outline_scope){ .kind = OUTLINE_LOOP,
+                                             .parent = parent,
+                                             .file = place.file,
+                                             .line = place.line,
+                                             .address = address });
+}
+
+static void add_span(struct weaver *w, const struct instruction *at, uint32_t scope,
+                     struct place place)
+{
+    struct nest *nest = &w->nest;
+    struct outline_span *last = nest->span_count ? &nest->spans[nest->span_count - 1] : NULL;
+    if (last && last->end == at->address && last->scope == scope && last->line == place.line &&
+        last->file == place.file) {
+        last->end += at->size;
+        return;
+    }
+    nest->spans = memory_grow(nest->spans, &w->span_capacity, nest->span_count + 1, sizeof *last);
+    nest->spans[nest->span_count++] =
+        (struct outline_span){ at->address, at->address + at->size, scope, place.line, place.file };
+}
+
+static void add_block(struct weaver *w, uint32_t block)
+{
+    const struct flow *flow = w->flow;
+    const struct position *positions = w->placement.instructions;
+    uint32_t scope = 0;
+    for (uint32_t i = flow->starts[block]; i < flow->starts[block + 1]; i++) {
+        const struct instruction *at = &flow->code.instructions[i];
+        if (i == flow->starts[block] || positions[i].context != positions[i - 1].context)
+            scope =
+                scope_within(w, flow->forest.innermost[block], positions[i].context, at->address);
+        add_span(w, at, scope, positions[i].place);
+    }
+}
+
+/* An inlined call starts at the first instruction of anything inside it. */
+static void find_first_instructions(struct nest *nest)
+{
+    uint64_t *first = memory_new(nest->scope_count, sizeof *first);
+    for (size_t i = 0; i < nest->scope_count; i++)
+        first[i] = nest->scopes[i].address;
+    for (size_t i = 0; i < nest->span_count; i++)
+        if (nest->spans[i].start < first[nest->spans[i].scope])
+            first[nest->spans[i].scope] = nest->spans[i].start;
+    for (size_t i = nest->scope_count; i-- > 1;) {
+        struct outline_scope *scope = &nest->scopes[i];
+        if (scope->kind == OUTLINE_INLINE)
+            scope->address = first[i];
+        if (first[i] < first[scope->parent])
+            first[scope->parent] = first[i];
+    }
+    free(first);
+}
+
+struct sibling {
+    uint64_t address;
+    uint32_t line, number;
+};
+
+static int compare_siblings(const void *first, const void *second)
+{
+    const struct sibling *a = first, *b = second;
+    if (a->line != b->line)
+        return COMPARE(a->line, b->line);
+    return a->address != b->address ? COMPARE(a->address, b->address)
+                                    : COMPARE(a->number, b->number);
+}
+
+/* The tree as a graph, with the children of each scope in the order of the source. */
+static struct digraph children_in_order(const struct nest *nest)
+{
+    const uint32_t count = nest->scope_count - 1;
+    struct sibling *siblings = memory_new(count, sizeof *siblings);
+    struct edge *edges = memory_new(count, sizeof *edges);
+    for (uint32_t i = 0; i < count; i++) {
+        const struct outline_scope *scope = &nest->scopes[i + 1];
+        const uint32_t line = scope->kind == OUTLINE_LOOP ? scope->line : scope->call_line;
+        siblings[i] = (struct sibling){ scope->address, line, i + 1 };
+    }
+    memory_sort(siblings, count, sizeof *siblings, compare_siblings);
+    for (uint32_t i = 0; i < count; i++)
+        edges[i] = (struct edge){ nest->scopes[siblings[i].number].parent, siblings[i].number };
+    const struct digraph tree = digraph_create(count + 1, edges, count);
+    free(siblings);
+    free(edges);
+    return tree;
+}
+
+static void put_in_preorder(struct nest *nest)
+{
+    struct digraph tree = children_in_order(nest);
+    struct outline_scope *ordered = memory_new(nest->scope_count, sizeof *ordered);
+    uint32_t *numbers = memory_new(nest->scope_count, sizeof *numbers);
+    uint32_t *stack = memory_new(nest->scope_count, sizeof *stack);
+    for (uint32_t depth = 1, next = 0; depth; next++) {
+        const uint32_t old = stack[--depth];
+        numbers[old] = next;
+        ordered[next] = nest->scopes[old];
+        if (old)
+            ordered[next].parent = numbers[ordered[next].parent];
+        for (uint32_t e = tree.first[old + 1]; e > tree.first[old]; e--)
+            stack[depth++] = tree.targets[e - 1];
+    }
+    for (size_t i = 0; i < nest->span_count; i++)
+        nest->spans[i].scope = numbers[nest->spans[i].scope];
+    free(nest->scopes);
+    nest->scopes = ordered;
+    free(stack);
+    free(numbers);
+    digraph_free(&tree);
+}
+
+struct nest nest_create(const struct flow *flow, const struct function_source *source,
+                        uint64_t entry)
+{
+    struct weaver w = {
+        .flow = flow,
+        .contexts = source->contexts,
+        .placement = placement_create(flow, source),
+        .keys.key_size = sizeof(struct scope_key),
+        .loop_scopes = memory_new(flow->forest.count, sizeof(uint32_t)),
+    };
+    add_scope(&w, NULL,
+              scope_for(&source->contexts[0], OUTLINE_FUNCTION, OUTLINE_NO_PARENT, entry));
+    for (uint32_t loop = 0; loop < flow->forest.count; loop++)
+        w.loop_scopes[loop] = add_loop(&w, loop);
+    for (uint32_t block = 0; block < flow->graph.node_count; block++)
+        add_block(&w, block);
+    find_first_instructions(&w.nest);
+    put_in_preorder(&w.nest);
+    w.nest.spans = memory_resize(w.nest.spans, w.nest.span_count, sizeof *w.nest.spans);
+    placement_free(&w.placement);
+    key_table_free(&w.keys);
+    free(w.loop_scopes);
+    return w.nest;
+}
+
+void nest_free(struct nest *nest)
+{
+    free(nest->scopes);
+    free(nest->spans);
+}

@@ -1,0 +1,215 @@
+/*
+ * DWARF does not describe loops, so the statement that a loop came from is inferred.
+ *
+ * An optimiser moves ordinary instructions freely between a caller and what was inlined into it, so
+ * neither a loop's first instruction nor the sum of them tells whose loop it is. Branches and calls
+ * stay where the source has them. A loop therefore belongs to the deepest context that holds all of
+ * its branches and calls, its inner loops and a fair share of its instructions.
+ *
+ * Its line is that of the test that decides whether it goes round again. A test inside an inlined
+ * call counts as the line of that call. Of several tests the first in the source wins, since a loop
+ * statement comes before any `break` in its body.
+ */
+#include "struct/placement.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+#define NO_CONTEXT UINT32_MAX
+
+/* How well an instruction shows the line of its loop, the weakest first. */
+enum evidence { NO_EVIDENCE, IN_INNER_LOOP, IN_BODY, CONTROLS, CONTROLS_AND_EXITS };
+
+struct candidate {
+    struct place place;
+    unsigned strength;
+};
+
+bool context_within(const struct context *contexts, uint32_t inner, uint32_t outer)
+{
+    while (inner > outer)
+        inner = contexts[inner].parent;
+    return inner == outer;
+}
+
+static uint32_t common_context(const struct context *contexts, uint32_t a, uint32_t b)
+{
+    if (a == NO_CONTEXT || b == NO_CONTEXT)
+        return a == NO_CONTEXT ? b : a;
+    while (a != b) {
+        if (a > b)
+            a = contexts[a].parent;
+        else
+            b = contexts[b].parent;
+    }
+    return a;
+}
+
+static void place_instructions(struct position *positions, const struct code *code,
+                               const struct function_source *source)
+{
+    for (size_t r = 0; r < source->range_count; r++) {
+        const struct owned_range *range = &source->ranges[r];
+        for (size_t i = code_from(code, range->range.start);
+             i < code->count && code->instructions[i].address < range->range.end; i++)
+            positions[i].context = range->owner;
+    }
+    const struct line_row *rows = source->rows;
+    for (size_t i = 0, passed = 0; i < code->count; i++) {
+        const struct instruction *at = &code->instructions[i];
+        if (!i || at[-1].address + at[-1].size != at->address)
+            passed = count_up_to(rows, source->row_count, sizeof *rows, at->address);
+        while (passed < source->row_count && rows[passed].address <= at->address)
+            passed++;
+        if (passed)
+            positions[i].place = (struct place){ rows[passed - 1].file, rows[passed - 1].line };
+    }
+}
+
+struct placer {
+    const struct flow *flow;
+    const struct function_source *source;
+    struct placement *placement;
+    struct digraph blocks; /* from each loop to its own blocks */
+};
+
+static struct digraph blocks_by_loop(const struct flow *flow)
+{
+    struct edge *pairs = memory_new(flow->graph.node_count, sizeof *pairs);
+    size_t count = 0;
+    for (uint32_t block = 0; block < flow->graph.node_count; block++)
+        if (flow->forest.innermost[block] != NO_LOOP &&
+            flow->starts[block] < flow->starts[block + 1])
+            pairs[count++] = (struct edge){ flow->forest.innermost[block], block };
+    const struct digraph blocks = digraph_create(flow->forest.count, pairs, count);
+    free(pairs);
+    return blocks;
+}
+
+static bool holds_fair_share(const struct placer *p, uint32_t loop, uint32_t context)
+{
+    size_t inside = 0, all = 0;
+    for (uint32_t b = p->blocks.first[loop]; b < p->blocks.first[loop + 1]; b++) {
+        const uint32_t block = p->blocks.targets[b];
+        for (uint32_t i = p->flow->starts[block]; i < p->flow->starts[block + 1]; i++, all++)
+            inside +=
+                context_within(p->source->contexts, p->placement->instructions[i].context, context);
+    }
+    return 2 * inside >= all;
+}
+
+/* `context` starts as what the inner loops have in common. */
+static uint32_t find_context(const struct placer *p, uint32_t loop, uint32_t context)
+{
+    const struct context *contexts = p->source->contexts;
+    uint32_t of_all = context;
+    for (uint32_t b = p->blocks.first[loop]; b < p->blocks.first[loop + 1]; b++) {
+        const uint32_t block = p->blocks.targets[b];
+        for (uint32_t i = p->flow->starts[block]; i < p->flow->starts[block + 1]; i++) {
+            const struct instruction *at = &p->flow->code.instructions[i];
+            const struct position *position = &p->placement->instructions[i];
+            if (!position->place.line)
+                continue;
+            of_all = common_context(contexts, of_all, position->context);
+            if (at->kind == INSTRUCTION_BRANCH || instruction_calls(at))
+                context = common_context(contexts, context, position->context);
+        }
+    }
+    if (context == NO_CONTEXT)
+        return of_all == NO_CONTEXT ? 0 : of_all;
+    while (context != of_all && !holds_fair_share(p, loop, context))
+        context = contexts[context].parent;
+    return context;
+}
+
+/* Offers `position`, as `context` sees it, for the line of a loop in that context. */
+static void offer(struct candidate *best, const struct context *contexts, uint32_t context,
+                  struct position position, enum evidence evidence)
+{
+    for (; position.context > context; position.context = contexts[position.context].parent)
+        position.place = contexts[position.context].call;
+    if (position.context != context || !position.place.line || !position.place.file)
+        return;
+    /* A line outside the function is a slip of the compiler, unless code was included there. */
+    const struct place *definition = &contexts[context].definition;
+    const bool plausible =
+        position.place.file != definition->file || position.place.line >= definition->line;
+    const unsigned strength =
+        plausible ? 2 * evidence + (position.place.file == definition->file) : 1;
+    if (strength > best->strength ||
+        (strength == best->strength && position.place.line < best->place.line))
+        *best = (struct candidate){ position.place, strength };
+}
+
+static bool has_own_row(const struct function_source *source, uint64_t address)
+{
+    const size_t n = count_up_to(source->rows, source->row_count, sizeof *source->rows, address);
+    return n && source->rows[n - 1].address == address;
+}
+
+/* What the last instruction of `block` is worth. */
+static enum evidence weigh_ending(const struct placer *p, uint32_t loop, uint32_t block)
+{
+    const struct flow *flow = p->flow;
+    const struct instruction *last = &flow->code.instructions[flow->starts[block + 1] - 1];
+    bool exits = false, repeats = false;
+    for (uint32_t e = flow->graph.first[block]; e < flow->graph.first[block + 1]; e++) {
+        exits |= !loops_hold(&flow->forest, loop, flow->graph.targets[e]);
+        repeats |= flow->graph.targets[e] == flow->forest.loops[loop].header;
+    }
+    if (last->kind == INSTRUCTION_BRANCH && (exits || repeats))
+        return CONTROLS;
+    /* A jump with no row of its own merely inherits the line before it. */
+    if (last->kind == INSTRUCTION_JUMP && repeats && has_own_row(p->source, last->address))
+        return CONTROLS;
+    return IN_BODY;
+}
+
+static void find_line(const struct placer *p, uint32_t loop, struct candidate *best)
+{
+    const uint32_t context = p->placement->loops[loop].context;
+    for (uint32_t b = p->blocks.first[loop]; b < p->blocks.first[loop + 1]; b++) {
+        const uint32_t block = p->blocks.targets[b], end = p->flow->starts[block + 1];
+        for (uint32_t i = p->flow->starts[block]; i < end; i++)
+            offer(best, p->source->contexts, context, p->placement->instructions[i],
+                  i + 1 == end ? weigh_ending(p, loop, block) : IN_BODY);
+    }
+}
+
+static void place_loops(const struct placer *p)
+{
+    const struct loop_forest *forest = &p->flow->forest;
+    struct position *loops = p->placement->loops;
+    for (uint32_t loop = 0; loop < forest->count; loop++)
+        loops[loop].context = NO_CONTEXT;
+    for (uint32_t loop = forest->count; loop--;) {
+        loops[loop].context = find_context(p, loop, loops[loop].context);
+        struct candidate best = { 0 };
+        find_line(p, loop, &best);
+        loops[loop].place = best.place;
+        const uint32_t parent = forest->loops[loop].parent;
+        if (parent != NO_LOOP)
+            loops[parent].context =
+                common_context(p->source->contexts, loops[parent].context, loops[loop].context);
+    }
+}
+
+struct placement placement_create(const struct flow *flow, const struct function_source *source)
+{
+    struct placement placement = { memory_new(flow->code.count, sizeof(struct position)),
+                                   memory_new(flow->forest.count, sizeof(struct position)) };
+    place_instructions(placement.instructions, &flow->code, source);
+    if (source->row_count && flow->forest.count) {
+        struct placer placer = { flow, source, &placement, blocks_by_loop(flow) };
+        place_loops(&placer);
+        digraph_free(&placer.blocks);
+    }
+    return placement;
+}
+
+void placement_free(struct placement *placement)
+{
+    free(placement->instructions);
+    free(placement->loops);
+}

@@ -1,0 +1,276 @@
+/* Reads a structure file as a stream, and trusts nothing in it. */
+#include <libxml/parser.h>
+#include <libxml/xmlreader.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/cli.h"
+#include "common/file.h"
+#include "common/memory.h"
+#include "struct/elf/binary.h"
+#include "struct/names.h"
+#include "struct/xml/xml.h"
+
+enum { DEEPEST_ELEMENT = 250 };
+
+struct reader {
+    const char *path;
+    struct error *err;
+    xmlTextReaderPtr xml;
+    struct outline *outline;
+    struct names names;
+    const char **files; /* by id; the first is "" */
+    size_t file_count, file_capacity, scope_capacity, span_capacity, warning_capacity;
+    /* The scope that the open element at each depth is, or OUTLINE_NO_PARENT. */
+    uint32_t open[DEEPEST_ELEMENT];
+};
+
+static bool damaged(struct reader *r, const char *what)
+{
+    return error_set(r->err,
+                     "%s: line %d: damaged structure file: %s\nRun '%s' on the binary again.",
+                     r->path, xmlTextReaderGetParserLineNumber(r->xml), what, cli_struct);
+}
+
+/* "" if absent. Valid until the next is read. */
+static const char *attribute(struct reader *r, const char *name)
+{
+    const xmlChar *value = NULL;
+    if (xmlTextReaderMoveToAttribute(r->xml, BAD_CAST name) == 1)
+        value = xmlTextReaderConstValue(r->xml);
+    return value ? (const char *)value : "";
+}
+
+/* Reads at least one digit from `*text` on. */
+static bool take_number(const char **text, unsigned base, uint64_t most, uint64_t *number)
+{
+    const char *start = *text;
+    for (*number = 0;; ++*text) {
+        const char c = **text;
+        const unsigned digit = c >= '0' && c <= '9' ? c - '0' : c >= 'a' ? c - 'a' + 10 : 16;
+        if (digit >= base)
+            return *text > start;
+        if (digit > most || *number > (most - digit) / base)
+            return false;
+        *number = *number * base + digit;
+    }
+}
+
+static bool read_number(struct reader *r, const char *name, unsigned base, uint64_t most,
+                        uint64_t *number)
+{
+    const char *text = attribute(r, name);
+    *number = 0;
+    return !*text || (take_number(&text, base, most, number) && !*text);
+}
+
+static bool read_line(struct reader *r, const char *name, uint32_t *line)
+{
+    uint64_t number;
+    const bool ok = read_number(r, name, 10, UINT32_MAX, &number);
+    *line = (uint32_t)number;
+    return ok || damaged(r, "a line is not a number");
+}
+
+static bool read_file(struct reader *r, const char *name, const char **file)
+{
+    uint64_t id;
+    if (!read_number(r, name, 10, r->file_count - 1, &id))
+        return damaged(r, "a file is not declared");
+    *file = r->files[id];
+    return true;
+}
+
+static void add_file(struct reader *r, const char *path)
+{
+    r->files = memory_grow(r->files, &r->file_capacity, r->file_count + 1, sizeof *r->files);
+    r->files[r->file_count++] = names_keep(&r->names, path);
+}
+
+static bool declare_file(struct reader *r)
+{
+    uint64_t id;
+    if (!read_number(r, "id", 10, UINT32_MAX, &id) || id != r->file_count)
+        return damaged(r, "files are not numbered in order");
+    add_file(r, attribute(r, "path"));
+    return true;
+}
+
+static bool read_warning(struct reader *r)
+{
+    struct outline *outline = r->outline;
+    outline->warnings = memory_grow(outline->warnings, &r->warning_capacity,
+                                    outline->warning_count + 1, sizeof *outline->warnings);
+    outline->warnings[outline->warning_count++] = names_keep(&r->names, attribute(r, "text"));
+    return true;
+}
+
+static bool read_scope(struct reader *r, enum outline_kind kind, int depth)
+{
+    struct outline_scope scope = { .kind = kind, .parent = r->open[depth - 1] };
+    if (kind == OUTLINE_FUNCTION ? depth != 1 : scope.parent == OUTLINE_NO_PARENT)
+        return damaged(r, "a function, inlined call or loop is out of place");
+    scope.name = names_keep(&r->names, attribute(r, "name"));
+    if ((kind == OUTLINE_LOOP) != !*scope.name)
+        return damaged(r, "a function has no name, or a loop has one");
+    if (!*attribute(r, "address") || !read_number(r, "address", 16, UINT64_MAX, &scope.address))
+        return damaged(r, "an address is missing or not a number");
+    if (!read_file(r, "file", &scope.file) || !read_line(r, "line", &scope.line) ||
+        !read_file(r, "call-file", &scope.call_file) ||
+        !read_line(r, "call-line", &scope.call_line))
+        return false;
+    struct outline *outline = r->outline;
+    outline->scopes =
+        memory_grow(outline->scopes, &r->scope_capacity, outline->scope_count + 1, sizeof scope);
+    r->open[depth] = outline->scope_count;
+    outline->scopes[outline->scope_count++] = scope;
+    return true;
+}
+
+static bool read_code(struct reader *r, uint32_t scope)
+{
+    struct outline *outline = r->outline;
+    struct outline_span span = { .scope = scope };
+    if (scope == OUTLINE_NO_PARENT)
+        return damaged(r, "code is outside any function");
+    if (!read_file(r, "file", &span.file))
+        return false;
+    for (const char *text = attribute(r, "spans"); *(text += strspn(text, " "));) {
+        uint64_t size, line;
+        if (!take_number(&text, 16, UINT64_MAX, &span.start) || *text++ != '+' ||
+            !take_number(&text, 16, UINT64_MAX - span.start, &size) || !size || *text++ != ':' ||
+            !take_number(&text, 10, UINT32_MAX, &line) || (*text && *text != ' '))
+            return damaged(r, "a span is not START+SIZE:LINE");
+        span.end = span.start + size;
+        span.line = (uint32_t)line;
+        outline->spans =
+            memory_grow(outline->spans, &r->span_capacity, outline->span_count + 1, sizeof span);
+        outline->spans[outline->span_count++] = span;
+    }
+    return true;
+}
+
+static bool read_element(struct reader *r)
+{
+    const char *name = (const char *)xmlTextReaderConstName(r->xml);
+    const int depth = xmlTextReaderDepth(r->xml);
+    if (!name || depth < 1 || depth >= DEEPEST_ELEMENT)
+        return damaged(r, "it is nested too deeply");
+    r->open[depth] = OUTLINE_NO_PARENT;
+    if (strcmp(name, "code") == 0)
+        return read_code(r, r->open[depth - 1]);
+    for (size_t kind = 0; kind < LENGTH(xml_kinds); kind++)
+        if (strcmp(name, xml_kinds[kind]) == 0)
+            return read_scope(r, (enum outline_kind)kind, depth);
+    if (depth == 1 && strcmp(name, "file") == 0)
+        return declare_file(r);
+    if (depth == 1 && strcmp(name, "warning") == 0)
+        return read_warning(r);
+    return damaged(r, "an element is unknown");
+}
+
+static bool read_body(struct reader *r)
+{
+    int result;
+    add_file(r, "");
+    r->open[0] = OUTLINE_NO_PARENT;
+    while ((result = xmlTextReaderRead(r->xml)) == 1)
+        if (xmlTextReaderNodeType(r->xml) == XML_READER_TYPE_ELEMENT && !read_element(r))
+            return false;
+    if (result != 0)
+        return damaged(r, "it is cut short, or is not well-formed XML");
+    struct outline *outline = r->outline;
+    memory_sort(outline->spans, outline->span_count, sizeof *outline->spans, compare_keys);
+    for (size_t i = 1; i < outline->span_count; i++)
+        if (outline->spans[i].start < outline->spans[i - 1].end)
+            return damaged(r, "spans overlap");
+    return true;
+}
+
+/* Stops at a document type: that is where entities would be declared. */
+static bool find_root(struct reader *r)
+{
+    while (xmlTextReaderRead(r->xml) == 1) {
+        const int type = xmlTextReaderNodeType(r->xml);
+        if (type == XML_READER_TYPE_ELEMENT || type == XML_READER_TYPE_DOCUMENT_TYPE)
+            return type == XML_READER_TYPE_ELEMENT &&
+                   xmlStrEqual(xmlTextReaderConstName(r->xml), BAD_CAST "structure");
+    }
+    return false;
+}
+
+static bool read_heading(struct reader *r)
+{
+    uint64_t version;
+    if (!find_root(r) || !read_number(r, "version", 10, UINT32_MAX, &version) || !version)
+        return error_set(r->err, "%s: is not a structure file\nMake one with '%s BINARY'.", r->path,
+                         cli_struct);
+    if (version > XML_FORMAT_VERSION)
+        return error_set(r->err,
+                         "%s: has format version %u, but this release reads only up to version %d\n"
+                         "Use a newer release, or remove the file and run '%s' again.",
+                         r->path, (unsigned)version, XML_FORMAT_VERSION, cli_struct);
+    const char *id = attribute(r, "id");
+    const size_t length = strspn(id, "0123456789abcdefhs-");
+    if (!length || id[length] || length >= MODULE_ID_SIZE)
+        return damaged(r, "it does not say which binary it describes");
+    memcpy(r->outline->id, id, length + 1);
+    r->outline->path = names_keep(&r->names, attribute(r, "path"));
+    r->outline->has_debug_info = strcmp(attribute(r, "debug-info"), "yes") == 0;
+    return true;
+}
+
+static void ignore_error(void *context, const char *message, xmlParserSeverities severity,
+                         xmlTextReaderLocatorPtr locator)
+{
+    (void)context, (void)message, (void)severity, (void)locator;
+}
+
+static struct outline *read_outline(const char *path, bool whole, struct error *err)
+{
+    const int fd = file_open(path, err);
+    if (fd < 0)
+        return NULL;
+    xml_start();
+    struct outline *outline = memory_new(1, sizeof *outline);
+    struct reader r = {
+        .path = path,
+        .err = err,
+        .xml = xmlReaderForFd(fd, NULL, "UTF-8",
+                              XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_IGNORE_ENC |
+                                  XML_PARSE_NOERROR | XML_PARSE_NOWARNING),
+        .outline = outline,
+        .names = { &outline->strings, PTHREAD_MUTEX_INITIALIZER },
+    };
+    if (r.xml)
+        xmlTextReaderSetErrorHandler(r.xml, ignore_error, NULL);
+    if (!read_heading(&r) || (whole && !read_body(&r))) {
+        outline_destroy(outline);
+        outline = NULL;
+    }
+    xmlFreeTextReader(r.xml);
+    free(r.files);
+    close(fd);
+    return outline;
+}
+
+struct outline *outline_read(const char *path, struct error *err)
+{
+    return read_outline(path, true, err);
+}
+
+struct outline *xml_read_heading(const char *path, struct error *err)
+{
+    return read_outline(path, false, err);
+}
+
+bool outline_file_id(const char *path, char id[MODULE_ID_SIZE], struct error *err)
+{
+    struct outline *heading = xml_read_heading(path, err);
+    if (!heading)
+        return false;
+    memcpy(id, heading->id, MODULE_ID_SIZE);
+    outline_destroy(heading);
+    return true;
+}

@@ -1,0 +1,20 @@
+/* The structure file, as docs/structure.md specifies it. outline.h declares the readers. */
+#ifndef STRUCT_XML_XML_H
+#define STRUCT_XML_XML_H
+
+#include "common/buffer.h"
+#include "struct/outline.h"
+
+enum { XML_FORMAT_VERSION = 1 };
+
+/* Element names, by enum outline_kind. The text and CSV forms use them too. */
+extern const char *const xml_kinds[3];
+
+/* Readies libxml2, once, whichever thread comes first. */
+void xml_start(void);
+/* Appends the whole file to `out`. */
+bool xml_write(const struct outline *outline, struct buffer *out, struct error *err);
+/* Reads only the root element: an outline with just `id` and `path`. NULL on failure. */
+struct outline *xml_read_heading(const char *path, struct error *err);
+
+#endif
