@@ -7,12 +7,16 @@
 
 #include "common/cli.h"
 
+void memory_exhausted(void)
+{
+    cli_message("out of memory");
+    exit(EXIT_FAILURE);
+}
+
 static void *checked(void *block)
 {
-    if (!block) {
-        cli_message("out of memory");
-        exit(EXIT_FAILURE);
-    }
+    if (!block)
+        memory_exhausted();
     return block;
 }
 

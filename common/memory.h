@@ -7,6 +7,9 @@
 
 #include <stddef.h>
 
+/* For when a library could not allocate. */
+_Noreturn void memory_exhausted(void);
+
 /* `count` zeroed items. */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 void *memory_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,0 +1,119 @@
+/*
+ * The bytes of a measurement, shared by the side that writes them and the side that reads them.
+ * docs/formats.md is the specification. All numbers are little-endian.
+ */
+#ifndef COMMON_LOG_FORMAT_H
+#define COMMON_LOG_FORMAT_H
+
+#include <stdint.h>
+
+#define LOG_MAGIC "tviewlog"
+#define LAUNCH_MAGIC "tviewrun"
+#define LOG_SUFFIX ".log"
+#define LAUNCH_FILE "launch"
+#define SAVED_MODULE_SUFFIX ".elf"
+
+enum {
+    LOG_VERSION = 1,
+    LOG_PAGE = 4096, /* the header and every extent are whole pages of this size */
+    LOG_MAX_EVENTS = 8,
+    LOG_MAX_METRICS = 1024,
+    LOG_EXTENT_MAGIC = 0x74786574,
+    LOG_NO_RANK = -1,
+};
+
+enum log_ending { LOG_OPEN, LOG_EXITED, LOG_REPLACED_BY_EXEC };
+
+struct log_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t traced;
+    uint64_t start_real;      /* ns since 1970; times in the log count from this instant */
+    uint64_t start_monotonic; /* the same instant on the host's CLOCK_MONOTONIC */
+    uint32_t pid, parent_pid;
+    int32_t rank;
+    uint32_t rank_count; /* 0 if unknown */
+    uint32_t ending;     /* enum log_ending */
+    uint32_t stop_cause; /* the errno that stopped the recording, or 0 */
+    uint64_t end_time;   /* of the latest record */
+    uint64_t cpu_time;   /* ns, over all threads, up to their latest samples */
+    uint64_t lost_samples;
+    uint64_t note_count;
+    uint64_t samples[LOG_MAX_EVENTS]; /* by the event's position on the command line */
+    char host[72];
+    char program[256];
+    char command[2048];
+};
+
+enum log_extent_kind { LOG_DEFINITIONS = 1, LOG_TRACE, LOG_TOTALS };
+
+/* An extent belongs to one stream, and a stream to one thread at a time. */
+struct log_extent {
+    uint32_t magic; /* stored last: space without it is unused */
+    uint32_t kind;
+    uint32_t stream;
+    uint32_t size;      /* this header included */
+    uint32_t committed; /* valid bytes after this header */
+    uint32_t sealed;    /* stored after the checksum */
+    uint64_t checksum;  /* of the committed bytes */
+};
+
+/* A definition is a type, the size of its fields and the fields: varints, then strings. */
+enum log_definition {
+    LOG_METRIC = 1, /* number, decimals; name, unit, description */
+    LOG_MODULE,     /* number; id, path */
+    LOG_NODE,       /* parent, module, offset. A stream's nodes count from 1; 0 is the root */
+    LOG_THREAD,     /* number, kernel id, time */
+    LOG_NOTE,       /* text */
+};
+
+/* Module numbers below LOG_FIRST_MODULE need no definition. */
+enum { LOG_MARKER_MODULE, LOG_ANONYMOUS_MODULE, LOG_FIRST_MODULE };
+
+/* The offsets in LOG_MARKER_MODULE. */
+enum log_marker { LOG_PARTIAL_STACK, LOG_CUT_STACK, LOG_NOT_SAMPLED };
+
+/* A trace record starts with the varint `operand << 2 | kind`. */
+enum log_trace_kind {
+    LOG_SAMPLE,    /* operand: node; then time step, metric, weight */
+    LOG_REMAINDER, /* the same, for cost that was measured without taking a sample */
+    LOG_IDLE,      /* then time step: the thread did not run during it */
+    LOG_SWITCH,    /* operand: thread; then the time that later steps start from */
+};
+
+/* Updated in place, so a totals extent is never sealed. */
+struct log_total {
+    uint32_t thread, node, metric, unused;
+    uint64_t value, samples;
+};
+
+/* What the `measure` process knows, beside the logs of the program that it started. */
+struct log_launch {
+    char magic[8];
+    uint32_t version;
+    uint32_t pid; /* of the program */
+    uint64_t start_real;
+    uint64_t heartbeat_real; /* renewed every second */
+    uint32_t ended;
+    uint32_t wait_status;
+    int32_t rank;
+    uint32_t rank_count;
+    char host[72];
+    char command[2048];
+    char notes[1024]; /* one a line */
+};
+
+_Static_assert(sizeof(struct log_header) == 2528, "the layout is part of the format");
+_Static_assert(sizeof(struct log_extent) == 32, "the layout is part of the format");
+_Static_assert(sizeof(struct log_total) == 32, "the layout is part of the format");
+_Static_assert(sizeof(struct log_launch) == 3192, "the layout is part of the format");
+
+static inline uint64_t log_header_samples(const struct log_header *header)
+{
+    uint64_t samples = 0;
+    for (int i = 0; i < LOG_MAX_EVENTS; i++)
+        samples += header->samples[i];
+    return samples;
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* The events of a run, checked before the program starts. */
+#ifndef MEASURE_EVENTS_H
+#define MEASURE_EVENTS_H
+
+#include "common/buffer.h"
+#include "common/error.h"
+#include "common/log_format.h"
+#include "measure/shared/event.h"
+
+struct events {
+    struct event list[LOG_MAX_EVENTS];
+    unsigned count;
+    bool strict;           /* refuse rather than measure something else */
+    struct buffer changes; /* what will be measured otherwise than asked, one note a line */
+};
+
+/* Adds what one -e option names. False if it is malformed. */
+bool events_add(struct events *events, const char *text, struct error *err);
+/* Tries the events on this machine; may replace one and note that. False if one is unusable. */
+bool events_check(struct events *events, struct error *err);
+/* As SETTING_EVENTS holds them. The caller frees the result. */
+char *events_text(const struct events *events);
+/* Prints each collector and whether it works here. */
+void events_list(void);
+
+/* Why perf_event_open fails for a software event and what to do about it, or NULL if it works. */
+const char *events_perf_refusal(void);
+
+#endif

@@ -1,0 +1,55 @@
+/* All that the runtime knows about the processor. A port adds a branch here. */
+#ifndef MEASURE_RUNTIME_ARCH_H
+#define MEASURE_RUNTIME_ARCH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+#include <ucontext.h>
+
+#if defined(__x86_64__)
+
+/* Registers are numbered as libunwind numbers them. */
+enum {
+    ARCH_REGISTERS = 17,
+    ARCH_SP = 7,
+    ARCH_PC = 16,
+    ARCH_RED_ZONE = 128, /* bytes below the stack pointer that a signal leaves intact */
+    ARCH_RESTORED = 7,
+    ARCH_SIGNAL_RETURN_SIZE = 9,
+};
+
+/* What a caller gets back: the return address first, then the callee-saved registers. */
+static const uint8_t arch_restored[ARCH_RESTORED] = { ARCH_PC, 6, 3, 12, 13, 14, 15 };
+
+static inline void arch_registers(uint64_t registers[ARCH_REGISTERS], const ucontext_t *context)
+{
+    static const uint8_t places[ARCH_REGISTERS] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI,
+                                                    REG_RDI, REG_RBP, REG_RSP, REG_R8,  REG_R9,
+                                                    REG_R10, REG_R11, REG_R12, REG_R13, REG_R14,
+                                                    REG_R15, REG_RIP };
+    for (int i = 0; i < ARCH_REGISTERS; i++)
+        registers[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
+}
+
+/* Whether a signal handler returns to `code`, so that the next frame was interrupted. */
+static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_SIZE])
+{
+    return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", ARCH_SIGNAL_RETURN_SIZE) == 0;
+}
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+    register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+                     : "rcx", "r11", "memory");
+    return number;
+}
+
+#else
+#error "measure has not been ported to this architecture"
+#endif
+
+#endif

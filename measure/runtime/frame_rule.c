@@ -1,0 +1,269 @@
+#include "measure/runtime/frame_rule.h"
+
+#include <fcntl.h>
+#include <libunwind.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "config.h"
+#include "measure/runtime/system.h"
+#include "measure/shared/library.h"
+
+/*
+ * Made-up values. Register n holds REGISTER_TAG + n * TAG_STRIDE, and memory near such a value
+ * holds its own address plus LOADED_TAG. Tags are odd, so that rounding one gives itself away.
+ */
+#define REGISTER_TAG (UINT64_C(0x4000000000000001) + TAG_STRIDE / 2)
+#define TAG_STRIDE (UINT64_C(1) << 32)
+#define LOADED_TAG UINT64_C(0x2000000000000000)
+
+#define QUOTE(name) #name
+#define SYMBOL(name) QUOTE(name)
+
+static struct {
+    __typeof__(&unw_init_remote) init_remote;
+    __typeof__(&unw_step) step;
+    __typeof__(&unw_get_reg) get_reg;
+    int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
+                        void *);
+    unw_addr_space_t space;
+} unwind;
+
+static _Atomic unsigned pauses, users;
+
+/* What the accessors see during one step. */
+struct step {
+    const struct module *module;
+    uint64_t registers[ARCH_REGISTERS];
+    const struct readable *stack; /* NULL if the registers are made up */
+    bool has_entry;               /* the module describes this address */
+};
+
+bool readable_word(const struct readable *range, uintptr_t address, uint64_t *word)
+{
+    if (address < range->start || address >= range->end || range->end - address < sizeof *word)
+        return system_read(word, address, sizeof *word);
+    memcpy(word, (const void *)address, sizeof *word);
+    return true;
+}
+
+/* Splits a made-up value into its register and the offset that was added to it. */
+static bool untag(uint64_t value, uint8_t *reg, int32_t *offset)
+{
+    const uint64_t number = (value - REGISTER_TAG + TAG_STRIDE / 2) / TAG_STRIDE;
+    *reg = (uint8_t)number;
+    *offset = (int32_t)(value - REGISTER_TAG - number * TAG_STRIDE);
+    return number < ARCH_PC && *offset % 8 == 0;
+}
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
+                          int need_unwind_info, void *opaque)
+{
+    /* Version 1, with the encodings that every linker uses: a 4-byte count and 8-byte entries. */
+    static const uint8_t searchable[] = { 1, 0x1b, 0x03, 0x3b };
+    struct step *step = opaque;
+    const struct module *module = step->module;
+    struct {
+        uint8_t encodings[4];
+        uint32_t frames, count;
+    } header;
+    /* Not UNW_ENOINFO, which would have libunwind guess from the frame pointer. */
+    if (!module->frame_index || module->frame_index + sizeof header > module->tables_end)
+        return -UNW_EINVAL;
+    memcpy(&header, (const void *)module->frame_index, sizeof header);
+    if (memcmp(header.encodings, searchable, sizeof searchable) != 0)
+        return -UNW_EINVAL;
+    unw_dyn_info_t table = { .start_ip = module->start,
+                             .end_ip = module->end,
+                             .format = UNW_INFO_FORMAT_REMOTE_TABLE };
+    table.u.rti.segbase = module->frame_index;
+    table.u.rti.table_data = module->frame_index + sizeof header;
+    table.u.rti.table_len = header.count;
+    step->has_entry =
+        unwind.search_table(space, address, &table, info, need_unwind_info, step) >= 0;
+    return step->has_entry ? 0 : -UNW_EINVAL;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *opaque)
+{
+    (void)space, (void)info, (void)opaque;
+}
+
+static int get_dynamic_info(unw_addr_space_t space, unw_word_t *list, void *opaque)
+{
+    (void)space, (void)opaque;
+    *list = 0;
+    return -UNW_ENOINFO;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+                         void *opaque)
+{
+    (void)space;
+    const struct step *step = opaque;
+    const struct readable tables = { step->module->tables_start, step->module->tables_end };
+    const bool in_tables = address >= tables.start && address < tables.end;
+    uint8_t reg;
+    int32_t offset;
+    if (write)
+        return -UNW_EINVAL;
+    if (!step->stack && untag(address, &reg, &offset)) {
+        *value = address + LOADED_TAG;
+        return 0;
+    }
+    const struct readable *range = step->stack && !in_tables ? step->stack : &tables;
+    return readable_word(range, address, value) ? 0 : -UNW_EINVAL;
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t reg, unw_word_t *value, int write,
+                           void *opaque)
+{
+    (void)space;
+    const struct step *step = opaque;
+    if (write || reg < 0 || reg >= ARCH_REGISTERS)
+        return -UNW_EBADREG;
+    *value = step->registers[reg];
+    return 0;
+}
+
+/* Returns as unw_step does. When that is positive, the registers have become the caller's. */
+static int take_step(struct step *step)
+{
+    unw_cursor_t cursor;
+    int result = unwind.init_remote(&cursor, unwind.space, step);
+    if (result >= 0)
+        result = unwind.step(&cursor);
+    if (result <= 0)
+        return result;
+    uint64_t caller[ARCH_REGISTERS];
+    for (int reg = 0; reg < ARCH_REGISTERS; reg++)
+        if (unwind.get_reg(&cursor, reg, &caller[reg]) < 0)
+            caller[reg] = step->registers[reg];
+    memcpy(step->registers, caller, sizeof caller);
+    return result;
+}
+
+static bool enter_library(void)
+{
+    users++;
+    if (!pauses)
+        return true;
+    users--;
+    return false;
+}
+
+static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REGISTERS])
+{
+    if (!untag(caller[ARCH_SP], &rule->base, &rule->offset))
+        return false;
+    for (int i = 0; i < ARCH_RESTORED; i++) {
+        const unsigned reg = arch_restored[i];
+        rule->saved[i] = 0;
+        if (caller[reg] == REGISTER_TAG + reg * TAG_STRIDE)
+            continue;
+        const int64_t distance = (int64_t)(caller[reg] - LOADED_TAG - caller[ARCH_SP]);
+        if (distance >= 0 || distance < INT8_MIN * 8)
+            return false;
+        rule->saved[i] = (int8_t)(distance / 8);
+    }
+    return rule->saved[0] != 0;
+}
+
+bool frame_rule_find(struct frame_rule *rule)
+{
+    rule->kind = RULE_UNKNOWN;
+    if (!unwind.space || !enter_library())
+        return !unwind.space;
+    struct step step = { .module = rule->module };
+    for (unsigned reg = 0; reg < ARCH_REGISTERS; reg++)
+        step.registers[reg] = REGISTER_TAG + reg * TAG_STRIDE;
+    step.registers[ARCH_PC] = rule->address;
+    const int result = take_step(&step);
+    users--;
+    uint8_t code[ARCH_SIGNAL_RETURN_SIZE];
+    if (!step.has_entry)
+        rule->kind = RULE_UNKNOWN;
+    else if (result == 0)
+        rule->kind = RULE_OUTERMOST;
+    else if (result > 0 && read_offsets(rule, step.registers))
+        rule->kind = RULE_OFFSETS;
+    else if (system_read(code, rule->address + 1, sizeof code) && arch_is_signal_return(code))
+        rule->kind = RULE_SIGNAL;
+    else
+        rule->kind = RULE_COMPUTED;
+    return true;
+}
+
+bool frame_step(const struct frame_rule *rule, uint64_t registers[ARCH_REGISTERS],
+                const struct readable *stack)
+{
+    if (!enter_library())
+        return false;
+    struct step step = { .module = rule->module, .stack = stack };
+    memcpy(step.registers, registers, sizeof step.registers);
+    step.registers[ARCH_PC] = rule->address;
+    const bool stepped = take_step(&step) > 0;
+    users--;
+    memcpy(registers, step.registers, sizeof step.registers);
+    return stepped;
+}
+
+void frame_rules_pause(void)
+{
+    pauses++;
+    while (users)
+        SYSTEM(sched_yield);
+}
+
+void frame_rules_resume(bool in_child)
+{
+    if (in_child)
+        pauses = users = 0;
+    else
+        pauses--;
+}
+
+/* libunwind 1.6 opens a pipe on first use, for an address check that our accessors replace. */
+static void initialise_without_pipe(void)
+{
+    int free_numbers[2] = { -1, -1 };
+    if (SYSTEM(pipe2, free_numbers, O_CLOEXEC) == 0) {
+        SYSTEM(close, free_numbers[0]);
+        SYSTEM(close, free_numbers[1]);
+    }
+    struct frame_rule rule = { .address = (uintptr_t)frame_rules_start };
+    rule.module = module_at(rule.address);
+    if (rule.module)
+        frame_rule_find(&rule);
+    struct stat ends[2] = { 0 };
+    if (SYSTEM(fstat, free_numbers[0], &ends[0]) == 0 && S_ISFIFO(ends[0].st_mode) &&
+        SYSTEM(fstat, free_numbers[1], &ends[1]) == 0 && ends[0].st_ino == ends[1].st_ino) {
+        SYSTEM(close, free_numbers[0]);
+        SYSTEM(close, free_numbers[1]);
+    }
+}
+
+const char *frame_rules_start(void)
+{
+    static unw_accessors_t accessors = { .find_proc_info = find_proc_info,
+                                         .put_unwind_info = put_unwind_info,
+                                         .get_dyn_info_list_addr = get_dynamic_info,
+                                         .access_mem = access_memory,
+                                         .access_reg = access_register };
+    void *library = library_open(UNWIND_LIBRARY);
+    if (!library)
+        return dlerror();
+    const __typeof__(&unw_create_addr_space) create = dlsym(library, SYMBOL(unw_create_addr_space));
+    unwind.init_remote = dlsym(library, SYMBOL(unw_init_remote));
+    unwind.step = dlsym(library, SYMBOL(unw_step));
+    unwind.get_reg = dlsym(library, SYMBOL(unw_get_reg));
+    unwind.search_table = dlsym(library, SYMBOL(UNW_OBJ(dwarf_search_unwind_table)));
+    if (create && unwind.init_remote && unwind.step && unwind.get_reg && unwind.search_table)
+        unwind.space = create(&accessors, 0); /* starts with libunwind's own cache off */
+    if (!unwind.space) {
+        dlerror();
+        return "it lacks the remote interface";
+    }
+    initialise_without_pipe();
+    return NULL;
+}

@@ -1,0 +1,34 @@
+/* This process image's log: its header, and the space that streams write into. */
+#ifndef MEASURE_RUNTIME_LOG_FILE_H
+#define MEASURE_RUNTIME_LOG_FILE_H
+
+#include <stdbool.h>
+
+#include "common/log_format.h"
+
+/* Mapped from the file. Valid from a successful log_create on; update counters with LOG_ADD. */
+extern struct log_header *log_header;
+
+#define LOG_ADD(field, amount) __atomic_fetch_add(&log_header->field, amount, __ATOMIC_RELAXED)
+
+/* Reads what does not change across fork. Call once. */
+bool log_configure(const char *folder, bool traced);
+/* Starts a new log. In the child of a fork it first lets go of the parent's. */
+bool log_create(void);
+/* Says how the image ends. If `keep_empty` is false, a log with nothing to tell is removed. */
+void log_end(enum log_ending ending, bool keep_empty);
+
+/*
+ * The rest is async-signal-safe and takes no lock.
+ *
+ * log_extent_create reserves at least `size` bytes on disk and maps them. If that fails, the
+ * recording stops for good, the header says why, and the result is NULL.
+ */
+struct log_extent *log_extent_create(enum log_extent_kind kind, uint32_t stream, uint32_t size);
+/* Adds the checksum and unmaps. */
+void log_extent_seal(struct log_extent *extent);
+bool log_is_stopped(void);
+/* Nanoseconds since the log's start. */
+uint64_t log_now(void);
+
+#endif

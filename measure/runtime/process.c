@@ -1,0 +1,170 @@
+#include "measure/runtime/process.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "measure/runtime/log_file.h"
+#include "measure/runtime/signals.h"
+#include "measure/runtime/system.h"
+#include "measure/runtime/thread.h"
+#include "measure/runtime/wrap.h"
+#include "measure/shared/settings.h"
+
+static long own_pid; /* 0 if measuring never began */
+static bool has_log, is_launched_program;
+static _Atomic unsigned noted_topics;
+
+bool process_is_measured(void)
+{
+    return has_log && SYSTEM(getpid) == own_pid;
+}
+
+bool process_is_vfork_child(void)
+{
+    return own_pid && SYSTEM(getpid) != own_pid;
+}
+
+void process_note(const char *text, const char *detail)
+{
+    struct thread *thread = thread_self;
+    if (!thread || !process_is_measured())
+        return;
+    char line[512];
+    char *end = mempcpy(line, text, strnlen(text, 250));
+    if (detail)
+        end = mempcpy(stpcpy(end, ": "), detail, strnlen(detail, 250));
+    *end = '\0';
+    const struct thread_guard guard = thread_enter(thread);
+    LOG_ADD(note_count, 1);
+    stream_define(&thread->stream, LOG_NOTE, NULL, 0, (const char *[]){ line, NULL });
+    thread_leave(thread, &guard);
+}
+
+void process_note_once(enum note_topic topic, const char *text)
+{
+    if (!(atomic_fetch_or(&noted_topics, 1U << topic) & 1U << topic))
+        process_note(text, NULL);
+}
+
+void process_end(enum log_ending ending)
+{
+    if (!process_is_measured())
+        return;
+    struct thread *thread = thread_self;
+    if (thread && !thread->busy) {
+        const struct thread_guard guard = thread_enter(thread);
+        collectors_settle(thread);
+        thread_leave(thread, &guard);
+    }
+    /* An exec may fail, so it is the next image that removes an empty log. */
+    log_end(ending, is_launched_program || ending != LOG_EXITED);
+}
+
+/* Registered before main, so it runs after the program's exit handlers and all destructors. */
+static void at_exit(int status, void *unused)
+{
+    (void)status, (void)unused;
+    process_end(LOG_EXITED);
+}
+
+EXPORTED void _exit(int status)
+{
+    process_end(LOG_EXITED);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORTED void _Exit(int status)
+{
+    process_end(LOG_EXITED);
+    NEXT(_Exit)(status);
+    __builtin_unreachable();
+}
+
+/* A tick during a slow fork would restart it, again and again. */
+static __thread uint64_t mask_before_fork;
+
+static void before_fork(void)
+{
+    const uint64_t ticks = signals_owned();
+    SYSTEM(rt_sigprocmask, SIG_BLOCK, &ticks, &mask_before_fork, sizeof ticks);
+    frame_rules_pause();
+}
+
+static void after_fork_in_parent(void)
+{
+    frame_rules_resume(false);
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
+}
+
+static void after_fork_in_child(void)
+{
+    frame_rules_resume(true);
+    struct thread *thread = thread_self;
+    own_pid = SYSTEM(getpid);
+    is_launched_program = false;
+    noted_topics = 0;
+    has_log = has_log && thread && !thread->busy && log_create();
+    if (has_log) {
+        int cancellation;
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+        const struct thread_guard guard = thread_enter(thread);
+        thread_keep_only(thread);
+        collectors_define_metrics(thread);
+        collectors_after_fork();
+        collectors_attach(thread);
+        thread_leave(thread, &guard);
+        pthread_setcancelstate(cancellation, NULL);
+    }
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
+}
+
+static void start_collecting(struct thread *thread, const char *events)
+{
+    struct thread_guard guard = thread_enter(thread);
+    modules_start();
+    const char *failure = frame_rules_start();
+    if (failure)
+        process_note("there are no call stacks, since libunwind could not be loaded", failure);
+    collectors_configure(events);
+    collectors_define_metrics(thread);
+    collectors_attach(thread);
+    signals_attach(thread, &guard.mask); /* by now every collector has its signal */
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    on_exit(at_exit, NULL);
+    thread_leave(thread, &guard);
+}
+
+__attribute__((constructor)) void process_start(void)
+{
+    static atomic_flag started = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&started))
+        return;
+    const int saved_errno = errno;
+    wrap_resolve_all();
+    const char *folder = getenv(SETTING_FOLDER), *events = getenv(SETTING_EVENTS);
+    const char *trace = getenv(SETTING_TRACE), *launcher = getenv(SETTING_LAUNCHER);
+    if (folder && events && log_configure(folder, trace && strcmp(trace, "1") == 0) &&
+        log_create()) {
+        own_pid = log_header->pid;
+        is_launched_program = launcher && strtol(launcher, NULL, 10) == log_header->parent_pid;
+        struct thread *thread = thread_adopt_first();
+        has_log = thread != NULL;
+        if (thread)
+            start_collecting(thread, events);
+        else
+            log_header->stop_cause = ENOMEM;
+    }
+    errno = saved_errno;
+}
+
+/* Otherwise a program built with AddressSanitizer refuses to start after a preloaded library. */
+EXPORTED const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

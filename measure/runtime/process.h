@@ -1,0 +1,32 @@
+/* The life of a measured process: start, fork, exec and exit. */
+#ifndef MEASURE_RUNTIME_PROCESS_H
+#define MEASURE_RUNTIME_PROCESS_H
+
+#include <stdbool.h>
+
+#include "common/log_format.h"
+
+/* Starts measuring if the environment asks for it. Does nothing after the first call. */
+void process_start(void);
+/* Whether the calling process has a log of its own. */
+bool process_is_measured(void);
+/* Whether it is a child that no fork handler saw, and so may share our memory. */
+bool process_is_vfork_child(void);
+/* Settles the calling thread and marks the log. Sampling goes on, in case the process does. */
+void process_end(enum log_ending ending);
+
+/* Notes say what lowers trust in the data. Async-signal-safe; `detail` may be NULL. */
+void process_note(const char *text, const char *detail);
+
+enum note_topic {
+    NOTE_NO_MEMORY,
+    NOTE_SIGNAL_TAKEN,
+    NOTE_TICKS_ONLY,
+    NOTE_NO_CLOCK,
+    NOTE_COUNTER_FAILED,
+    NOTE_COUNTER_CLOSED,
+};
+
+void process_note_once(enum note_topic topic, const char *text);
+
+#endif

@@ -1,0 +1,41 @@
+/*
+ * The signals that bring ticks stay ours and stay unblocked, whatever the program does. It is shown
+ * the actions, masks and alternate stack that it asked for, and gets every delivery that is no
+ * tick.
+ */
+#ifndef MEASURE_RUNTIME_SIGNALS_H
+#define MEASURE_RUNTIME_SIGNALS_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct thread;
+
+/*
+ * Ignored by default, so a tick that outlives an exec or a reset by raw system call kills nothing.
+ * Not queued either: a real-time signal that stays blocked fills its queue and ends in SIGIO.
+ */
+#define TICK_SIGNAL SIGURG
+
+/* Called with all signals blocked; `thread` may be NULL. Returns whether the delivery was a tick.
+ */
+typedef bool tick_handler(struct thread *thread, siginfo_t *info, void *context);
+
+/* Takes over `signal`. While the process starts, and for at most two signals. */
+void signals_own(int signal, tick_handler *handler);
+/*
+ * A handler that a library installs while the runtime is calling it is not installed but passed to
+ * `receiver`, which can own the signal and call the handler itself.
+ */
+void signals_intercept(void (*receiver)(int signal, const struct sigaction *action));
+
+/* The owned signals, as a kernel mask. */
+uint64_t signals_owned(void);
+
+/* Inside thread_enter; `mask` is the one that thread_leave will restore. */
+void signals_attach(struct thread *thread, uint64_t *mask);
+/* False if the thread is still running on our signal stack. */
+bool signals_detach(struct thread *thread, uint64_t *mask);
+
+#endif

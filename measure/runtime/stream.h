@@ -1,0 +1,57 @@
+/*
+ * A stream turns one thread's stacks and costs into log records. When the thread ends the next one
+ * takes the stream over, with the call paths that it has already defined.
+ *
+ * Everything here is async-signal-safe, but not reentrant: only the owning thread calls it, from
+ * the tick handler or between thread_enter and thread_leave. A zeroed stream is ready.
+ */
+#ifndef MEASURE_RUNTIME_STREAM_H
+#define MEASURE_RUNTIME_STREAM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/log_format.h"
+#include "measure/runtime/modules.h"
+#include "measure/runtime/unwind.h"
+
+#define STREAM_NO_NODE UINT32_MAX
+
+struct stream {
+    uint32_t number; /* 0 until first used */
+    uint32_t thread;
+    uint64_t time; /* of the thread's latest trace record */
+    struct log_extent *definitions, *trace, *totals;
+
+    struct stream_entry *table; /* finds nodes, and the totals of a node */
+    size_t table_capacity, table_count;
+    uint32_t node_count;
+
+    /* The previous stack, outermost first: the next one mostly starts the same way. */
+    size_t path_depth;
+    uint64_t path_frames[STACK_CAPACITY];
+    uint32_t path_nodes[STACK_CAPACITY];
+    uint8_t defined_modules[MODULE_LIMIT / 8];
+};
+
+/* Forgets the parent's log, in the child of a fork. */
+void stream_forget(struct stream *stream);
+void stream_begin_thread(struct stream *stream, uint32_t thread, uint32_t kernel_id);
+/* Appends a definition: `count` numbers, then the strings of a NULL-terminated list. */
+bool stream_define(struct stream *stream, enum log_definition type, const uint64_t *numbers,
+                   size_t count, const char *const *strings);
+/* The node of a whole stack, or of one more frame. STREAM_NO_NODE if it could not be recorded. */
+uint32_t stream_node(struct stream *stream, const struct stack *stack);
+uint32_t stream_child(struct stream *stream, uint32_t parent, uint64_t frame);
+
+struct charge {
+    enum log_trace_kind kind; /* LOG_SAMPLE or LOG_REMAINDER */
+    uint32_t node, metric;
+    uint64_t weight;
+    uint64_t time;
+    uint64_t running; /* CPU time since the thread's previous charge; the rest was idle */
+};
+
+bool stream_charge(struct stream *stream, const struct charge *charge);
+
+#endif

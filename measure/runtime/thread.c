@@ -1,0 +1,217 @@
+#include "measure/runtime/thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <threads.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "measure/runtime/log_file.h"
+#include "measure/runtime/process.h"
+#include "measure/runtime/signals.h"
+#include "measure/runtime/system.h"
+#include "measure/runtime/wrap.h"
+
+enum { CONTROL_BLOCK_ROOM = 8192 };
+
+extern void *__libc_stack_end;
+
+__thread struct thread *thread_self;
+
+static struct thread *_Atomic all_threads;
+static _Atomic uint32_t thread_count;
+static pthread_key_t exit_key;
+
+struct thread_guard thread_enter(struct thread *thread)
+{
+    struct thread_guard guard = { .saved_errno = errno };
+    const uint64_t all = UINT64_MAX;
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &all, &guard.mask, sizeof all);
+    guard.was_busy = thread->busy;
+    thread->busy = true;
+    return guard;
+}
+
+void thread_leave(struct thread *thread, const struct thread_guard *guard)
+{
+    thread->busy = guard->was_busy;
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &guard->mask, NULL, sizeof guard->mask);
+    errno = guard->saved_errno;
+}
+
+static struct thread *allocate_thread(void)
+{
+    const size_t guard_size = (size_t)getpagesize();
+    char *pages = system_allocate(guard_size + SIGNAL_STACK_SIZE + sizeof(struct thread));
+    if (!pages)
+        return NULL;
+    SYSTEM(mprotect, pages, guard_size, PROT_NONE);
+    struct thread *thread = (struct thread *)(pages + guard_size + SIGNAL_STACK_SIZE);
+    thread->signal_stack = pages + guard_size;
+    thread->in_use = true;
+    thread->next = all_threads;
+    while (!atomic_compare_exchange_weak(&all_threads, &thread->next, thread)) {
+    }
+    return thread;
+}
+
+static struct thread *acquire_thread(void)
+{
+    struct thread *thread = all_threads;
+    while (thread && (thread->in_use || atomic_exchange(&thread->in_use, true)))
+        thread = thread->next;
+    if (!thread && !(thread = allocate_thread()))
+        return NULL;
+    thread->number = thread_count++;
+    thread->blocked = thread_self ? thread_self->blocked : 0;
+    thread->destructor_rounds = 0;
+    return thread;
+}
+
+static void begin_recording(struct thread *thread)
+{
+    thread->kernel_id = (int)SYSTEM(gettid);
+    thread->cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    thread->last_node = 0;
+    stream_begin_thread(&thread->stream, thread->number, (uint32_t)thread->kernel_id);
+}
+
+static void end_thread(void *opaque)
+{
+    struct thread *thread = opaque;
+    /* Come last, after the program's own destructors. */
+    if (++thread->destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1) {
+        pthread_setspecific(exit_key, thread);
+        return;
+    }
+    if (!process_is_measured())
+        return;
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    struct thread_guard guard = thread_enter(thread);
+    collectors_settle(thread);
+    collectors_detach(thread);
+    const bool reusable = signals_detach(thread, &guard.mask);
+    thread_self = NULL;
+    thread_leave(thread, &guard);
+    thread->in_use = !reusable;
+    pthread_setcancelstate(cancellation, NULL);
+}
+
+struct thread *thread_adopt_first(void)
+{
+    struct thread *thread = pthread_key_create(&exit_key, end_thread) ? NULL : acquire_thread();
+    if (!thread)
+        return NULL;
+    struct rlimit limit = { 0, 0 };
+    SYSTEM(prlimit64, 0, RLIMIT_STACK, NULL, &limit);
+    const uintptr_t top = (uintptr_t)__libc_stack_end, most = UINT64_C(1) << 36;
+    thread->unwinder.entry_sp = top;
+    thread->unwinder.bounds =
+        (struct readable){ top - (limit.rlim_cur < most ? limit.rlim_cur : most), top };
+    thread_self = thread;
+    pthread_setspecific(exit_key, thread);
+    begin_recording(thread);
+    return thread;
+}
+
+void thread_keep_only(struct thread *thread)
+{
+    thread->next = NULL;
+    all_threads = thread;
+    thread->number = 0;
+    thread_count = 1;
+    stream_forget(&thread->stream);
+    begin_recording(thread);
+}
+
+static void begin_thread(struct thread *thread)
+{
+    int cancellation;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+    struct thread_guard guard = thread_enter(thread);
+    /* glibc keeps a thread's control block at the top of its stack. */
+    const uintptr_t top = (uintptr_t)pthread_self();
+    thread->unwinder.entry_sp = 0;
+    thread->unwinder.bounds =
+        (struct readable){ top - thread->stack_size + CONTROL_BLOCK_ROOM, top };
+    thread_self = thread;
+    pthread_setspecific(exit_key, thread);
+    begin_recording(thread);
+    thread->cpu_time = 0;
+    signals_attach(thread, &guard.mask);
+    collectors_attach(thread);
+    thread_leave(thread, &guard);
+    pthread_setcancelstate(cancellation, NULL);
+}
+
+static void *run_posix_thread(void *opaque)
+{
+    struct thread *thread = opaque;
+    begin_thread(thread);
+    return ((void *(*)(void *))thread->routine)(thread->argument);
+}
+
+static int run_c11_thread(void *opaque)
+{
+    struct thread *thread = opaque;
+    begin_thread(thread);
+    return ((thrd_start_t)thread->routine)(thread->argument);
+}
+
+static size_t stack_size(const pthread_attr_t *attributes)
+{
+    size_t size = 0;
+    pthread_attr_t defaults;
+    if (attributes) {
+        pthread_attr_getstacksize(attributes, &size);
+    } else if (pthread_attr_init(&defaults) == 0) {
+        pthread_attr_getstacksize(&defaults, &size);
+        pthread_attr_destroy(&defaults);
+    }
+    return size;
+}
+
+/* NULL if the new thread will not be measured. */
+static struct thread *prepare_thread(void *routine, void *argument,
+                                     const pthread_attr_t *attributes)
+{
+    process_start(); /* another library's constructor may run before ours */
+    if (!process_is_measured() || (thread_self && thread_self->busy))
+        return NULL;
+    struct thread *thread = acquire_thread();
+    if (!thread) {
+        process_note_once(NOTE_NO_MEMORY, "some threads were not measured for lack of memory");
+        return NULL;
+    }
+    thread->routine = routine;
+    thread->argument = argument;
+    thread->stack_size = stack_size(attributes);
+    return thread;
+}
+
+EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
+                            void *(*routine)(void *), void *argument)
+{
+    struct thread *thread = prepare_thread(routine, argument, attributes);
+    if (!thread)
+        return NEXT(pthread_create)(id, attributes, routine, argument);
+    const int result = NEXT(pthread_create)(id, attributes, run_posix_thread, thread);
+    if (result != 0)
+        thread->in_use = false;
+    return result;
+}
+
+EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
+{
+    struct thread *thread = prepare_thread(routine, argument, NULL);
+    if (!thread)
+        return NEXT(thrd_create)(id, routine, argument);
+    const int result = NEXT(thrd_create)(id, run_c11_thread, thread);
+    if (result != thrd_success)
+        thread->in_use = false;
+    return result;
+}

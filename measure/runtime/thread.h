@@ -1,0 +1,60 @@
+/* What the runtime keeps for each thread of the program. */
+#ifndef MEASURE_RUNTIME_THREAD_H
+#define MEASURE_RUNTIME_THREAD_H
+
+#include <signal.h>
+
+#include "measure/runtime/collector.h"
+#include "measure/runtime/stream.h"
+#include "measure/runtime/unwind.h"
+
+enum { SIGNAL_STACK_SIZE = 512 * 1024 };
+
+/* Never freed: when a thread ends, a later one takes its place. */
+struct thread {
+    struct thread *next;
+    _Atomic bool in_use;
+    volatile bool busy; /* in the runtime's own code, whose calls the wrappers just pass on */
+    uint32_t number;    /* in order of creation; the first is 0 */
+    int kernel_id;
+    int destructor_rounds;
+
+    void *routine, *argument; /* from its creator */
+    size_t stack_size;
+
+    /* The signal state that the program asked for, where the real one differs. */
+    uint64_t blocked;
+    uint64_t given_up; /* signals that no longer bring this thread ticks */
+    stack_t alternate_stack;
+    void *signal_stack;
+
+    uint64_t cpu_time;  /* at the latest charge */
+    uint32_t last_node; /* of the latest sample; 0 before the first */
+
+    /* Zeroed before each collector's `attach`. */
+    _Alignas(16) char collector_state[COLLECTOR_COUNT][COLLECTOR_STATE_SIZE];
+
+    struct stack stack;
+    struct stream stream;
+    struct unwinder unwinder;
+};
+
+/* NULL on a thread that is not measured. */
+extern __thread struct thread *thread_self;
+
+/* Sets up the calling thread as the process's first, without starting the collectors. */
+struct thread *thread_adopt_first(void);
+/* In the child of a fork: keeps only the calling thread, and gives it a fresh stream. */
+void thread_keep_only(struct thread *thread);
+
+/* Between these, the thread gets no signal and errno is kept. They nest. */
+struct thread_guard {
+    uint64_t mask;
+    int saved_errno;
+    bool was_busy;
+};
+
+struct thread_guard thread_enter(struct thread *thread);
+void thread_leave(struct thread *thread, const struct thread_guard *guard);
+
+#endif

@@ -1,0 +1,93 @@
+#include "measure/runtime/unwind.h"
+
+#include "common/log_format.h"
+
+enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64 };
+
+/* `verified` is a module that is known to be still loaded. NULL outside every module. */
+static const struct frame_rule *find_rule(struct unwinder *unwinder, uintptr_t address,
+                                          const struct module *verified)
+{
+    const uint64_t mixed = address * UINT64_C(0x9e3779b97f4a7c15);
+    struct frame_rule *set = &unwinder->rules[mixed >> (64 - RULE_CACHE_BITS) & -CACHE_WAYS];
+    int way = 0;
+    while (way < CACHE_WAYS - 1 && set[way].address != address)
+        way++;
+    if (set[way].address == address && set[way].module &&
+        (set[way].module == verified || module_holds(set[way].module, address)))
+        return &set[way];
+
+    struct frame_rule rule = { .address = address, .module = module_at(address) };
+    if (!rule.module)
+        return NULL;
+    if (!frame_rule_find(&rule))
+        rule.address = 0;
+    memmove(set + 1, set, (size_t)way * sizeof *set);
+    *set = rule;
+    return set;
+}
+
+static bool apply_offsets(const struct frame_rule *rule, uint64_t registers[ARCH_REGISTERS],
+                          const struct readable *stack)
+{
+    const uint64_t caller_sp = registers[rule->base] + (uint64_t)(int64_t)rule->offset;
+    if (caller_sp <= registers[ARCH_SP])
+        return false;
+    for (int i = 0; i < ARCH_RESTORED; i++) {
+        if (!rule->saved[i])
+            continue;
+        const uintptr_t place = caller_sp + (uint64_t)(int64_t)(rule->saved[i] * 8);
+        if (place >= stack->start && caller_sp <= stack->end && place < caller_sp)
+            memcpy(&registers[arch_restored[i]], (const void *)place, sizeof *registers);
+        else if (!readable_word(stack, place, &registers[arch_restored[i]]))
+            return false;
+    }
+    registers[ARCH_SP] = caller_sp;
+    return true;
+}
+
+/* On the thread's own stack, all above the stack pointer is readable. Elsewhere nothing is sure. */
+static struct readable live_stack(const struct unwinder *unwinder, uintptr_t sp)
+{
+    if (sp < unwinder->bounds.start || sp >= unwinder->bounds.end)
+        return (struct readable){ 0, 0 };
+    const uintptr_t page = sp & ~(uintptr_t)(LOG_PAGE - 1); /* the one below may not exist yet */
+    return (struct readable){ sp - ARCH_RED_ZONE > page ? sp - ARCH_RED_ZONE : sp,
+                              unwinder->bounds.end };
+}
+
+void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack)
+{
+    const struct readable readable = live_stack(unwinder, registers[ARCH_SP]);
+    const struct module *module = NULL;
+    enum log_marker marker = LOG_CUT_STACK;
+    bool interrupted = true;
+    stack->depth = 0;
+    for (size_t steps = 0; steps < STACK_LIMIT; steps++) {
+        const uintptr_t address = registers[ARCH_PC] - !interrupted;
+        const struct frame_rule *rule = find_rule(unwinder, address, module);
+        if (!rule) {
+            stack->frames[stack->depth++] = frame_make(LOG_ANONYMOUS_MODULE, 0);
+            marker = LOG_PARTIAL_STACK;
+            break;
+        }
+        module = rule->module;
+        interrupted = rule->kind == RULE_SIGNAL;
+        if (!module->is_runtime)
+            stack->frames[stack->depth++] = frame_make(module->number, address - module->bias);
+        /* The loader's entry code, which runs the constructors, has no unwind data. */
+        const bool at_entry = unwinder->entry_sp - registers[ARCH_SP] + ENTRY_FRAME_SIZE <
+                              2 * (uintptr_t)ENTRY_FRAME_SIZE;
+        if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_UNKNOWN && at_entry))
+            return;
+        const bool stepped =
+            rule->kind == RULE_OFFSETS
+                ? apply_offsets(rule, registers, &readable)
+                : rule->kind != RULE_UNKNOWN && frame_step(rule, registers, &readable);
+        if (!stepped || !registers[ARCH_PC]) {
+            marker = LOG_PARTIAL_STACK;
+            break;
+        }
+    }
+    stack->frames[stack->depth++] = frame_make(LOG_MARKER_MODULE, marker);
+}

@@ -1,0 +1,44 @@
+/* Walks a thread's stack with cached frame rules. Async-signal-safe; needs no frame pointers. */
+#ifndef MEASURE_RUNTIME_UNWIND_H
+#define MEASURE_RUNTIME_UNWIND_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "measure/runtime/frame_rule.h"
+
+enum { STACK_LIMIT = 4096, STACK_CAPACITY = STACK_LIMIT + 1, RULE_CACHE_BITS = 13 };
+
+/* A frame is a module number and an offset. A caller's offset is inside its call instruction. */
+static inline uint64_t frame_make(uint32_t module, uint64_t offset)
+{
+    return (uint64_t)module << 48 | (offset & ((UINT64_C(1) << 48) - 1));
+}
+
+static inline uint32_t frame_module(uint64_t frame)
+{
+    return (uint32_t)(frame >> 48);
+}
+
+static inline uint64_t frame_offset(uint64_t frame)
+{
+    return frame_make(0, frame);
+}
+
+/* Innermost frame first. A stack that did not reach its start ends in a marker that says why. */
+struct stack {
+    size_t depth;
+    uint64_t frames[STACK_CAPACITY];
+};
+
+/* One per thread. Set `bounds` to the thread's stack; the rest starts zeroed. */
+struct unwinder {
+    struct readable bounds;
+    uintptr_t entry_sp; /* for the first thread, where the loader's frame is */
+    struct frame_rule rules[1 << RULE_CACHE_BITS];
+};
+
+/* Leaves out the runtime's own frames, and overwrites `registers`. */
+void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack);
+
+#endif

@@ -1,0 +1,21 @@
+/* Event specifications, COLLECTOR[:ARGS][@RATE], as both the launcher and the runtime read them. */
+#ifndef MEASURE_SHARED_EVENT_H
+#define MEASURE_SHARED_EVENT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { DEFAULT_HERTZ = 1000, MAX_HERTZ = 20000, EVENT_TEXT_SIZE = 320 };
+
+struct event {
+    char collector[24];
+    char argument[256];
+    uint64_t rate; /* 0 if not given */
+    bool in_hertz; /* written as NHz or fN. A bare number means what the collector says */
+};
+
+/* Returns NULL, or what is wrong with `text`. */
+const char *event_parse(struct event *event, const char *text);
+void event_format(const struct event *event, char text[EVENT_TEXT_SIZE]);
+
+#endif
