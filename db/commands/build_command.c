@@ -1,0 +1,119 @@
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/cli.h"
+#include "common/text.h"
+#include "db/commands/commands.h"
+#include "db/sources/build.h"
+#include "db/store/database.h"
+#include "db/store/draft.h"
+
+enum { OPTION_NO_CACHE = 256, MAX_JOBS = 1024 };
+
+static int print_help(void)
+{
+    printf("Usage: %s build [OPTION]... [INPUT]...\n"
+           "Merge measured runs and their binaries' structure into a database.\n"
+           "An INPUT is a run, or a folder of runs for its newest (default: measurements).\n\n"
+           "  -o, --output=DIR  where to write it (default: database); a database that is\n"
+           "                    there becomes DIR.old\n"
+           "  -j, --jobs=N      analyse N binaries at once (default: one for each CPU, up to 8)\n"
+           "      --no-cache    use no cached analysis\n"
+           "  -h, --help        show this help\n",
+           cli_db);
+    return cli_finish(EXIT_SUCCESS);
+}
+
+static void announce(const struct overview *o, const struct draft *draft)
+{
+    char samples[TEXT_COUNT_SIZE], threads[TEXT_COUNT_SIZE], ranks[TEXT_COUNT_SIZE];
+    for (size_t i = 0; i < o->note_count; i++)
+        cli_message("note: %s", o->notes[i]);
+    struct buffer line = { 0 };
+    buffer_printf(&line, "wrote %s: %s sample%s from %s thread%s", draft->target,
+                  text_count(samples, o->samples), text_plural(o->samples),
+                  text_count(threads, o->threads), text_plural(o->threads));
+    if (o->ranks > 1)
+        buffer_printf(&line, " of %s ranks", text_count(ranks, o->ranks));
+    buffer_printf(&line, " running %.200s", o->command);
+    cli_message("%s", buffer_text(&line));
+    if (draft->replaced)
+        cli_message("the previous one is now %s.old", draft->target);
+    line.size = 0;
+    if (strcmp(draft->target, "database") != 0) {
+        buffer_printf(&line, " %s", *draft->target == '-' ? "./" : "");
+        text_shell(&line, draft->target);
+    }
+    cli_message("next: %s%s, or %s report functions%s", cli_tview, buffer_text(&line), cli_db,
+                buffer_text(&line));
+    buffer_free(&line);
+}
+
+static bool check_inputs(const char *const *inputs, size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (database_is_at(inputs[i]))
+            return error_set(err, "%s: is a database already; open it with %s, or name a run",
+                             inputs[i], cli_tview);
+        if (!build_accepts(inputs[i], err))
+            return false;
+    }
+    return true;
+}
+
+static int build(const char *output, const char *const *inputs, size_t count,
+                 const struct source_options *options)
+{
+    struct error err;
+    struct draft draft = { 0 };
+    struct database *db = NULL;
+    const bool ok = check_inputs(inputs, count, &err) && draft_create(&draft, output, &err) &&
+                    build_database(draft.folder, true, inputs, count, options, &err) &&
+                    (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
+    if (ok)
+        announce(database_overview(db), &draft);
+    else
+        cli_message("%s", err.text);
+    database_close(db);
+    draft_destroy(&draft);
+    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int command_build(int argc, char **argv)
+{
+    static const struct option known[] = { { "output", required_argument, NULL, 'o' },
+                                           { "jobs", required_argument, NULL, 'j' },
+                                           { "no-cache", no_argument, NULL, OPTION_NO_CACHE },
+                                           { "help", no_argument, NULL, 'h' },
+                                           { 0 } };
+    struct source_options options = { .jobs = cli_default_jobs(), .use_cache = true };
+    const char *output = "database";
+    uint64_t jobs;
+    for (int option; (option = getopt_long(argc, argv, ":o:j:h", known, NULL)) != -1;) {
+        switch (option) {
+        case 'o':
+            if (!*optarg)
+                return cli_usage_error("-o needs the name of a folder");
+            output = optarg;
+            break;
+        case 'j':
+            if (!cli_number(optarg, 1, MAX_JOBS, &jobs))
+                return cli_usage_error("-j takes a number from 1 to %d, not '%s'", MAX_JOBS,
+                                       optarg);
+            options.jobs = (unsigned)jobs;
+            break;
+        case OPTION_NO_CACHE:
+            options.use_cache = false;
+            break;
+        case 'h':
+            return print_help();
+        default:
+            return cli_option_error(option, argv);
+        }
+    }
+    if (optind == argc)
+        return build(output, (const char *[]){ "measurements" }, 1, &options);
+    return build(output, (const char *const *)argv + optind, (size_t)(argc - optind), &options);
+}

@@ -1,0 +1,34 @@
+#include "db/commands/commands.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/cli.h"
+
+struct profile *command_open(int count, char **operands, int *status)
+{
+    if (count > 1) {
+        *status = cli_usage_error("'%s' is one database too many; to merge runs use '%s build'",
+                                  operands[1], cli_db);
+        return NULL;
+    }
+    struct error err;
+    struct profile *profile = profile_open(count ? operands[0] : "database", &err);
+    if (!profile)
+        cli_message("%s", err.text);
+    *status = EXIT_FAILURE;
+    return profile;
+}
+
+int command_finish(struct profile *profile, struct buffer *out)
+{
+    const struct error *damage = profile_damage(profile);
+    const int status = damage ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (damage)
+        cli_message("%s", damage->text);
+    else
+        fwrite(buffer_text(out), 1, out->size, stdout);
+    buffer_free(out);
+    profile_close(profile);
+    return cli_finish(status);
+}

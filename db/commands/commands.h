@@ -1,0 +1,19 @@
+/* The subcommands of `db`. Each gets the words from its own name on, and returns the exit status.
+ */
+#ifndef DB_COMMANDS_COMMANDS_H
+#define DB_COMMANDS_COMMANDS_H
+
+#include "common/buffer.h"
+#include "db/query/profile.h"
+
+int command_build(int argc, char **argv);
+int command_info(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_check(int argc, char **argv);
+
+/* Opens the one optional [DB] operand. NULL after a message, with the exit status in `status`. */
+struct profile *command_open(int count, char **operands, int *status);
+/* Prints `out`, unless making it met damage; frees it and the profile. Returns the exit status. */
+int command_finish(struct profile *profile, struct buffer *out);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * Collects what sources read, and writes it as a database. Equal strings, modules, scopes and
+ * contexts become one. The result does not depend on the order in which anything was added.
+ *
+ * Memory follows the number of contexts: each thread's values and trace wait in a temporary file.
+ */
+#ifndef DB_MERGE_MERGE_H
+#define DB_MERGE_MERGE_H
+
+#include "common/error.h"
+#include "db/model.h"
+
+struct merge;
+
+/* The database and the temporary file go into `folder`, which must exist. */
+struct merge *merge_create(const char *folder, struct error *err);
+void merge_destroy(struct merge *merge);
+
+/* Each returns a number that is valid in this merge only. The root context is 0. */
+uint32_t merge_string(struct merge *merge, const char *text);
+uint32_t merge_module(struct merge *merge, const struct module *module);
+uint32_t merge_scope(struct merge *merge, const struct scope *scope);
+uint32_t merge_context(struct merge *merge, const struct context *context);
+/* Metrics are matched by name, and keep the order in which they are first added. */
+uint32_t merge_metric(struct merge *merge, const struct metric *metric);
+
+/* A source file to copy into the database from `path`, as the text of string `file`. */
+void merge_source_file(struct merge *merge, uint32_t file, const char *path);
+void merge_note(struct merge *merge, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Widens the run to include a span of time. The command of the earliest span is kept. */
+void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *command);
+void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, uint64_t lost);
+
+/*
+ * One thread at a time. Times are microseconds since 1970, within a span, and do not decrease.
+ * A traced thread gives all its cost as trace records, any other as values.
+ */
+void merge_begin_thread(struct merge *merge, const struct thread *thread);
+void merge_value(struct merge *merge, const struct value *value);
+void merge_trace(struct merge *merge, const struct trace_record *record);
+void merge_end_thread(struct merge *merge);
+
+/* Needs at least one thread and one metric. With `durable`, waits for the disk. */
+bool merge_write(struct merge *merge, bool durable, struct error *err);
+
+#endif

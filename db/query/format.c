@@ -1,0 +1,109 @@
+#include "db/query/format.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+const char *format_exact(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount)
+{
+    const int decimals = (int)(metric->decimals % (MAX_DECIMALS + 1));
+    int end = snprintf(text, FORMAT_SIZE, "%0*" PRIu64, decimals + 1, amount);
+    const int point = end - decimals;
+    while (end > point && text[end - 1] == '0')
+        end--;
+    if (end > point) {
+        memmove(text + point + 1, text + point, (size_t)(end++ - point));
+        text[point] = '.';
+    }
+    text[end] = '\0';
+    return text;
+}
+
+static const char *three_digits(char text[FORMAT_SIZE], double value, const char *suffix)
+{
+    const int decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+    snprintf(text, FORMAT_SIZE, "%.*f%s", decimals, value, suffix);
+    return text;
+}
+
+static const char *format_seconds(char text[FORMAT_SIZE], double seconds)
+{
+    static const char *const units[] = { " s", " ms", " us", " ns" };
+    if (seconds >= 99999.5) {
+        const bool hours = seconds < 99999.5 * 3600;
+        return three_digits(text, seconds / 3600 / (hours ? 1 : 1000), hours ? " h" : " kh");
+    }
+    size_t unit = 0;
+    for (; seconds < 0.9995 && unit + 1 < LENGTH(units); unit++)
+        seconds *= 1000;
+    return three_digits(text, seconds, units[unit]);
+}
+
+const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount)
+{
+    static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
+    double value = (double)amount / pow(10, metric->decimals);
+    if (amount && strcmp(metric->unit, "s") == 0)
+        return format_seconds(text, value);
+    if (!amount || (!metric->decimals && amount < 10000))
+        return format_exact(text, metric, amount);
+    if (value < 1) {
+        snprintf(text, FORMAT_SIZE, value < 0.001 ? "%.1e" : "%.3g", value);
+        return text;
+    }
+    size_t prefix = 0;
+    for (; value >= 999.5 && prefix + 1 < LENGTH(prefixes); prefix++)
+        value /= 1000;
+    return three_digits(text, value, prefixes[prefix]);
+}
+
+const char *format_duration(char text[FORMAT_SIZE], uint64_t microseconds)
+{
+    return format_amount(text, &(struct metric){ .unit = "s", .decimals = 6 }, microseconds);
+}
+
+const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole)
+{
+    const double percent = whole ? 100.0 * (double)part / (double)whole : 0;
+    if (part && percent < 0.05)
+        snprintf(text, FORMAT_SIZE, "<0.1%%");
+    else
+        snprintf(text, FORMAT_SIZE, "%.1f%%", part < whole && percent > 99.9 ? 99.9 : percent);
+    return text;
+}
+
+static void describe_place(const struct view *view, const struct row *row,
+                           const struct label *label, struct buffer *place)
+{
+    if (row->kind == KIND_INLINE)
+        buffer_printf(place, " (inlined)");
+    if (label->call_line)
+        buffer_printf(place, " at %s:%" PRIu32, path_base(label->call_file), label->call_line);
+    else if (!kind_is_frame(row->kind))
+        return;
+    else if (label->line && (view->type->shape == SHAPE_LIST || row->parent->kind == KIND_ROOT))
+        buffer_printf(place, " %s:%" PRIu32, path_base(label->file), label->line);
+    else if (row->parent->kind != KIND_FILE && *label->module &&
+             strncmp(label->name, label->module, strlen(label->module)) != 0)
+        buffer_printf(place, " [%s]", label->module);
+}
+
+void format_row(struct view *view, const struct row *row, size_t width, struct buffer *name,
+                struct buffer *place)
+{
+    const struct label label = view_label(view, row);
+    struct buffer raw = { 0 };
+    describe_place(view, row, &label, &raw);
+    /* A call site tells two rows of one function apart, so a long name gives way to it. */
+    const size_t wanted = text_width(buffer_text(&raw));
+    const size_t reserved = label.call_line && wanted <= width / 3 ? wanted : 0;
+    const size_t left = width - text_fit(name, label.name, width - reserved, CUT_END);
+    if (wanted <= left || left >= 12)
+        text_fit(place, buffer_text(&raw), left, CUT_MIDDLE);
+    buffer_free(&raw);
+}

@@ -1,0 +1,26 @@
+/* How numbers and rows read, in the reports and the viewer alike. */
+#ifndef DB_QUERY_FORMAT_H
+#define DB_QUERY_FORMAT_H
+
+#include "db/query/view.h"
+
+enum { FORMAT_SIZE = 48, AMOUNT_WIDTH = 7, PERCENT_WIDTH = 6 };
+
+/* Each of these returns `text`. */
+
+/* In the metric's unit, with every digit. */
+const char *format_exact(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount);
+/* Three significant digits and a prefix, in at most AMOUNT_WIDTH columns. */
+const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount);
+const char *format_duration(char text[FORMAT_SIZE], uint64_t microseconds);
+/* One decimal, and never 0.0% or 100.0% unless it is exactly that. */
+const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole);
+
+/*
+ * Appends a row's name and, where there is room, its call site or place, in at most `width`
+ * columns. `place` gets the second part, so that it can be drawn in another style.
+ */
+void format_row(struct view *view, const struct row *row, size_t width, struct buffer *name,
+                struct buffer *place);
+
+#endif

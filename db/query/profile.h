@@ -1,0 +1,38 @@
+/*
+ * An open database with a selection applied: what all views compute from.
+ *
+ * Reads do not fail, but may meet damage. Check profile_damage before showing what was computed.
+ */
+#ifndef DB_QUERY_PROFILE_H
+#define DB_QUERY_PROFILE_H
+
+#include "db/model.h"
+#include "db/query/selection.h"
+
+struct profile;
+
+/* Opens a database, or builds a temporary one from anything that `db build` accepts. */
+struct profile *profile_open(const char *path, struct error *err);
+void profile_close(struct profile *profile);
+const struct error *profile_damage(const struct profile *profile);
+/* Reads everything, so that profile_damage knows of any. */
+void profile_check(struct profile *profile);
+
+/* Narrows the profile. Call it at most once, before any view is made. */
+bool profile_select(struct profile *profile, const struct selection *selection, struct error *err);
+
+/* Of the whole run, whatever the selection. */
+const struct overview *profile_overview(const struct profile *profile);
+size_t profile_bytes(const struct profile *profile);
+
+bool profile_has_thread(const struct profile *profile, uint32_t thread);
+uint64_t profile_total(struct profile *profile, uint32_t metric);
+uint64_t profile_thread_total(struct profile *profile, uint32_t thread, uint32_t metric);
+uint64_t profile_inclusive(struct profile *profile, uint32_t metric, uint32_t context);
+/* A frame's cost without its real and inlined callees; a loop's also without its inner loops. */
+uint64_t profile_exclusive(struct profile *profile, uint32_t metric, uint32_t context);
+
+/* For db/query alone. */
+struct database *profile_database(const struct profile *profile);
+
+#endif

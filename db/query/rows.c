@@ -1,0 +1,77 @@
+#include "db/query/rows.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+struct row *row_create(struct view *view, struct row *parent, const struct row_key *key)
+{
+    struct row *row = arena_new(&view->arena, sizeof *row);
+    *row =
+        (struct row){ .parent = parent,
+                      .kind = key->kind,
+                      .values = arena_new(&view->arena, 2 * view->metric_count * sizeof(uint64_t)),
+                      .scope = key->scope,
+                      .call_file = key->call_file,
+                      .call_line = key->call_line,
+                      .subject = key->subject,
+                      .serial = view->row_count++ };
+    if (parent) {
+        row->depth = parent->depth + 1;
+        row->next_sibling = parent->newest_child;
+        parent->newest_child = row;
+        parent->has_children = true;
+    }
+    return row;
+}
+
+struct row *row_find(struct row_finder *finder, struct view *view, struct row *parent,
+                     const struct row_key *key)
+{
+    const struct {
+        uint32_t parent;
+        struct row_key key;
+    } whole = { parent->serial, *key };
+    finder->keys.key_size = sizeof whole;
+    const uint32_t number = key_table_add(&finder->keys, &whole);
+    finder->rows = memory_grow(finder->rows, &finder->capacity, number + 1, sizeof *finder->rows);
+    if (!finder->rows[number])
+        finder->rows[number] = row_create(view, parent, key);
+    return finder->rows[number];
+}
+
+void row_finder_free(struct row_finder *finder)
+{
+    key_table_free(&finder->keys);
+    free(finder->rows);
+}
+
+struct row *row_find_call(struct row_finder *finder, struct view *view, struct row *parent,
+                          const struct context *frame)
+{
+    const struct row_key key = { KIND_INLINE, frame->scope, frame->call_file, frame->call_line, 0 };
+    struct row *row = row_find(finder, view, parent, &key);
+    if (frame->kind == KIND_FUNCTION)
+        row->kind = KIND_FUNCTION;
+    return row;
+}
+
+struct row *row_find_function(struct row_finder *finder, struct view *view, struct row *parent,
+                              const struct context *frame)
+{
+    return row_find_call(finder, view, parent,
+                         &(struct context){ .kind = frame->kind, .scope = frame->scope });
+}
+
+void row_add(struct view *view, struct row *row, uint32_t context)
+{
+    const bool is_outermost = context >= row->covered_end;
+    if (is_outermost)
+        row->covered_end = database_context_end(view->db, context);
+    for (uint32_t metric = 0; metric < view->metric_count; metric++) {
+        uint64_t *values = &row->values[value_index(metric, INCLUSIVE)];
+        if (is_outermost)
+            values[INCLUSIVE] += profile_inclusive(view->profile, metric, context);
+        values[EXCLUSIVE] += profile_exclusive(view->profile, metric, context);
+    }
+}

@@ -1,0 +1,48 @@
+/* What the views share to make their rows. */
+#ifndef DB_QUERY_ROWS_H
+#define DB_QUERY_ROWS_H
+
+#include "common/intern.h"
+#include "db/query/view.h"
+#include "db/store/database.h"
+
+extern const struct view_type top_down_view, hot_path_view, bottom_up_view, flat_view,
+    functions_view, loops_view, lines_view, modules_view, threads_view;
+
+/* What tells a row from its siblings. */
+struct row_key {
+    uint32_t kind, scope, call_file, call_line, subject;
+};
+
+struct row *row_create(struct view *view, struct row *parent, const struct row_key *key);
+
+/* Finds or creates rows by parent and key. Start zeroed. */
+struct row_finder {
+    struct key_table keys;
+    struct row **rows;
+    size_t capacity;
+};
+
+struct row *row_find(struct row_finder *finder, struct view *view, struct row *parent,
+                     const struct row_key *key);
+void row_finder_free(struct row_finder *finder);
+/* A frame's row, with or without its call site: an inline row unless some instance is real. */
+struct row *row_find_call(struct row_finder *finder, struct view *view, struct row *parent,
+                          const struct context *frame);
+struct row *row_find_function(struct row_finder *finder, struct view *view, struct row *parent,
+                              const struct context *frame);
+
+/*
+ * Adds a context's costs. Give a row its contexts in pre-order: one inside another then adds only
+ * its exclusive cost, which makes recursion count once.
+ */
+void row_add(struct view *view, struct row *row, uint32_t context);
+
+/* view_hot_child among the children created so far. */
+struct row *row_hottest_child(const struct view *view, const struct row *row);
+
+void view_add_column(struct view *view, const char *name, const char *suffix);
+void code_add_columns(struct view *view);
+struct cell code_cell(struct view *view, const struct row *row, size_t column);
+
+#endif

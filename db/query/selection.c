@@ -1,0 +1,67 @@
+#include "db/query/selection.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/cli.h"
+#include "common/memory.h"
+
+bool number_set_parse(struct number_set *set, const char *text, struct error *err)
+{
+    char *copy = memory_string(text);
+    bool ok = true;
+    for (char *rest = copy, *item; ok && (item = strsep(&rest, ","));) {
+        struct number_range range;
+        const char *first = strsep(&item, "-");
+        first += strspn(first, " ");
+        ok = cli_number(first, 0, INT32_MAX, &range.first) &&
+             cli_number(item ? item : first, range.first, INT32_MAX, &range.last);
+        if (ok) {
+            set->ranges = memory_resize(set->ranges, set->count + 1, sizeof range);
+            set->ranges[set->count++] = range;
+        }
+    }
+    free(copy);
+    return ok ||
+           error_set(err, "'%s' is no list of numbers and rising ranges, such as 0,4-7", text);
+}
+
+bool number_set_has(const struct number_set *set, int64_t number)
+{
+    for (size_t i = 0; i < set->count; i++)
+        if (number >= (int64_t)set->ranges[i].first && number <= (int64_t)set->ranges[i].last)
+            return true;
+    return !set->count;
+}
+
+static bool parse_seconds(const char *text, const char *end, uint64_t *microseconds)
+{
+    if (text == end)
+        return true;
+    char *stop;
+    const double seconds = strtod(text, &stop);
+    if (stop != end || !(seconds >= 0 && seconds < 1e12))
+        return false;
+    *microseconds = (uint64_t)llround(seconds * 1e6);
+    return true;
+}
+
+bool selection_parse_time(struct selection *selection, const char *text, struct error *err)
+{
+    const char *colon = strchr(text, ':');
+    selection->has_time = true;
+    selection->from = 0;
+    selection->to = UINT64_MAX;
+    if (!colon || !parse_seconds(text, colon, &selection->from) ||
+        !parse_seconds(colon + 1, strchr(colon, '\0'), &selection->to))
+        return error_set(err, "'%s' is no range of seconds, such as 1.5:4 or 2:", text);
+    return selection->from < selection->to ||
+           error_set(err, "the time range '%s' ends before it starts", text);
+}
+
+void selection_free(struct selection *selection)
+{
+    free(selection->ranks.ranges);
+    free(selection->threads.ranges);
+}

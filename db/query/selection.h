@@ -1,0 +1,31 @@
+/* A part of a run: some ranks, some threads, some time. A zeroed selection is the whole run. */
+#ifndef DB_QUERY_SELECTION_H
+#define DB_QUERY_SELECTION_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "common/error.h"
+
+/* No ranges means every number. */
+struct number_set {
+    struct number_range {
+        uint64_t first, last;
+    } * ranges;
+    size_t count;
+};
+
+struct selection {
+    struct number_set ranks, threads;
+    bool has_time;
+    uint64_t from, to; /* microseconds; samples taken from `from` and before `to` */
+};
+
+/* Adds a list such as `0,4-7`. */
+bool number_set_parse(struct number_set *set, const char *text, struct error *err);
+bool number_set_has(const struct number_set *set, int64_t number);
+/* `FROM:TO` in seconds; either may be left out. */
+bool selection_parse_time(struct selection *selection, const char *text, struct error *err);
+void selection_free(struct selection *selection);
+
+#endif

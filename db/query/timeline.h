@@ -1,0 +1,73 @@
+/*
+ * The trace as a picture: lanes of threads against time, each cell showing the function, at one
+ * depth of the stack, that took the most time in it. Times are microseconds from the run's start.
+ */
+#ifndef DB_QUERY_TIMELINE_H
+#define DB_QUERY_TIMELINE_H
+
+#include "common/buffer.h"
+#include "db/query/profile.h"
+
+/* Any other value in a cell is a function. */
+#define TIMELINE_NOTHING 0 /* no thread of the row existed then */
+#define TIMELINE_IDLE UINT32_MAX
+
+struct timeline;
+
+/* Without `all_threads`, leaves out those that have under 1% of the busiest one's cost. */
+struct timeline *timeline_create(struct profile *profile, bool all_threads);
+void timeline_destroy(struct timeline *timeline);
+
+/* One lane for each traced thread. */
+size_t timeline_lanes(const struct timeline *timeline);
+size_t timeline_hidden_threads(const struct timeline *timeline);
+/* Appends a name as short as the run allows, or a full description. */
+void timeline_lane_name(struct timeline *timeline, size_t lane, bool full, struct buffer *out);
+
+/* Depth counts real and inlined frames from 0. A shorter stack shows its innermost frame. */
+uint32_t timeline_deepest(const struct timeline *timeline);
+/* The first depth below main at which no one function has nearly all of its caller's cost. */
+uint32_t timeline_telling_depth(struct timeline *timeline);
+
+struct window {
+    uint64_t from, to;
+    size_t first_lane, lane_count;
+    uint32_t depth;
+};
+
+/* The part of `window` that one cell of a picture covers. Rows that share lanes merge them. */
+struct window window_cell(const struct window *window, size_t row, size_t rows, size_t column,
+                          size_t columns);
+
+struct share {
+    uint32_t function; /* or TIMELINE_IDLE */
+    uint64_t time;
+};
+
+struct picture {
+    size_t rows, columns;
+    uint32_t *cells;
+    struct share *shares; /* of the whole window, from the records; largest first */
+    size_t share_count;
+    uint64_t total;
+};
+
+/* Replaces the picture's contents. `rows` is at most the window's lanes. */
+void timeline_paint(struct timeline *timeline, const struct window *window, size_t rows,
+                    size_t columns, struct picture *picture);
+void picture_free(struct picture *picture);
+
+struct stack_frame {
+    uint32_t function;
+    bool is_inlined;
+};
+
+/*
+ * The stack that took the most time in `cell` among those that show `function` at its depth,
+ * outermost frame first. The caller frees it.
+ */
+struct stack_frame *timeline_stack(struct timeline *timeline, const struct window *cell,
+                                   uint32_t function, size_t *depth);
+const char *timeline_function_name(struct timeline *timeline, uint32_t function);
+
+#endif

@@ -1,0 +1,100 @@
+/* database_check: reads all of a database and compares what it says twice. */
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "db/store/database_private.h"
+
+static void check_dictionaries(struct database *db)
+{
+    for (uint32_t string = 0; string < db->strings_end->rows; string++)
+        database_string(db, string);
+    for (uint32_t module = 0; module < db->modules_name->rows; module++)
+        database_module(db, module);
+    for (uint32_t scope = 0; scope < db->scopes_kind->rows; scope++)
+        database_scope(db, scope);
+}
+
+static void check_tree(struct database *db)
+{
+    if (database_context_end(db, 0) != db->overview.contexts)
+        column_reject(db->contexts_size, 0, "the root does not hold every context");
+    for (uint32_t context = 0; context < db->overview.contexts && !database_damage(db); context++) {
+        const uint32_t end = database_context_end(db, context);
+        uint32_t child = context + 1;
+        while (child < end && database_context(db, child).parent == context)
+            child = database_context_end(db, child);
+        if (child != end)
+            column_reject(db->contexts_size, context, "a subtree disagrees with its children");
+    }
+}
+
+/* A number that is the same for two lists of values only if each context has the same sum. */
+static uint64_t mix(uint32_t metric, uint32_t context, uint64_t amount)
+{
+    const uint64_t key = ((uint64_t)metric << 32 | context) * UINT64_C(0x9e3779b97f4a7c15);
+    return (key ^ key >> 29) * 2 * amount + amount;
+}
+
+/* Returns the mix of the thread's values. */
+static uint64_t check_thread(struct database *db, uint32_t thread)
+{
+    uint64_t values = 0, traced = 0, time = 0;
+    uint64_t *totals = memory_new(db->overview.metric_count, sizeof *totals);
+    database_thread(db, thread);
+    const struct range rows = database_thread_values(db, thread);
+    for (uint64_t row = rows.start; row < rows.end; row++) {
+        const struct value value = database_thread_value(db, row);
+        totals[value.metric] += value.amount;
+        values += mix(value.metric, value.context, value.amount);
+    }
+    for (uint32_t metric = 0; metric < db->overview.metric_count; metric++)
+        if (totals[metric] != database_thread_total(db, thread, metric))
+            column_reject(db->by_thread_amount, rows.start, "values disagree with their total");
+    free(totals);
+    const struct range trace = database_trace(db, thread);
+    for (uint64_t row = trace.start; row < trace.end; row++) {
+        const struct trace_record record = database_trace_record(db, row);
+        if (record.time < time)
+            column_reject(db->trace_time, row, "time runs backwards");
+        time = record.time;
+        traced += mix(record.metric, record.context, record.weight);
+    }
+    if (trace.start < trace.end && traced != values)
+        column_reject(db->trace_weight, trace.start, "the trace disagrees with the profile");
+    return values;
+}
+
+/* Returns the mix of the metric's sums. */
+static uint64_t check_metric(struct database *db, uint32_t metric)
+{
+    const uint32_t contexts = (uint32_t)db->overview.contexts;
+    uint64_t mixed = 0, before = 0;
+    for (uint32_t context = 0; context < contexts; context++) {
+        const uint64_t after = database_sum_before(db, metric, context + 1);
+        mixed += mix(metric, context, after - before);
+        before = after;
+    }
+    if (before != db->overview.metrics[metric].total)
+        column_reject(db->sums[metric], contexts, "the sum disagrees with the manifest");
+    uint64_t *totals = memory_new(db->overview.threads, sizeof *totals);
+    database_add_by_thread(db, metric, (struct range){ 0, contexts }, totals);
+    for (uint32_t thread = 0; thread < db->overview.threads; thread++)
+        if (totals[thread] != database_thread_total(db, thread, metric))
+            column_reject(db->by_context_amount, 0, "values disagree with their thread's total");
+    free(totals);
+    return mixed;
+}
+
+void database_check(struct database *db)
+{
+    column_file_verify(db->file);
+    check_dictionaries(db);
+    check_tree(db);
+    uint64_t difference = 0;
+    for (uint32_t thread = 0; thread < db->overview.threads && !database_damage(db); thread++)
+        difference += check_thread(db, thread);
+    for (uint32_t metric = 0; metric < db->overview.metric_count && !database_damage(db); metric++)
+        difference -= check_metric(db, metric);
+    if (difference)
+        column_reject(db->by_thread_amount, 0, "the threads' values disagree with the sums");
+}

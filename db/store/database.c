@@ -1,0 +1,293 @@
+#include "db/store/database.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/memory.h"
+#include "db/store/database_private.h"
+#include "db/store/manifest.h"
+
+enum { LONGEST_TEXT = 64 * 1024 * 1024, MAX_ROWS = 1 << 30 };
+
+bool database_is_at(const char *folder)
+{
+    char *manifest = path_join(folder, MANIFEST_FILE), *columns = path_join(folder, COLUMNS_FILE);
+    const bool found = file_exists(manifest) || file_exists(columns);
+    free(manifest);
+    free(columns);
+    return found;
+}
+
+/* Returns the name of a column that is missing or has the wrong length, or NULL. */
+static const char *find_columns(struct database *db)
+{
+    const struct overview *overview = &db->overview;
+#define X(table, field, coding)                                                                    \
+    if (!(db->table##_##field = column_file_find(db->file, #table "." #field)))                    \
+        return #table "." #field;
+    SCHEMA(X)
+#undef X
+    db->sums = arena_new(&db->arena, overview->metric_count * sizeof *db->sums);
+    for (size_t metric = 0; metric < overview->metric_count; metric++) {
+        char name[32];
+        snprintf(name, sizeof name, SUMS_COLUMN, metric);
+        db->sums[metric] = column_file_find(db->file, name);
+        if (!db->sums[metric] || db->sums[metric]->rows != overview->contexts + 1)
+            return "sums";
+    }
+    const struct column *const numbered[] = { db->strings_end, db->modules_name, db->scopes_kind,
+                                              db->contexts_size, db->threads_host };
+    for (size_t i = 0; i < LENGTH(numbered); i++)
+        if (!numbered[i]->rows || numbered[i]->rows > MAX_ROWS)
+            return numbered[i]->name;
+    return db->contexts_size->rows != overview->contexts     ? db->contexts_size->name
+           : db->threads_host->rows != overview->threads     ? db->threads_host->name
+           : db->trace_time->rows != overview->trace_records ? db->trace_time->name
+                                                             : NULL;
+}
+
+static bool open_files(struct database *db, const char *manifest_path, const char *columns_path,
+                       struct error *err)
+{
+    struct mapped_file manifest;
+    if (!file_map(&manifest, manifest_path, err)) {
+        error_append(err, "; copy or build the database again");
+        return false;
+    }
+    const uint64_t checksum = hash_bytes(manifest.bytes, manifest.size, 0);
+    const bool parsed = manifest_parse(&db->overview, &db->arena, manifest.bytes, manifest.size,
+                                       manifest_path, err);
+    file_unmap(&manifest);
+    if (!parsed || !(db->file = column_file_open(columns_path, err)))
+        return false;
+    struct column *expected = column_file_find(db->file, "manifest.checksum");
+    if (expected && column_get(expected, 0) != checksum)
+        return error_set(err,
+                         "%s: is damaged or was edited: it fails its checksum; copy or build "
+                         "the database again",
+                         manifest_path);
+    const char *bad = find_columns(db);
+    if (bad)
+        return error_set(err,
+                         "%s: is damaged: column %s is missing or has the wrong length; copy "
+                         "or build the database again",
+                         columns_path, bad);
+    db->strings = memory_new(db->strings_end->rows, sizeof *db->strings);
+    return true;
+}
+
+struct database *database_open(const char *folder, struct error *err)
+{
+    struct database *db = memory_new(1, sizeof *db);
+    char *manifest = path_join(folder, MANIFEST_FILE), *columns = path_join(folder, COLUMNS_FILE);
+    const bool ok = open_files(db, manifest, columns, err);
+    free(manifest);
+    free(columns);
+    if (ok)
+        return db;
+    database_close(db);
+    return NULL;
+}
+
+void database_close(struct database *db)
+{
+    if (!db)
+        return;
+    column_file_close(db->file);
+    arena_free(&db->arena);
+    free(db->strings);
+    free(db);
+}
+
+const struct error *database_damage(const struct database *db)
+{
+    return column_file_damage(db->file);
+}
+
+const struct overview *database_overview(const struct database *db)
+{
+    return &db->overview;
+}
+
+size_t database_bytes(const struct database *db)
+{
+    return column_file_size(db->file);
+}
+
+static uint32_t get_below(struct column *column, uint64_t row, uint64_t limit)
+{
+    const uint64_t value = column_get(column, row);
+    if (value < limit)
+        return (uint32_t)value;
+    column_reject(column, row, "a value is out of range");
+    return 0;
+}
+
+static uint32_t get_string(struct database *db, struct column *column, uint64_t row)
+{
+    return get_below(column, row, db->strings_end->rows);
+}
+
+/* The rows of `target` that belong to `row`, from a column of where each one's end. */
+static struct range get_range(struct column *ends, uint64_t row, const struct column *target)
+{
+    const struct range range = { row ? column_get(ends, row - 1) : 0, column_get(ends, row) };
+    if (range.start <= range.end && range.end <= target->rows)
+        return range;
+    column_reject(ends, row, "a range is out of order");
+    return (struct range){ 0, 0 };
+}
+
+static void get_text(struct column *ends, uint64_t row, struct column *bytes, struct buffer *text)
+{
+    const struct range range = get_range(ends, row, bytes);
+    if (range.end - range.start > LONGEST_TEXT) {
+        column_reject(ends, row, "a text is longer than 64 MiB");
+        return;
+    }
+    uint8_t *out = buffer_room(text, range.end - range.start);
+    for (uint64_t i = range.start; i < range.end; i++)
+        *out++ = (uint8_t)column_get(bytes, i);
+    text->size += range.end - range.start;
+}
+
+const char *database_string(struct database *db, uint32_t string)
+{
+    if (!db->strings[string]) {
+        struct buffer text = { 0 };
+        get_text(db->strings_end, string, db->string_bytes_byte, &text);
+        db->strings[string] = arena_string(&db->arena, buffer_text(&text), text.size);
+        buffer_free(&text);
+    }
+    return db->strings[string];
+}
+
+bool database_source(struct database *db, uint32_t file, struct buffer *text)
+{
+    const uint64_t count = db->sources_file->rows;
+    const uint64_t row = column_search(db->sources_file, 0, count, file);
+    if (row == count || column_get(db->sources_file, row) != file)
+        return false;
+    get_text(db->sources_end, row, db->source_bytes_byte, text);
+    return true;
+}
+
+struct module database_module(struct database *db, uint32_t module)
+{
+    return (struct module){ .name = get_string(db, db->modules_name, module),
+                            .path = get_string(db, db->modules_path, module),
+                            .id = get_string(db, db->modules_id, module) };
+}
+
+struct scope database_scope(struct database *db, uint32_t scope)
+{
+    return (struct scope){ .kind = get_below(db->scopes_kind, scope, KIND_INSTRUCTION + 1),
+                           .name = get_string(db, db->scopes_name, scope),
+                           .file = get_string(db, db->scopes_file, scope),
+                           .line = (uint32_t)column_get(db->scopes_line, scope),
+                           .module = get_below(db->scopes_module, scope, db->modules_name->rows),
+                           .function = get_below(db->scopes_function, scope, db->scopes_kind->rows),
+                           .address = column_get(db->scopes_address, scope) };
+}
+
+uint32_t database_context_kind(struct database *db, uint32_t context)
+{
+    const uint64_t kind = column_get(db->contexts_kind, context);
+    if (context ? kind >= KIND_FUNCTION && kind <= KIND_INSTRUCTION : kind == KIND_ROOT)
+        return (uint32_t)kind;
+    column_reject(db->contexts_kind, context, "no context is of that kind");
+    return context ? KIND_INSTRUCTION : KIND_ROOT;
+}
+
+struct context database_context(struct database *db, uint32_t context)
+{
+    const uint32_t distance = get_below(db->contexts_parent_distance, context, context + 1ULL);
+    if (context && !distance)
+        column_reject(db->contexts_parent_distance, context, "a context is its own parent");
+    return (struct context){ .parent = distance ? context - distance : 0,
+                             .kind = database_context_kind(db, context),
+                             .scope = get_below(db->contexts_scope, context, db->scopes_kind->rows),
+                             .call_file = get_string(db, db->contexts_call_file, context),
+                             .call_line = (uint32_t)column_get(db->contexts_call_line, context) };
+}
+
+uint32_t database_context_end(struct database *db, uint32_t context)
+{
+    const uint64_t size = column_get(db->contexts_size, context);
+    if (size && size <= db->overview.contexts - context)
+        return context + (uint32_t)size;
+    column_reject(db->contexts_size, context, "a subtree does not fit the tree");
+    return context + 1;
+}
+
+uint64_t database_sum_before(struct database *db, uint32_t metric, uint32_t context)
+{
+    return column_get(db->sums[metric], context);
+}
+
+struct thread database_thread(struct database *db, uint32_t thread)
+{
+    return (struct thread){
+        .host = get_string(db, db->threads_host, thread),
+        .program = get_string(db, db->threads_program, thread),
+        .rank = (int32_t)(get_below(db->threads_rank_plus_one, thread, INT32_MAX + 2ULL) - 1),
+        .pid = (uint32_t)column_get(db->threads_pid, thread),
+        .number = (uint32_t)column_get(db->threads_number, thread),
+        .process_start = column_get(db->threads_process_start, thread),
+    };
+}
+
+uint64_t database_thread_total(struct database *db, uint32_t thread, uint32_t metric)
+{
+    return column_get(db->thread_totals_amount, thread * db->overview.metric_count + metric);
+}
+
+struct range database_thread_values(struct database *db, uint32_t thread)
+{
+    return get_range(db->threads_values_end, thread, db->by_thread_amount);
+}
+
+struct value database_thread_value(struct database *db, uint64_t row)
+{
+    return (struct value){ .context = get_below(db->by_thread_context, row, db->overview.contexts),
+                           .metric =
+                               get_below(db->by_thread_metric, row, db->overview.metric_count),
+                           .amount = column_get(db->by_thread_amount, row) };
+}
+
+void database_add_by_thread(struct database *db, uint32_t metric, struct range contexts,
+                            uint64_t *totals)
+{
+    struct column *keys = db->by_context_key;
+    const uint64_t base = metric * db->overview.contexts;
+    const uint64_t start = column_search(keys, 0, keys->rows, base + contexts.start);
+    const uint64_t end = column_search(keys, start, keys->rows, base + contexts.end);
+    for (uint64_t row = start; row < end; row++)
+        totals[get_below(db->by_context_thread, row, db->overview.threads)] +=
+            column_get(db->by_context_amount, row);
+}
+
+struct range database_trace(struct database *db, uint32_t thread)
+{
+    return get_range(db->threads_trace_end, thread, db->trace_time);
+}
+
+uint64_t database_trace_search(struct database *db, struct range within, uint64_t time)
+{
+    return column_search(db->trace_time, within.start, within.end, time);
+}
+
+struct trace_record database_trace_record(struct database *db, uint64_t row)
+{
+    struct trace_record record = {
+        .time = column_get(db->trace_time, row),
+        .context = get_below(db->trace_context_plus_one, row, db->overview.contexts + 1) - 1,
+    };
+    if (record.context != TRACE_IDLE) {
+        record.metric = get_below(db->trace_metric, row, db->overview.metric_count);
+        record.weight = column_get(db->trace_weight, row);
+    }
+    return record;
+}

@@ -1,0 +1,58 @@
+/*
+ * Reads a database. Opening reads the manifest and the index; the rest is decoded on demand.
+ *
+ * Reads do not fail. On damage they give values that are safe to use, and database_damage says what
+ * happened: check it before showing anything that was computed. One thread at a time.
+ */
+#ifndef DB_STORE_DATABASE_H
+#define DB_STORE_DATABASE_H
+
+#include "common/buffer.h"
+#include "common/error.h"
+#include "db/model.h"
+
+struct database;
+
+struct range {
+    uint64_t start, end;
+};
+
+/* Whether the folder is meant to be a database, be it a damaged one. */
+bool database_is_at(const char *folder);
+struct database *database_open(const char *folder, struct error *err);
+void database_close(struct database *db);
+const struct error *database_damage(const struct database *db);
+/* Verifies every checksum and reference, and that all copies of the values agree. */
+void database_check(struct database *db);
+
+const struct overview *database_overview(const struct database *db);
+size_t database_bytes(const struct database *db);
+
+/* Valid until the database is closed. */
+const char *database_string(struct database *db, uint32_t string);
+struct module database_module(struct database *db, uint32_t module);
+struct scope database_scope(struct database *db, uint32_t scope);
+/* Appends the saved copy of a source file, if there is one. */
+bool database_source(struct database *db, uint32_t file, struct buffer *text);
+
+/* Contexts are numbered in pre-order from the root, 0: a subtree is [context, its end). */
+struct context database_context(struct database *db, uint32_t context);
+uint32_t database_context_kind(struct database *db, uint32_t context);
+uint32_t database_context_end(struct database *db, uint32_t context);
+/* The sum, over all threads, of the values at the contexts before `context`. */
+uint64_t database_sum_before(struct database *db, uint32_t metric, uint32_t context);
+
+struct thread database_thread(struct database *db, uint32_t thread);
+uint64_t database_thread_total(struct database *db, uint32_t thread, uint32_t metric);
+struct range database_thread_values(struct database *db, uint32_t thread);
+struct value database_thread_value(struct database *db, uint64_t row);
+/* Adds to totals[thread] each thread's values at the contexts in `contexts`. */
+void database_add_by_thread(struct database *db, uint32_t metric, struct range contexts,
+                            uint64_t *totals);
+
+struct range database_trace(struct database *db, uint32_t thread);
+/* The first of a thread's records `within` whose time is at least `time`. */
+uint64_t database_trace_search(struct database *db, struct range within, uint64_t time);
+struct trace_record database_trace_record(struct database *db, uint64_t row);
+
+#endif

@@ -1,0 +1,177 @@
+#include "db/store/manifest.h"
+
+#include <inttypes.h>
+#include <libxml/parser.h>
+#include <libxml/tree.h>
+#include <string.h>
+
+#include "common/cli.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "db/store/schema.h"
+
+#define ROOT_ELEMENT "tview-database"
+
+enum { LARGEST_MANIFEST = 16 * 1024 * 1024 };
+
+static const struct {
+    const char *name;
+    size_t offset;
+} counts[] = {
+    { "start", offsetof(struct overview, start) },
+    { "duration", offsetof(struct overview, duration) },
+    { "ranks", offsetof(struct overview, ranks) },
+    { "threads", offsetof(struct overview, threads) },
+    { "contexts", offsetof(struct overview, contexts) },
+    { "samples", offsetof(struct overview, samples) },
+    { "partial-stacks", offsetof(struct overview, partial_stacks) },
+    { "lost-samples", offsetof(struct overview, lost_samples) },
+    { "trace-records", offsetof(struct overview, trace_records) },
+};
+
+static void set_text(xmlNode *element, const char *name, const char *text)
+{
+    struct buffer clean = { 0 };
+    text_clean(&clean, text);
+    if (!element || !xmlNewProp(element, BAD_CAST name, BAD_CAST buffer_text(&clean)))
+        memory_exhausted();
+    buffer_free(&clean);
+}
+
+static void set_number(xmlNode *element, const char *name, uint64_t number)
+{
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, number);
+    set_text(element, name, digits);
+}
+
+void manifest_format(struct buffer *out, const struct overview *overview)
+{
+    xmlDoc *document = xmlNewDoc(BAD_CAST "1.0");
+    xmlNode *root = xmlNewNode(NULL, BAD_CAST ROOT_ELEMENT);
+    xmlDocSetRootElement(document, root);
+    set_number(root, "version", DATABASE_VERSION);
+    xmlNode *run = xmlNewChild(root, NULL, BAD_CAST "run", NULL);
+    set_text(run, "command", overview->command);
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        set_number(run, counts[i].name,
+                   *(const uint64_t *)((const char *)overview + counts[i].offset));
+    for (size_t i = 0; i < overview->metric_count; i++) {
+        const struct metric *metric = &overview->metrics[i];
+        xmlNode *element = xmlNewChild(root, NULL, BAD_CAST "metric", NULL);
+        set_text(element, "name", metric->name);
+        set_text(element, "unit", metric->unit);
+        set_number(element, "decimals", metric->decimals);
+        set_number(element, "total", metric->total);
+        set_text(element, "description", metric->description);
+    }
+    for (size_t i = 0; i < overview->note_count; i++)
+        set_text(xmlNewChild(root, NULL, BAD_CAST "note", NULL), "text", overview->notes[i]);
+    xmlChar *text = NULL;
+    int size = 0;
+    xmlDocDumpFormatMemoryEnc(document, &text, &size, "UTF-8", 1);
+    if (!text)
+        memory_exhausted();
+    buffer_add(out, text, (size_t)size);
+    xmlFree(text);
+    xmlFreeDoc(document);
+}
+
+struct parser {
+    struct arena *arena;
+    const char *bad_attribute;
+};
+
+static bool is_named(const xmlNode *element, const char *name)
+{
+    return element && xmlStrEqual(element->name, BAD_CAST name);
+}
+
+static const char *get_text(struct parser *parser, const xmlNode *element, const char *name)
+{
+    char *value = (char *)xmlGetNoNsProp(element, BAD_CAST name);
+    if (!value) {
+        parser->bad_attribute = name;
+        return "";
+    }
+    const char *text = arena_string(parser->arena, value, strlen(value));
+    xmlFree(value);
+    return text;
+}
+
+static uint64_t get_number(struct parser *parser, const xmlNode *element, const char *name,
+                           uint64_t most)
+{
+    uint64_t number;
+    if (cli_number(get_text(parser, element, name), 0, most, &number))
+        return number;
+    parser->bad_attribute = name;
+    return 0;
+}
+
+static void read_element(struct parser *parser, const xmlNode *element, struct overview *overview)
+{
+    if (is_named(element, "run")) {
+        overview->command = get_text(parser, element, "command");
+        for (size_t i = 0; i < LENGTH(counts); i++)
+            *(uint64_t *)((char *)overview + counts[i].offset) =
+                get_number(parser, element, counts[i].name, INT64_MAX);
+    } else if (is_named(element, "metric")) {
+        struct metric *metric = &overview->metrics[overview->metric_count++];
+        metric->name = get_text(parser, element, "name");
+        metric->unit = get_text(parser, element, "unit");
+        metric->description = get_text(parser, element, "description");
+        metric->decimals = (unsigned)get_number(parser, element, "decimals", MAX_DECIMALS);
+        metric->total = get_number(parser, element, "total", UINT64_MAX);
+    } else if (is_named(element, "note")) {
+        overview->notes[overview->note_count++] = get_text(parser, element, "text");
+    }
+}
+
+static bool read_document(struct overview *overview, struct arena *arena, xmlNode *root,
+                          const char *path, struct error *err)
+{
+    struct parser parser = { arena, NULL };
+    overview->format_version = (unsigned)get_number(&parser, root, "version", INT32_MAX);
+    if (overview->format_version > DATABASE_VERSION)
+        return error_set(err,
+                         "%s: has database format %u, but this installation reads up to %d; "
+                         "install a newer release",
+                         path, overview->format_version, DATABASE_VERSION);
+    const size_t most = xmlChildElementCount(root);
+    overview->metrics = arena_new(arena, most * sizeof *overview->metrics);
+    overview->notes = arena_new(arena, most * sizeof *overview->notes);
+    for (xmlNode *child = xmlFirstElementChild(root); child; child = xmlNextElementSibling(child))
+        read_element(&parser, child, overview);
+    if (parser.bad_attribute)
+        return error_set(err,
+                         "%s: is damaged: '%s' is missing or invalid; copy or build the "
+                         "database again",
+                         path, parser.bad_attribute);
+    if (!overview->command || !overview->metric_count || overview->metric_count > MAX_METRICS)
+        return error_set(err,
+                         "%s: is damaged: it must describe a run and 1 to %d metrics; copy or "
+                         "build the database again",
+                         path, MAX_METRICS);
+    return true;
+}
+
+bool manifest_parse(struct overview *overview, struct arena *arena, const void *bytes, size_t size,
+                    const char *path, struct error *err)
+{
+    *overview = (struct overview){ 0 };
+    xmlDoc *document =
+        size > LARGEST_MANIFEST
+            ? NULL
+            : xmlReadMemory(bytes, (int)size, NULL, "UTF-8",
+                            XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
+    xmlNode *root = document && !document->intSubset ? xmlDocGetRootElement(document) : NULL;
+    const bool ok = is_named(root, ROOT_ELEMENT)
+                        ? read_document(overview, arena, root, path, err)
+                        : error_set(err,
+                                    "%s: is damaged, or no manifest of a database; copy or "
+                                    "build the database again",
+                                    path);
+    xmlFreeDoc(document);
+    return ok;
+}

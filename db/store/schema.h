@@ -1,0 +1,57 @@
+/* The files of a database and the columns in them, for its writer and its reader. */
+#ifndef DB_STORE_SCHEMA_H
+#define DB_STORE_SCHEMA_H
+
+#include "db/store/chunk.h"
+
+#define MANIFEST_FILE "manifest.xml"
+#define COLUMNS_FILE "columns.bin"
+#define SUMS_COLUMN "sums.%zu" /* one for each metric */
+
+enum { DATABASE_VERSION = 1, MAX_METRICS = 4096 };
+
+/* X(table, field, coding). A table's columns have equally many rows; its first names the count. */
+#define SCHEMA(X)                                                                                  \
+    X(manifest, checksum, CODING_PLAIN)                                                            \
+    X(strings, end, CODING_DELTA)                                                                  \
+    X(string_bytes, byte, CODING_PLAIN)                                                            \
+    X(modules, name, CODING_PLAIN)                                                                 \
+    X(modules, path, CODING_PLAIN)                                                                 \
+    X(modules, id, CODING_PLAIN)                                                                   \
+    X(scopes, kind, CODING_PLAIN)                                                                  \
+    X(scopes, name, CODING_DELTA)                                                                  \
+    X(scopes, file, CODING_DELTA)                                                                  \
+    X(scopes, line, CODING_DELTA)                                                                  \
+    X(scopes, module, CODING_DELTA)                                                                \
+    X(scopes, function, CODING_DELTA)                                                              \
+    X(scopes, address, CODING_DELTA)                                                               \
+    X(contexts, size, CODING_PLAIN)                                                                \
+    X(contexts, parent_distance, CODING_PLAIN)                                                     \
+    X(contexts, kind, CODING_PLAIN)                                                                \
+    X(contexts, scope, CODING_PLAIN)                                                               \
+    X(contexts, call_file, CODING_PLAIN)                                                           \
+    X(contexts, call_line, CODING_PLAIN)                                                           \
+    X(threads, host, CODING_PLAIN)                                                                 \
+    X(threads, program, CODING_PLAIN)                                                              \
+    X(threads, rank_plus_one, CODING_DELTA)                                                        \
+    X(threads, pid, CODING_DELTA)                                                                  \
+    X(threads, number, CODING_DELTA)                                                               \
+    X(threads, process_start, CODING_DELTA)                                                        \
+    X(threads, values_end, CODING_DELTA)                                                           \
+    X(threads, trace_end, CODING_DELTA)                                                            \
+    X(thread_totals, amount, CODING_PLAIN)                                                         \
+    X(by_thread, metric, CODING_PLAIN)                                                             \
+    X(by_thread, context, CODING_DELTA)                                                            \
+    X(by_thread, amount, CODING_DICTIONARY)                                                        \
+    X(by_context, key, CODING_DELTA)                                                               \
+    X(by_context, thread, CODING_DELTA)                                                            \
+    X(by_context, amount, CODING_DICTIONARY)                                                       \
+    X(trace, time, CODING_DELTA | CODING_DICTIONARY)                                               \
+    X(trace, context_plus_one, CODING_DICTIONARY)                                                  \
+    X(trace, metric, CODING_PLAIN)                                                                 \
+    X(trace, weight, CODING_DICTIONARY)                                                            \
+    X(sources, file, CODING_DELTA)                                                                 \
+    X(sources, end, CODING_DELTA)                                                                  \
+    X(source_bytes, byte, CODING_PLAIN)
+
+#endif
