@@ -219,9 +219,7 @@ static bool open_binary(struct analysis *a, struct error *err)
                          "Name the program or library that it belongs to.",
                          path);
     module_id(&a->binary->image, a->outline->id);
-    char *absolute = realpath(path, NULL);
-    a->outline->path = names_keep(&a->names, absolute ? absolute : path);
-    free(absolute);
+    a->outline->path = names_real_path(&a->names, path);
     return true;
 }
 

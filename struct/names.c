@@ -139,3 +139,11 @@ const char *names_path(struct names *names, const char *path)
     free(real);
     return kept;
 }
+
+const char *names_real_path(struct names *names, const char *path)
+{
+    char *real = realpath(path, NULL);
+    const char *kept = names_keep(names, real ? real : path);
+    free(real);
+    return kept;
+}

@@ -19,6 +19,8 @@ const char *names_keep(struct names *names, const char *text);
 const char *names_function(struct names *names, const char *symbol, const char *suffix);
 /* `path` without needless `.` and `..`, so that every unit calls a header the same. */
 const char *names_path(struct names *names, const char *path);
+/* The absolute path of an existing file. */
+const char *names_real_path(struct names *names, const char *path);
 
 bool symbol_is_mangled(const char *symbol);
 /* Is it the rarely run part that the compiler moved out of a function? */

@@ -4,8 +4,12 @@
 #include <string.h>
 
 #include "common/file.h"
+#include "common/memory.h"
 #include "common/text.h"
 #include "struct/xml/xml.h"
+
+static const char text_heading[] = "Outline of ";
+static const char csv_heading[] = "depth,kind,name,file,line,call_file,call_line,address,module\n";
 
 static int depth_of(const struct outline *outline, const struct outline_scope *scope)
 {
@@ -46,8 +50,9 @@ static void print_scope(struct buffer *out, const struct outline_scope *scope)
     }
 }
 
-void print_text(const struct outline *outline, struct buffer *out)
+static void print_text(const struct outline *outline, struct buffer *out)
 {
+    buffer_printf(out, "%s%s", out->size ? "\n" : "", text_heading);
     text_printable(out, outline->path);
     buffer_add(out, "\n", 1);
     for (size_t i = 0; i < outline->scope_count; i++) {
@@ -57,13 +62,10 @@ void print_text(const struct outline *outline, struct buffer *out)
     }
 }
 
-void print_csv_header(struct buffer *out)
+static void print_csv(const struct outline *outline, struct buffer *out)
 {
-    buffer_printf(out, "depth,kind,name,file,line,call_file,call_line,address,module\n");
-}
-
-void print_csv(const struct outline *outline, struct buffer *out)
-{
+    if (!out->size)
+        buffer_printf(out, "%s", csv_heading);
     for (size_t i = 0; i < outline->scope_count; i++) {
         const struct outline_scope *scope = &outline->scopes[i];
         buffer_printf(out, "%d,%s,", depth_of(outline, scope), xml_kinds[scope->kind]);
@@ -76,4 +78,16 @@ void print_csv(const struct outline *outline, struct buffer *out)
         text_csv(out, path_base(outline->path));
         buffer_add(out, "\n", 1);
     }
+}
+
+const struct listing *listing_named(const char *name)
+{
+    static const struct listing listings[] = {
+        { .name = "text", .signature = text_heading, .print = print_text },
+        { .name = "csv", .signature = csv_heading, .print = print_csv },
+    };
+    for (size_t i = 0; i < LENGTH(listings); i++)
+        if (strcmp(name, listings[i].name) == 0)
+            return &listings[i];
+    return NULL;
 }

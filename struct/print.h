@@ -1,12 +1,18 @@
-/* An outline as text for people and as CSV for scripts. Both append to `out`. */
+/* An outline as text for people, or as CSV for scripts. */
 #ifndef STRUCT_PRINT_H
 #define STRUCT_PRINT_H
 
 #include "common/buffer.h"
 #include "struct/outline.h"
 
-void print_text(const struct outline *outline, struct buffer *out);
-void print_csv_header(struct buffer *out);
-void print_csv(const struct outline *outline, struct buffer *out);
+struct listing {
+    const char *name;      /* as given to --format */
+    const char *signature; /* how its output always begins */
+    /* Appends to `out`, which holds nothing but other outlines in this format. */
+    void (*print)(const struct outline *outline, struct buffer *out);
+};
+
+/* NULL if there is none. */
+const struct listing *listing_named(const char *name);
 
 #endif

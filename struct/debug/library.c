@@ -108,6 +108,9 @@ static void start_library(void)
     dwarf_set_de_alloc_flag(0);
 }
 
+/* libdwarf sorts sections into groups with the help of global variables. */
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+
 struct library_session *library_open(struct library_sections *sections, Dwarf_Debug *handle)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -115,8 +118,10 @@ struct library_session *library_open(struct library_sections *sections, Dwarf_De
     struct library_session *session = memory_new(1, sizeof *session);
     session->access = (access_interface){ sections, &methods };
     Dwarf_Error error = NULL;
+    pthread_mutex_lock(&opening);
     const int result = dwarf_object_init_b(&session->access, NULL, NULL, DW_GROUPNUMBER_ANY,
                                            &session->handle, &error);
+    pthread_mutex_unlock(&opening);
     if (result == DW_DLV_OK) {
         *handle = session->handle;
         return session;

@@ -1,60 +1,36 @@
-/* A unit's source files and line table. */
+/* A unit's source files, and the rows that its line table's program produces. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/memory.h"
 #include "struct/debug/reader.h"
 
-/* It may differ from the unit's own, and decides whether files are numbered from 0 or from 1. */
-static uint64_t table_version(struct debug_reader *reader, Dwarf_Die root)
+static struct unit_cache *with_header(struct debug_reader *reader, uint32_t unit)
 {
-    const struct library_sections *sections = &reader->info->sections;
-    uint64_t offset = 0;
-    entry_number(reader, root, DW_AT_stmt_list, &offset);
-    for (size_t i = 1; i < sections->count; i++) {
-        if (strcmp(sections->items[i].name, ".debug_line") != 0)
-            continue;
-        struct cursor header = cursor_over(sections->items[i].bytes, sections->items[i].size);
-        cursor_take(&header, offset);
-        if (cursor_fixed(&header, 4) == UINT32_MAX) /* a 64-bit length follows */
-            cursor_take(&header, 8);
-        return cursor_fixed(&header, 2);
-    }
-    return 0;
-}
-
-static void load_files(struct debug_reader *reader, struct unit_cache *cache, Dwarf_Die root)
-{
-    char **files = NULL;
-    Dwarf_Signed count = 0;
-    if (!reader_ok(reader, dwarf_srcfiles(root, &files, &count, &reader->error)))
-        return;
-    cache->first_file = table_version(reader, root) < 5;
-    cache->file_count = (size_t)count;
-    cache->raw_files = memory_new(cache->file_count, sizeof *cache->raw_files);
-    cache->files = memory_new(cache->file_count, sizeof *cache->files);
-    for (size_t i = 0; i < cache->file_count; i++) {
-        cache->raw_files[i] = memory_string(files[i]);
-        dwarf_dealloc(reader->handle, files[i], DW_DLA_STRING);
-    }
-    dwarf_dealloc(reader->handle, files, DW_DLA_LIST);
+    struct unit_cache *cache = &reader->caches[unit];
+    Dwarf_Die root = cache->has_header ? NULL : entry_at(reader, reader->info->units[unit].offset);
+    cache->has_header = true;
+    if (!root)
+        return cache;
+    uint64_t offset;
+    if (entry_number(reader, root, DW_AT_stmt_list, &offset) &&
+        !line_header_read(&cache->header, &reader->info->sections, offset,
+                          entry_string(reader, root, DW_AT_comp_dir)))
+        reader->info->units[unit].damaged = true;
+    cache->files = memory_new(cache->header.files.count, sizeof *cache->files);
+    dwarf_dealloc_die(root);
+    return cache;
 }
 
 const char *unit_file(struct debug_reader *reader, uint32_t unit, uint64_t number)
 {
-    struct unit_cache *cache = &reader->caches[unit];
-    Dwarf_Die root = cache->has_files ? NULL : entry_at(reader, reader->info->units[unit].offset);
-    cache->has_files = true;
-    if (root) {
-        load_files(reader, cache, root);
-        dwarf_dealloc_die(root);
-    }
-    const uint64_t index = number - cache->first_file;
-    if (index >= cache->file_count)
+    struct unit_cache *cache = with_header(reader, unit);
+    if (number >= cache->header.files.count)
         return NULL;
-    if (!cache->files[index])
-        cache->files[index] = names_path(reader->info->names, cache->raw_files[index]);
-    return cache->files[index];
+    char *path = cache->files[number] ? NULL : line_header_path(&cache->header, number);
+    if (path)
+        cache->files[number] = names_path(reader->info->names, path);
+    free(path);
+    return cache->files[number];
 }
 
 /* Rows of rising addresses, the last of which only marks the end. */
@@ -67,23 +43,6 @@ static int compare_sequences(const void *first, const void *second)
 {
     const struct sequence *a = first, *b = second;
     return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->first, b->first);
-}
-
-/* Returns whether the row ends its sequence. */
-static bool read_row(struct debug_reader *reader, Dwarf_Line line, struct line_row *row)
-{
-    Dwarf_Addr address = 0;
-    Dwarf_Unsigned number = 0, file = 0;
-    Dwarf_Bool ends = false, statement = false;
-    reader_ok(reader, dwarf_lineaddr(line, &address, &reader->error));
-    reader_ok(reader, dwarf_lineendsequence(line, &ends, &reader->error));
-    *row = (struct line_row){ .address = address };
-    if (!ends && reader_ok(reader, dwarf_lineno(line, &number, &reader->error)) &&
-        reader_ok(reader, dwarf_line_srcfileno(line, &file, &reader->error)) &&
-        reader_ok(reader, dwarf_linebeginstatement(line, &statement, &reader->error)))
-        *row = (struct line_row){ address, unit_file(reader, reader->unit, file), (uint32_t)number,
-                                  statement };
-    return ends;
 }
 
 /* Keeps the sequences in order of address, less those of code that the linker discarded. */
@@ -107,42 +66,129 @@ static void keep_sequences(struct debug_reader *reader, const struct line_row *r
     }
 }
 
-static void read_rows(struct debug_reader *reader, Dwarf_Line *lines, size_t count)
+/* DWARF's state machine, and what it has produced. */
+struct machine {
+    struct debug_reader *reader;
+    const struct line_header *header;
+    struct cursor program;
+    uint64_t address, file;
+    uint32_t line;
+    bool statement;
+    struct line_row *rows;
+    size_t row_count, row_capacity, first_row; /* of the current sequence */
+    struct sequence *sequences;
+    size_t sequence_count, sequence_capacity;
+};
+
+static void start_sequence(struct machine *m)
 {
-    struct line_row *rows = memory_new(count, sizeof *rows);
-    struct sequence *sequences = NULL;
-    size_t sequence_count = 0, capacity = 0;
-    for (size_t i = 0, first = 0; i < count; i++) {
-        if (!read_row(reader, lines[i], &rows[i]))
-            continue;
-        sequences = memory_grow(sequences, &capacity, sequence_count + 1, sizeof *sequences);
-        sequences[sequence_count++] =
-            (struct sequence){ rows[first].address, first, i + 1 - first };
-        first = i + 1;
+    m->address = 0;
+    m->file = m->line = 1;
+    m->statement = m->header->starts_as_statement;
+    m->first_row = m->row_count;
+}
+
+static void add_row(struct machine *m, const char *file)
+{
+    if (m->row_count == m->row_capacity)
+        m->rows = memory_grow(m->rows, &m->row_capacity, m->row_count + 256, sizeof *m->rows);
+    m->rows[m->row_count++] =
+        (struct line_row){ m->address, file, file ? m->line : 0, m->statement };
+}
+
+static void end_sequence(struct machine *m)
+{
+    add_row(m, NULL);
+    m->sequences = memory_grow(m->sequences, &m->sequence_capacity, m->sequence_count + 1,
+                               sizeof *m->sequences);
+    m->sequences[m->sequence_count++] =
+        (struct sequence){ m->rows[m->first_row].address, m->first_row,
+                           m->row_count - m->first_row };
+    start_sequence(m);
+}
+
+static uint64_t signed_varint(struct cursor *c)
+{
+    const uint8_t *start = c->at;
+    const uint64_t value = cursor_varint(c);
+    const size_t bits = 7 * (size_t)(c->at - start);
+    return bits && bits < 64 && value >> (bits - 1) ? value | UINT64_MAX << bits : value;
+}
+
+static void run_extended(struct machine *m)
+{
+    const uint64_t size = cursor_varint(&m->program);
+    const uint8_t *bytes = cursor_take(&m->program, size);
+    if (!bytes || !size)
+        return;
+    struct cursor operand = cursor_over(bytes + 1, size - 1);
+    if (*bytes == DW_LNE_end_sequence)
+        end_sequence(m);
+    else if (*bytes == DW_LNE_set_address)
+        m->address = cursor_fixed(&operand, sizeof m->address);
+}
+
+static void run_standard(struct machine *m, unsigned opcode)
+{
+    const struct line_header *header = m->header;
+    switch (opcode) {
+    case DW_LNS_advance_pc:
+        m->address += cursor_varint(&m->program) * header->instruction_size;
+        break;
+    case DW_LNS_advance_line:
+        m->line += (uint32_t)signed_varint(&m->program);
+        break;
+    case DW_LNS_set_file:
+        m->file = cursor_varint(&m->program);
+        break;
+    case DW_LNS_negate_stmt:
+        m->statement = !m->statement;
+        break;
+    case DW_LNS_const_add_pc:
+        m->address +=
+            (UINT8_MAX - header->opcode_base) / header->line_range * header->instruction_size;
+        break;
+    case DW_LNS_fixed_advance_pc:
+        m->address += cursor_fixed(&m->program, 2);
+        break;
+    default:
+        for (unsigned i = 0; i < header->operand_counts[opcode - 1]; i++)
+            cursor_varint(&m->program);
     }
-    if (sequences)
-        keep_sequences(reader, rows, sequences, sequence_count);
-    free(sequences);
-    free(rows);
+}
+
+static void step(struct machine *m)
+{
+    const struct line_header *header = m->header;
+    const unsigned opcode = cursor_fixed(&m->program, 1);
+    const bool special = opcode >= header->opcode_base;
+    if (special) {
+        const unsigned advance = opcode - header->opcode_base;
+        m->address += advance / header->line_range * header->instruction_size;
+        m->line += header->line_base + advance % header->line_range;
+    }
+    if (special || opcode == DW_LNS_copy)
+        add_row(m, unit_file(m->reader, m->reader->unit, m->file));
+    else if (opcode)
+        run_standard(m, opcode);
+    else
+        run_extended(m);
 }
 
 void reader_load_rows(struct debug_reader *reader)
 {
-    Dwarf_Die root =
-        reader->has_rows ? NULL : entry_at(reader, reader->info->units[reader->unit].offset);
-    reader->has_rows = true;
-    if (!root)
+    if (reader->has_rows)
         return;
-    Dwarf_Line_Context table = NULL;
-    Dwarf_Unsigned version;
-    Dwarf_Small table_count;
-    if (reader_ok(reader, dwarf_srclines_b(root, &version, &table_count, &table, &reader->error))) {
-        Dwarf_Line *lines = NULL;
-        Dwarf_Signed count = 0;
-        if (reader_ok(reader,
-                      dwarf_srclines_from_linecontext(table, &lines, &count, &reader->error)))
-            read_rows(reader, lines, (size_t)count);
-        dwarf_srclines_dealloc_b(table);
-    }
-    dwarf_dealloc_die(root);
+    reader->has_rows = true;
+    const struct line_header *header = &with_header(reader, reader->unit)->header;
+    struct machine m = { .reader = reader, .header = header, .program = header->program };
+    start_sequence(&m);
+    while (m.program.at != m.program.end)
+        step(&m);
+    if (m.program.failed)
+        reader->info->units[reader->unit].damaged = true;
+    if (m.sequences)
+        keep_sequences(reader, m.rows, m.sequences, m.sequence_count);
+    free(m.sequences);
+    free(m.rows);
 }

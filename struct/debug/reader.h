@@ -7,6 +7,7 @@
 #include "common/intern.h"
 #include "struct/debug/debug.h"
 #include "struct/debug/library.h"
+#include "struct/debug/line_header.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -45,12 +46,10 @@ struct node {
 
 /* What one reader has loaded of one unit. Each part is loaded when it is first needed. */
 struct unit_cache {
-    bool has_files, has_nodes;
-    char **raw_files;
-    const char **files;
-    size_t file_count;
-    unsigned first_file; /* the number of files[0] */
-    struct node *nodes;  /* in pre-order, and so sorted */
+    bool has_header, has_nodes;
+    struct line_header header;
+    const char **files; /* those of the header that have been asked for */
+    struct node *nodes; /* in pre-order, and so sorted */
     size_t node_count, node_capacity;
     struct range_list functions; /* owned by nodes */
 };

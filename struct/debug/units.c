@@ -193,9 +193,7 @@ struct debug_reader *debug_reader_create(struct debug_info *info)
 
 static void empty_cache(struct unit_cache *cache)
 {
-    for (size_t i = 0; i < cache->file_count; i++)
-        free(cache->raw_files[i]);
-    free(cache->raw_files);
+    line_header_free(&cache->header);
     free(cache->files);
     free(cache->nodes);
     free(cache->functions.items);

@@ -200,13 +200,14 @@ static bool find_root(struct reader *r)
     return false;
 }
 
-static bool read_heading(struct reader *r)
+static bool read_heading(struct reader *r, bool *too_new)
 {
     uint64_t version;
     if (!find_root(r) || !read_number(r, "version", 10, UINT32_MAX, &version) || !version)
         return error_set(r->err, "%s: is not a structure file\nMake one with '%s BINARY'.", r->path,
                          cli_struct);
-    if (version > XML_FORMAT_VERSION)
+    *too_new = version > XML_FORMAT_VERSION;
+    if (*too_new)
         return error_set(r->err,
                          "%s: has format version %u, but this release reads only up to version %d\n"
                          "Use a newer release, or remove the file and run '%s' again.",
@@ -227,8 +228,9 @@ static void ignore_error(void *context, const char *message, xmlParserSeverities
     (void)context, (void)message, (void)severity, (void)locator;
 }
 
-static struct outline *read_outline(const char *path, bool whole, struct error *err)
+static struct outline *read_outline(const char *path, bool whole, bool *too_new, struct error *err)
 {
+    *too_new = false;
     const int fd = file_open(path, err);
     if (fd < 0)
         return NULL;
@@ -245,7 +247,7 @@ static struct outline *read_outline(const char *path, bool whole, struct error *
     };
     if (r.xml)
         xmlTextReaderSetErrorHandler(r.xml, ignore_error, NULL);
-    if (!read_heading(&r) || (whole && !read_body(&r))) {
+    if (!read_heading(&r, too_new) || (whole && !read_body(&r))) {
         outline_destroy(outline);
         outline = NULL;
     }
@@ -257,17 +259,19 @@ static struct outline *read_outline(const char *path, bool whole, struct error *
 
 struct outline *outline_read(const char *path, struct error *err)
 {
-    return read_outline(path, true, err);
+    bool too_new;
+    return read_outline(path, true, &too_new, err);
 }
 
-struct outline *xml_read_heading(const char *path, struct error *err)
+struct outline *xml_read_heading(const char *path, bool *too_new, struct error *err)
 {
-    return read_outline(path, false, err);
+    return read_outline(path, false, too_new, err);
 }
 
 bool outline_file_id(const char *path, char id[MODULE_ID_SIZE], struct error *err)
 {
-    struct outline *heading = xml_read_heading(path, err);
+    bool too_new;
+    struct outline *heading = xml_read_heading(path, &too_new, err);
     if (!heading)
         return false;
     memcpy(id, heading->id, MODULE_ID_SIZE);

@@ -14,7 +14,10 @@ extern const char *const xml_kinds[3];
 void xml_start(void);
 /* Appends the whole file to `out`. */
 bool xml_write(const struct outline *outline, struct buffer *out, struct error *err);
-/* Reads only the root element: an outline with just `id` and `path`. NULL on failure. */
-struct outline *xml_read_heading(const char *path, struct error *err);
+/*
+ * Reads only the root element, into an outline with no scopes. NULL on failure, and then `*too_new`
+ * says whether the file is of a later version.
+ */
+struct outline *xml_read_heading(const char *path, bool *too_new, struct error *err);
 
 #endif

@@ -1,0 +1,101 @@
+#include "struct/cache.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+#include <utime.h>
+
+#include "common/file.h"
+#include "common/hash.h"
+#include "common/memory.h"
+#include "config.h"
+#include "struct/elf/debug_file.h"
+#include "struct/names.h"
+#include "struct/xml/xml.h"
+
+enum { UNUSED_SECONDS = 30 * 24 * 60 * 60 };
+
+static uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return hash_bytes(text, strlen(text), seed);
+}
+
+/*
+ * The module id covers only the code: a stripped copy has the same. So the name of an entry also
+ * hashes all else that the result depends on, down to the build of the program that analyses.
+ */
+static char *entry_path(const char *folder, const struct outline_request *request)
+{
+    struct error ignored;
+    struct binary *binary = binary_open(request->path, &ignored);
+    if (!binary)
+        return NULL;
+    char id[MODULE_ID_SIZE];
+    uint64_t hash = hash_text(PACKAGE_VERSION, 0);
+    if (outline_binary_id("/proc/self/exe", id, &ignored))
+        hash = hash_text(id, hash);
+    hash = hash_text(request->name ? request->name : path_base(request->path), hash);
+    hash = hash_bytes(binary->file.bytes, binary->file.size, hash);
+    struct binary *debug_file = debug_file_open(binary);
+    if (debug_file)
+        hash = hash_bytes(debug_file->file.bytes, debug_file->file.size, hash);
+    module_id(&binary->image, id);
+    binary_close(debug_file);
+    binary_close(binary);
+    return memory_printf("%s/%s-%016" PRIx64 ".struct", folder, id, hash);
+}
+
+static struct outline *load(const char *entry, const char *binary)
+{
+    struct error ignored;
+    struct outline *outline = outline_read(entry, &ignored);
+    if (!outline)
+        return NULL;
+    utime(entry, NULL);
+    struct names names = { &outline->strings, PTHREAD_MUTEX_INITIALIZER };
+    outline->path = names_real_path(&names, binary);
+    return outline;
+}
+
+static void store(const char *entry, const struct outline *outline)
+{
+    struct error ignored;
+    struct buffer xml = { 0 };
+    if (xml_write(outline, &xml, &ignored))
+        file_replace(entry, xml.bytes, xml.size, &ignored);
+    buffer_free(&xml);
+}
+
+static void remove_unused(const char *folder)
+{
+    struct error ignored;
+    struct file_list list;
+    file_list(&list, folder, &ignored);
+    for (size_t i = 0; i < list.count; i++) {
+        struct stat status;
+        if (strstr(path_base(list.paths[i]), ".struct") && lstat(list.paths[i], &status) == 0 &&
+            status.st_mtime < time(NULL) - UNUSED_SECONDS)
+            unlink(list.paths[i]);
+    }
+    file_list_free(&list);
+}
+
+struct outline *cache_analyse(const struct outline_request *request, bool *hit, struct error *err)
+{
+    char *folder = path_cache("struct");
+    char *entry = folder ? entry_path(folder, request) : NULL;
+    struct outline *outline = entry ? load(entry, request->path) : NULL;
+    *hit = outline != NULL;
+    if (!outline)
+        outline = outline_analyse(request, err);
+    if (outline && entry && !*hit) {
+        store(entry, outline);
+        remove_unused(folder);
+    }
+    free(entry);
+    free(folder);
+    return outline;
+}

@@ -1,0 +1,151 @@
+#include "struct/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "struct/xml/xml.h"
+
+enum { ID_DIGITS = 12 }; /* in the name of a file whose usual name is taken */
+
+static bool is_device_or_pipe(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode));
+}
+
+static bool has_contents(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return file_exists(path); /* a dangling link */
+    return !is_device_or_pipe(path) && (!S_ISREG(status.st_mode) || status.st_size);
+}
+
+static bool write_through(const char *path, const struct buffer *contents, struct error *err)
+{
+    const int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    const bool ok = (fd >= 0 && file_write_all(fd, contents->bytes, contents->size)) ||
+                    error_set(err, "%s: cannot be written: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static bool write_file(const char *path, const struct buffer *contents, struct error *err)
+{
+    char *target = realpath(path, NULL); /* a symbolic link stays one */
+    const bool ok = is_device_or_pipe(path) ? write_through(path, contents, err)
+                                            : file_replace(target ? target : path, contents->bytes,
+                                                           contents->size, err);
+    free(target);
+    if (!ok)
+        error_append(err, "\nChoose another place with -o FILE.");
+    return ok;
+}
+
+static bool refuse(const char *path, const char *kind, struct error *err)
+{
+    return error_set(err,
+                     "%s: exists and is not %s, so it was left alone\n"
+                     "Move it away, or choose another name with -o FILE.",
+                     path, kind);
+}
+
+/* Sets `*old` to the heading of the structure file at `path`, or NULL if nothing is there. */
+static bool look_at(const char *path, struct outline **old, struct error *err)
+{
+    *old = NULL;
+    if (!has_contents(path))
+        return true;
+    bool too_new;
+    *old = xml_read_heading(path, &too_new, err);
+    return *old || (!too_new && refuse(path, "a structure file", err));
+}
+
+static bool is_other_program(const struct outline *old, const struct outline *outline)
+{
+    return old && strcmp(old->id, outline->id) != 0 && strcmp(old->path, outline->path) != 0;
+}
+
+/* Was the file at `path` made from the same code before that was stripped? */
+static bool says_more(const char *path, const struct outline *old, const struct outline *outline)
+{
+    if (!old || strcmp(old->id, outline->id) != 0 || outline->has_debug_info ||
+        !old->has_debug_info)
+        return false;
+    struct error ignored;
+    struct outline *whole = outline_read(path, &ignored);
+    const bool intact = whole != NULL;
+    outline_destroy(whole);
+    return intact;
+}
+
+/* Chooses `saved->path`, and looks at what is there. */
+static bool choose_path(const struct outline *outline, const char *binary, struct saved *saved,
+                        struct outline **old, struct error *err)
+{
+    saved->path = memory_printf("%s.struct", path_base(binary));
+    if (!look_at(saved->path, old, err))
+        return false;
+    if (!is_other_program(*old, outline))
+        return true;
+    saved->remark = memory_printf("%s describes %s and was kept", saved->path, (*old)->path);
+    outline_destroy(*old);
+    free(saved->path);
+    saved->path = memory_printf("%s-%.*s.struct", path_base(binary), ID_DIGITS, outline->id);
+    return look_at(saved->path, old, err);
+}
+
+static void remark(struct saved *saved, char *text)
+{
+    free(saved->remark);
+    saved->remark = text;
+}
+
+bool output_structure(const struct outline *outline, const char *binary, const char *path,
+                      struct saved *saved, struct error *err)
+{
+    *saved = (struct saved){ path ? memory_string(path) : NULL, NULL };
+    struct outline *old = NULL;
+    struct buffer xml = { 0 };
+    bool ok = path ? look_at(path, &old, err) : choose_path(outline, binary, saved, &old, err);
+    if (ok && says_more(saved->path, old, outline)) {
+        remark(saved, memory_string("that file was kept as it is: it has the lines of this code "
+                                    "from before it was stripped"));
+    } else if (ok) {
+        if (old && strcmp(old->id, outline->id) != 0)
+            remark(saved,
+                   memory_printf("it replaces the structure of %s%s",
+                                 is_other_program(old, outline) ? "" : "an earlier build of ",
+                                 old->path));
+        ok = xml_write(outline, &xml, err) && write_file(saved->path, &xml, err);
+    }
+    buffer_free(&xml);
+    outline_destroy(old);
+    return ok;
+}
+
+static bool begins_with(const char *path, const char *signature)
+{
+    struct error ignored;
+    struct mapped_file file;
+    const size_t length = strlen(signature);
+    const bool same = file_map(&file, path, &ignored) && file.size >= length &&
+                      memcmp(file.bytes, signature, length) == 0;
+    file_unmap(&file);
+    return same;
+}
+
+bool output_listing(const char *path, const struct buffer *contents, const char *signature,
+                    struct error *err)
+{
+    if (has_contents(path) && !begins_with(path, signature))
+        return refuse(path, "an earlier outline in this format", err);
+    return write_file(path, contents, err);
+}
