@@ -5,11 +5,11 @@
 #include "common/memory.h"
 #include "struct/placement.h"
 
-/* What makes a scope distinct among its siblings. */
+/* What makes two scopes the same. */
 struct scope_key {
-    uint64_t identity; /* a context, a loop's line, or the address of a loop without one */
-    const char *file;  /* of a loop */
-    uint32_t parent, kind;
+    uint64_t where; /* a call's parent scope, a loop's line, or the number of a loop without one */
+    const char *file; /* of a loop */
+    uint32_t context, kind;
 };
 
 struct weaver {
@@ -63,35 +63,63 @@ static uint32_t scope_within(struct weaver *w, uint32_t loop, uint32_t context, 
     for (; context != host; context = w->contexts[context].parent)
         chain[depth++] = context;
     while (depth--) {
-        const struct scope_key key = { chain[depth], NULL, scope, OUTLINE_INLINE };
+        const struct scope_key key = { scope, NULL, chain[depth], OUTLINE_INLINE };
         scope = add_scope(w, &key,
                           scope_for(&w->contexts[chain[depth]], OUTLINE_INLINE, scope, address));
     }
     return scope;
 }
 
-/* The copies of a statement's loop are one scope, whether side by side or one inside the other. */
+/* All copies of one statement's loop are one scope, which stands where the first was found. */
 static uint32_t add_loop(struct weaver *w, uint32_t number)
 {
     const struct flow *flow = w->flow;
     const struct loop *loop = &flow->forest.loops[number];
-    const struct position *position = &w->placement.loops[number];
-    const struct place place = position->place;
+    const struct position *at = &w->placement.loops[number];
     const uint32_t first = flow->starts[loop->header];
-    const uint64_t address = flow->code.instructions[first - (first == flow->code.count)].address;
-    const uint32_t parent = scope_within(w, loop->parent, position->context, UINT64_MAX);
-    for (uint32_t s = parent; place.line && w->nest.scopes[s].kind == OUTLINE_LOOP;
-         s = w->nest.scopes[s].parent)
-        if (w->nest.scopes[s].line == place.line && w->nest.scopes[s].file == place.file)
-            return s;
-    const struct scope_key key = { place.line ? place.line : address, place.file, parent,
+    struct outline_scope scope = {
+        .kind = OUTLINE_LOOP,
+        .file = at->place.file,
+        .line = at->place.line,
+        .address = flow->code.instructions[first - (first == flow->code.count)].address,
+    };
+    const struct scope_key key = { scope.line ? scope.line : number, scope.file, at->context,
                                    OUTLINE_LOOP };
-    return add_scope(w, &key,
-                     (struct outline_scope){ .kind = OUTLINE_LOOP,
-                                             .parent = parent,
-                                             .file = place.file,
-                                             .line = place.line,
-                                             .address = address });
+    if (key_table_find(&w->keys, &key) == INTERN_MISSING)
+        scope.parent = scope_within(w, loop->parent, at->context, UINT64_MAX);
+    return add_scope(w, &key, scope);
+}
+
+struct ranked {
+    uint64_t rank;
+    uint32_t number;
+};
+
+static int compare_ranked(const void *first, const void *second)
+{
+    const struct ranked *a = first, *b = second;
+    return a->rank != b->rank ? COMPARE(a->rank, b->rank) : COMPARE(a->number, b->number);
+}
+
+/*
+ * The deepest nests go first. Peeling an outer loop leaves a copy of its inner loop outside it, and
+ * that copy then joins the one that stands where the source has it.
+ */
+static void add_loops(struct weaver *w)
+{
+    const struct loop_forest *forest = &w->flow->forest;
+    struct ranked *order = memory_new(forest->count, sizeof *order);
+    for (uint32_t i = 0; i < forest->count; i++)
+        order[i] = (struct ranked){ DEEPEST_LOOP - forest->loops[i].depth, i };
+    for (uint32_t i = forest->count; i--;) {
+        const uint32_t parent = forest->loops[i].parent;
+        if (parent != NO_LOOP && order[i].rank < order[parent].rank)
+            order[parent].rank = order[i].rank;
+    }
+    memory_sort(order, forest->count, sizeof *order, compare_ranked);
+    for (uint32_t i = 0; i < forest->count; i++)
+        w->loop_scopes[order[i].number] = add_loop(w, order[i].number);
+    free(order);
 }
 
 static void add_span(struct weaver *w, const struct instruction *at, uint32_t scope,
@@ -212,8 +240,7 @@ struct nest nest_create(const struct flow *flow, const struct function_source *s
     };
     add_scope(&w, NULL,
               scope_for(&source->contexts[0], OUTLINE_FUNCTION, OUTLINE_NO_PARENT, entry));
-    for (uint32_t loop = 0; loop < flow->forest.count; loop++)
-        w.loop_scopes[loop] = add_loop(&w, loop);
+    add_loops(&w);
     for (uint32_t block = 0; block < flow->graph.node_count; block++)
         add_block(&w, block);
     find_first_instructions(&w.nest);

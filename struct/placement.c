@@ -5,26 +5,15 @@
  * neither a loop's first instruction nor the sum of them tells whose loop it is. Branches and calls
  * stay where the source has them. A loop therefore belongs to the deepest context that holds all of
  * its branches and calls, its inner loops and a fair share of its instructions.
- *
- * Its line is that of the test that decides whether it goes round again. A test inside an inlined
- * call counts as the line of that call. Of several tests the first in the source wins, since a loop
- * statement comes before any `break` in its body.
  */
 #include "struct/placement.h"
 
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "struct/loop_lines.h"
 
 #define NO_CONTEXT UINT32_MAX
-
-/* How well an instruction shows the line of its loop, the weakest first. */
-enum evidence { NO_EVIDENCE, IN_INNER_LOOP, IN_BODY, CONTROLS, CONTROLS_AND_EXITS };
-
-struct candidate {
-    struct place place;
-    unsigned strength;
-};
 
 bool context_within(const struct context *contexts, uint32_t inner, uint32_t outer)
 {
@@ -109,7 +98,7 @@ static uint32_t find_context(const struct placer *p, uint32_t loop, uint32_t con
         for (uint32_t i = p->flow->starts[block]; i < p->flow->starts[block + 1]; i++) {
             const struct instruction *at = &p->flow->code.instructions[i];
             const struct position *position = &p->placement->instructions[i];
-            if (!position->place.line)
+            if (!position->place.line || at->kind == INSTRUCTION_PADDING)
                 continue;
             of_all = common_context(contexts, of_all, position->context);
             if (at->kind == INSTRUCTION_BRANCH || instruction_calls(at))
@@ -123,61 +112,7 @@ static uint32_t find_context(const struct placer *p, uint32_t loop, uint32_t con
     return context;
 }
 
-/* Offers `position`, as `context` sees it, for the line of a loop in that context. */
-static void offer(struct candidate *best, const struct context *contexts, uint32_t context,
-                  struct position position, enum evidence evidence)
-{
-    for (; position.context > context; position.context = contexts[position.context].parent)
-        position.place = contexts[position.context].call;
-    if (position.context != context || !position.place.line || !position.place.file)
-        return;
-    /* A line outside the function is a slip of the compiler, unless code was included there. */
-    const struct place *definition = &contexts[context].definition;
-    const bool plausible =
-        position.place.file != definition->file || position.place.line >= definition->line;
-    const unsigned strength =
-        plausible ? 2 * evidence + (position.place.file == definition->file) : 1;
-    if (strength > best->strength ||
-        (strength == best->strength && position.place.line < best->place.line))
-        *best = (struct candidate){ position.place, strength };
-}
-
-static bool has_own_row(const struct function_source *source, uint64_t address)
-{
-    const size_t n = count_up_to(source->rows, source->row_count, sizeof *source->rows, address);
-    return n && source->rows[n - 1].address == address;
-}
-
-/* What the last instruction of `block` is worth. */
-static enum evidence weigh_ending(const struct placer *p, uint32_t loop, uint32_t block)
-{
-    const struct flow *flow = p->flow;
-    const struct instruction *last = &flow->code.instructions[flow->starts[block + 1] - 1];
-    bool exits = false, repeats = false;
-    for (uint32_t e = flow->graph.first[block]; e < flow->graph.first[block + 1]; e++) {
-        exits |= !loops_hold(&flow->forest, loop, flow->graph.targets[e]);
-        repeats |= flow->graph.targets[e] == flow->forest.loops[loop].header;
-    }
-    if (last->kind == INSTRUCTION_BRANCH && (exits || repeats))
-        return CONTROLS;
-    /* A jump with no row of its own merely inherits the line before it. */
-    if (last->kind == INSTRUCTION_JUMP && repeats && has_own_row(p->source, last->address))
-        return CONTROLS;
-    return IN_BODY;
-}
-
-static void find_line(const struct placer *p, uint32_t loop, struct candidate *best)
-{
-    const uint32_t context = p->placement->loops[loop].context;
-    for (uint32_t b = p->blocks.first[loop]; b < p->blocks.first[loop + 1]; b++) {
-        const uint32_t block = p->blocks.targets[b], end = p->flow->starts[block + 1];
-        for (uint32_t i = p->flow->starts[block]; i < end; i++)
-            offer(best, p->source->contexts, context, p->placement->instructions[i],
-                  i + 1 == end ? weigh_ending(p, loop, block) : IN_BODY);
-    }
-}
-
-static void place_loops(const struct placer *p)
+static void find_contexts(const struct placer *p)
 {
     const struct loop_forest *forest = &p->flow->forest;
     struct position *loops = p->placement->loops;
@@ -185,9 +120,6 @@ static void place_loops(const struct placer *p)
         loops[loop].context = NO_CONTEXT;
     for (uint32_t loop = forest->count; loop--;) {
         loops[loop].context = find_context(p, loop, loops[loop].context);
-        struct candidate best = { 0 };
-        find_line(p, loop, &best);
-        loops[loop].place = best.place;
         const uint32_t parent = forest->loops[loop].parent;
         if (parent != NO_LOOP)
             loops[parent].context =
@@ -202,7 +134,8 @@ struct placement placement_create(const struct flow *flow, const struct function
     place_instructions(placement.instructions, &flow->code, source);
     if (source->row_count && flow->forest.count) {
         struct placer placer = { flow, source, &placement, blocks_by_loop(flow) };
-        place_loops(&placer);
+        find_contexts(&placer);
+        loop_lines_find(flow, source, &placer.blocks, &placement);
         digraph_free(&placer.blocks);
     }
     return placement;

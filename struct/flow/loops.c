@@ -31,7 +31,8 @@ struct node {
     uint32_t origin; /* the root that it was first reached from */
     bool entry;      /* of the innermost loop found for it so far */
     uint32_t source; /* the entry of that loop that leads here through no other, or SEVERAL */
-    /* For Tarjan's search. */
+    bool tested;     /* control can come here from a way out of that loop, before any entry */
+                     /* For Tarjan's search. */
     uint32_t number, lowest, next_edge;
     bool pending;
 };
@@ -183,6 +184,34 @@ static void trace_sources(struct search *s, uint32_t loop)
     }
 }
 
+/* Sets `tested` for the nodes of `loop`, which has one entry. Returns whether it has a way out. */
+static bool trace_tests(struct search *s, uint32_t loop)
+{
+    const struct digraph *graph = s->graph;
+    const struct slice slice = s->slices[loop];
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < slice.count; i++) {
+        const uint32_t number = s->members[slice.start + i];
+        s->nodes[number].tested = false;
+        for (uint32_t e = graph->first[number]; e < graph->first[number + 1]; e++)
+            s->nodes[number].tested |= s->forest.innermost[graph->targets[e]] != loop;
+        if (s->nodes[number].tested)
+            s->path[count++] = number;
+    }
+    const bool has_way_out = count > 0;
+    while (count) {
+        const uint32_t from = s->path[--count];
+        for (uint32_t e = graph->first[from]; e < graph->first[from + 1]; e++) {
+            struct node *node = &s->nodes[graph->targets[e]];
+            if (s->forest.innermost[graph->targets[e]] == loop && !node->entry && !node->tested) {
+                node->tested = true;
+                s->path[count++] = graph->targets[e];
+            }
+        }
+    }
+    return has_way_out;
+}
+
 static void cut_back_edges(struct search *s, uint32_t loop)
 {
     const struct slice slice = s->slices[loop];
@@ -195,8 +224,12 @@ static void cut_back_edges(struct search *s, uint32_t loop)
     }
     if (entries > 1)
         trace_sources(s, loop);
+    const bool may_share_header = entries == 1 && trace_tests(s, loop);
     for (uint32_t i = 0; i < slice.count; i++) {
         const uint32_t from = s->members[slice.start + i];
+        if (may_share_header && !s->nodes[from].tested &&
+            s->graph->first[from + 1] - s->graph->first[from] == 2)
+            continue;
         for (uint32_t e = s->graph->first[from]; e < s->graph->first[from + 1]; e++) {
             const uint32_t to = s->graph->targets[e];
             if (s->forest.innermost[to] == loop && s->nodes[to].entry &&

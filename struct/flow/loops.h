@@ -7,6 +7,9 @@
  * several, and cutting them all at once makes it one loop instead of a tower of them. There, an
  * edge that closes a natural loop around one entry is spared, so that loop shows as an inner one.
  *
+ * Two loops can also come to share one entry. A branch back to it is spared too if it closes a
+ * cycle that passes none of the ways out: such a cycle never asks the outer loop's question.
+ *
  * Nodes that `root` does not reach are searched from the lowest of them, and so on. Edges from
  * them into what was reached before are not entries.
  */
