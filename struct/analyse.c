@@ -213,7 +213,7 @@ static bool open_binary(struct analysis *a, struct error *err)
     a->binary = binary_open(path, err);
     if (!a->binary)
         return false;
-    if (!a->binary->code_count && binary_section(a->binary, ".debug_info"))
+    if (!a->binary->code_count && binary_has_dwarf(a->binary))
         return error_set(err,
                          "%s: holds debug information, but no code\n"
                          "Name the program or library that it belongs to.",

@@ -73,7 +73,7 @@ static void add_calls(struct debug_reader *reader, const struct node *nodes, uin
         if (!entry)
             continue;
         contexts[i] = context_of(reader, entry, parent, source, &known);
-        entry_ranges(reader, entry, reader->info->units[reader->unit].base, contexts[i], &ranges);
+        entry_ranges(reader, entry, reader->unit, contexts[i], &ranges);
         dwarf_dealloc_die(entry);
     }
     source->ranges = ranges.items;

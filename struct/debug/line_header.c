@@ -134,8 +134,10 @@ bool line_header_read(struct line_header *header, const struct library_sections 
     } else {
         read_old_paths(c, header, unit_folder);
     }
-    if (c->failed || program.failed || version < 2 || version > 5 || !header->line_range)
+    if (c->failed || program.failed || version < 2 || version > 5 || !header->line_range) {
+        header->files.count = 0;
         return false;
+    }
     header->program = program;
     return true;
 }

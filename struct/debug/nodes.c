@@ -47,7 +47,7 @@ static bool note(struct debug_reader *reader, uint32_t unit, Dwarf_Die entry, ui
         return true;
     if (entry_has(reader, entry, DW_AT_declaration))
         return false;
-    entry_ranges(reader, entry, header->base, number, &cache->functions);
+    entry_ranges(reader, entry, unit, number, &cache->functions);
     return true;
 }
 

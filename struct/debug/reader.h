@@ -14,8 +14,9 @@
 enum language { LANGUAGE_FLAT, LANGUAGE_SCOPED, LANGUAGE_FORTRAN };
 
 struct unit {
-    uint64_t offset; /* of its first entry */
-    uint64_t base;   /* what its range lists are relative to */
+    uint64_t offset;      /* of its first entry */
+    uint64_t base;        /* what its range lists are relative to */
+    uint64_t range_lists; /* where the table of them is */
     enum language language;
     atomic_bool damaged, elsewhere;
 };
@@ -30,7 +31,8 @@ struct debug_info {
     const struct symbols *symbols;
     struct names *names;
     struct library_sections sections;
-    struct unit *units; /* sorted */
+    struct cursor range_lists; /* a section that libdwarf is not given */
+    struct unit *units;        /* sorted */
     size_t unit_count, unit_capacity;
     struct range_list coverage;
     bool incomplete; /* the list of units ends early */
@@ -89,12 +91,17 @@ Dwarf_Die entry_sibling(struct debug_reader *reader, Dwarf_Die entry);
 uint64_t entry_offset(struct debug_reader *reader, Dwarf_Die entry);
 bool entry_has(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name);
 bool entry_number(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name, uint64_t *number);
+bool entry_form_number(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name,
+                       Dwarf_Half *form, uint64_t *number);
 /* NULL if absent. Lives as long as the sections. */
 const char *entry_string(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name);
 /* The offset of the entry that this one is an instance or the definition of, or 0. */
 uint64_t entry_origin(struct debug_reader *reader, Dwarf_Die entry);
-/* Appends the code of `entry`, less what the linker discarded. */
-void entry_ranges(struct debug_reader *reader, Dwarf_Die entry, uint64_t base, uint32_t owner,
+
+/* ranges.c */
+
+/* Appends the code of `entry`, which is in `unit`, less what the linker discarded. */
+void entry_ranges(struct debug_reader *reader, Dwarf_Die entry, uint32_t unit, uint32_t owner,
                   struct range_list *list);
 
 /* units.c */

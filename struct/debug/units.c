@@ -33,28 +33,34 @@ const struct owned_range *ranges_find(const struct range_list *list, uint64_t ad
     return n && address < list->items[n - 1].range.end ? &list->items[n - 1] : NULL;
 }
 
-/* The sections that are never needed, such as the large location lists, stay compressed. */
-static bool load_sections(struct debug_info *info, struct binary *file)
+/* Empty if it is missing, or cannot be decompressed. */
+static struct cursor load_section(struct debug_info *info, struct binary *file, const char *name)
 {
-    static const char *const names[] = { ".debug_info",     ".debug_abbrev",   ".debug_line",
-                                         ".debug_str",      ".debug_line_str", ".debug_str_offsets",
-                                         ".debug_rnglists", ".debug_ranges",   ".debug_addr" };
+    char old_name[32];
+    snprintf(old_name, sizeof old_name, ".z%s", name + 1);
+    const struct section *section = binary_section(file, name);
+    if (!section)
+        section = binary_section(file, old_name);
+    if (section && binary_inflate(file, section))
+        return cursor_over(section->bytes, section->size);
+    info->incomplete |= section != NULL;
+    return cursor_over("", 0);
+}
+
+/* The sections that are never needed, such as the large location lists, stay compressed. */
+static void load_sections(struct debug_info *info, struct binary *file)
+{
+    static const char *const names[] = { ".debug_info",   ".debug_abbrev",   ".debug_line",
+                                         ".debug_str",    ".debug_line_str", ".debug_str_offsets",
+                                         ".debug_ranges", ".debug_addr" };
     info->sections.count = 1;
     for (size_t i = 0; i < LENGTH(names); i++) {
-        char old_name[32];
-        snprintf(old_name, sizeof old_name, ".z%s", names[i] + 1);
-        const struct section *section = binary_section(file, names[i]);
-        if (!section)
-            section = binary_section(file, old_name);
-        if (!section && i == 0)
-            return false;
-        if (section && binary_inflate(file, section))
+        const struct cursor contents = load_section(info, file, names[i]);
+        if (cursor_left(&contents))
             info->sections.items[info->sections.count++] =
-                (struct library_section){ names[i], section->bytes, section->size };
-        else if (section)
-            info->incomplete = true;
+                (struct library_section){ names[i], contents.at, cursor_left(&contents) };
     }
-    return true;
+    info->range_lists = load_section(info, file, ".debug_rnglists");
 }
 
 static enum language language_of(uint64_t code)
@@ -97,7 +103,8 @@ static void add_unit(struct debug_reader *reader, Dwarf_Die root)
     unit->language = language_of(language);
     unit->elsewhere = !language && (entry_has(reader, root, DW_AT_dwo_name) ||
                                     entry_has(reader, root, DW_AT_GNU_dwo_name));
-    entry_ranges(reader, root, unit->base, reader->unit, &info->coverage);
+    entry_number(reader, root, DW_AT_rnglists_base, &unit->range_lists);
+    entry_ranges(reader, root, reader->unit, reader->unit, &info->coverage);
     reader->unit = NO_UNIT;
 }
 
@@ -129,12 +136,11 @@ static void list_units(struct debug_reader *reader)
 struct debug_info *debug_open(struct binary *file, const struct binary *binary,
                               const struct symbols *symbols, struct names *names)
 {
+    if (!binary_has_dwarf(file))
+        return NULL;
     struct debug_info *info = memory_new(1, sizeof *info);
     *info = (struct debug_info){ .binary = binary, .symbols = symbols, .names = names };
-    if (!load_sections(info, file)) {
-        free(info);
-        return NULL;
-    }
+    load_sections(info, file);
     info->first_reader = debug_reader_create(info);
     if (info->first_reader->session)
         list_units(info->first_reader);

@@ -201,6 +201,11 @@ const struct section *binary_section(const struct binary *binary, const char *na
     return NULL;
 }
 
+bool binary_has_dwarf(const struct binary *binary)
+{
+    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
+}
+
 static bool inflate_zstd(struct section *section, const Elf64_Chdr *header)
 {
     /* Not memory_new: a size that cannot be had is damage, and no reason to exit. */

@@ -43,6 +43,7 @@ void binary_close(struct binary *binary);
 
 /* The first section of that name that has contents, or NULL. */
 const struct section *binary_section(const struct binary *binary, const char *name);
+bool binary_has_dwarf(const struct binary *binary);
 /* Decompresses `section`, if it needs that, in place. Not for several threads at once. */
 bool binary_inflate(struct binary *binary, const struct section *section);
 /* What is loaded from `address` to the end of its segment; empty if nothing is. */

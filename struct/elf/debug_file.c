@@ -28,15 +28,11 @@ static uint32_t crc32_of(const struct mapped_file *file)
     return ~crc;
 }
 
-static bool has_dwarf(const struct binary *binary)
-{
-    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
-}
-
 static bool matches(const struct binary *candidate, const struct identity *wanted)
 {
     char id[MODULE_ID_SIZE];
-    if (!has_dwarf(candidate) && (candidate->code_count || !binary_section(candidate, ".symtab")))
+    if (!binary_has_dwarf(candidate) &&
+        (candidate->code_count || !binary_section(candidate, ".symtab")))
         return false;
     if (wanted->has_id)
         return module_build_id(&candidate->image, id) && strcmp(id, wanted->id) == 0;
@@ -78,7 +74,7 @@ static struct binary *follow_link(const struct binary *binary, struct identity *
 
 struct binary *debug_file_open(const struct binary *binary)
 {
-    if (has_dwarf(binary))
+    if (binary_has_dwarf(binary))
         return NULL;
     struct identity wanted = { 0 };
     wanted.has_id = module_build_id(&binary->image, wanted.id);

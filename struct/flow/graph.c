@@ -11,7 +11,8 @@ enum { LONGEST_TABLE = 1 << 16 };
 enum {
     STARTS_BLOCK = 1,
     JUMPED_TO = 2,
-    STOPS = 4, /* control does not go on to the next */
+    JUMPED_BACK_TO = 4,
+    STOPS = 8, /* control does not go on to the next */
 };
 
 /* Its edges join instructions until the blocks are known. Number `code->count` is the last block.
@@ -37,7 +38,7 @@ static void add_jump(struct builder *b, uint32_t from, uint64_t target)
     b->marks[from + 1] |= STARTS_BLOCK;
     if (to == NO_INSTRUCTION)
         return;
-    b->marks[to] |= STARTS_BLOCK | JUMPED_TO;
+    b->marks[to] |= STARTS_BLOCK | JUMPED_TO | (to <= from ? JUMPED_BACK_TO : 0);
     add_edge(b, from, to);
 }
 
@@ -100,6 +101,23 @@ static bool may_loop(const struct builder *b)
     return b->has_unknown_jump;
 }
 
+/* Compilers align what nothing falls into, and otherwise seldom more than the top of a loop. */
+static bool looks_like_an_end(const struct builder *b, size_t call)
+{
+    size_t next = call + 1;
+    while (next < b->code->count && b->code->instructions[next].kind == INSTRUCTION_PADDING &&
+           !(b->marks[next] & JUMPED_TO))
+        next++;
+    return next > call + 1 && (b->marks[next] & (JUMPED_TO | JUMPED_BACK_TO)) == JUMPED_TO;
+}
+
+static bool never_returns(const struct builder *b, struct returns *returns, size_t call)
+{
+    const struct instruction *at = &b->code->instructions[call];
+    return !returns_from(returns, at) ||
+           (looks_like_an_end(b, call) && returns_only_sometimes(returns, at));
+}
+
 static void mark_stops(struct builder *b, struct returns *returns)
 {
     const struct code *code = b->code;
@@ -108,7 +126,7 @@ static void mark_stops(struct builder *b, struct returns *returns)
         const struct instruction *at = &code->instructions[i];
         if (!instruction_goes_on(at) || i + 1 == code->count ||
             at[1].address != at->address + at->size ||
-            (calls_matter && instruction_calls(at) && !returns_from(returns, at))) {
+            (calls_matter && instruction_calls(at) && never_returns(b, returns, i))) {
             b->marks[i] |= STOPS;
             b->marks[i + 1] |= STARTS_BLOCK;
         }

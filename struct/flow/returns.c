@@ -76,15 +76,21 @@ static bool has_way_out(const struct binary *binary, const struct piece *functio
     return runs_off;
 }
 
+static const char *name_of(const struct piece *piece)
+{
+    const char *name = piece && piece->stub ? piece->stub->name : piece ? piece->symbol : NULL;
+    return name ? name : "";
+}
+
 static enum verdict judge(const struct function_table *table, const struct piece *piece)
 {
-    const char *name = piece->stub ? piece->stub->name : piece->symbol;
+    const char *name = name_of(piece);
     const struct piece *body = piece->stub ? functions_at(table, piece->stub->definition) : piece;
     if (!body)
         return known_not_to_return(name) ? NEVER_RETURNS : MAY_RETURN;
     /* Names like `err` are the program's own if it defines them; the rest mean the same anywhere.
      */
-    if (name && (*name == '_' || strstr(name, "longjmp")) && known_not_to_return(name))
+    if ((*name == '_' || strstr(name, "longjmp")) && known_not_to_return(name))
         return NEVER_RETURNS;
     const bool way_out = has_way_out(table->binary, body, body) ||
                          (body->cold && has_way_out(table->binary, body, body->cold));
@@ -108,4 +114,21 @@ bool returns_from(struct returns *returns, const struct instruction *call)
     if (*verdict == UNKNOWN)
         *verdict = judge(table, piece);
     return *verdict == MAY_RETURN;
+}
+
+bool returns_only_sometimes(const struct returns *returns, const struct instruction *call)
+{
+    const struct function_table *table = returns->table;
+    const struct piece *callee = functions_at(table, call->target);
+    if (!callee || callee->stub)
+        return strcmp(name_of(callee), "error") == 0 ||
+               strcmp(name_of(callee), "error_at_line") == 0;
+    struct sweep sweep = sweep_over(table->binary, callee->range);
+    for (struct instruction next; sweep_next(&sweep, &next);) {
+        const char *name =
+            next.kind == INSTRUCTION_CALL ? name_of(functions_at(table, next.target)) : "";
+        if (strcmp(name, "abort") == 0 || strcmp(name, "exit") == 0)
+            return true;
+    }
+    return false;
 }

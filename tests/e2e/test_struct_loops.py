@@ -4,22 +4,12 @@ import re
 
 import pytest
 
-from harness import PROGRAMS, marked_line, program, rows, run
+from harness import PROGRAMS, program
+from test_struct_support import LIBRARY, outline, with_ancestors
 
-LIBRARY = ("-shared", "-fPIC", "-fvisibility=protected")
+FLOW = "struct_flow.s"
 # The test programs call functions that do not exist.
 FIXED_ADDRESS = ("-no-pie", "-fno-pie", "-nostartfiles", "-Wl,-e0,--unresolved-symbols=ignore-all")
-
-
-def outline(binary):
-    return rows(run("struct", "--no-cache", "--format", "csv", binary).stdout)
-
-
-def with_ancestors(scopes):
-    stack = []
-    for scope in scopes:
-        stack[int(scope["depth"]):] = [scope]
-        yield scope, stack[:-1]
 
 
 def short_name(scope):
@@ -82,3 +72,41 @@ def test_known_nests(source, compiler, level):
 def test_known_nests_with_other_options(compiler, flags):
     binary = program("struct_nests.c", *flags, compiler=compiler)
     assert loops_found(binary) == loops_written("struct_nests.c")
+
+
+def depths_of_loops(binary):
+    """For each function, the depths of its loops as a string of digits."""
+    depths = {}
+    for scope, ancestors in with_ancestors(outline(binary)):
+        if scope["kind"] == "function":
+            depths[scope["name"]] = ""
+        elif scope["kind"] == "loop":
+            depths[ancestors[0]["name"]] += str(1 + sum(a["kind"] == "loop" for a in ancestors))
+    return depths
+
+
+def test_unusual_control_flow():
+    names = re.findall(r"^ +(?:function|after_call) (\w+)", (PROGRAMS / FLOW).read_text(), re.M)
+    found = depths_of_loops(program(FLOW, "-shared", "-g0"))
+    assert len(names) == 12
+    assert {name: found[name] for name in names} == {n: n.rpartition("_")[2] for n in names}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_loops_without_debug_information_or_local_symbols(compiler):
+    flags = ("-s", "-fno-unroll-loops", "-fno-tree-vectorize")
+    found = depths_of_loops(program("struct_nests.c", *LIBRARY, *flags, compiler=compiler))
+    assert found["triple"] == "123"
+    assert found["dispatch"] == "12"
+    assert found["with_cold_part"] == "12"
+    assert found["two_switches"] == ""
+
+
+def test_inlined_calls_say_where_they_are_called_and_defined():
+    source = (PROGRAMS / "struct_nests.c").read_text().splitlines()
+    calls = [s for s in outline(program("struct_nests.c", *LIBRARY)) if s["kind"] == "inline"]
+    assert {call["name"] for call in calls} == {"mix", "total", "weigh", "is_wanted", "after"}
+    for call in calls:
+        assert source[int(call["line"]) - 1].startswith("INLINE")
+        assert call["name"] + "(" in source[int(call["line"]) - 1]
+        assert call["name"] + "(" in source[int(call["call_line"]) - 1]
