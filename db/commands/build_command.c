@@ -20,7 +20,7 @@ static int print_help(void)
            "  -o, --output=DIR  where to write it (default: database); a database that is\n"
            "                    there becomes DIR.old\n"
            "  -j, --jobs=N      analyse N binaries at once (default: one for each CPU, up to 8)\n"
-           "      --no-cache    use no cached analysis\n"
+           "      --no-cache    use no cached results (a build keeps none at present)\n"
            "  -h, --help        show this help\n",
            cli_db);
     return cli_finish(EXIT_SUCCESS);
@@ -88,7 +88,7 @@ int command_build(int argc, char **argv)
                                            { "no-cache", no_argument, NULL, OPTION_NO_CACHE },
                                            { "help", no_argument, NULL, 'h' },
                                            { 0 } };
-    struct source_options options = { .jobs = cli_default_jobs(), .use_cache = true };
+    struct source_options options = { .jobs = cli_default_jobs() };
     const char *output = "database";
     uint64_t jobs;
     for (int option; (option = getopt_long(argc, argv, ":o:j:h", known, NULL)) != -1;) {
@@ -104,8 +104,7 @@ int command_build(int argc, char **argv)
                                        optarg);
             options.jobs = (unsigned)jobs;
             break;
-        case OPTION_NO_CACHE:
-            options.use_cache = false;
+        case OPTION_NO_CACHE: /* analysing on demand is quicker than reading a cache */
             break;
         case 'h':
             return print_help();

@@ -83,7 +83,8 @@ static void describe_place(const struct view *view, const struct row *row,
     if (row->kind == KIND_INLINE)
         buffer_printf(place, " (inlined)");
     if (label->call_line)
-        buffer_printf(place, " at %s:%" PRIu32, path_base(label->call_file), label->call_line);
+        buffer_printf(place, " %s %s:%" PRIu32, view->type->shows_callers ? "at" : "from",
+                      path_base(label->call_file), label->call_line);
     else if (!kind_is_frame(row->kind))
         return;
     else if (label->line && (view->type->shape == SHAPE_LIST || row->parent->kind == KIND_ROOT))
@@ -103,7 +104,7 @@ void format_row(struct view *view, const struct row *row, size_t width, struct b
     const size_t wanted = text_width(buffer_text(&raw));
     const size_t reserved = label.call_line && wanted <= width / 3 ? wanted : 0;
     const size_t left = width - text_fit(name, label.name, width - reserved, CUT_END);
-    if (wanted <= left || left >= 12)
+    if (wanted <= left || (left >= 16 && label.line))
         text_fit(place, buffer_text(&raw), left, CUT_MIDDLE);
     buffer_free(&raw);
 }

@@ -26,7 +26,7 @@ static struct database *open_temporary(const char *path, struct error *err)
     const char *fallback = getenv("TMPDIR");
     char *cache = path_cache("drafts");
     char *target = path_join(cache ? cache : fallback && *fallback ? fallback : "/tmp", "tview");
-    const struct source_options options = { .jobs = cli_default_jobs(), .use_cache = true };
+    const struct source_options options = { .jobs = cli_default_jobs() };
     struct draft draft;
     struct database *db = NULL;
     if (draft_create(&draft, target, err) &&

@@ -45,6 +45,11 @@ static void add_costs(struct source_text *source, struct profile *profile, uint3
     free(covered_end);
 }
 
+bool source_any(const struct profile *profile)
+{
+    return database_has_sources(profile_database(profile));
+}
+
 struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric)
 {
     struct source_text *source = memory_new(1, sizeof *source);

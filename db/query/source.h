@@ -12,6 +12,7 @@ struct source_text {
     struct buffer bytes;
 };
 
+bool source_any(const struct profile *profile);
 /* `file` comes from a label. NULL if the database has no copy of it. */
 struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric);
 void source_close(struct source_text *source);

@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "db/store/database.h"
 
-enum { QUIET_RATIO = 100, DOMINANT_PERCENT = 85 };
+enum { QUIET_RATIO = 100, FAINT_RATIO = 10, DOMINANT_PERCENT = 85 };
 
 struct timeline {
     struct profile *profile;
@@ -292,21 +292,31 @@ static int largest_share_first(const void *left, const void *right)
 }
 
 static void paint_row(struct timeline *timeline, const struct window *lanes, size_t columns,
-                      uint32_t *cells, struct tally *totals)
+                      struct picture_cell *cells, struct tally *totals)
 {
     struct tally tally = { 0 };
     for (size_t lane = 0; lane < lanes->lane_count; lane++)
         tally_lane(timeline, lanes->first_lane + lane, lanes, columns, &tally);
-    uint64_t *most = memory_new(columns, sizeof *most);
+    struct {
+        uint64_t most, idle, all;
+    } *times = memory_new(columns, sizeof *times);
     for (uint32_t i = 0; tally.times && i < tally.keys.count; i++) {
         const uint32_t column = tally_key(&tally, i)[0], function = tally_key(&tally, i)[1];
         tally_add(totals, 0, function, tally.times[i]);
-        if (tally.times[i] > most[column]) {
-            most[column] = tally.times[i];
-            cells[column] = function;
+        times[column].all += tally.times[i];
+        if (function == TIMELINE_IDLE) {
+            times[column].idle = tally.times[i];
+        } else if (tally.times[i] > times[column].most) {
+            times[column].most = tally.times[i];
+            cells[column].function = function;
         }
     }
-    free(most);
+    for (size_t column = 0; column < columns; column++) {
+        cells[column].mostly_idle = times[column].idle > times[column].most;
+        if (cells[column].mostly_idle && times[column].most * FAINT_RATIO < times[column].all)
+            cells[column].function = TIMELINE_IDLE;
+    }
+    free(times);
     tally_free(&tally);
 }
 

@@ -44,9 +44,18 @@ struct share {
     uint64_t time;
 };
 
+/*
+ * Where idleness took the most time, a cell still names the function that came next if that had a
+ * tenth of the cell. Otherwise threads that share a core would show nothing at all.
+ */
+struct picture_cell {
+    uint32_t function;
+    bool mostly_idle;
+};
+
 struct picture {
     size_t rows, columns;
-    uint32_t *cells;
+    struct picture_cell *cells;
     struct share *shares; /* of the whole window, from the records; largest first */
     size_t share_count;
     uint64_t total;

@@ -6,7 +6,6 @@
 
 struct source_options {
     unsigned jobs;
-    bool use_cache;
 };
 
 struct source {

@@ -164,6 +164,11 @@ const char *database_string(struct database *db, uint32_t string)
     return db->strings[string];
 }
 
+bool database_has_sources(const struct database *db)
+{
+    return db->sources_file->rows > 0;
+}
+
 bool database_source(struct database *db, uint32_t file, struct buffer *text)
 {
     const uint64_t count = db->sources_file->rows;

@@ -32,6 +32,7 @@ size_t database_bytes(const struct database *db);
 const char *database_string(struct database *db, uint32_t string);
 struct module database_module(struct database *db, uint32_t module);
 struct scope database_scope(struct database *db, uint32_t scope);
+bool database_has_sources(const struct database *db);
 /* Appends the saved copy of a source file, if there is one. */
 bool database_source(struct database *db, uint32_t file, struct buffer *text);
 

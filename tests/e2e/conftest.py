@@ -14,6 +14,7 @@ def environment(tmp_path_factory):
     os.environ["PATH"] = f"{harness.BUILD / 'bin'}:{os.environ['PATH']}"
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["LC_ALL"] = "C.UTF-8"
+    os.environ.update(OMPI_MCA_oob_tcp_if_include="lo", OMPI_MCA_btl="self,vader")
     for name in list(os.environ):
         if name.startswith(("SLURM_", "MEASURE_", "PMI_", "PMIX_")) or name == "COLUMNS":
             del os.environ[name]

@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,49 @@ def report(view, *options):
 
 def info(*options):
     return json.loads(run("db", "info", "--format", "json", *options).stdout)
+
+
+def cost(table, name, metric="cpu time", kind="I"):
+    """The cost of the rows of that name in a list; 0 without any."""
+    return sum(float(row[f"{metric} ({kind})"]) for row in table if row["name"] == name)
+
+
+def paths(table):
+    """Each row of a tree, with the names from below the root down to it."""
+    names = []
+    for row in table:
+        names[int(row["depth"]):] = [row["name"]]
+        yield tuple(names[1:]), row
+
+
+def profile(*arguments, **options):
+    """Measures a command quietly and builds `database`; returns the command's result."""
+    result = run("measure", "-q", *arguments, **options)
+    run("db", "build")
+    return result
+
+
+def counts(event):
+    """Whether this user can count a perf event here."""
+    return event in run("measure", "--list").stdout.split("sampled here")[-1].split()
+
+
+def need_papi():
+    if not counts("perf::TASK-CLOCK"):
+        unavailable("PAPI cannot sample a software event here")
+
+
+def mpirun(ranks, launcher="mpirun.openmpi"):
+    """The start of a command that launches ranks on this host, over loopback."""
+    need(launcher)
+    if "hydra" in launcher:
+        return [launcher, "-iface", "lo", "-n", str(ranks)]
+    return [launcher, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
+
+
+def wait_until(condition, seconds=30):
+    """Polls until `condition` gives something true, and returns that; None if it never does."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return result or None

@@ -1,0 +1,195 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "db/report/report.h"
+#include "db/store/column_reader.h"
+#include "db/store/column_writer.h"
+#include "tests/unit/support.h"
+
+enum { SHAPES = 5, CODINGS = 4, ROWS = 2 * CHUNK_ROWS + 1 };
+
+static uint64_t make_value(int shape, uint64_t previous, uint64_t *seed)
+{
+    switch (shape) {
+    case 0:
+        return 42;
+    case 1:
+        return previous + random_below(seed, 3);
+    case 2:
+        return random_next(seed);
+    case 3:
+        return UINT64_MAX - random_below(seed, 400);
+    default:
+        return random_below(seed, 100) ? 7 : random_next(seed);
+    }
+}
+
+static void columns_give_back_what_was_written(void **state)
+{
+    (void)state;
+    struct scratch scratch = scratch_create();
+    struct error err;
+    char *path = path_join(scratch.folder, "test.bin");
+    static uint64_t values[SHAPES][ROWS];
+    uint64_t seed = 2;
+    struct column_writer *writer = column_writer_create(path, &err);
+    for (int i = 0; i < SHAPES * CODINGS; i++) {
+        uint64_t *shape = values[i / CODINGS];
+        struct new_column *column =
+            column_writer_add(writer, (char[]){ (char)('a' + i), 0 }, (unsigned)i % CODINGS);
+        for (size_t row = 0; row < ROWS; row++) {
+            if (i % CODINGS == 0)
+                shape[row] = make_value(i / CODINGS, row ? shape[row - 1] : 0, &seed);
+            column_append(column, shape[row]);
+        }
+    }
+    assert_true(column_writer_finish(writer, false, &err));
+    column_writer_destroy(writer);
+
+    struct column_file *file = column_file_open(path, &err);
+    for (int i = 0; i < SHAPES * CODINGS; i++) {
+        struct column *column = column_file_find(file, (char[]){ (char)('a' + i), 0 });
+        assert_int_equal(column->rows, ROWS);
+        for (size_t row = ROWS; row-- > 0;)
+            assert_int_equal(column_get(column, row), values[i / CODINGS][row]);
+    }
+    struct column *rising = column_file_find(file, "f");
+    for (int round = 0; round < 300; round++) {
+        const uint64_t from = random_below(&seed, ROWS), wanted = random_below(&seed, ROWS + 500);
+        const uint64_t to = from + random_below(&seed, ROWS + 1 - (uint32_t)from);
+        uint64_t expected = from;
+        while (expected < to && values[1][expected] < wanted)
+            expected++;
+        assert_int_equal(column_search(rising, from, to, wanted), expected);
+    }
+    assert_null(column_file_damage(file));
+    column_get(rising, ROWS);
+    assert_non_null(column_file_damage(file));
+    column_file_close(file);
+    free(path);
+    scratch_destroy(&scratch);
+}
+
+/* Adds the same threads and contexts in an order that depends on `backwards`. */
+static struct scratch small_database(bool backwards)
+{
+    static const char *const names[] = { "main", "solve", "read", "pack" };
+    struct scratch scratch = scratch_create();
+    for (uint32_t i = 0; i < 3; i++) {
+        const uint32_t rank = backwards ? 2 - i : i;
+        merge_begin_thread(scratch.merge, &(struct thread){ .rank = (int32_t)rank });
+        merge_trace(scratch.merge, &(struct trace_record){ .context = TRACE_IDLE });
+        for (uint32_t n = 1; n < 9; n++) {
+            uint32_t context = 0;
+            for (uint32_t depth = 0; depth <= n % 3; depth++)
+                context = scratch_call(&scratch, context, names[(rank + n * depth) % 4], "a.c");
+            merge_trace(scratch.merge, &(struct trace_record){ n * 10, context, 0, n + rank });
+        }
+        merge_end_thread(scratch.merge);
+    }
+    profile_close(scratch_open(&scratch));
+    return scratch;
+}
+
+static struct buffer contents(const char *folder, const char *name)
+{
+    struct error err;
+    struct mapped_file file;
+    struct buffer bytes = { 0 };
+    char *path = path_join(folder, name);
+    assert_true(file_map(&file, path, &err));
+    buffer_add(&bytes, file.bytes, file.size);
+    file_unmap(&file);
+    free(path);
+    return bytes;
+}
+
+static void the_order_of_input_does_not_matter(void **state)
+{
+    (void)state;
+    struct scratch one = small_database(false), other = small_database(true);
+    struct buffer a = contents(one.folder, "columns.bin"),
+                  b = contents(other.folder, "columns.bin");
+    assert_int_equal(a.size, b.size);
+    assert_memory_equal(a.bytes, b.bytes, a.size);
+    buffer_free(&a);
+    buffer_free(&b);
+    scratch_destroy(&one);
+    scratch_destroy(&other);
+}
+
+/* All views as CSV, or NULL with `err` set. `noticed` tells whether the full check finds damage. */
+static char *all_reports(const char *folder, struct error *err, bool *noticed)
+{
+    struct profile *profile = profile_open(folder, err);
+    *noticed = true;
+    if (!profile)
+        return NULL;
+    struct buffer out = { 0 };
+    for (size_t i = 0; i < view_type_count; i++) {
+        struct view *view = view_create(view_types[i], profile);
+        report_csv(&out, view);
+        view_destroy(view);
+    }
+    info_json(&out, profile);
+    const bool failed = profile_damage(profile);
+    if (failed) {
+        *err = *profile_damage(profile);
+        buffer_free(&out);
+    }
+    profile_check(profile);
+    *noticed = profile_damage(profile);
+    profile_close(profile);
+    return failed ? NULL : buffer_text(&out);
+}
+
+static void damage_every_byte(const char *folder, const char *name, const char *right)
+{
+    struct buffer bytes = contents(folder, name);
+    char *path = path_join(folder, name);
+    struct error err;
+    for (size_t i = 0; i < bytes.size + bytes.size / 16; i++) {
+        const uint8_t flip = i < bytes.size ? (uint8_t)(1U << i % 8) : 0;
+        bytes.bytes[i % bytes.size] ^= flip;
+        remove(path); /* a rename onto an existing file waits for the disk */
+        assert_true(
+            file_replace(path, bytes.bytes, flip ? bytes.size : (i - bytes.size) * 16, &err));
+        bytes.bytes[i % bytes.size] ^= flip;
+        bool noticed;
+        char *answer = all_reports(folder, &err, &noticed);
+        if (answer)
+            assert_string_equal(answer, right);
+        else
+            assert_non_null(strstr(err.text, folder));
+        assert_true(noticed);
+        free(answer);
+    }
+    assert_true(file_replace(path, bytes.bytes, bytes.size, &err));
+    free(path);
+    buffer_free(&bytes);
+}
+
+static void damage_never_gives_a_wrong_number(void **state)
+{
+    (void)state;
+    struct scratch scratch = small_database(false);
+    struct error err;
+    bool noticed;
+    char *right = all_reports(scratch.folder, &err, &noticed);
+    assert_false(noticed);
+    damage_every_byte(scratch.folder, "columns.bin", right);
+    damage_every_byte(scratch.folder, "manifest.xml", right);
+    free(right);
+    scratch_destroy(&scratch);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = { cmocka_unit_test(columns_give_back_what_was_written),
+                                        cmocka_unit_test(the_order_of_input_does_not_matter),
+                                        cmocka_unit_test(damage_never_gives_a_wrong_number) };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

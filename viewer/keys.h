@@ -1,0 +1,68 @@
+/* Every key, once: dispatch, the help page and the man page all come from this table. */
+#ifndef VIEWER_KEYS_H
+#define VIEWER_KEYS_H
+
+#include <stddef.h>
+
+#include "common/buffer.h"
+
+enum action {
+    ACT_NONE,
+    ACT_PANE_1, /* the panes follow one another */
+    ACT_PANE_2,
+    ACT_PANE_3,
+    ACT_PANE_4,
+    ACT_NEXT_PANE,
+    ACT_NEXT_DATABASE,
+    ACT_UP,
+    ACT_DOWN,
+    ACT_LEFT,
+    ACT_RIGHT,
+    ACT_PAGE_UP,
+    ACT_PAGE_DOWN,
+    ACT_FIRST,
+    ACT_LAST,
+    ACT_BACK,
+    ACT_SEARCH,
+    ACT_NEXT_MATCH,
+    ACT_PREVIOUS_MATCH,
+    ACT_INFO,
+    ACT_HELP,
+    ACT_REDRAW,
+    ACT_QUIT,
+
+    ACT_TOGGLE,
+    ACT_HOT_PATH,
+    ACT_OPEN_ALL,
+    ACT_CLOSE_ALL,
+    ACT_SORT,
+    ACT_REVERSE,
+    ACT_SOURCE,
+    ACT_CALL_SITE,
+    ACT_SOURCE_DOWN,
+    ACT_SOURCE_UP,
+
+    ACT_ZOOM_IN,
+    ACT_ZOOM_OUT,
+    ACT_PAN_LEFT,
+    ACT_PAN_RIGHT,
+    ACT_SHALLOWER,
+    ACT_DEEPER,
+    ACT_FEWER_LANES,
+    ACT_MORE_LANES,
+    ACT_WHOLE_RUN,
+    ACT_ALL_THREADS,
+};
+
+enum key_group { KEYS_EVERYWHERE, KEYS_PROFILE, KEYS_TIMELINE, KEY_GROUP_COUNT };
+
+/* A key's meaning in `group`, or else its meaning everywhere. */
+enum action keys_action(enum key_group group, int key);
+/* How many rows down an action moves, in `all` rows of which a `page` is shown. */
+long action_rows(enum action action, long page, long all);
+/* Lines for the help page, with `first` at the top. */
+void keys_as_text(struct buffer *out, enum key_group first);
+/* The KEYS section of the man page. */
+void keys_as_roff(struct buffer *out);
+
+#endif

@@ -1,0 +1,28 @@
+/* The letters and colours that stand for functions in the timeline. */
+#ifndef VIEWER_PANES_LEGEND_H
+#define VIEWER_PANES_LEGEND_H
+
+#include "db/query/timeline.h"
+#include "viewer/draw.h"
+
+enum { LEGEND_LETTERS = 26 };
+
+/* Start zeroed. A function keeps its letter until all are taken and it is out of sight. */
+struct legend {
+    struct letter {
+        uint32_t function; /* 0: free */
+        unsigned swatch;
+    } letters[LEGEND_LETTERS];
+    unsigned assigned;
+};
+
+/* Gives letters to the picture's functions, largest share first. */
+void legend_update(struct legend *legend, struct timeline *timeline, const struct picture *picture);
+/* Draws one column: the function's letter, small if mostly idle; `.` for idle; `#` for others. */
+void legend_draw_cell(const struct legend *legend, struct pen *pen, struct picture_cell cell,
+                      bool is_cursor);
+/* The shares of the picture, with `marked` among them if it can be. */
+void legend_draw(const struct legend *legend, struct area area, struct timeline *timeline,
+                 const struct picture *picture, uint32_t marked);
+
+#endif
