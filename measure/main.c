@@ -14,7 +14,7 @@
 #include "measure/summary.h"
 #include "measure/supervise.h"
 
-enum { OPTION_STRICT = 256, OPTION_LIST, OPTION_VERSION, KEEP_GOING = -1 };
+enum { OPTION_STRICT = 256, OPTION_LIST, OPTION_VERSION };
 
 struct options {
     struct events events;
@@ -48,7 +48,7 @@ static int print_help(void)
     return cli_finish(EXIT_SUCCESS);
 }
 
-/* Returns KEEP_GOING or the exit status. */
+/* Unless it sets `command`, returns the exit status. */
 static int parse_options(struct options *options, int argc, char **argv)
 {
     static const struct option known[] = { { "event", required_argument, NULL, 'e' },
@@ -96,7 +96,7 @@ static int parse_options(struct options *options, int argc, char **argv)
     if (!options->events.count)
         events_add(&options->events, "usertime", &err);
     options->command = argv + optind;
-    return KEEP_GOING;
+    return EXIT_SUCCESS;
 }
 
 /* Our files must not land on a standard stream that the caller closed; the program gets it closed.
@@ -161,7 +161,7 @@ int main(int argc, char **argv)
     cli_start(cli_measure);
     struct options options = { 0 };
     int status = parse_options(&options, argc, argv), wait_status = 0;
-    if (status != KEEP_GOING)
+    if (!options.command)
         return status;
     occupy_standard_streams();
     struct error err;

@@ -16,7 +16,6 @@ enum {
     OPTION_METRIC,
     OPTION_SORT,
     OPTION_MIN_PERCENT,
-    KEEP_GOING = -1,
 };
 
 struct request {
@@ -92,7 +91,7 @@ static int unknown_view(const char *name)
     return cli_usage_error("%s", err.text);
 }
 
-/* Returns KEEP_GOING or the exit status. */
+/* Unless it sets `type`, returns the exit status. */
 static int parse_options(struct request *request, int argc, char **argv)
 {
     static const struct option known[] = { { "format", required_argument, NULL, OPTION_FORMAT },
@@ -118,7 +117,7 @@ static int parse_options(struct request *request, int argc, char **argv)
     if (optind == argc || !(request->type = view_type_named(argv[optind])))
         return unknown_view(argv[optind]);
     optind++;
-    return KEEP_GOING;
+    return EXIT_SUCCESS;
 }
 
 static bool choose_sort(const struct request *request, const struct overview *overview,
@@ -165,7 +164,7 @@ int command_report(int argc, char **argv)
     struct request request = { .least_percent = 1 };
     int status = parse_options(&request, argc, argv);
     struct profile *profile =
-        status == KEEP_GOING ? command_open(argc - optind, argv + optind, &status) : NULL;
+        request.type ? command_open(argc - optind, argv + optind, &status) : NULL;
     if (profile)
         status = report(&request, profile);
     selection_free(&request.selection);

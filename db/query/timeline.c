@@ -324,9 +324,9 @@ void timeline_paint(struct timeline *timeline, const struct window *window, size
                     size_t columns, struct picture *picture)
 {
     picture_free(picture);
-    *picture = (struct picture){ .rows = rows,
-                                 .columns = columns,
-                                 .cells = memory_new(rows * columns, sizeof *picture->cells) };
+    picture->rows = rows;
+    picture->columns = columns;
+    picture->cells = memory_new(rows * columns, sizeof *picture->cells);
     show_depth(timeline, window->depth);
     struct tally totals = { 0 };
     for (size_t row = 0; columns && row < rows; row++) {

@@ -12,17 +12,18 @@
 
 static const struct source *const sources[] = { &measurement_source };
 
-static const struct source *find_source(const char *path)
+/* The position in `sources`, or -1. */
+static int find_source(const char *path)
 {
     for (size_t i = 0; i < LENGTH(sources); i++)
         if (sources[i]->recognises(path))
-            return sources[i];
-    return NULL;
+            return (int)i;
+    return -1;
 }
 
 bool build_accepts(const char *path, struct error *err)
 {
-    if (find_source(path))
+    if (find_source(path) >= 0)
         return true;
     struct file_list entries = { 0 };
     if (access(path, R_OK) != 0)
@@ -46,7 +47,7 @@ bool build_database(const char *folder, bool durable, const char *const *inputs,
     for (size_t s = 0; ok && s < LENGTH(sources); s++) {
         size_t found = 0;
         for (size_t i = 0; i < count; i++)
-            if (find_source(inputs[i]) == sources[s])
+            if (find_source(inputs[i]) == (int)s)
                 paths[found++] = inputs[i];
         ok = !found || sources[s]->read(merge, paths, found, options, err);
     }

@@ -114,7 +114,8 @@ def mpirun(ranks, launcher="mpirun.openmpi"):
     need(launcher)
     if "hydra" in launcher:
         return [launcher, "-iface", "lo", "-n", str(ranks)]
-    return [launcher, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)]
+    return [launcher, "--allow-run-as-root", "--oversubscribe", "--bind-to", "none",
+            "-n", str(ranks)]
 
 
 def wait_until(condition, seconds=30):

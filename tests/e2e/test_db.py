@@ -165,7 +165,7 @@ def test_random_damage_to_a_log_never_crashes(built):
             damaged[page + generator.randrange(300)] = generator.randrange(256)
         log.write_bytes(damaged)
         result = run("db", "check", "measurements", status=None)
-        assert result.returncode == 0 or (result.returncode == 1 and "measurements" in result.stderr)
+        assert result.returncode == 0 or result.returncode == 1 and "measurements" in result.stderr
 
 
 def test_hostile_names_stay_text():
@@ -176,7 +176,7 @@ def test_hostile_names_stay_text():
     outputs = [run("measure", f"./{name}", "first:0.05").stderr, run("db", "build").stderr,
                run("db", "info").stdout, run("tview").stdout]
     for form in ("text", "csv", "json"):
-        outputs += [run("db", "report", view, "--format", form).stdout for view in ("flat", "threads")]
+        outputs += [run("db", "report", v, "--format", form).stdout for v in ("flat", "threads")]
     assert not any(re.search("[\x00-\x09\x0b-\x1f]", text) for text in outputs)
     shown = name.replace("\x1b", "\\x1b")
     assert shown in [row["name"] for row in json.loads(outputs[-2])]

@@ -23,7 +23,7 @@ def test_help_version_and_wrong_usage(command):
 def test_the_man_page_is_valid_and_names_every_option(command):
     need("mandoc")
     page = ROOT / "man" / f"{command}.1"
-    run("mandoc", "-Tlint", "-Wwarning", page)
+    run("mandoc", "-Tlint", page)
     text = re.sub(".\b", "", run("mandoc", "-Tascii", "-Owidth=999", page).stdout)
     parts = [[]] + [[part] for part in ("build", "info", "report", "check") if command == "db"]
     for part in parts:

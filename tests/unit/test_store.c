@@ -153,11 +153,12 @@ static void damage_every_byte(const char *folder, const char *name, const char *
     struct error err;
     for (size_t i = 0; i < bytes.size + bytes.size / 16; i++) {
         const uint8_t flip = i < bytes.size ? (uint8_t)(1U << i % 8) : 0;
-        bytes.bytes[i % bytes.size] ^= flip;
+        uint8_t *victim = &bytes.bytes[flip ? i : 0];
+        *victim ^= flip;
         remove(path); /* a rename onto an existing file waits for the disk */
         assert_true(
             file_replace(path, bytes.bytes, flip ? bytes.size : (i - bytes.size) * 16, &err));
-        bytes.bytes[i % bytes.size] ^= flip;
+        *victim ^= flip;
         bool noticed;
         char *answer = all_reports(folder, &err, &noticed);
         if (answer)
