@@ -9,7 +9,8 @@
 struct scope_key {
     uint64_t where; /* a call's parent scope, a loop's line, or the number of a loop without one */
     const char *file; /* of a loop */
-    uint32_t context, kind;
+    uint32_t context;
+    uint16_t kind, repeats;
 };
 
 struct weaver {
@@ -20,6 +21,7 @@ struct weaver {
     size_t scope_capacity, span_capacity;
     struct key_table keys; /* of all scopes but the function */
     uint32_t *loop_scopes;
+    bool *leaves_parent; /* for each loop: can control go from it straight out of its parent? */
 };
 
 static uint32_t add_scope(struct weaver *w, const struct scope_key *key, struct outline_scope scope)
@@ -63,11 +65,49 @@ static uint32_t scope_within(struct weaver *w, uint32_t loop, uint32_t context, 
     for (; context != host; context = w->contexts[context].parent)
         chain[depth++] = context;
     while (depth--) {
-        const struct scope_key key = { scope, NULL, chain[depth], OUTLINE_INLINE };
+        const struct scope_key key = { scope, NULL, chain[depth], OUTLINE_INLINE, 0 };
         scope = add_scope(w, &key,
                           scope_for(&w->contexts[chain[depth]], OUTLINE_INLINE, scope, address));
     }
     return scope;
+}
+
+static void find_shared_exits(struct weaver *w)
+{
+    const struct digraph *graph = &w->flow->graph;
+    const struct loop_forest *forest = &w->flow->forest;
+    for (uint32_t block = 0; block < graph->node_count; block++) {
+        for (uint32_t e = graph->first[block]; e < graph->first[block + 1]; e++) {
+            for (uint32_t loop = forest->innermost[block]; loop != NO_LOOP;) {
+                const uint32_t parent = forest->loops[loop].parent;
+                if (parent == NO_LOOP || loops_hold(forest, parent, graph->targets[e]))
+                    break;
+                w->leaves_parent[loop] = true;
+                loop = parent;
+            }
+        }
+    }
+}
+
+/*
+ * How many of the loops around this one are other loops on the same line, as a macro makes. Two
+ * that share a header or a way out, or have several entries, are one loop in an odd shape.
+ */
+static uint16_t repeats_of_line(const struct weaver *w, uint32_t number)
+{
+    const struct loop *loops = w->flow->forest.loops;
+    const struct position *at = &w->placement.loops[number];
+    uint16_t repeats = 0;
+    for (uint32_t inner = number; loops[inner].parent != NO_LOOP; inner = loops[inner].parent) {
+        const struct loop *outer = &loops[loops[inner].parent];
+        const struct position *around = &w->placement.loops[loops[inner].parent];
+        if (around->context != at->context || around->place.file != at->place.file ||
+            around->place.line != at->place.line)
+            break;
+        repeats += outer->entries == 1 && loops[inner].entries == 1 &&
+                   outer->header != loops[inner].header && !w->leaves_parent[inner];
+    }
+    return repeats;
 }
 
 /* All copies of one statement's loop are one scope, which stands where the first was found. */
@@ -84,7 +124,7 @@ static uint32_t add_loop(struct weaver *w, uint32_t number)
         .address = flow->code.instructions[first - (first == flow->code.count)].address,
     };
     const struct scope_key key = { scope.line ? scope.line : number, scope.file, at->context,
-                                   OUTLINE_LOOP };
+                                   OUTLINE_LOOP, repeats_of_line(w, number) };
     if (key_table_find(&w->keys, &key) == INTERN_MISSING)
         scope.parent = scope_within(w, loop->parent, at->context, UINT64_MAX);
     return add_scope(w, &key, scope);
@@ -237,9 +277,11 @@ struct nest nest_create(const struct flow *flow, const struct function_source *s
         .placement = placement_create(flow, source),
         .keys.key_size = sizeof(struct scope_key),
         .loop_scopes = memory_new(flow->forest.count, sizeof(uint32_t)),
+        .leaves_parent = memory_new(flow->forest.count, sizeof(bool)),
     };
     add_scope(&w, NULL,
               scope_for(&source->contexts[0], OUTLINE_FUNCTION, OUTLINE_NO_PARENT, entry));
+    find_shared_exits(&w);
     add_loops(&w);
     for (uint32_t block = 0; block < flow->graph.node_count; block++)
         add_block(&w, block);
@@ -249,6 +291,7 @@ struct nest nest_create(const struct flow *flow, const struct function_source *s
     placement_free(&w.placement);
     key_table_free(&w.keys);
     free(w.loop_scopes);
+    free(w.leaves_parent);
     return w.nest;
 }
 

@@ -145,7 +145,11 @@ struct context reader_identify(struct debug_reader *reader, uint64_t offset)
     const uint32_t known = reader->identified.count;
     const uint32_t number = key_table_add(&reader->identified, &offset);
     if (number == known) {
-        const struct declaration d = follow(reader, offset, true);
+        struct declaration d = follow(reader, offset, true);
+        /* GCC says where a lambda is only for its class. */
+        const struct node *around = d.place.line ? NULL : enclosing_node(reader, d.offset);
+        if (around && (around->tag == DW_TAG_structure_type || around->tag == DW_TAG_class_type))
+            d.place = follow(reader, around->offset, true).place;
         reader->identities = memory_grow(reader->identities, &reader->identity_capacity, number + 1,
                                          sizeof *reader->identities);
         reader->identities[number] =

@@ -160,7 +160,7 @@ static void run_standard(struct machine *m, unsigned opcode)
 static void step(struct machine *m)
 {
     const struct line_header *header = m->header;
-    const unsigned opcode = cursor_fixed(&m->program, 1);
+    const unsigned opcode = *m->program.at++;
     const bool special = opcode >= header->opcode_base;
     if (special) {
         const unsigned advance = opcode - header->opcode_base;
@@ -183,7 +183,7 @@ void reader_load_rows(struct debug_reader *reader)
     const struct line_header *header = &with_header(reader, reader->unit)->header;
     struct machine m = { .reader = reader, .header = header, .program = header->program };
     start_sequence(&m);
-    while (m.program.at != m.program.end)
+    while (m.program.at && cursor_left(&m.program)) /* a unit may have no table */
         step(&m);
     if (m.program.failed)
         reader->info->units[reader->unit].damaged = true;

@@ -149,7 +149,10 @@ struct call_site *frames_call_sites(const struct binary *binary, uint64_t start,
 {
     const struct region region = { binary_at(binary, handlers), handlers };
     struct cursor c = region.bytes;
-    const uint8_t base_encoding = cursor_fixed(&c, 1);
+    *count = 0;
+    if (!cursor_left(&c))
+        return NULL;
+    const uint8_t base_encoding = *c.at++;
     const uint64_t base =
         base_encoding == ENCODING_ABSENT ? start : read_pointer(&c, &region, base_encoding);
     if (cursor_fixed(&c, 1) != ENCODING_ABSENT)
@@ -158,7 +161,6 @@ struct call_site *frames_call_sites(const struct binary *binary, uint64_t start,
     const uint64_t size = cursor_varint(&c);
     struct call_site *sites = NULL;
     size_t capacity = 0;
-    *count = 0;
     if (size > cursor_left(&c))
         return NULL;
     for (c.end = c.at + size; cursor_left(&c) && !c.failed;) {

@@ -97,7 +97,7 @@ static void take_component(struct search *s, uint32_t last, uint32_t parent)
     s->slices = memory_grow(s->slices, &s->slice_capacity, loop + 1, sizeof *s->slices);
     s->slices[loop] = slice;
     forest->loops[loop] =
-        (struct loop){ parent, NONE, parent == NO_LOOP ? 1 : forest->loops[parent].depth + 1 };
+        (struct loop){ parent, NONE, parent == NO_LOOP ? 1 : forest->loops[parent].depth + 1, 0 };
     for (uint32_t i = 0; i < slice.count; i++)
         forest->innermost[s->members[slice.start + i]] = loop;
 }
@@ -139,6 +139,7 @@ static void search_from(struct search *s, uint32_t start, uint32_t parent)
 static void split(struct search *s, struct slice slice, uint32_t parent)
 {
     const struct digraph *graph = s->graph;
+    const uint32_t first_new = s->forest.count;
     memcpy(s->scratch, s->members + slice.start, slice.count * sizeof *s->scratch);
     for (uint32_t i = 0; i < slice.count; i++)
         s->nodes[s->scratch[i]].number = NONE;
@@ -152,8 +153,8 @@ static void split(struct search *s, struct slice slice, uint32_t parent)
         const uint32_t from = s->scratch[i];
         for (uint32_t e = graph->first[from]; e < graph->first[from + 1]; e++) {
             const uint32_t to = graph->targets[e], loop = s->forest.innermost[to];
-            if (loop != NO_LOOP && s->forest.loops[loop].parent == parent &&
-                loop != s->forest.innermost[from] && s->nodes[to].origin == s->nodes[from].origin)
+            if (loop >= first_new && loop < s->forest.count && loop != s->forest.innermost[from] &&
+                s->nodes[to].origin == s->nodes[from].origin)
                 s->nodes[to].entry = true;
         }
     }
@@ -222,6 +223,7 @@ static void cut_back_edges(struct search *s, uint32_t loop)
         if (s->nodes[number].entry && number < *header)
             *header = number;
     }
+    s->forest.loops[loop].entries = entries;
     if (entries > 1)
         trace_sources(s, loop);
     const bool may_share_header = entries == 1 && trace_tests(s, loop);

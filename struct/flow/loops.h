@@ -41,6 +41,7 @@ struct loop {
     uint32_t parent; /* an earlier loop, or NO_LOOP */
     uint32_t header; /* its lowest entry */
     uint32_t depth;  /* 1 for an outermost loop */
+    uint32_t entries;
 };
 
 struct loop_forest {

@@ -121,7 +121,8 @@ static bool table_in_register(const struct code *code, size_t index, ZydisRegist
         const struct instruction *load =
             &code->instructions[back <= index ? index - back : index + code->count - back];
         uint64_t first;
-        if (load->kind != INSTRUCTION_ADDRESS || load->destination != ZydisRegisterGetId(reg))
+        if (load->kind != INSTRUCTION_ADDRESS ||
+            load->destination != (uint8_t)ZydisRegisterGetId(reg))
             continue;
         table->address = load->target;
         if (code_table_entry(code, table, 0, &first))

@@ -65,6 +65,7 @@ def test_demangled_names(compiler):
     assert ("function", "use(long)@plt") in found
     assert [n for kind, n in found if n.startswith("lambdas") and "::operator()" in n]
     assert not [name for _, name in found if name.startswith("_Z")]
+    assert all(scope["line"] != "0" for scope in outline(binary) if scope["kind"] == "inline")
 
 
 def test_fortran_modules_without_debug_information():
@@ -112,7 +113,8 @@ def test_debug_link(build_id, folder):
 
 def test_zstd_compressed_sections():
     binary = program(NAMES)
-    if run("objcopy", "--compress-debug-sections=zstd", binary, binary.name, status=None).returncode:
+    result = run("objcopy", "--compress-debug-sections=zstd", binary, binary.name, status=None)
+    if result.returncode:
         unavailable("objcopy cannot compress with zstd")
     assert outline(binary.name) == outline(binary)
 

@@ -74,6 +74,8 @@ def compare(binary, addresses, spans, normalise):
         ("struct_nests.c", "gcc", ("-gdwarf-4",)),
         ("struct_nests.c", "gcc", ("-flto",)),
         ("struct_nests.c", "clang", ("-O3",)),
+        ("struct_nests.c", "clang", ("-gdwarf-4",)),
+        ("struct_nests.c", "clang", ("-ffunction-sections",)),
         ("struct_nests.c", "clang", ("-gline-tables-only",)),
         ("struct_nests.cpp", "g++", ("-O0",)),
         ("struct_nests.cpp", "g++", ("-O2",)),

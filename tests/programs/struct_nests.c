@@ -188,7 +188,7 @@ void two_switches(int a, int b)
         use(fetch() + (N));                                                                        \
         break;                                                                                     \
     case 1:                                                                                        \
-        use(a * (N));                                                                              \
+        use(a *(N));                                                                               \
         break;                                                                                     \
     case 2:                                                                                        \
         fetch();                                                                                   \
@@ -223,5 +223,17 @@ void with_cold_part(const long *values, long n)
                 complain(n);
         }
         use(values[i]);
+    }
+}
+
+#define FOR_PAIRS(i, j, n)                                                                         \
+    for (long i = 0; i < (n); i++)                                                                 \
+        for (long j = 0; j < (n); j++)
+
+void on_one_line(long n)
+{
+    FOR_PAIRS(i, j, n) /* in on_one_line | on_one_line * */
+    {
+        use(i * j);
     }
 }

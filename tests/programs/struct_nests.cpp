@@ -74,7 +74,8 @@ template <typename Action> INLINE void repeat(long n, Action action)
 
 void lambdas(long n)
 {
-    repeat(n, [n](long i) __attribute__((always_inline)) { use(i * n); });
+    repeat(
+        n, [n](long i) __attribute__((always_inline)) { use(i * n); });
     use(n);
 }
 
