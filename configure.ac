@@ -15,7 +15,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnin
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan])])
 AC_ARG_WITH([papi],
-  [AS_HELP_STRING([--without-papi], [leave out the hwc collector even if PAPI is found])],
+  [AS_HELP_STRING([--without-papi], [do without counters even if PAPI is found])],
   [], [with_papi=check])
 
 dnl Every missing library is reported at once, by its Debian and its Fedora package.
@@ -59,6 +59,8 @@ AC_DEFUN([TV_LIBRARY_PATH], [
     $1=`cd "$tv_folder" && pwd -P`/$tv_soname])])
 
 have_papi=no
+have_static=no
+static_libs=
 AS_IF([test "$enable_measure" = yes], [
   AC_CHECK_DECL([__x86_64__], [],
     [AC_MSG_ERROR([measure runs on x86-64 only; use --disable-measure to build the other commands])])
@@ -66,12 +68,18 @@ AS_IF([test "$enable_measure" = yes], [
   TV_LIBRARY_PATH([unwind_path], [libunwind-x86_64.so], [$UNWIND_LIBS])
   AS_IF([test -z "$unwind_path"], [TV_MISSING([libunwind], [libunwind-dev], [libunwind-devel])])
   AC_DEFINE_UNQUOTED([UNWIND_LIBRARY], ["$unwind_path"], [libunwind's remote interface.])
+  dnl For statically linked programs. libunwind may have been built to need liblzma.
+  for tv_name in unwind-x86_64 unwind lzma; do
+    tv_path=`dirname "$unwind_path"`/lib$tv_name.a
+    test -f "$tv_path" || tv_path=`$CC -print-file-name=lib$tv_name.a`
+    AS_IF([test -f "$tv_path"], [static_libs="$static_libs $tv_path"; have_static=yes],
+      [test $tv_name != lzma], [static_libs=; have_static=no; break])
+  done
   AS_IF([test "$with_papi" != no], [
     PKG_CHECK_MODULES([PAPI], [papi], [], [:])
     TV_LIBRARY_PATH([papi_path], [libpapi.so], [$PAPI_LIBS])
     AS_IF([test -n "$papi_path"], [
       have_papi=yes
-      AC_DEFINE([HAVE_PAPI], [1], [Define to build the hwc collector.])
       AC_DEFINE_UNQUOTED([PAPI_LIBRARY], ["$papi_path"], [The PAPI library.])],
       [test "$with_papi" = yes], [TV_MISSING([PAPI], [libpapi-dev], [papi-devel])])])])
 
@@ -99,6 +107,7 @@ AC_SUBST([enable_measure])
 AC_SUBST([enable_werror])
 AC_SUBST([enable_sanitizers])
 AC_SUBST([have_papi])
+AC_SUBST([static_libs])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
@@ -107,6 +116,7 @@ cat <<SUMMARY
 $PACKAGE_STRING will be installed in $prefix
   measure                       $enable_measure
   hardware counters (PAPI)      $have_papi
+  statically linked programs    $have_static
   unit tests (cmocka)           $have_cmocka
   end-to-end tests (pytest)     $have_pytest
 SUMMARY

@@ -21,9 +21,14 @@ const char cli_measure[] = NAME_MEASURE, cli_struct[] = NAME_STRUCT, cli_db[] = 
 
 static const char *program = PACKAGE_NAME;
 
-void cli_start(const char *name)
+void cli_name_messages(const char *name)
 {
     program = name;
+}
+
+void cli_start(const char *name)
+{
+    cli_name_messages(name);
     setlocale(LC_CTYPE, ""); /* numbers stay in the C locale */
     opterr = 0;
 }

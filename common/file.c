@@ -102,11 +102,12 @@ bool file_make_folders(const char *path, struct error *err)
 {
     char *partial = memory_string(path);
     bool ok = true;
+    int cause = 0;
     for (char *end = partial; ok && end;) {
         end = *end ? strchr(end + 1, '/') : NULL;
         if (end)
             *end = '\0';
-        const int cause = mkdir(partial, 0777) == 0 ? 0 : errno;
+        cause = mkdir(partial, 0777) == 0 ? 0 : errno;
         if (cause && !file_is_folder(partial))
             ok = error_set(err, "%s: cannot create the folder: %s", partial,
                            cause == EEXIST ? "a file has that name" : strerror(cause));
@@ -114,6 +115,7 @@ bool file_make_folders(const char *path, struct error *err)
             *end = '/';
     }
     free(partial);
+    errno = cause;
     return ok;
 }
 

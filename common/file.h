@@ -27,7 +27,7 @@ bool file_replace(const char *path, const void *bytes, size_t size, struct error
 
 bool file_exists(const char *path);
 bool file_is_folder(const char *path);
-/* Like mkdir -p. */
+/* Like mkdir -p. On failure errno has the cause too. */
 bool file_make_folders(const char *path, struct error *err);
 /* Like rm -r; follows no links. */
 bool file_remove_tree(const char *path);

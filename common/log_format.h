@@ -11,13 +11,14 @@
 #define LAUNCH_MAGIC "tviewrun"
 #define LOG_SUFFIX ".log"
 #define LAUNCH_FILE "launch"
+#define TOGGLES_FILE "toggles"
 #define SAVED_MODULE_SUFFIX ".elf"
 
 enum {
     LOG_VERSION = 1,
     LOG_PAGE = 4096, /* the header and every extent are whole pages of this size */
-    LOG_MAX_EVENTS = 8,
-    LOG_MAX_METRICS = 1024,
+    LOG_MAX_EVENTS = 16,
+    LOG_MAX_METRICS = 256,
     LOG_EXTENT_MAGIC = 0x74786574,
     LOG_NO_RANK = -1,
 };
@@ -38,14 +39,17 @@ struct log_header {
     uint64_t end_time;   /* of the latest record */
     uint64_t cpu_time;   /* ns, over all threads, up to their latest samples */
     uint64_t lost_samples;
-    uint64_t note_count;
+    uint64_t job; /* differs between the parallel launches on one host; 0 if unknown */
+    uint32_t note_count;
+    uint32_t was_paused;
+    uint64_t exec_cpu_clock;          /* of the thread that last called exec, when it did */
     uint64_t samples[LOG_MAX_EVENTS]; /* by the event's position on the command line */
     char host[72];
     char program[256];
     char command[2048];
 };
 
-enum log_extent_kind { LOG_DEFINITIONS = 1, LOG_TRACE, LOG_TOTALS };
+enum log_extent_kind { LOG_DEFINITIONS = 1, LOG_TRACE, LOG_TOTALS, LOG_POINTS, LOG_STATE };
 
 /* An extent belongs to one stream, and a stream to one thread at a time. */
 struct log_extent {
@@ -60,31 +64,57 @@ struct log_extent {
 
 /* A definition is a type, the size of its fields and the fields: varints, then strings. */
 enum log_definition {
-    LOG_METRIC = 1, /* number, decimals; name, unit, description */
+    LOG_METRIC = 1, /* number, decimals, flags; name, unit, description */
     LOG_MODULE,     /* number; id, path */
     LOG_NODE,       /* parent, module, offset. A stream's nodes count from 1; 0 is the root */
     LOG_THREAD,     /* number, kernel id, time */
     LOG_NOTE,       /* text */
 };
 
+/* A metric's flags. */
+enum {
+    LOG_METRIC_HAS_WAITS = 1, /* it counts time off the CPU too */
+    LOG_METRIC_IS_CPU_TIME = 2,
+};
+
 /* Module numbers below LOG_FIRST_MODULE need no definition. */
 enum { LOG_MARKER_MODULE, LOG_ANONYMOUS_MODULE, LOG_FIRST_MODULE };
 
 /* The offsets in LOG_MARKER_MODULE. */
-enum log_marker { LOG_PARTIAL_STACK, LOG_CUT_STACK, LOG_NOT_SAMPLED };
+enum log_marker { LOG_PARTIAL_STACK, LOG_CUT_STACK, LOG_NOT_SAMPLED, LOG_STARTING, LOG_BLOCKED };
 
-/* A trace record starts with the varint `operand << 2 | kind`. */
+/* A trace record starts with the varint `operand << LOG_KIND_BITS | kind`. */
+enum { LOG_KIND_BITS = 3 };
+
 enum log_trace_kind {
     LOG_SAMPLE,    /* operand: node; then time step, metric, weight */
     LOG_REMAINDER, /* the same, for cost that was measured without taking a sample */
     LOG_IDLE,      /* then time step: the thread did not run during it */
     LOG_SWITCH,    /* operand: thread; then the time that later steps start from */
+    LOG_WAIT,      /* as a sample, for time off the CPU */
 };
 
 /* Updated in place, so a totals extent is never sealed. */
 struct log_total {
-    uint32_t thread, node, metric, unused;
+    uint32_t thread, node, metric;
+    uint32_t is_wait;
     uint64_t value, samples;
+};
+
+/* A point is four varints: thread, metric, time, and the thread's count of that metric so far. */
+
+/* A stream's one state extent holds the blocking call that its thread is in. */
+struct log_state {
+    uint32_t thread, metric;
+    uint32_t node; /* 0 outside any */
+    uint32_t unused;
+    uint64_t since;
+};
+
+/* The toggles file, which a launcher shares with its processes if there is a pause signal. */
+struct log_toggles {
+    uint64_t count;
+    uint64_t latest_real;
 };
 
 /* What the `measure` process knows, beside the logs of the program that it started. */
@@ -93,20 +123,21 @@ struct log_launch {
     uint32_t version;
     uint32_t pid; /* of the program */
     uint64_t start_real;
-    uint64_t heartbeat_real; /* renewed every second */
+    uint64_t heartbeat_real; /* renewed every second; 0 if there is no launcher */
     uint32_t ended;
     uint32_t wait_status;
     int32_t rank;
     uint32_t rank_count;
+    uint64_t user_time, system_time; /* ns that the ended program and its children used */
     char host[72];
     char command[2048];
     char notes[1024]; /* one a line */
 };
 
-_Static_assert(sizeof(struct log_header) == 2528, "the layout is part of the format");
+_Static_assert(sizeof(struct log_header) == 2608, "the layout is part of the format");
 _Static_assert(sizeof(struct log_extent) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_total) == 32, "the layout is part of the format");
-_Static_assert(sizeof(struct log_launch) == 3192, "the layout is part of the format");
+_Static_assert(sizeof(struct log_launch) == 3208, "the layout is part of the format");
 
 static inline uint64_t log_header_samples(const struct log_header *header)
 {

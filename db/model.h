@@ -84,12 +84,24 @@ struct trace_record {
     uint64_t weight;
 };
 
+/* A quantity over time, on one thread. Its points are (time, value), in order of time. */
+struct track {
+    uint32_t name, unit;
+    unsigned decimals;  /* as a metric's */
+    bool is_cumulative; /* a count so far, of which the rate is of interest; otherwise a level */
+};
+
+struct point {
+    uint64_t time, value;
+};
+
 /* What is known of a run as a whole. */
 struct overview {
     unsigned format_version;
     const char *command;
-    uint64_t start;    /* microseconds since 1970; a database's other times count from here */
-    uint64_t duration; /* microseconds */
+    const char *origin; /* what the database was built from */
+    uint64_t start;     /* microseconds since 1970; a database's other times count from here */
+    uint64_t duration;  /* microseconds */
     uint64_t ranks, threads, contexts;
     uint64_t samples, partial_stacks, lost_samples, trace_records;
     struct metric *metrics;

@@ -1,8 +1,10 @@
 #include "measure/counter_trial.h"
 
+#include <papi.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,21 +14,72 @@
 #include "common/log_format.h"
 #include "common/memory.h"
 #include "config.h"
-
-#ifdef HAVE_PAPI
-#include "measure/shared/papi.h"
+#include "measure/papi_formula.h"
+#include "measure/shared/library.h"
 
 enum { TRIAL_THRESHOLD = 100000, TRIAL_LIMIT_NS = 50 * 1000 * 1000 };
+
+/* clang-format off */
+#define PAPI_FUNCTIONS(X)                                                                          \
+    X(library_init) X(strerror) X(event_name_to_code) X(event_code_to_name) X(get_event_info)      \
+    X(enum_event) X(get_event_component) X(get_component_info) X(create_eventset)                  \
+    X(destroy_eventset) X(cleanup_eventset) X(add_event) X(overflow) X(start) X(stop)
+/* clang-format on */
+
+static struct {
+#define X(name) __typeof__(&PAPI_##name) name; /* NOLINT(bugprone-macro-parentheses) */
+    PAPI_FUNCTIONS(X)
+#undef X
+} papi;
 
 struct question {
     const char *const *names;
     size_t count;
+    bool on_overflow;
 };
 
-static struct papi papi;
 static volatile sig_atomic_t overflowed;
+static struct encoding opened; /* the counters of PAPI's latest event set */
 
-static void on_overflow(int event_set, void *address, long long vector, void *context)
+/* Stands in front of libc's, since PAPI has no call that tells how it encodes an event. */
+long syscall(long number, ...)
+{
+    long a[6];
+    va_list rest;
+    va_start(rest, number);
+    for (size_t i = 0; i < LENGTH(a); i++)
+        a[i] = va_arg(rest, long);
+    va_end(rest);
+    long (*const next)(long, ...) = (long (*)(long, ...))dlsym(RTLD_NEXT, "syscall");
+    const long result = next(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    if (number != SYS_perf_event_open || result < 0)
+        return result;
+    if ((int)a[3] == -1) /* no group leader: PAPI opens the whole set anew after each change */
+        opened = (struct encoding){ 0 };
+    const struct perf_event_attr *attributes = (const struct perf_event_attr *)a[0];
+    if (attributes->type != PERF_TYPE_SOFTWARE && attributes->type != PERF_TYPE_HARDWARE)
+        opened.processor = encoding_this_processor();
+    if (opened.term_count < MAX_TERMS)
+        opened.terms[opened.term_count++] = term_from_attributes(attributes);
+    return result;
+}
+
+/* Returns NULL, or why it could not. */
+static const char *load_papi(void)
+{
+    void *library = library_open(PAPI_LIBRARY);
+    if (!library)
+        return dlerror();
+#define X(name)                                                                                    \
+    if (!(papi.name = (__typeof__(papi.name))dlsym(library, "PAPI_" #name)))                       \
+        return dlerror();
+    PAPI_FUNCTIONS(X)
+#undef X
+    return papi.library_init(PAPI_VER_CURRENT) == PAPI_VER_CURRENT ? NULL
+                                                                   : "PAPI_library_init failed";
+}
+
+static void note_overflow(int event_set, void *address, long long vector, void *context)
 {
     (void)event_set, (void)address, (void)vector, (void)context;
     overflowed = 1;
@@ -34,107 +87,131 @@ static void on_overflow(int event_set, void *address, long long vector, void *co
 
 static struct trial verdict(enum trial_verdict kind, const char *cause, const char *detail)
 {
-    struct trial trial = { .verdict = kind };
+    struct trial trial = { .verdict = kind, .encoding = opened };
     snprintf(trial.cause, sizeof trial.cause, "%.100s%s%.150s", cause, detail ? ": " : "",
              detail ? detail : "");
     return trial;
 }
 
-/* These occur only inside the kernel, which sampling leaves out. */
-static bool is_kernel_only(const char *name)
+static bool is_kernel_only(const struct term *term)
 {
-    return strcasestr(name, "SWITCHES") || strcasestr(name, "MIGRATIONS") ||
-           strcasecmp(name, "perf::CS") == 0 || strcasecmp(name, "CS") == 0;
+    enum { CGROUP_SWITCHES = 11 };
+    return term->type == PERF_TYPE_SOFTWARE
+               ? term->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+                     term->config == PERF_COUNT_SW_CPU_MIGRATIONS || term->config == CGROUP_SWITCHES
+               : term->type == PERF_TYPE_TRACEPOINT || term_attributes(term, 0).exclude_user;
+}
+
+/* For the only event of a set. */
+static struct trial examine(int code, bool on_overflow)
+{
+    static PAPI_event_info_t info;
+    if (papi.get_event_component(code) != 0)
+        return verdict(TRIAL_FAILED, "it is no CPU event, so it cannot be counted by thread", NULL);
+    const bool is_derived = !IS_NATIVE(code) && papi.get_event_info(code, &info) == PAPI_OK;
+    if (opened.term_count != (is_derived ? info.count : 1) ||
+        (is_derived && !papi_formula_apply(&opened, info.derived, info.postfix)))
+        return verdict(TRIAL_FAILED, "PAPI computes it in a way that is no plain sum of counters",
+                       NULL);
+    if (on_overflow && (opened.term_count > 1 || opened.terms[0].factor != 1))
+        return verdict(TRIAL_FAILED,
+                       "PAPI computes it from other counters, so it cannot overflow; "
+                       "hwcsamp can read it",
+                       NULL);
+    if (is_kernel_only(opened.terms))
+        return verdict(TRIAL_FAILED, "it occurs only in the kernel, which is not counted", NULL);
+    return verdict(TRIAL_WORKS, "", NULL);
 }
 
 static struct trial add_event(int set, const char *name, int *code)
 {
-    PAPI_event_info_t info;
     if (papi.event_name_to_code(name, code) != PAPI_OK) {
         const PAPI_component_info_t *cpu = papi.get_component_info(0);
         if (cpu && cpu->disabled && strncmp(name, "PAPI_", 5) != 0)
             return verdict(TRIAL_UNAVAILABLE, "PAPI counts nothing here", cpu->disabled_reason);
         return verdict(TRIAL_UNKNOWN, "PAPI knows no such event", NULL);
     }
-    if (is_kernel_only(name))
-        return verdict(TRIAL_FAILED, "it occurs only in the kernel, where hwc does not sample",
-                       NULL);
     const int result = papi.add_event(set, *code);
-    if (result != PAPI_OK)
-        return verdict(TRIAL_UNAVAILABLE, "PAPI cannot count it here", papi.strerror(result));
-    if (papi.get_event_component(*code) != 0)
-        return verdict(TRIAL_FAILED, "it is no CPU event, so it cannot interrupt a thread", NULL);
-    if (papi.get_event_info(*code, &info) == PAPI_OK && IS_PRESET(*code) && info.count > 1)
-        return verdict(TRIAL_FAILED,
-                       "PAPI computes it from several counters, so it cannot overflow", NULL);
-    return verdict(TRIAL_WORKS, "", NULL);
+    return result == PAPI_OK
+               ? verdict(TRIAL_WORKS, "", NULL)
+               : verdict(TRIAL_UNAVAILABLE, "PAPI cannot count it here", papi.strerror(result));
 }
 
 /* An event that any busy loop causes must be seen to overflow; a rare one need only start. */
-static struct trial sample(int set, const char *first_name)
+static struct trial count(int set, struct trial trial, bool must_overflow)
 {
     const int result = papi.start(set);
     if (result != PAPI_OK)
         return verdict(TRIAL_UNAVAILABLE, "PAPI cannot start it", papi.strerror(result));
-    const bool steady = papi_is_clock(first_name) || strcasestr(first_name, "TOT_CYC") ||
-                        strcasestr(first_name, "TOT_INS");
     overflowed = 0;
     const uint64_t limit = clock_ns(CLOCK_THREAD_CPUTIME_ID) + TRIAL_LIMIT_NS;
-    while (steady && !overflowed && clock_ns(CLOCK_THREAD_CPUTIME_ID) < limit)
+    while (must_overflow && !overflowed && clock_ns(CLOCK_THREAD_CPUTIME_ID) < limit)
         for (volatile int spin = 0; spin < 10000; spin++) {
         }
     long long values[LOG_MAX_EVENTS];
     papi.stop(set, values);
-    if (steady && !overflowed)
+    if (must_overflow && !overflowed)
         return verdict(TRIAL_UNAVAILABLE, "its counter never overflowed in a trial", NULL);
-    return verdict(TRIAL_WORKS, "", NULL);
+    return trial;
 }
 
 static struct trial try_events(const struct question *question)
 {
-    int set = PAPI_NULL, codes[LOG_MAX_EVENTS];
+    int set = PAPI_NULL, code = 0;
+    const char *name = question->names[0];
+    opened = (struct encoding){ 0 };
     struct trial trial = verdict(TRIAL_WORKS, "", NULL);
     if (papi.create_eventset(&set) != PAPI_OK)
         return verdict(TRIAL_UNAVAILABLE, "PAPI cannot create an event set", NULL);
     for (size_t i = 0; i < question->count && trial.verdict == TRIAL_WORKS; i++)
-        trial = add_event(set, question->names[i], &codes[i]);
-    for (size_t i = 0; i < question->count && trial.verdict == TRIAL_WORKS; i++) {
-        const int result = papi.overflow(set, codes[i], TRIAL_THRESHOLD, 0, on_overflow);
+        trial = add_event(set, question->names[i], &code);
+    if (trial.verdict == TRIAL_WORKS && question->count == 1)
+        trial = examine(code, question->on_overflow);
+    if (trial.verdict == TRIAL_WORKS && question->on_overflow) {
+        const int result = papi.overflow(set, code, TRIAL_THRESHOLD, 0, note_overflow);
         if (result != PAPI_OK)
             trial = verdict(TRIAL_UNAVAILABLE, "PAPI cannot sample it", papi.strerror(result));
     }
     if (trial.verdict == TRIAL_WORKS)
-        trial = sample(set, question->names[0]);
+        trial =
+            count(set, trial,
+                  question->on_overflow && (encoding_is_clock(&trial.encoding) ||
+                                            strstr(name, "TOT_CYC") || strstr(name, "TOT_INS")));
     papi.cleanup_eventset(set);
     papi.destroy_eventset(&set);
-    trial.is_clock = papi_is_clock(question->names[0]);
     return trial;
 }
 
 static void answer_trial(const struct question *question, struct buffer *answer)
 {
-    const char *failure = papi_load(&papi);
+    const char *failure = load_papi();
     const struct trial trial =
         failure ? verdict(TRIAL_FAILED, "PAPI cannot be loaded", failure) : try_events(question);
     buffer_add(answer, &trial, sizeof trial);
+}
+
+static bool works(const char *name, bool on_overflow)
+{
+    return try_events(&(struct question){ &name, 1, on_overflow }).verdict == TRIAL_WORKS;
 }
 
 static void answer_catalogue(const struct question *unused, struct buffer *answer)
 {
     (void)unused;
     static const int families[] = { PAPI_PRESET_MASK, PAPI_NATIVE_MASK };
-    if (papi_load(&papi))
+    if (load_papi())
         return;
     for (size_t i = 0; i < LENGTH(families); i++) {
         int code = families[i];
         for (int more = papi.enum_event(&code, PAPI_ENUM_FIRST); more == PAPI_OK;
              more = papi.enum_event(&code, PAPI_ENUM_EVENTS)) {
             char name[PAPI_HUGE_STR_LEN];
-            if (papi.event_code_to_name(code, name) != PAPI_OK)
-                continue;
-            const struct question question = { (const char *[]){ name }, 1 };
-            buffer_printf(answer, "%c%s\n",
-                          try_events(&question).verdict == TRIAL_WORKS ? '+' : '-', name);
+            if (papi.event_code_to_name(code, name) == PAPI_OK)
+                buffer_printf(answer, "%c%s\n",
+                              works(name, true)    ? '+'
+                              : works(name, false) ? '='
+                                                   : '-',
+                              name);
         }
     }
 }
@@ -164,9 +241,9 @@ static struct buffer ask_child(void (*respond)(const struct question *, struct b
     return answer;
 }
 
-struct trial trial_run(const char *const *names, size_t count)
+struct trial trial_run(const char *const *names, size_t count, bool on_overflow)
 {
-    struct buffer answer = ask_child(answer_trial, &(struct question){ names, count });
+    struct buffer answer = ask_child(answer_trial, &(struct question){ names, count, on_overflow });
     struct trial trial = verdict(TRIAL_FAILED, "PAPI crashed when it was tried", NULL);
     if (answer.size == sizeof trial)
         memcpy(&trial, answer.bytes, sizeof trial);
@@ -179,18 +256,3 @@ char *trial_catalogue(void)
     struct buffer answer = ask_child(answer_catalogue, NULL);
     return buffer_text(&answer);
 }
-
-#else
-
-struct trial trial_run(const char *const *names, size_t count)
-{
-    (void)names, (void)count;
-    return (struct trial){ .cause = "this installation was built without PAPI" };
-}
-
-char *trial_catalogue(void)
-{
-    return memory_string("");
-}
-
-#endif

@@ -1,12 +1,12 @@
 /*
- * Asks PAPI what works by trying it, since its tables list events that a machine cannot count.
- * Each question is put in a child process, which keeps PAPI's signals out of the launcher.
+ * Asks PAPI what works by trying it, since its tables list events that a machine cannot count, and
+ * watches how it programs the kernel. Each question is put in a child process, which keeps PAPI's
+ * signals out of the launcher.
  */
 #ifndef MEASURE_COUNTER_TRIAL_H
 #define MEASURE_COUNTER_TRIAL_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "measure/shared/encoding.h"
 
 enum trial_verdict {
     TRIAL_FAILED,      /* `cause` is the whole story */
@@ -17,13 +17,16 @@ enum trial_verdict {
 
 struct trial {
     enum trial_verdict verdict;
-    bool is_clock; /* the first event counts nanoseconds */
+    struct encoding encoding; /* of a single event that works */
     char cause[256];
 };
 
-/* Sets the events up for overflow sampling together, and starts them. */
-struct trial trial_run(const char *const *names, size_t count);
-/* A line for each event: `+` if it can be sampled and `-` if not, then its name. Caller frees. */
+/* Starts the events together; with `on_overflow`, as PAPI_overflow samples them. */
+struct trial trial_run(const char *const *names, size_t count, bool on_overflow);
+/*
+ * A line for each event: `+` if it can be sampled on overflow, `=` if it can only be read, `-` if
+ * neither, then its name. The caller frees it.
+ */
 char *trial_catalogue(void);
 
 #endif

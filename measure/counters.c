@@ -86,27 +86,27 @@ static const char *take_nearest(const char **names, size_t *count, const char *w
 }
 
 /* Splits the catalogue in place. The caller frees the array. */
-static const char **catalogue_names(char *catalogue, bool usable_only, size_t *count)
+static const char **catalogue_names(char *catalogue, const char *marks, size_t *count)
 {
     const char **names = memory_new(strlen(catalogue), sizeof *names);
     *count = 0;
     for (char *line; (line = strsep(&catalogue, "\n"));)
-        if (*line == '+' || (*line && !usable_only))
+        if (*line && strchr(marks, *line))
             names[(*count)++] = line + 1;
     return names;
 }
 
-static void suggest(const char *wanted, bool is_unknown, struct error *err)
+static void suggest(const char *wanted, bool is_unknown, const char *usable, struct error *err)
 {
     char *catalogue = trial_catalogue(), *copy = memory_string(catalogue);
     size_t count;
-    const char **names = catalogue_names(copy, false, &count);
+    const char **names = catalogue_names(copy, "+=-", &count);
     const char *meant = is_unknown && count ? take_nearest(names, &count, wanted) : NULL;
-    if (meant && meant[-1] != '+' && distance_to(wanted, meant) <= 3)
+    if (meant && !strchr(usable, meant[-1]) && distance_to(wanted, meant) <= 3)
         error_append(err, "\n%s exists, but %s", meant,
                      is_cycles(meant) ? "would fall back to CPU time here" : "does not work here");
     free(names);
-    names = catalogue_names(catalogue, true, &count);
+    names = catalogue_names(catalogue, usable, &count);
     for (int i = 0; i < SUGGESTIONS && count; i++)
         error_append(err, "%s%s",
                      i ? ", " : "\nnearest usable events: ", take_nearest(names, &count, wanted));
@@ -123,81 +123,119 @@ static void fall_back(struct events *events, unsigned position, const char *caus
     struct event *event = &events->list[position];
     buffer_printf(&events->changes, "cpu time is measured instead of %s: %s\n", event->argument,
                   cause);
-    for (unsigned i = 0; i < events->count; i++) {
-        if (strcmp(events->list[i].collector, "usertime") == 0) {
-            memmove(event, event + 1, (--events->count - position) * sizeof *event);
-            return;
-        }
+    if (events_find(events, "usertime")) {
+        memmove(event, event + 1, (--events->count - position) * sizeof *event);
+        return;
     }
     uint64_t hertz = event->rate;
-    if (hertz && !event->in_hertz)
+    if (hertz && !event->in_hertz && strcmp(event->collector, "hwcsamp") != 0)
         hertz = (TYPICAL_CYCLES_PER_S + hertz - 1) / hertz;
     *event =
         (struct event){ .collector = "usertime", .rate = hertz > MAX_HERTZ ? MAX_HERTZ : hertz };
 }
 
-static bool check_threshold(const struct event *event, bool counts_time, struct error *err)
+static bool is_read(const struct event *event)
 {
-    if (!counts_time || event->in_hertz || !event->rate || event->rate >= LEAST_TIME_THRESHOLD)
+    return strcmp(event->collector, "hwcsamp") == 0;
+}
+
+static bool check_threshold(const struct event *event, const struct trial *trial, struct error *err)
+{
+    const bool counts_time = encoding_is_clock(&trial->encoding) || is_cycles(event->argument) ||
+                             strstr(event->argument, "TOT_INS");
+    if (!counts_time || is_read(event) || event->in_hertz || !event->rate ||
+        event->rate >= LEAST_TIME_THRESHOLD)
         return true;
     return error_set(err,
-                     "hwc:%s@%" PRIu64 " asks for a sample every %" PRIu64
+                     "%s:%s@%" PRIu64 " asks for a sample every %" PRIu64
                      " events, which would stall the program\n"
                      "for that many samples a second write @%" PRIu64
                      "Hz; the least threshold is %d",
-                     event->argument, event->rate, event->rate, event->rate, LEAST_TIME_THRESHOLD);
+                     event->collector, event->argument, event->rate, event->rate, event->rate,
+                     LEAST_TIME_THRESHOLD);
+}
+
+/* May replace the event, or remove it. */
+static bool check_event(struct events *events, unsigned position, struct error *err)
+{
+    const struct event *event = &events->list[position];
+    const char *name = event->argument;
+    const struct trial trial =
+        events->is_static
+            ? (struct trial){ .cause = "a static program has counters only when it is "
+                                       "started by measure" }
+            : trial_run(&name, 1, !is_read(event));
+    if (!check_threshold(event, &trial, err))
+        return false;
+    if (trial.verdict == TRIAL_WORKS) {
+        events->encodings[position] = trial.encoding;
+        return true;
+    }
+    if (!is_cycles(name)) {
+        error_format(err, "%s:%s: %s", event->collector, name, cause_of(&trial));
+        suggest(name, trial.verdict == TRIAL_UNKNOWN, is_read(event) ? "+=" : "+", err);
+        return false;
+    }
+    const char *refusal = hardware_refusal(), *cause = refusal ? refusal : trial.cause;
+    if (events->strict)
+        return error_set(err, "%s:%s: %s\nwithout --strict, CPU time is measured instead",
+                         event->collector, name, cause);
+    fall_back(events, position, cause);
+    return true;
 }
 
 bool counters_check(struct events *events, struct error *err)
 {
     const char *names[LOG_MAX_EVENTS];
-    size_t count = 0;
-    for (unsigned i = 0; i < events->count; i++) {
-        const struct event *event = &events->list[i];
-        if (strcmp(event->collector, "hwc") != 0)
-            continue;
-        const char *name = event->argument;
-        const struct trial trial = trial_run(&name, 1);
-        if (!check_threshold(event, trial.is_clock || is_cycles(name), err))
+    size_t count = 0, read = 0;
+    for (unsigned i = 0; i < events->count; i++)
+        read += is_read(&events->list[i]);
+    if (read > MAX_READ_EVENTS)
+        return error_set(err, "hwcsamp reads at most %d events in one run", MAX_READ_EVENTS);
+    for (unsigned i = 0; i < events->count;) {
+        const unsigned before = events->count;
+        if (strncmp(events->list[i].collector, "hwc", 3) == 0 && !check_event(events, i, err))
             return false;
-        if (trial.verdict == TRIAL_WORKS) {
-            names[count++] = name;
-        } else if (!is_cycles(name)) {
-            error_format(err, "hwc:%s: %s", name, cause_of(&trial));
-            suggest(name, trial.verdict == TRIAL_UNKNOWN, err);
-            return false;
-        } else {
-            const char *cause = hardware_refusal();
-            if (events->strict)
-                return error_set(err, "hwc:%s: %s\nwithout --strict, CPU time is measured instead",
-                                 name, cause ? cause : trial.cause);
-            const unsigned before = events->count;
-            fall_back(events, i, cause ? cause : trial.cause);
-            i -= before - events->count;
-        }
+        if (events->encodings[i].term_count)
+            names[count++] = events->list[i].argument;
+        i += events->count == before;
     }
     if (count < 2)
         return true;
-    const struct trial together = trial_run(names, count);
+    const struct trial together = trial_run(names, count, false);
     return together.verdict == TRIAL_WORKS ||
            error_set(err,
-                     "these hwc events work alone but not together: %s\n"
-                     "measure them in separate runs",
+                     "these events work alone but not together: %s\nmeasure them in separate runs",
                      together.cause);
 }
 
-void counters_list(void)
+static void list_events(const char *title, const char *marks, const char *without_any)
 {
-    const char *cycles = DEFAULT_COUNTER;
-    const struct trial trial = trial_run(&cycles, 1);
-    if (trial.verdict != TRIAL_WORKS)
-        printf("    %s falls back to CPU time:\n    %s\n", cycles, cause_of(&trial));
-    char *catalogue = trial_catalogue();
+    static char *catalogue; /* trying every event takes a while */
+    if (!catalogue)
+        catalogue = trial_catalogue();
+    char *copy = memory_string(catalogue);
     size_t count;
-    const char **names = catalogue_names(catalogue, true, &count);
-    puts(count ? "    events that can be sampled here:" : "    no event can be sampled here");
+    const char **names = catalogue_names(copy, marks, &count);
+    printf("    %s\n", count ? title : without_any);
     for (size_t i = 0; i < count; i++)
         printf("        %s\n", names[i]);
     free(names);
-    free(catalogue);
+    free(copy);
+}
+
+void counters_list_sampled(void)
+{
+    const char *cycles = DEFAULT_COUNTER;
+    const struct trial trial = trial_run(&cycles, 1, true);
+    if (trial.verdict != TRIAL_WORKS)
+        printf("    hardware events do not work, and %s falls back to CPU time:\n    %s\n", cycles,
+               cause_of(&trial));
+    list_events("these can be sampled here:", "+", "no event can be sampled here");
+}
+
+void counters_list_read(void)
+{
+    list_events("reads the events that hwc can sample, and these:", "=",
+                "reads the events that hwc can sample");
 }

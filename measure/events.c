@@ -11,16 +11,15 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "measure/counters.h"
+#include "measure/shared/settings.h"
 #include "measure/shared/task_clock.h"
 
 /* The launcher's side of a collector; measure/runtime/collector.h has the other. */
 struct collector_rules {
     const char *name, *usage, *summary;
-    bool takes_list; /* A,B is one event for each */
+    const char *default_argument; /* if it takes a list: A,B is one event for each */
     /* What is wrong with the event as written, or NULL. */
     const char *(*vet)(const struct event *event);
-    /* Optional: tries all of its events at once. */
-    bool (*check)(struct events *events, struct error *err);
     void (*print_state)(void);
 };
 
@@ -37,14 +36,16 @@ const char *events_perf_refusal(void)
                            : "perf_event_open is not available here (a container may forbid it)";
 }
 
-static const char *vet_usertime(const struct event *event)
+static const char too_often[] = "the highest rate is 20000 samples a second";
+
+static const char *vet_timer(const struct event *event)
 {
-    if (*event->argument)
-        return "usertime takes no argument; a rate is written usertime@500";
-    return event->rate > MAX_HERTZ ? "the highest rate is 20000 samples a second" : NULL;
+    if (*event->argument && strcmp(event->argument, EVENT_RENAMED) != 0)
+        return "it takes no argument; a rate is written after @";
+    return event->rate > MAX_HERTZ ? too_often : NULL;
 }
 
-static void print_usertime(void)
+static void print_timer(void)
 {
     const char *refusal = events_perf_refusal();
     if (refusal)
@@ -56,23 +57,28 @@ static void print_usertime(void)
 static const char *vet_hwc(const struct event *event)
 {
     if (event->in_hertz && event->rate > MAX_HERTZ)
-        return "the highest rate is 20000 samples a second";
+        return too_often;
     return event->rate > INT32_MAX ? "the largest threshold is 2147483647 events" : NULL;
 }
 
+static const char *vet_hwcsamp(const struct event *event)
+{
+    return event->rate > MAX_HERTZ ? too_often : NULL;
+}
+
 static const struct collector_rules collectors[] = {
-    { .name = "usertime",
-      .usage = "usertime[@HZ]",
-      .summary = "call stacks on CPU time, user and system",
-      .vet = vet_usertime,
-      .print_state = print_usertime },
-    { .name = "hwc",
-      .usage = "hwc[:EVENT,...][@EVERY|@NHz]",
-      .summary = "call stacks on the overflow of PAPI events",
-      .takes_list = true,
-      .vet = vet_hwc,
-      .check = counters_check,
-      .print_state = counters_list },
+    { "usertime", "[@HZ]", "call stacks on CPU time, user and system", NULL, vet_timer,
+      print_timer },
+    { "pcsamp", "[@HZ]", "CPU time by instruction, without callers, at the least cost", NULL,
+      vet_timer, print_timer },
+    { "walltime", "[@HZ]", "call stacks on elapsed time, blocked and asleep too", NULL, vet_timer,
+      print_timer },
+    { "hwc", "[:EVENT,...][@EVERY|@NHz]", "call stacks on the overflow of PAPI events",
+      DEFAULT_COUNTER, vet_hwc, counters_list_sampled },
+    { "hwctime", "[:EVENT,...][@EVERY|@NHz]", "another name for hwc", DEFAULT_COUNTER, vet_hwc,
+      NULL },
+    { "hwcsamp", "[:EVENT,...][@HZ]", "up to six PAPI events read on a timer, also as tracks",
+      DEFAULT_COUNTER ",PAPI_TOT_INS", vet_hwcsamp, counters_list_read },
 };
 
 static const struct collector_rules *find_collector(const char *name, const char *text,
@@ -101,7 +107,7 @@ static const struct collector_rules *find_collector(const char *name, const char
 static bool append(struct events *events, const struct event *event, struct error *err)
 {
     for (unsigned i = 0; i < events->count; i++)
-        if (strcmp(events->list[i].collector, event->collector) == 0 &&
+        if ((*event->argument || strcmp(events->list[i].collector, event->collector) == 0) &&
             strcasecmp(events->list[i].argument, event->argument) == 0)
             return error_set(err, "%s is given twice; name it once",
                              *event->argument ? event->argument : event->collector);
@@ -122,49 +128,79 @@ bool events_add(struct events *events, const char *text, struct error *err)
         return false;
     if ((fault = rules->vet(&event)))
         return error_set(err, "-e %s: %s", text, fault);
-    if (!rules->takes_list)
+    if (!rules->default_argument)
         return append(events, &event, err);
+    if (!*event.argument)
+        snprintf(event.argument, sizeof event.argument, "%s", rules->default_argument);
     struct event part = event;
     for (char *rest = event.argument, *name; (name = strsep(&rest, ","));) {
-        snprintf(part.argument, sizeof part.argument, "%s", *name ? name : DEFAULT_COUNTER);
-        if (!append(events, &part, err))
+        snprintf(part.argument, sizeof part.argument, "%s", name);
+        if (*name && !append(events, &part, err))
             return false;
     }
     return true;
 }
 
-static bool uses(const struct events *events, const char *collector)
+const struct event *events_find(const struct events *events, const char *collector)
 {
     for (unsigned i = 0; i < events->count; i++)
         if (strcmp(events->list[i].collector, collector) == 0)
-            return true;
-    return false;
+            return &events->list[i];
+    return NULL;
+}
+
+const char *events_metric(const struct event *event)
+{
+    if (strcmp(event->argument, EVENT_RENAMED) == 0)
+        return "pc time";
+    return *event->argument                            ? event->argument
+           : strcmp(event->collector, "walltime") == 0 ? "wall time"
+                                                       : "cpu time";
+}
+
+/* Wall time and counts that are read on a timer mean little without the CPU time beside them. */
+static bool complete(struct events *events, struct error *err)
+{
+    const struct event *timed = events_find(events, "walltime");
+    if (!timed)
+        timed = events_find(events, "hwcsamp");
+    if (timed && !events_find(events, "usertime") &&
+        !append(events, &(struct event){ .collector = "usertime", .rate = timed->rate }, err))
+        return false;
+    const struct event *instructions = events_find(events, "pcsamp");
+    if (instructions && events_find(events, "usertime"))
+        strcpy(events->list[instructions - events->list].argument, EVENT_RENAMED);
+    return true;
 }
 
 bool events_check(struct events *events, struct error *err)
 {
-    for (size_t i = 0; i < LENGTH(collectors); i++)
-        if (collectors[i].check && uses(events, collectors[i].name) &&
-            !collectors[i].check(events, err))
-            return false;
-    return true;
+    return counters_check(events, err) && complete(events, err);
 }
 
-char *events_text(const struct events *events)
+void events_export(const struct events *events)
 {
-    struct buffer all = { 0 };
+    struct buffer names = { 0 }, encodings = { 0 };
     for (unsigned i = 0; i < events->count; i++) {
-        char text[EVENT_TEXT_SIZE];
+        char text[EVENT_TEXT_SIZE], encoding[ENCODING_TEXT_SIZE] = "-";
         event_format(&events->list[i], text);
-        buffer_printf(&all, "%s%s", i ? " " : "", text);
+        if (events->encodings[i].term_count)
+            encoding_format(&events->encodings[i], encoding);
+        buffer_printf(&names, "%s%s", i ? " " : "", text);
+        buffer_printf(&encodings, "%s%s", i ? " " : "", encoding);
     }
-    return buffer_text(&all);
+    setenv(SETTING_EVENTS, buffer_text(&names), 1);
+    setenv(SETTING_ENCODINGS, buffer_text(&encodings), 1);
+    buffer_free(&names);
+    buffer_free(&encodings);
 }
 
 void events_list(void)
 {
     for (size_t i = 0; i < LENGTH(collectors); i++) {
-        printf("%s%s\n    %s\n", i ? "\n" : "", collectors[i].usage, collectors[i].summary);
-        collectors[i].print_state();
+        printf("%s%s%s\n    %s\n", i ? "\n" : "", collectors[i].name, collectors[i].usage,
+               collectors[i].summary);
+        if (collectors[i].print_state)
+            collectors[i].print_state();
     }
 }

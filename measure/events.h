@@ -5,11 +5,14 @@
 #include "common/buffer.h"
 #include "common/error.h"
 #include "common/log_format.h"
+#include "measure/shared/encoding.h"
 #include "measure/shared/event.h"
 
 struct events {
     struct event list[LOG_MAX_EVENTS];
+    struct encoding encodings[LOG_MAX_EVENTS]; /* once they are checked, of those that have one */
     unsigned count;
+    bool is_static;        /* in a static program that has no launcher, and so no PAPI */
     bool strict;           /* refuse rather than measure something else */
     struct buffer changes; /* what will be measured otherwise than asked, one note a line */
 };
@@ -18,8 +21,12 @@ struct events {
 bool events_add(struct events *events, const char *text, struct error *err);
 /* Tries the events on this machine; may replace one and note that. False if one is unusable. */
 bool events_check(struct events *events, struct error *err);
-/* As SETTING_EVENTS holds them. The caller frees the result. */
-char *events_text(const struct events *events);
+/* Sets the variables that tell the runtime. */
+void events_export(const struct events *events);
+/* The first event of a collector, or NULL. */
+const struct event *events_find(const struct events *events, const char *collector);
+/* The name of an event's metric. */
+const char *events_metric(const struct event *event);
 /* Prints each collector and whether it works here. */
 void events_list(void);
 

@@ -7,21 +7,12 @@
 #include <unistd.h>
 
 #include "common/cli.h"
-#include "measure/events.h"
+#include "measure/launch.h"
 #include "measure/program.h"
-#include "measure/run.h"
 #include "measure/shared/settings.h"
-#include "measure/summary.h"
 #include "measure/supervise.h"
 
-enum { OPTION_STRICT = 256, OPTION_LIST, OPTION_VERSION };
-
-struct options {
-    struct events events;
-    const char *output; /* NULL for the default */
-    bool trace, quiet;
-    char **command;
-};
+enum { OPTION_STRICT = 256, OPTION_PAUSED, OPTION_PAUSE_SIGNAL, OPTION_LIST, OPTION_VERSION };
 
 static int print_help(void)
 {
@@ -30,6 +21,9 @@ static int print_help(void)
            "  -e, --event=COLLECTOR[:ARGS][@RATE]\n"
            "                    what to measure; may be repeated (default: usertime@1000)\n"
            "                      usertime@HZ      call stacks on CPU time\n"
+           "                      walltime@HZ      on elapsed time, blocked and asleep too\n"
+           "                      pcsamp@HZ        CPU time without callers, at the least cost\n"
+           "                      hwcsamp:EVENT,.. up to six PAPI events read on a timer\n"
            "                      hwc:EVENT        on a PAPI event, 1000 times a second\n"
            "                      hwc:EVENT@500Hz  500 times a second\n"
            "                      hwc:EVENT@N      at every Nth event\n"
@@ -37,9 +31,14 @@ static int print_help(void)
            "  -o, --output=DIR  put the run inside DIR (default: measurements)\n"
            "  -q, --quiet       print only warnings\n"
            "      --strict      refuse to measure CPU time in place of cycles\n"
+           "      --paused      start with measuring paused\n"
+           "      --pause-signal=SIGNAL\n"
+           "                    pause or resume whenever this signal arrives, such as USR1\n"
            "      --list        show the collectors and events that work here\n"
            "  -h, --help        show this help\n"
            "      --version     show the version\n\n"
+           "Variables stand in for options: MEASURE_EVENTS, MEASURE_TRACE, MEASURE_OUTPUT,\n"
+           "MEASURE_QUIET, MEASURE_STRICT, MEASURE_PAUSED and MEASURE_PAUSE_SIGNAL.\n\n"
            "Examples:\n"
            "  %s -t ./app input.dat\n"
            "  mpirun -n 64 %s -e hwc:PAPI_TOT_CYC ./app\n\n"
@@ -49,13 +48,16 @@ static int print_help(void)
 }
 
 /* Unless it sets `command`, returns the exit status. */
-static int parse_options(struct options *options, int argc, char **argv)
+static int parse_options(struct launch *launch, int argc, char **argv)
 {
     static const struct option known[] = { { "event", required_argument, NULL, 'e' },
                                            { "trace", no_argument, NULL, 't' },
                                            { "output", required_argument, NULL, 'o' },
                                            { "quiet", no_argument, NULL, 'q' },
                                            { "strict", no_argument, NULL, OPTION_STRICT },
+                                           { "paused", no_argument, NULL, OPTION_PAUSED },
+                                           { "pause-signal", required_argument, NULL,
+                                             OPTION_PAUSE_SIGNAL },
                                            { "list", no_argument, NULL, OPTION_LIST },
                                            { "help", no_argument, NULL, 'h' },
                                            { "version", no_argument, NULL, OPTION_VERSION },
@@ -64,21 +66,28 @@ static int parse_options(struct options *options, int argc, char **argv)
     for (int option; (option = getopt_long(argc, argv, "+:e:to:qh", known, NULL)) != -1;) {
         switch (option) {
         case 'e':
-            if (events_add(&options->events, optarg, &err))
+            if (events_add(&launch->events, optarg, &err))
                 break;
             cli_message("%s", err.text);
             return EXIT_MEASURE_FAILED;
         case 't':
-            options->trace = true;
+            launch->trace = true;
             break;
         case 'o':
-            options->output = optarg;
+            launch->output = optarg;
             break;
         case 'q':
-            options->quiet = true;
+            launch->quiet = true;
             break;
         case OPTION_STRICT:
-            options->events.strict = true;
+            launch->events.strict = true;
+            break;
+        case OPTION_PAUSED:
+            launch->paused = true;
+            break;
+        case OPTION_PAUSE_SIGNAL:
+            if (!launch_set_pause_signal(launch, optarg, &err))
+                return cli_usage_error("%s", err.text);
             break;
         case OPTION_LIST:
             events_list();
@@ -93,9 +102,7 @@ static int parse_options(struct options *options, int argc, char **argv)
     }
     if (optind == argc)
         return cli_usage_error("name the program to measure, as in: %s ./app", cli_measure);
-    if (!options->events.count)
-        events_add(&options->events, "usertime", &err);
-    options->command = argv + optind;
+    launch->command = argv + optind;
     return EXIT_SUCCESS;
 }
 
@@ -108,71 +115,45 @@ static void occupy_standard_streams(void)
             return;
 }
 
-static void export_settings(const struct options *options, const struct run *run)
+static const char *runtime_for(const struct events *events)
 {
-    char *events = events_text(&options->events), pid[24];
-    snprintf(pid, sizeof pid, "%ld", (long)getpid());
-    setenv(SETTING_EVENTS, events, 1);
-    setenv(SETTING_TRACE, options->trace ? "1" : "0", 1);
-    setenv(SETTING_FOLDER, run->folder, 1);
-    setenv(SETTING_LAUNCHER, pid, 1);
-    free(events);
-}
-
-static void warn_of_changes(struct events *events, const struct run *run)
-{
-    for (char *rest = buffer_text(&events->changes), *line; (line = strsep(&rest, "\n"));)
-        if (*line)
-            cli_message("warning: %s", line);
-    if (run->is_separated)
-        cli_message("warning: the launcher gives no job identity, so each rank gets a run of its "
-                    "own\nname all of them to '%s build'",
-                    cli_db);
+    return events_find(events, "walltime") || timers_can_interrupt() ? RUNTIME_LIBRARY_WITH_WAITS
+                                                                     : RUNTIME_LIBRARY;
 }
 
 /* Returns 0 once the program has ended, or measure's own exit status. */
-static int measure(struct options *options, const char *path, int *wait_status, struct error *err)
+static int measure(struct launch *launch, const char *path, struct error *err)
 {
-    const struct rank rank = rank_from_environment();
-    const bool speaks = rank.number <= 0; /* one rank speaks for a parallel job */
-    struct run run;
-    if (!program_can_be_measured(path, err) || !events_check(&options->events, err) ||
-        !program_preload_runtime(err) ||
-        !run_create(&run, options->output ? options->output : "measurements", &rank,
-                    options->command, buffer_text(&options->events.changes), err))
+    if (!launch_read_environment(launch, err) || !program_can_be_measured(path, err) ||
+        !program_preload_runtime(runtime_for(&launch->events), err) || !launch_begin(launch, err))
         return EXIT_MEASURE_FAILED;
-    if (speaks)
-        warn_of_changes(&options->events, &run);
-    export_settings(options, &run);
-    char **arguments = program_arguments(path, options->command);
-    const int status = supervise(&run, path, arguments, err);
+    char **arguments = program_arguments(path, launch->command);
+    const int status = supervise(&launch->run, launch->pause_signal, path, arguments, err);
     free(arguments);
     if (status)
-        run_discard(&run);
+        run_discard(&launch->run);
     else
-        summary_print(&run, &options->events, options->output, speaks && !options->quiet);
-    *wait_status = (int)run.record.wait_status;
-    run_close(&run);
+        launch_summarise(launch);
+    run_close(&launch->run);
     return status;
 }
 
 int main(int argc, char **argv)
 {
+    static struct launch launch;
     cli_start(cli_measure);
-    struct options options = { 0 };
-    int status = parse_options(&options, argc, argv), wait_status = 0;
-    if (!options.command)
+    int status = parse_options(&launch, argc, argv);
+    if (!launch.command)
         return status;
     occupy_standard_streams();
     struct error err;
     char *path;
-    status = program_find(*options.command, &path, &err);
+    status = program_find(*launch.command, &path, &err);
     if (!status)
-        status = measure(&options, path, &wait_status, &err);
+        status = measure(&launch, path, &err);
     free(path);
-    buffer_free(&options.events.changes);
     if (!status)
-        supervise_exit(wait_status);
+        supervise_exit((int)launch.run.record.wait_status);
     cli_message("%s", err.text);
     return status;
 }

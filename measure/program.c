@@ -52,7 +52,10 @@ int program_find(const char *name, char **path, struct error *err)
             *path = candidate;
     }
     free(folders);
-    if (status == EXIT_NOT_FOUND && file_exists(name))
+    if (status == EXIT_NOT_FOUND && strchr(name, '='))
+        error_format(err, "%s: command not found; a variable is set in front of the whole command",
+                     name);
+    else if (status == EXIT_NOT_FOUND && file_exists(name))
         error_format(err, "%s: command not found; for the one in this folder write ./%s", name,
                      name);
     else if (status == EXIT_NOT_FOUND)
@@ -77,11 +80,14 @@ static const char *elf_obstacle(const struct mapped_file *file)
         if (type == PT_INTERP || segments.failed)
             return NULL;
     }
-    if (header.e_type == ET_DYN) /* perhaps the loader itself, which does preload */
+    if (header.e_type != ET_EXEC && header.e_type != ET_DYN)
+        return "is not a linked program; name the executable";
+    static const char loader_mark[] = "--inhibit-rpath"; /* run by name, it preloads all the same */
+    if (memmem(file->bytes, file->size, RUNTIME_MARK, strlen(RUNTIME_MARK)) ||
+        memmem(file->bytes, file->size, loader_mark, strlen(loader_mark)))
         return NULL;
-    return header.e_type == ET_EXEC ? "is statically linked, so nothing can be preloaded into it; "
-                                      "link it without -static"
-                                    : "is not a linked program; name the executable";
+    return "is statically linked, so nothing can be preloaded into it\n"
+           "link it without -static, or add $(pkg-config --libs tview-measure) to its link line";
 }
 
 bool program_can_be_measured(const char *path, struct error *err)
@@ -102,7 +108,7 @@ bool program_can_be_measured(const char *path, struct error *err)
     return !obstacle || error_set(err, "%s: %s", path, obstacle);
 }
 
-static char *find_runtime(struct error *err)
+static char *find_runtime(const char *library, struct error *err)
 {
     static const char *const places[] = { RUNTIME_FROM_BIN, "../lib/tview" };
     char *self = realpath("/proc/self/exe", NULL), *found = NULL;
@@ -112,13 +118,12 @@ static char *find_runtime(struct error *err)
     }
     *strrchr(self, '/') = '\0';
     for (size_t i = 0; i < LENGTH(places) && !found; i++) {
-        char *path = memory_printf("%s/%s/" RUNTIME_LIBRARY, self, places[i]);
+        char *path = memory_printf("%s/%s/%s", self, places[i], library);
         found = realpath(path, NULL);
         free(path);
     }
     if (!found)
-        error_format(err, "%s/%s/" RUNTIME_LIBRARY ": is missing; run make install again", self,
-                     places[0]);
+        error_format(err, "%s/%s/%s: is missing; run make install again", self, places[0], library);
     free(self);
     return found;
 }
@@ -131,12 +136,24 @@ static void append_to_variable(const char *name, const char *separator, const ch
     free(joined);
 }
 
-bool program_preload_runtime(struct error *err)
+/* As when this measure is itself being measured. */
+static void remove_other_runtimes(void)
 {
     const char *preloaded = getenv("LD_PRELOAD");
-    if (preloaded && strstr(preloaded, RUNTIME_LIBRARY))
-        return true;
-    char *runtime = find_runtime(err);
+    if (!preloaded || !strstr(preloaded, RUNTIME_STEM))
+        return;
+    char *entries = memory_string(preloaded);
+    unsetenv("LD_PRELOAD");
+    for (char *rest = entries, *entry; (entry = strsep(&rest, ": "));)
+        if (*entry && !strstr(entry, RUNTIME_STEM))
+            append_to_variable("LD_PRELOAD", ":", entry);
+    free(entries);
+}
+
+bool program_preload_runtime(const char *library, struct error *err)
+{
+    remove_other_runtimes();
+    char *runtime = find_runtime(library, err);
     if (!runtime)
         return false;
     /* LD_PRELOAD splits at spaces, LD_LIBRARY_PATH at semicolons, and both at colons. */
@@ -147,7 +164,7 @@ bool program_preload_runtime(struct error *err)
                               "folder without : or ; in its name",
                               runtime);
     if (ok)
-        append_to_variable("LD_PRELOAD", ":", runtime_is_searched ? RUNTIME_LIBRARY : runtime);
+        append_to_variable("LD_PRELOAD", ":", runtime_is_searched ? library : runtime);
     if (ok && runtime_is_searched) {
         *strrchr(runtime, '/') = '\0';
         append_to_variable("LD_LIBRARY_PATH", ":", runtime);
@@ -171,8 +188,9 @@ static bool is_open_mpi(const char *path)
 
 char **program_arguments(const char *path, char *const *command)
 {
-    static char *const names[] = { "LD_PRELOAD", SETTING_FOLDER, SETTING_EVENTS, SETTING_TRACE,
-                                   "LD_LIBRARY_PATH" };
+    static char *const names[] = { "LD_PRELOAD",         SETTING_FOLDER,   SETTING_EVENTS,
+                                   SETTING_ENCODINGS,    SETTING_TRACE,    SETTING_PAUSED,
+                                   SETTING_PAUSE_SIGNAL, "LD_LIBRARY_PATH" };
     static const char list[] = "OMPI_MCA_mca_base_env_list"; /* cannot be combined with -x */
     size_t count = 0, forwarded = is_open_mpi(path) ? LENGTH(names) - !runtime_is_searched : 0;
     for (; command[count]; count++)

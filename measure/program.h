@@ -9,10 +9,10 @@ enum { EXIT_MEASURE_FAILED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 /* Searches PATH as a shell does. Returns 0 and a path to free, or one of the statuses above. */
 int program_find(const char *name, char **path, struct error *err);
-/* False if the loader would not preload the runtime into it. */
+/* False if the runtime is neither linked into it nor can be preloaded. */
 bool program_can_be_measured(const char *path, struct error *err);
-/* Adds the runtime to LD_PRELOAD. */
-bool program_preload_runtime(struct error *err);
+/* Makes that build of the runtime the one in LD_PRELOAD. */
+bool program_preload_runtime(const char *library, struct error *err);
 /*
  * A copy of `command` for the caller to free; the words are shared. Open MPI's mpirun passes on to
  * other hosts only the variables that it is told to, so it gets options that name ours.

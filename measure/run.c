@@ -90,9 +90,9 @@ static bool is_remote(const char *path)
     return true;
 }
 
-static bool write_record(struct run *run)
+static bool write_record(struct run *run, uint64_t heartbeat)
 {
-    run->record.heartbeat_real = clock_ns(CLOCK_REALTIME);
+    run->record.heartbeat_real = heartbeat;
     return lseek(run->record_fd, 0, SEEK_SET) == 0 &&
            file_write_all(run->record_fd, &run->record, sizeof run->record);
 }
@@ -119,7 +119,7 @@ static bool create_record(struct run *run, const struct rank *rank, char *const 
     char *path = path_join(run->folder, LAUNCH_FILE);
     run->record_fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     free(path);
-    return (run->record_fd >= 0 && write_record(run)) ||
+    return (run->record_fd >= 0 && write_record(run, record->start_real)) ||
            error_set(err, "%s: cannot write there: %s", run->path, strerror(errno));
 }
 
@@ -152,7 +152,7 @@ void run_update(struct run *run)
     if (!run->has_vdso)
         save_vdso(run);
     run->has_vdso = true;
-    write_record(run);
+    write_record(run, clock_ns(CLOCK_REALTIME));
     struct file_list files;
     struct error ignored; /* a removed folder is reported at the end */
     if (!run->is_remote || !file_list(&files, run->folder, &ignored))
@@ -165,6 +165,14 @@ void run_update(struct run *run)
         }
     }
     file_list_free(&files);
+}
+
+void run_leave(struct run *run)
+{
+    save_vdso(run);
+    write_record(run, 0);
+    close(run->record_fd);
+    run->record_fd = -1;
 }
 
 void run_discard(struct run *run)

@@ -24,6 +24,9 @@ bool run_create(struct run *run, const char *output, const struct rank *rank, ch
                 const char *notes, struct error *err);
 /* Rewrites the launch record with a new heartbeat, and makes the logs visible to other hosts. */
 void run_update(struct run *run);
+/* For a program that is its own launcher: says that no heartbeat will come, and closes the record.
+ */
+void run_leave(struct run *run);
 /* Removes what run_create made, when the program could not be started. */
 void run_discard(struct run *run);
 void run_close(struct run *run);

@@ -8,6 +8,7 @@
 #include "common/cli.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/no_samples.h"
 #include "common/text.h"
 
 struct totals {
@@ -29,6 +30,7 @@ static void add_log(struct totals *totals, const char *path)
     totals->logs++;
     totals->sum.cpu_time += header.cpu_time;
     totals->sum.note_count += header.note_count;
+    totals->sum.was_paused |= header.was_paused;
     totals->sum.lost_samples += header.lost_samples;
     if (header.stop_cause)
         totals->sum.stop_cause = header.stop_cause;
@@ -46,28 +48,42 @@ static void print_rates(const struct run *run, const struct events *events,
     for (unsigned i = 0; i < events->count; i++) {
         const struct event *event = &events->list[i];
         const uint64_t samples = totals->sum.samples[i];
-        cli_message(
-            "%s%s sample%s of %s in %.2f s of CPU time (%s a second)", who,
-            text_count(count, samples), text_plural(samples),
-            *event->argument ? event->argument : "cpu time", seconds,
-            text_count(rate, seconds > 0 ? (uint64_t)((double)samples / seconds + 0.5) : 0));
+        if (strcmp(event->collector, "walltime") == 0)
+            cli_message("%s%s samples and waits of wall time", who, text_count(count, samples));
+        else if (strcmp(event->collector, "hwcsamp") == 0)
+            cli_message("%s%s grew in %s of its readings", who, event->argument,
+                        text_count(count, samples));
+        else
+            cli_message(
+                "%s%s sample%s of %s in %.2f s of CPU time (%s a second)", who,
+                text_count(count, samples), text_plural(samples), events_metric(event), seconds,
+                text_count(rate, seconds > 0 ? (uint64_t)((double)samples / seconds + 0.5) : 0));
     }
 }
 
-static void print_next_step(const struct run *run, const char *input)
+static void warn(const struct run *run, const struct totals *totals, const char *shell_path)
 {
-    struct buffer argument = { 0 };
-    if (input) {
-        buffer_printf(&argument, " %s", *input == '-' ? "./" : "");
-        text_shell(&argument, input);
-    }
-    cli_message("data in %s", run->path);
-    cli_message("next: %s build%s && %s", cli_db, buffer_text(&argument), cli_tview);
-    buffer_free(&argument);
+    const uint64_t used = run->record.user_time + run->record.system_time;
+    const bool speaks = run->record.rank <= 0;
+    if (totals->sum.stop_cause || totals->unwritten)
+        cli_message("warning: %s: the recording stopped early: %s\n"
+                    "make room there, or choose another folder with -o DIR",
+                    run->path,
+                    totals->sum.stop_cause ? strerror((int)totals->sum.stop_cause)
+                                           : "a log could not be written");
+    else if (!totals->logs)
+        cli_message("warning: nothing was measured: the runtime did not start in the program\n"
+                    "it must be a dynamically linked program that uses glibc");
+    else if (speaks && !log_header_samples(&totals->sum)) {
+        struct error why;
+        no_samples_explain(&why, totals->sum.cpu_time, used, totals->sum.was_paused);
+        cli_message("warning: no samples: %s", why.text);
+    } else if (speaks && totals->sum.note_count)
+        cli_message("warning: the measurement has gaps; to see which: %s info %s", cli_db,
+                    shell_path);
 }
 
-void summary_print(const struct run *run, const struct events *events, const char *input,
-                   bool announce)
+void summary_print(const struct run *run, const struct events *events, bool announce)
 {
     struct totals totals = { 0 };
     struct file_list files;
@@ -82,23 +98,15 @@ void summary_print(const struct run *run, const struct events *events, const cha
     file_list_free(&files);
 
     const bool has_samples = log_header_samples(&totals.sum) > 0;
-    if (totals.sum.stop_cause || totals.unwritten)
-        cli_message("warning: %s: the recording stopped early: %s\n"
-                    "make room there, or choose another folder with -o DIR",
-                    run->path,
-                    totals.sum.stop_cause ? strerror((int)totals.sum.stop_cause)
-                                          : "a log could not be written");
-    else if (!totals.logs)
-        cli_message("warning: nothing was measured: the runtime did not start in the program\n"
-                    "it must be a dynamically linked program that uses glibc");
-    else if (totals.sum.note_count && run->record.rank <= 0)
-        cli_message("warning: the measurement has gaps; '%s info' on the run says which", cli_db);
-    else if (!has_samples && run->record.rank <= 0)
-        cli_message("warning: no samples: the program used only %.1f ms of CPU time\n"
-                    "give it more work, or sample more often, as with -e usertime@10000",
-                    (double)totals.sum.cpu_time / 1e6);
+    struct buffer path = { 0 };
+    buffer_printf(&path, "%s", *run->path == '-' ? "./" : "");
+    text_shell(&path, run->path);
+    warn(run, &totals, buffer_text(&path));
     if (announce && has_samples)
         print_rates(run, events, &totals);
-    if (announce && (has_samples || run->record.rank_count > 1))
-        print_next_step(run, input);
+    if (announce && (has_samples || run->record.rank_count > 1)) {
+        cli_message("data in %s", run->path);
+        cli_message("next: %s build %s && %s", cli_db, buffer_text(&path), cli_tview);
+    }
+    buffer_free(&path);
 }

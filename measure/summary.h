@@ -7,9 +7,8 @@
 
 /*
  * Warns of anything that was lost. With `announce`, also says where the data is, the rate that was
- * achieved and the next command. `input` is what `db build` must be given, or NULL.
+ * achieved and the next command.
  */
-void summary_print(const struct run *run, const struct events *events, const char *input,
-                   bool announce);
+void summary_print(const struct run *run, const struct events *events, bool announce);
 
 #endif

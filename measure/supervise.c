@@ -6,11 +6,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "measure/program.h"
+#include "measure/shared/settings.h"
+#include "measure/witness.h"
 
 /* What the program would have inherited without us. */
 struct inheritance {
@@ -32,35 +36,60 @@ _Noreturn static void become_program(const char *path, char *const *arguments, p
     _exit(EXIT_CANNOT_RUN);
 }
 
-static void forward(pid_t program, const siginfo_t *info)
+struct watch {
+    struct run *run;
+    pid_t program;
+    struct witness witness;
+    int pause_signal;
+    struct log_toggles *toggles;
+};
+
+static void forward(struct watch *watch, const siginfo_t *info)
 {
+    const int number = info->si_signo;
     /* The terminal signals the program itself, and what the program sends must not come back. */
-    const bool from_terminal = info->si_code == SI_KERNEL && info->si_signo != SIGALRM &&
-                               !(info->si_signo == SIGHUP && getsid(0) == getpid());
-    if (info->si_signo == SIGCHLD || from_terminal ||
-        (info->si_code <= 0 && info->si_pid == program))
+    const bool from_terminal = info->si_code == SI_KERNEL && number != SIGALRM &&
+                               !(number == SIGHUP && getsid(0) == getpid());
+    if (number == watch->pause_signal && watch->toggles) {
+        toggles_count(watch->toggles);
+        return;
+    }
+    if (number == SIGCHLD)
+        return;
+    const bool went_to_all =
+        witness_saw(&watch->witness, number) && getpgid(watch->program) == getpgrp();
+    if (from_terminal || went_to_all || (info->si_code <= 0 && info->si_pid == watch->program))
         return;
     if (info->si_code == SI_QUEUE)
-        sigqueue(program, info->si_signo, info->si_value);
+        sigqueue(watch->program, number, info->si_value);
     else
-        kill(program, info->si_signo);
+        kill(watch->program, number);
 }
 
-static void wait_for(struct run *run, pid_t program, const sigset_t *watched)
+static uint64_t nanoseconds(struct timeval time)
 {
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * 1000;
+}
+
+static void wait_for(struct watch *watch, const sigset_t *watched)
+{
+    struct log_launch *record = &watch->run->record;
     int status = 0;
-    run->record.pid = (uint32_t)program;
-    run_update(run);
-    while (waitpid(program, &status, WNOHANG) != program) {
+    struct rusage usage = { 0 };
+    record->pid = (uint32_t)watch->program;
+    run_update(watch->run);
+    while (wait4(watch->program, &status, WNOHANG, &usage) != watch->program) {
         siginfo_t info;
         if (sigtimedwait(watched, &info, &(struct timespec){ .tv_sec = 1 }) > 0)
-            forward(program, &info);
+            forward(watch, &info);
         else
-            run_update(run);
+            run_update(watch->run);
     }
-    run->record.wait_status = (uint32_t)status;
-    run->record.ended = 1;
-    run_update(run);
+    record->wait_status = (uint32_t)status;
+    record->user_time = nanoseconds(usage.ru_utime);
+    record->system_time = nanoseconds(usage.ru_stime);
+    record->ended = 1;
+    run_update(watch->run);
 }
 
 static int explain_failure(const char *path, int cause, struct error *err)
@@ -73,7 +102,8 @@ static int explain_failure(const char *path, int cause, struct error *err)
     return EXIT_CANNOT_RUN;
 }
 
-int supervise(struct run *run, const char *path, char *const *arguments, struct error *err)
+int supervise(struct run *run, int pause_signal, const char *path, char *const *arguments,
+              struct error *err)
 {
     /* Job control keeps its default, so that the shell sees this process stop with the program. */
     sigset_t watched;
@@ -104,7 +134,10 @@ int supervise(struct run *run, const char *path, char *const *arguments, struct 
     /* Whoever writes to the program, or reads from it, must see it close its end. */
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
-    wait_for(run, program, &watched);
+    struct watch watch = { run, program, witness_start(), pause_signal,
+                           pause_signal ? toggles_map(run->folder) : NULL };
+    wait_for(&watch, &watched);
+    witness_stop(&watch.witness);
     return 0;
 }
 

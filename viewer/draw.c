@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/format.h"
 
 static attr_t attributes[STYLE_COUNT] = {
     [STYLE_DIM] = A_DIM,     [STYLE_STRONG] = A_BOLD,
@@ -90,9 +91,10 @@ void draw_start(void)
 const char *draw_glyph(enum glyph glyph)
 {
     static const char *const glyphs[][2] = {
-        [GLYPH_CLOSED] = { "+", "▸" }, [GLYPH_OPEN] = { "-", "▾" },   [GLYPH_DOWN] = { "v", "↓" },
-        [GLYPH_UP] = { "^", "↑" },     [GLYPH_CALLER] = { "<", "←" }, [GLYPH_EDGE] = { "|", "│" },
-        [GLYPH_TICK] = { "|", "└" },
+        [GLYPH_CLOSED] = { "+", "▸" }, [GLYPH_OPEN] = { "-", "▾" },
+        [GLYPH_DOWN] = { "v", "↓" },   [GLYPH_UP] = { "^", "↑" },
+        [GLYPH_CALLER] = { "<", "←" }, [GLYPH_EDGE] = { "|", "│" },
+        [GLYPH_TICK] = { "|", "└" },   [GLYPH_MORE_LEFT] = { "<", "«" },
     };
     return glyphs[glyph][has_unicode];
 }
@@ -158,6 +160,14 @@ void pen_field(struct pen *pen, enum style style, const char *text, int width, e
         pen->x += clamp(room - (int)text_width(text), room);
     put(pen, style, text, end - pen->x, cut);
     pen->x = end;
+}
+
+void pen_name(struct pen *pen, enum style style, const char *name, int reserved)
+{
+    struct buffer fitted = { 0 };
+    format_name(&fitted, name, (size_t)clamp(pen_room(pen) - reserved, pen_room(pen)));
+    pen_write(pen, style, buffer_text(&fitted));
+    buffer_free(&fitted);
 }
 
 enum style draw_heat(uint64_t part, uint64_t whole)

@@ -35,7 +35,16 @@ enum style {
     STYLE_COUNT = STYLE_TINT + SWATCH_COUNT,
 };
 
-enum glyph { GLYPH_CLOSED, GLYPH_OPEN, GLYPH_DOWN, GLYPH_UP, GLYPH_CALLER, GLYPH_EDGE, GLYPH_TICK };
+enum glyph {
+    GLYPH_CLOSED,
+    GLYPH_OPEN,
+    GLYPH_DOWN,
+    GLYPH_UP,
+    GLYPH_CALLER,
+    GLYPH_EDGE,
+    GLYPH_TICK,
+    GLYPH_MORE_LEFT
+};
 
 /* Chooses colours and characters for the open terminal. */
 void draw_start(void);
@@ -57,6 +66,9 @@ void pen_printf(struct pen *pen, enum style style, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 /* Exactly `width` columns, or what is left; a negative width aligns to the right. */
 void pen_field(struct pen *pen, enum style style, const char *text, int width, enum text_cut cut);
+
+/* A function's name, shortened to leave `reserved` columns. */
+void pen_name(struct pen *pen, enum style style, const char *name, int reserved);
 
 static inline int pen_room(const struct pen *pen)
 {

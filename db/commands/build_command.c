@@ -37,7 +37,7 @@ static void announce(const struct overview *o, const struct draft *draft)
                   text_count(threads, o->threads), text_plural(o->threads));
     if (o->ranks > 1)
         buffer_printf(&line, " of %s ranks", text_count(ranks, o->ranks));
-    buffer_printf(&line, " running %.200s", o->command);
+    buffer_printf(&line, " in %s", o->origin);
     cli_message("%s", buffer_text(&line));
     if (draft->replaced)
         cli_message("the previous one is now %s.old", draft->target);

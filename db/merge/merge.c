@@ -26,7 +26,7 @@ struct merge *merge_create(const char *folder, struct error *err)
         return NULL;
     struct merge *merge = memory_new(1, sizeof *merge);
     *merge = (struct merge){ .folder = memory_string(folder),
-                             .overview = { .command = "", .start = UINT64_MAX },
+                             .overview = { .command = "", .origin = "", .start = UINT64_MAX },
                              .modules.key_size = sizeof(struct module),
                              .scopes.key_size = sizeof(struct scope),
                              .contexts.key_size = sizeof(struct context),
@@ -56,6 +56,7 @@ void merge_destroy(struct merge *merge)
     free(merge->overview.metrics);
     free(merge->source_paths);
     free(merge->threads);
+    free(merge->tracks);
     free(merge->amounts);
     free(merge->folder);
     free(merge);
@@ -89,7 +90,9 @@ static const char *keep(struct merge *merge, const char *text)
 uint32_t merge_metric(struct merge *merge, const struct metric *metric)
 {
     struct overview *overview = &merge->overview;
-    const uint32_t number = string_table_add(&merge->metric_names, metric->name);
+    char *key = memory_printf("%u %s %s", metric->decimals, metric->unit, metric->name);
+    const uint32_t number = string_table_add(&merge->metric_names, key);
+    free(key);
     if (number < overview->metric_count)
         return number;
     overview->metrics =
@@ -132,6 +135,11 @@ void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *c
         merge->end_time = end;
 }
 
+void merge_origin(struct merge *merge, const char *origin)
+{
+    merge->overview.origin = keep(merge, origin);
+}
+
 void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, uint64_t lost)
 {
     merge->overview.samples += taken;
@@ -159,8 +167,9 @@ void merge_begin_thread(struct merge *merge, const struct thread *thread)
 {
     merge->threads = memory_grow(merge->threads, &merge->thread_capacity, merge->thread_count + 1,
                                  sizeof *merge->threads);
-    merge->threads[merge->thread_count++] =
-        (struct spilled_thread){ .thread = *thread, .trace_start = spill_position(merge) };
+    merge->threads[merge->thread_count++] = (struct spilled_thread){
+        .thread = *thread, .trace_start = spill_position(merge), .first_track = merge->track_count
+    };
     merge->trace_time = 0;
 }
 
@@ -207,4 +216,21 @@ void merge_end_thread(struct merge *merge)
     }
     thread->end = spill_position(merge);
     key_table_free(&merge->value_keys);
+}
+
+void merge_track(struct merge *merge, const struct track *track, const struct point *points,
+                 size_t count)
+{
+    const uint64_t start = spill_position(merge);
+    for (size_t i = 0; i < count; i++) {
+        buffer_varint(&merge->pending, points[i].time);
+        buffer_varint(&merge->pending, points[i].value);
+        if (points[i].time > merge->end_time)
+            merge->end_time = points[i].time;
+    }
+    merge->tracks = memory_grow(merge->tracks, &merge->track_capacity, merge->track_count + 1,
+                                sizeof *merge->tracks);
+    merge->tracks[merge->track_count++] =
+        (struct spilled_track){ *track, start, spill_position(merge) };
+    merge->threads[merge->thread_count - 1].track_count++;
 }

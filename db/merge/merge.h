@@ -21,7 +21,7 @@ uint32_t merge_string(struct merge *merge, const char *text);
 uint32_t merge_module(struct merge *merge, const struct module *module);
 uint32_t merge_scope(struct merge *merge, const struct scope *scope);
 uint32_t merge_context(struct merge *merge, const struct context *context);
-/* Metrics are matched by name, and keep the order in which they are first added. */
+/* Metrics are matched by name, unit and scale, and keep the order in which they are first added. */
 uint32_t merge_metric(struct merge *merge, const struct metric *metric);
 
 /* A source file to copy into the database from `path`, as the text of string `file`. */
@@ -29,6 +29,7 @@ void merge_source_file(struct merge *merge, uint32_t file, const char *path);
 void merge_note(struct merge *merge, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Widens the run to include a span of time. The command of the earliest span is kept. */
 void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *command);
+void merge_origin(struct merge *merge, const char *origin);
 void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, uint64_t lost);
 
 /*
@@ -39,6 +40,9 @@ void merge_begin_thread(struct merge *merge, const struct thread *thread);
 void merge_value(struct merge *merge, const struct value *value);
 void merge_trace(struct merge *merge, const struct trace_record *record);
 void merge_end_thread(struct merge *merge);
+/* A track of the thread that has just ended. */
+void merge_track(struct merge *merge, const struct track *track, const struct point *points,
+                 size_t count);
 
 /* Needs at least one thread and one metric. With `durable`, waits for the disk. */
 bool merge_write(struct merge *merge, bool durable, struct error *err);

@@ -11,6 +11,12 @@ struct spilled_thread {
     struct thread thread;
     uint64_t trace_start, values_start, end;
     uint64_t value_count;
+    size_t first_track, track_count;
+};
+
+struct spilled_track {
+    struct track track;
+    uint64_t start, end; /* of its points */
 };
 
 struct merge {
@@ -26,6 +32,8 @@ struct merge {
 
     struct spilled_thread *threads;
     size_t thread_count, thread_capacity;
+    struct spilled_track *tracks;
+    size_t track_count, track_capacity;
     struct key_table value_keys; /* of the current thread: context and metric */
     uint64_t *amounts;
     size_t amount_capacity;

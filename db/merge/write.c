@@ -103,6 +103,22 @@ static void write_trace(struct output *out, const struct spilled_thread *thread)
     }
 }
 
+static void write_tracks(struct output *out, const struct spilled_thread *thread)
+{
+    for (size_t i = 0; i < thread->track_count; i++) {
+        const struct spilled_track *spilled = &out->merge->tracks[thread->first_track + i];
+        struct cursor in = read_spill(out, spilled->start, spilled->end - spilled->start);
+        while (cursor_left(&in)) {
+            const uint64_t time = cursor_varint(&in) - out->merge->overview.start;
+            writer_point(out->writer, &(struct point){ time, cursor_varint(&in) });
+        }
+        struct track track = spilled->track;
+        track.name = out->order.strings.final[track.name];
+        track.unit = out->order.strings.final[track.unit];
+        writer_track(out->writer, &track);
+    }
+}
+
 static void load_values(struct output *out, const struct spilled_thread *thread)
 {
     struct cursor in = read_spill(out, thread->values_start, thread->end - thread->values_start);
@@ -137,6 +153,7 @@ static void write_threads(struct output *out)
         const struct spilled_thread *spilled = &merge->threads[i];
         progress_show("writing threads", i, merge->thread_count);
         write_trace(out, spilled);
+        write_tracks(out, spilled);
         load_values(out, spilled);
         memory_sort(out->values, spilled->value_count, sizeof *out->values, compare_values);
         for (uint64_t v = 0; v < spilled->value_count; v++)

@@ -77,6 +77,69 @@ const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole
     return text;
 }
 
+const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell)
+{
+    if (cell->type == CELL_AMOUNT)
+        return format_amount(
+            text, &(struct metric){ .unit = cell->unit, .decimals = cell->decimals }, cell->number);
+    if (cell->type == CELL_NUMBER)
+        return format_exact(text, &(struct metric){ 0 }, cell->number);
+    *text = '\0';
+    if (cell->type == CELL_REAL)
+        snprintf(text, FORMAT_SIZE, cell->real < 0.001 || cell->real > 999 ? "%.2g" : "%.3g",
+                 cell->real);
+    return text;
+}
+
+/* Replaces what stands in outermost brackets by two dots. Leaves `name` alone if they do not pair.
+ */
+static void collapse(struct buffer *name, char open, char close)
+{
+    const char *text = buffer_text(name);
+    struct buffer shorter = { 0 };
+    int nesting = 0;
+    for (const char *c = text, *start = text; *c && nesting >= 0; c++) {
+        const size_t symbols = strncmp(c, "operator", 8) == 0 ? 8 + strspn(c + 8, "<>=-") : 0;
+        const bool begins_word = c == text || c[-1] == ' ' || c[-1] == ':';
+        if (symbols || (!nesting && (*c != open || begins_word))) {
+            const size_t size = symbols      ? symbols
+                                : *c == open ? strcspn(c, (char[]){ close, 0 }) + 1
+                                             : 1;
+            const size_t kept = strnlen(c, size);
+            buffer_add(&shorter, c, nesting ? 0 : kept);
+            c += kept - 1;
+        } else if (*c == open && !nesting++) {
+            start = c;
+        } else if (*c == close && !--nesting) {
+            buffer_printf(&shorter, "%c%.*s%c", open, c - start > 3 ? 2 : (int)(c - start - 1),
+                          c - start > 3 ? ".." : start + 1, close);
+        }
+    }
+    if (!nesting) {
+        name->size = 0;
+        buffer_add(name, shorter.bytes, shorter.size);
+    }
+    buffer_free(&shorter);
+}
+
+size_t format_name(struct buffer *out, const char *name, size_t width)
+{
+    struct buffer shorter = { 0 };
+    buffer_printf(&shorter, "%s", name);
+    if (text_width(name) > width)
+        collapse(&shorter, '<', '>');
+    if (text_width(buffer_text(&shorter)) > width)
+        collapse(&shorter, '(', ')');
+    /* Of a qualified name the end tells most. */
+    const bool is_qualified = strstr(name, "::") && strncmp(name, "loop at ", 8) != 0;
+    const size_t used = text_fit(out, buffer_text(&shorter), width,
+                                 is_qualified         ? CUT_START
+                                 : strstr(name, "::") ? CUT_MIDDLE
+                                                      : CUT_END);
+    buffer_free(&shorter);
+    return used;
+}
+
 static void describe_place(const struct view *view, const struct row *row,
                            const struct label *label, struct buffer *place)
 {
@@ -103,8 +166,8 @@ void format_row(struct view *view, const struct row *row, size_t width, struct b
     /* A call site tells two rows of one function apart, so a long name gives way to it. */
     const size_t wanted = text_width(buffer_text(&raw));
     const size_t reserved = label.call_line && wanted <= width / 3 ? wanted : 0;
-    const size_t left = width - text_fit(name, label.name, width - reserved, CUT_END);
-    if (wanted <= left || (left >= 16 && label.line))
+    const size_t left = width - format_name(name, label.name, width - reserved);
+    if (wanted <= left || (left >= 24 && label.line))
         text_fit(place, buffer_text(&raw), left, CUT_MIDDLE);
     buffer_free(&raw);
 }

@@ -16,6 +16,12 @@ const char *format_duration(char text[FORMAT_SIZE], uint64_t microseconds);
 /* One decimal, and never 0.0% or 100.0% unless it is exactly that. */
 const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole);
 
+/* Any cell but one of text, briefly. */
+const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell);
+
+/* Appends a name in at most `width` columns, giving up template and function arguments first. */
+size_t format_name(struct buffer *out, const char *name, size_t width);
+
 /*
  * Appends a row's name and, where there is room, its call site or place, in at most `width`
  * columns. `place` gets the second part, so that it can be drawn in another style.

@@ -76,6 +76,11 @@ void code_add_columns(struct view *view)
         view_add_column(view, name, " (I)");
         view_add_column(view, name, " (E)");
     }
+    view->ratio_count = ratios_find(profile_overview(view->profile), view->ratios);
+    for (size_t i = 0; i < view->ratio_count; i++) {
+        view_add_column(view, view->ratios[i].name, " (I)");
+        view_add_column(view, view->ratios[i].name, " (E)");
+    }
     if (view->type->shape == SHAPE_TREE) {
         view_add_column(view, "call_file", "");
         view_add_column(view, "call_line", "");
@@ -94,16 +99,18 @@ static struct cell line_cell(uint32_t line)
 
 struct cell code_cell(struct view *view, const struct row *row, size_t column)
 {
-    const size_t first_extra = FIRST_VALUE + 2 * view->metric_count;
+    const size_t first_ratio = FIRST_VALUE + 2 * view->metric_count;
+    const size_t first_extra = first_ratio + 2 * view->ratio_count;
     if (column == DEPTH)
         return (struct cell){ .type = CELL_NUMBER,
                               .number = row->depth - (view->type->shape == SHAPE_LIST) };
     if (column == KIND)
         return text_cell(kind_name(row->kind));
-    if (column >= FIRST_VALUE && column < first_extra)
-        return (struct cell){ .type = CELL_AMOUNT,
-                              .number = row->values[column - FIRST_VALUE],
-                              .metric = (uint32_t)(column - FIRST_VALUE) / 2 };
+    if (column >= FIRST_VALUE && column < first_ratio)
+        return amount_cell(view, (uint32_t)(column - FIRST_VALUE) / 2,
+                           row->values[column - FIRST_VALUE]);
+    if (column >= first_ratio && column < first_extra)
+        return view_ratio(view, row, (column - first_ratio) / 2, (column - first_ratio) % 2);
     const struct label label = view_label(view, row);
     switch (column) {
     case NAME:

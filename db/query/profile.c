@@ -14,6 +14,7 @@
 struct profile {
     struct database *db;
     const struct overview *overview;
+    uint64_t from, to;
     /* All NULL without a selection. */
     bool *selected;
     uint64_t *sums; /* as database_sum_before, metric after metric */
@@ -52,7 +53,7 @@ struct profile *profile_open(const char *path, struct error *err)
     if (!db)
         return NULL;
     struct profile *profile = memory_new(1, sizeof *profile);
-    *profile = (struct profile){ .db = db, .overview = database_overview(db) };
+    *profile = (struct profile){ .db = db, .overview = database_overview(db), .to = UINT64_MAX };
     return profile;
 }
 
@@ -88,6 +89,14 @@ static void add_value(struct profile *profile, uint32_t thread, struct value val
     profile->thread_totals[thread * profile->overview->metric_count + value.metric] += value.amount;
 }
 
+/* A record's weight is spread evenly over its stretch, so that adjoining ranges add up exactly. */
+static uint64_t part_before(const struct trace_record *record, uint64_t start, uint64_t time)
+{
+    if (time <= start || time >= record->time)
+        return time <= start ? 0 : record->weight;
+    return (uint64_t)((__uint128_t)record->weight * (time - start) / (record->time - start));
+}
+
 static void add_thread(struct profile *profile, uint32_t thread, const struct selection *selection)
 {
     struct database *db = profile->db;
@@ -98,12 +107,21 @@ static void add_thread(struct profile *profile, uint32_t thread, const struct se
         return;
     }
     const struct range trace = database_trace(db, thread);
-    const uint64_t end = database_trace_search(db, trace, selection->to);
-    for (uint64_t row = database_trace_search(db, trace, selection->from); row < end; row++) {
+    uint64_t row = database_trace_search(db, trace, selection->from);
+    uint64_t start = 0,
+             end = row > trace.start ? database_trace_record(db, row - 1).time : UINT64_MAX;
+    for (; row < trace.end; row++) {
         const struct trace_record record = database_trace_record(db, row);
+        if (record.time != end) /* records of one instant share the stretch before it */
+            start = end < record.time ? end : record.time;
+        end = record.time;
+        if (start >= selection->to)
+            break;
         if (record.context != TRACE_IDLE)
             add_value(profile, thread,
-                      (struct value){ record.context, record.metric, record.weight });
+                      (struct value){ record.context, record.metric,
+                                      part_before(&record, start, selection->to) -
+                                          part_before(&record, start, selection->from) });
     }
 }
 
@@ -142,6 +160,10 @@ bool profile_select(struct profile *profile, const struct selection *selection, 
                          cli_db);
     if (selection->has_time && !check_time(profile, selection, err))
         return false;
+    if (selection->has_time) {
+        profile->from = selection->from;
+        profile->to = selection->to;
+    }
     profile->sums = memory_new(overview->metric_count * (overview->contexts + 1), sizeof(uint64_t));
     profile->thread_totals =
         memory_new(overview->metric_count * overview->threads, sizeof(uint64_t));
@@ -174,6 +196,12 @@ struct database *profile_database(const struct profile *profile)
 bool profile_has_thread(const struct profile *profile, uint32_t thread)
 {
     return !profile->selected || profile->selected[thread];
+}
+
+void profile_time_range(const struct profile *profile, uint64_t *from, uint64_t *to)
+{
+    *from = profile->from;
+    *to = profile->to < profile->overview->duration ? profile->to : profile->overview->duration;
 }
 
 static uint64_t sum_between(struct profile *profile, uint32_t metric, uint32_t start, uint32_t end)

@@ -26,6 +26,7 @@ const struct overview *profile_overview(const struct profile *profile);
 size_t profile_bytes(const struct profile *profile);
 
 bool profile_has_thread(const struct profile *profile, uint32_t thread);
+void profile_time_range(const struct profile *profile, uint64_t *from, uint64_t *to);
 uint64_t profile_total(struct profile *profile, uint32_t metric);
 uint64_t profile_thread_total(struct profile *profile, uint32_t thread, uint32_t metric);
 uint64_t profile_inclusive(struct profile *profile, uint32_t metric, uint32_t context);

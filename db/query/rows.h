@@ -7,7 +7,7 @@
 #include "db/store/database.h"
 
 extern const struct view_type top_down_view, hot_path_view, bottom_up_view, flat_view,
-    functions_view, loops_view, lines_view, modules_view, threads_view;
+    functions_view, loops_view, lines_view, modules_view, threads_view, tracks_view;
 
 /* What tells a row from its siblings. */
 struct row_key {
@@ -42,6 +42,11 @@ void row_add(struct view *view, struct row *row, uint32_t context);
 struct row *row_hottest_child(const struct view *view, const struct row *row);
 
 void view_add_column(struct view *view, const char *name, const char *suffix);
+struct cell amount_cell(const struct view *view, uint32_t metric, uint64_t amount);
+/* The columns that say which thread a row is about. */
+enum { THREAD_COLUMNS = 4 };
+void thread_add_columns(struct view *view);
+struct cell thread_cell(struct view *view, uint32_t thread, size_t column);
 void code_add_columns(struct view *view);
 struct cell code_cell(struct view *view, const struct row *row, size_t column);
 

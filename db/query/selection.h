@@ -18,7 +18,7 @@ struct number_set {
 struct selection {
     struct number_set ranks, threads;
     bool has_time;
-    uint64_t from, to; /* microseconds; samples taken from `from` and before `to` */
+    uint64_t from, to; /* microseconds */
 };
 
 /* Adds a list such as `0,4-7`. */

@@ -2,13 +2,18 @@
 #include "common/memory.h"
 #include "db/query/rows.h"
 
-enum { HOST, RANK, PID, THREAD, FIRST_TOTAL };
+enum { HOST, RANK, PID };
 
-static void add_columns(struct view *view)
+void thread_add_columns(struct view *view)
 {
     static const char *const first[] = { "host", "rank", "pid", "thread" };
     for (size_t i = 0; i < LENGTH(first); i++)
         view_add_column(view, first[i], "");
+}
+
+static void add_columns(struct view *view)
+{
+    thread_add_columns(view);
     for (size_t metric = 0; metric < view->metric_count; metric++)
         view_add_column(view, profile_overview(view->profile)->metrics[metric].name, "");
     view_add_column(view, "program", "");
@@ -26,23 +31,27 @@ static void load(struct view *view, struct row *root)
     }
 }
 
-static struct cell cell(struct view *view, const struct row *row, size_t column)
+struct cell thread_cell(struct view *view, uint32_t number, size_t column)
 {
-    const struct thread thread = database_thread(view->db, row->subject);
-    const uint32_t metric = (uint32_t)(column - FIRST_TOTAL);
+    const struct thread thread = database_thread(view->db, number);
+    if (column == HOST)
+        return (struct cell){ .type = CELL_TEXT, .text = database_string(view->db, thread.host) };
     if (column == RANK)
         return (struct cell){ .type = thread.rank == NO_RANK ? CELL_EMPTY : CELL_NUMBER,
                               .number = (uint64_t)thread.rank };
-    if (column == PID || column == THREAD)
-        return (struct cell){ .type = CELL_NUMBER,
-                              .number = column == PID ? thread.pid : thread.number };
-    if (column != HOST && metric < view->metric_count)
-        return (struct cell){ .type = CELL_AMOUNT,
-                              .number = row->values[value_index(metric, INCLUSIVE)],
-                              .metric = metric };
-    return (struct cell){ .type = CELL_TEXT,
-                          .text = database_string(view->db,
-                                                  column == HOST ? thread.host : thread.program) };
+    return (struct cell){ .type = CELL_NUMBER,
+                          .number = column == PID ? thread.pid : thread.number };
+}
+
+static struct cell cell(struct view *view, const struct row *row, size_t column)
+{
+    const uint32_t metric = (uint32_t)(column - THREAD_COLUMNS);
+    if (column < THREAD_COLUMNS)
+        return thread_cell(view, row->subject, column);
+    if (metric < view->metric_count)
+        return amount_cell(view, metric, row->values[value_index(metric, INCLUSIVE)]);
+    const uint32_t program = database_thread(view->db, row->subject).program;
+    return (struct cell){ .type = CELL_TEXT, .text = database_string(view->db, program) };
 }
 
 const struct view_type threads_view = {

@@ -130,6 +130,11 @@ size_t timeline_lanes(const struct timeline *timeline)
     return timeline->lane_count;
 }
 
+uint32_t timeline_lane_thread(const struct timeline *timeline, size_t lane)
+{
+    return timeline->lanes[lane];
+}
+
 size_t timeline_hidden_threads(const struct timeline *timeline)
 {
     return timeline->hidden_count;

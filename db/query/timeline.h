@@ -21,6 +21,7 @@ void timeline_destroy(struct timeline *timeline);
 /* One lane for each traced thread. */
 size_t timeline_lanes(const struct timeline *timeline);
 size_t timeline_hidden_threads(const struct timeline *timeline);
+uint32_t timeline_lane_thread(const struct timeline *timeline, size_t lane);
 /* Appends a name as short as the run allows, or a full description. */
 void timeline_lane_name(struct timeline *timeline, size_t lane, bool full, struct buffer *out);
 

@@ -8,7 +8,7 @@
 
 const struct view_type *const view_types[] = {
     &top_down_view, &bottom_up_view, &flat_view,     &functions_view, &loops_view,
-    &lines_view,    &modules_view,   &hot_path_view, &threads_view,
+    &lines_view,    &modules_view,   &hot_path_view, &threads_view,   &tracks_view,
 };
 const size_t view_type_count = LENGTH(view_types);
 
@@ -64,6 +64,22 @@ void view_sort(struct view *view, struct sort sort)
 struct cell view_cell(struct view *view, const struct row *row, size_t column)
 {
     return (view->type->cell ? view->type->cell : code_cell)(view, row, column);
+}
+
+struct cell amount_cell(const struct view *view, uint32_t metric, uint64_t amount)
+{
+    const struct metric *about = &profile_overview(view->profile)->metrics[metric];
+    return (struct cell){
+        .type = CELL_AMOUNT, .number = amount, .unit = about->unit, .decimals = about->decimals
+    };
+}
+
+struct cell view_ratio(const struct view *view, const struct row *row, size_t ratio, enum cost cost)
+{
+    const uint64_t above = row->values[value_index(view->ratios[ratio].numerator, cost)];
+    const uint64_t below = row->values[value_index(view->ratios[ratio].denominator, cost)];
+    return below ? (struct cell){ .type = CELL_REAL, .real = (double)above / (double)below }
+                 : (struct cell){ .type = CELL_EMPTY };
 }
 
 static int compare_rows(const void *left, const void *right, void *opaque)

@@ -8,6 +8,7 @@
 #include "common/arena.h"
 #include "common/buffer.h"
 #include "db/query/profile.h"
+#include "db/query/ratios.h"
 
 struct view;
 
@@ -39,10 +40,12 @@ static inline size_t value_index(uint32_t metric, enum cost cost)
 }
 
 struct cell {
-    enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER, CELL_AMOUNT } type;
+    enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER, CELL_AMOUNT, CELL_REAL } type;
     const char *text; /* valid until the view's next cell or label */
     uint64_t number;
-    uint32_t metric; /* of an amount */
+    const char *unit; /* of an amount, which is `number` / 10^decimals */
+    unsigned decimals;
+    double real;
 };
 
 enum view_shape {
@@ -72,6 +75,8 @@ struct view {
     struct row *root;
     const char **columns;
     size_t column_count;
+    struct ratio ratios[MAX_RATIOS]; /* those that the metrics allow, in a view of code */
+    size_t ratio_count;
     struct sort {
         uint32_t metric;
         enum cost cost;
@@ -117,6 +122,10 @@ void walk_descend(struct walk *walk, struct row *row);
 void walk_end(struct walk *walk);
 
 struct cell view_cell(struct view *view, const struct row *row, size_t column);
+
+/* Empty where the denominator is zero. */
+struct cell view_ratio(const struct view *view, const struct row *row, size_t ratio,
+                       enum cost cost);
 
 /* A row of code in words. Unknown parts are "" and 0; `name` is valid as a cell's text is. */
 struct label {

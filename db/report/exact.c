@@ -12,17 +12,19 @@ struct syntax {
     const char *row_start, *row_end, *between_rows, *between_cells;
 };
 
-static void put_cell(struct buffer *out, const struct view *view, struct cell cell,
-                     const struct syntax *syntax)
+static void put_cell(struct buffer *out, struct cell cell, const struct syntax *syntax)
 {
     char number[FORMAT_SIZE];
-    const struct metric *metrics = profile_overview(view->profile)->metrics;
     if (cell.type == CELL_TEXT)
         syntax->text(out, cell.text);
     else if (cell.type == CELL_NUMBER)
         buffer_printf(out, "%" PRIu64, cell.number);
     else if (cell.type == CELL_AMOUNT)
-        buffer_printf(out, "%s", format_exact(number, &metrics[cell.metric], cell.number));
+        buffer_printf(
+            out, "%s",
+            format_exact(number, &(struct metric){ .decimals = cell.decimals }, cell.number));
+    else if (cell.type == CELL_REAL)
+        buffer_printf(out, "%.15g", cell.real);
     else
         buffer_printf(out, "%s", syntax->empty);
 }
@@ -42,7 +44,7 @@ static void put_rows(struct buffer *out, struct view *view, const struct syntax 
                 syntax->text(out, view->columns[column]);
                 buffer_printf(out, ": ");
             }
-            put_cell(out, view, view_cell(view, row, column), syntax);
+            put_cell(out, view_cell(view, row, column), syntax);
         }
         buffer_printf(out, "%s", syntax->row_end);
         separator = syntax->between_rows;
@@ -96,6 +98,8 @@ void info_json(struct buffer *out, const struct profile *profile)
     }
     buffer_printf(out, "\n  ],\n  \"command\": ");
     text_json(out, o->command);
+    buffer_printf(out, ",\n  \"origin\": ");
+    text_json(out, o->origin);
     buffer_printf(out, ",\n  \"start_s\": %s", format_exact(number, &microseconds, o->start));
     buffer_printf(out, ",\n  \"duration_s\": %s\n}\n",
                   format_exact(number, &microseconds, o->duration));

@@ -70,6 +70,7 @@ void info_text(struct buffer *out, const struct profile *profile, unsigned width
                       format_amount(number, metric, metric->total), metric->description);
         put_line(out, "metric    ", &text, width);
     }
+    report_paragraph(out, "input     ", o->origin, width);
     put_count(&text, o->contexts, "context", " in ");
     put_count(&text, profile_bytes(profile), "byte", "");
     buffer_printf(&text, ", format %u", o->format_version);

@@ -15,6 +15,8 @@ struct text_layout {
 
 /* The rows that matter, for a person. */
 void report_text(struct buffer *out, struct view *view, const struct text_layout *layout);
+/* What report_text shows of the tracks: a small chart of each. */
+void report_tracks(struct buffer *out, struct profile *profile, unsigned width);
 /* Every row, exactly. */
 void report_csv(struct buffer *out, struct view *view);
 void report_json(struct buffer *out, struct view *view);

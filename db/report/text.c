@@ -9,7 +9,7 @@
 
 enum {
     VALUE_WIDTH = AMOUNT_WIDTH + 1 + PERCENT_WIDTH + 2,
-    LEAST_NAME_WIDTH = 46,
+    LEAST_NAME_WIDTH = 34,
     LEAST_WIDTH = 2 * VALUE_WIDTH + 12,
     LEAST_LIST_ROWS = 10,
     WIDEST_CELL = 24,
@@ -24,6 +24,7 @@ struct page {
     size_t row_count, row_capacity;
     bool left_out;
     uint32_t deepest;
+    size_t ratio_count; /* shown, for the cost that is sorted by */
 };
 
 static uint32_t shown_metric(const struct page *page, uint32_t position)
@@ -74,10 +75,15 @@ static void put_titles(struct page *page)
         put_fitted(page->out, metrics[shown_metric(page, i)].name, 2 * VALUE_WIDTH - 2, true);
         buffer_printf(page->out, "  ");
     }
+    for (size_t i = 0; i < page->ratio_count; i++)
+        put_fitted(page->out, page->view->ratios[i].short_name, RATIO_WIDTH, false);
     end_line(page->out);
     for (uint32_t i = 0; i < page->metric_count; i++)
         buffer_printf(page->out, "%*s  %*s  ", VALUE_WIDTH - 2, "inclusive", VALUE_WIDTH - 2,
                       "exclusive");
+    for (size_t i = 0; i < page->ratio_count; i++)
+        put_fitted(page->out, page->view->sort.cost == INCLUSIVE ? "incl" : "excl", RATIO_WIDTH,
+                   false);
     buffer_printf(page->out, "%s\n", page->view->type->name);
 }
 
@@ -111,7 +117,13 @@ static void put_code_row(struct page *page, const struct row *row)
         put_value(page, metric, row->values[value_index(metric, INCLUSIVE)]);
         put_value(page, metric, row->values[value_index(metric, EXCLUSIVE)]);
     }
-    size_t room = page->width - page->metric_count * 2 * VALUE_WIDTH;
+    for (size_t i = 0; i < page->ratio_count; i++) {
+        char text[FORMAT_SIZE];
+        const struct cell ratio = view_ratio(page->view, row, i, page->view->sort.cost);
+        put_fitted(page->out, format_cell(text, &ratio), RATIO_WIDTH, false);
+    }
+    size_t room =
+        page->width - page->metric_count * 2 * VALUE_WIDTH - page->ratio_count * RATIO_WIDTH;
     if (page->view->type->shape == SHAPE_TREE)
         room -= put_indent(page, row->depth, room);
     if (page->view->type->shows_callers && row->depth > 1 && room > 3) {
@@ -126,8 +138,12 @@ static void put_code(struct page *page, double least_percent)
 {
     const size_t metrics = profile_overview(page->view->profile)->metric_count;
     page->metric_count = 1;
-    while (page->metric_count < metrics &&
-           (page->metric_count + 1) * 2 * VALUE_WIDTH + LEAST_NAME_WIDTH <= page->width)
+    page->ratio_count =
+        ratios_fitting(page->view->ratio_count, (long)page->width - 2 * VALUE_WIDTH);
+    while (page->metric_count < metrics && (page->metric_count + 1) * 2 * VALUE_WIDTH +
+                                                   page->ratio_count * RATIO_WIDTH +
+                                                   LEAST_NAME_WIDTH <=
+                                               page->width)
         page->metric_count++;
     choose_rows(page, least_percent);
     put_titles(page);
@@ -135,7 +151,7 @@ static void put_code(struct page *page, double least_percent)
         put_code_row(page, page->rows[i]);
     struct buffer remarks = { 0 };
     if (page->left_out)
-        buffer_printf(&remarks, "Rows under %g%% are left out; --min-percent 0 shows all. ",
+        buffer_printf(&remarks, "Further rows are under %g%%; --min-percent 0 shows all. ",
                       least_percent);
     if (page->metric_count < metrics)
         buffer_printf(&remarks, "Not all metrics fit; --metric NAME chooses one. ");
@@ -147,14 +163,9 @@ static void put_code(struct page *page, double least_percent)
     free(page->rows);
 }
 
-static const char *cell_text(struct view *view, struct cell cell, char text[FORMAT_SIZE])
+static const char *cell_text(struct cell cell, char text[FORMAT_SIZE])
 {
-    if (cell.type == CELL_AMOUNT)
-        return format_amount(text, &profile_overview(view->profile)->metrics[cell.metric],
-                             cell.number);
-    if (cell.type == CELL_NUMBER)
-        return format_exact(text, &(struct metric){ 0 }, cell.number);
-    return cell.type == CELL_TEXT ? cell.text : "";
+    return cell.type == CELL_TEXT ? cell.text : format_cell(text, &cell);
 }
 
 static void put_table(struct page *page)
@@ -171,7 +182,7 @@ static void put_table(struct page *page)
         size_t width = text_width(view->columns[fitting]);
         for (size_t i = 0; i < count; i++) {
             const struct cell cell = view_cell(view, rows[i], fitting);
-            const size_t needed = text_width(cell_text(view, cell, text));
+            const size_t needed = text_width(cell_text(cell, text));
             width = needed > width ? needed : width;
             columns[fitting].is_text |= cell.type == CELL_TEXT;
         }
@@ -182,8 +193,7 @@ static void put_table(struct page *page)
     for (size_t i = 0; i <= count; i++) {
         for (size_t c = 0; c < fitting; c++) {
             put_fitted(page->out,
-                       i ? cell_text(view, view_cell(view, rows[i - 1], c), text)
-                         : view->columns[c],
+                       i ? cell_text(view_cell(view, rows[i - 1], c), text) : view->columns[c],
                        columns[c].width, !columns[c].is_text);
             buffer_printf(page->out, "  ");
         }
@@ -201,7 +211,9 @@ void report_text(struct buffer *out, struct view *view, const struct text_layout
                          .width = layout->width > LEAST_WIDTH ? layout->width : LEAST_WIDTH };
     if (*layout->selection)
         report_paragraph(out, "only ", layout->selection, page.width);
-    if (view->type->shape == SHAPE_TABLE)
+    if (view->type == view_type_named("tracks"))
+        report_tracks(out, view->profile, page.width);
+    else if (view->type->shape == SHAPE_TABLE)
         put_table(&page);
     else
         put_code(&page, layout->least_percent);

@@ -32,9 +32,9 @@ uint32_t binaries_add(struct binaries *binaries, const char *id, const char *pat
     binaries->list =
         memory_grow(binaries->list, &binaries->capacity, number + 1, sizeof *binaries->list);
     struct binary *binary = &binaries->list[number];
-    /* Of several paths to one binary the first in the alphabet wins, whatever the logs' order. */
+    path = string_table_keep(&binary->paths, path);
     if (!binary->id || strcmp(path, binary->path) < 0)
-        binary->path = string_table_keep(&binaries->paths, path);
+        binary->path = path;
     binary->id = binaries->ids.texts[number];
     binary->addresses.key_size = sizeof(uint64_t);
     return number;
@@ -46,10 +46,10 @@ void binaries_free(struct binaries *binaries)
         key_table_free(&binaries->list[i].addresses);
         outline_destroy(binaries->list[i].outline);
         free(binaries->list[i].found_at);
+        string_table_free(&binaries->list[i].paths);
     }
     free(binaries->list);
     string_table_free(&binaries->ids);
-    string_table_free(&binaries->paths);
 }
 
 static void match_structure_files(struct task *tasks, size_t count, const char *folder)
@@ -86,7 +86,8 @@ static void consider(struct binary *binary, char *path)
 
 static void locate(struct binary *binary, const struct string_table *runs)
 {
-    consider(binary, memory_string(binary->path));
+    for (uint32_t i = 0; i < binary->paths.count; i++)
+        consider(binary, memory_string(binary->paths.texts[i]));
     for (uint32_t i = 0; i < runs->count; i++)
         consider(binary, memory_printf("%s/%s" SAVED_MODULE_SUFFIX, runs->texts[i], binary->id));
     consider(binary, path_join(".", path_base(binary->path)));

@@ -7,7 +7,8 @@
 
 struct binary {
     const char *id;
-    const char *path;           /* when it was measured */
+    const char *path; /* when it was measured; the first of `paths` in the alphabet */
+    struct string_table paths;
     struct key_table addresses; /* those that occur in stacks */
     struct outline *outline;    /* NULL if there is none to be had */
     char *found_at;             /* where the same binary is now, or NULL */
@@ -15,7 +16,7 @@ struct binary {
 
 /* A zeroed set is ready. */
 struct binaries {
-    struct string_table ids, paths;
+    struct string_table ids;
     struct binary *list; /* by the number of the id */
     size_t capacity;
 };

@@ -16,14 +16,16 @@ struct reading {
 
 static bool read_metric(struct reading *reading, struct cursor *in)
 {
-    const uint64_t number = cursor_varint(in), decimals = cursor_varint(in);
+    const uint64_t number = cursor_varint(in), decimals = cursor_varint(in),
+                   flags = cursor_varint(in);
     struct metric metric = { .decimals = (unsigned)decimals };
     metric.name = cursor_string(in);
     metric.unit = cursor_string(in);
     metric.description = cursor_string(in);
     if (in->failed || number >= LOG_MAX_METRICS || decimals > MAX_DECIMALS)
         return false;
-    reading->definitions->metrics[number] = merge_metric(reading->merge, &metric) + 1;
+    reading->definitions->metrics[number] =
+        (struct log_metric){ metric, flags, merge_metric(reading->merge, &metric) };
     return true;
 }
 
@@ -50,7 +52,9 @@ static bool read_node(struct reading *reading, struct cursor *in)
 {
     static const char *const markers[] = { [LOG_PARTIAL_STACK] = "<partial stack>",
                                            [LOG_CUT_STACK] = "<stack too deep>",
-                                           [LOG_NOT_SAMPLED] = "<too brief to sample>" };
+                                           [LOG_NOT_SAMPLED] = "<too brief to sample>",
+                                           [LOG_STARTING] = "<starting>",
+                                           [LOG_BLOCKED] = "<blocked>" };
     struct definitions *definitions = reading->definitions;
     const uint64_t parent = cursor_varint(in), module = cursor_varint(in);
     struct node node = { .parent = (uint32_t)parent,
@@ -61,7 +65,7 @@ static bool read_node(struct reading *reading, struct cursor *in)
     node.is_partial = definitions->nodes[parent].is_partial;
     if (module == LOG_MARKER_MODULE && node.address < LENGTH(markers)) {
         node.name = markers[node.address];
-        node.is_partial |= node.address != LOG_NOT_SAMPLED;
+        node.is_partial |= node.address == LOG_PARTIAL_STACK || node.address == LOG_CUT_STACK;
     } else if (module == LOG_ANONYMOUS_MODULE) {
         node.name = "<code outside any file>";
     } else if (reading->modules && module < reading->module_capacity && reading->modules[module]) {
@@ -98,8 +102,8 @@ static bool read_definition(struct reading *reading, uint64_t type, struct curso
     case LOG_NOTE:
         merge_note(reading->merge, "%s", cursor_string(in));
         return true;
-    default:
-        return false;
+    default: /* a later release may add what a reader can do without */
+        return true;
     }
 }
 
@@ -118,6 +122,13 @@ void definitions_read(struct definitions *definitions, struct log *log, struct l
         }
     }
     free(reading.modules);
+}
+
+const struct log_metric *definitions_metric(const struct definitions *definitions, uint64_t metric)
+{
+    return metric < LOG_MAX_METRICS && definitions->metrics[metric].metric.name
+               ? &definitions->metrics[metric]
+               : NULL;
 }
 
 void definitions_free(struct definitions *definitions)

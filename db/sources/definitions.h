@@ -17,13 +17,19 @@ struct node {
 
 /* Start zeroed, and use for the streams of one log in order: the first has the metrics. */
 struct definitions {
-    uint32_t metrics[LOG_MAX_METRICS]; /* the merge's number plus one, by the log's */
-    struct node *nodes;                /* 0 is the root */
+    struct log_metric {
+        struct metric metric; /* with a name if it is defined; the strings are in the log */
+        uint64_t flags;
+        uint32_t number; /* the merge's */
+    } metrics[LOG_MAX_METRICS];
+    struct node *nodes; /* 0 is the root */
     size_t node_count, node_capacity;
     uint32_t *threads; /* their numbers, in the order in which they used the stream */
     size_t thread_count, thread_capacity;
 };
 
+/* NULL unless it is defined. */
+const struct log_metric *definitions_metric(const struct definitions *definitions, uint64_t metric);
 /* Also gives the merge the metrics and notes. Reading a stream twice adds nothing new. */
 void definitions_read(struct definitions *definitions, struct log *log, struct log_stream stream,
                       struct binaries *binaries, struct merge *merge);

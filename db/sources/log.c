@@ -11,6 +11,7 @@
 
 /* Times past the year 2262 would overflow; a log that has them is damaged. */
 #define LATEST_TIME (UINT64_C(1) << 62)
+#define MOST_SAMPLES (UINT64_C(1) << 40)
 
 static int compare_parts(const void *left, const void *right)
 {
@@ -36,8 +37,7 @@ static void find_parts(struct log *log)
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         extent.sealed = sealed;
         if (magic != LOG_EXTENT_MAGIC || !extent.size || extent.size % LOG_PAGE ||
-            extent.committed > extent.size - sizeof extent || extent.kind < LOG_DEFINITIONS ||
-            extent.kind > LOG_TOTALS) {
+            extent.committed > extent.size - sizeof extent) {
             const size_t rest = size - at < LOG_PAGE ? size - at : LOG_PAGE;
             log->is_damaged |=
                 magic || (rest > sizeof extent &&
@@ -74,13 +74,15 @@ enum log_result log_open(struct log *log, const char *path, struct error *err)
         return LOG_TOO_NEW;
     }
     if (header->start_real >= LATEST_TIME || header->end_time >= LATEST_TIME ||
-        header->rank < LOG_NO_RANK) {
+        header->rank < LOG_NO_RANK || header->lost_samples >= MOST_SAMPLES ||
+        log_header_samples(header) >= MOST_SAMPLES) {
         error_format(err, "%s: its header is damaged", path);
         return LOG_UNREADABLE;
     }
     header->host[sizeof header->host - 1] = '\0';
     header->program[sizeof header->program - 1] = '\0';
     header->command[sizeof header->command - 1] = '\0';
+    log->known_until = header->end_time;
     find_parts(log);
     return LOG_READ;
 }
@@ -154,11 +156,12 @@ static bool read_total(struct cursor *in, struct log_cost *cost)
     if (!bytes)
         return false;
     memcpy(&total, bytes, sizeof total);
-    *cost = (struct log_cost){ .thread = total.thread,
+    *cost = (struct log_cost){ .is_wait = total.is_wait,
+                               .thread = total.thread,
                                .node = total.node,
                                .metric = total.metric,
                                .weight = total.value,
-                               .samples = total.samples };
+                               .samples = total.samples % MOST_SAMPLES };
     return true;
 }
 
@@ -166,24 +169,25 @@ static bool read_trace(struct log_reader *reader, struct log_cost *cost)
 {
     struct cursor *in = &reader->in;
     const uint64_t head = cursor_varint(in), step = cursor_varint(in);
-    const enum log_trace_kind kind = head & 3;
+    const enum log_trace_kind kind = head & ((1 << LOG_KIND_BITS) - 1);
     const uint64_t time = kind == LOG_SWITCH ? step : reader->time + step;
-    if (step >= LATEST_TIME || time >= LATEST_TIME)
+    if (step >= LATEST_TIME || time >= LATEST_TIME || kind > LOG_WAIT)
         cursor_take(in, UINT64_MAX);
     if (in->failed)
         return false;
     reader->time = time;
     if (kind == LOG_SWITCH)
-        reader->thread = (uint32_t)(head >> 2);
+        reader->thread = (uint32_t)(head >> LOG_KIND_BITS);
     /* A switch after a lost extent must not stretch the next sample over the gap. */
     *cost = (struct log_cost){ .is_idle = kind == LOG_IDLE || kind == LOG_SWITCH,
                                .thread = reader->thread,
                                .time = time };
     if (!cost->is_idle) {
-        cost->node = head >> 2;
+        cost->node = head >> LOG_KIND_BITS;
         cost->metric = cursor_varint(in);
         cost->weight = cursor_varint(in);
-        cost->samples = kind == LOG_SAMPLE;
+        cost->samples = kind != LOG_REMAINDER;
+        cost->is_wait = kind == LOG_WAIT;
     }
     return !in->failed;
 }
@@ -199,4 +203,32 @@ bool log_next_cost(struct log_reader *reader, struct log_cost *cost)
         if (!next_part(reader, traced ? LOG_TRACE : LOG_TOTALS))
             return false;
     }
+}
+
+bool log_next_point(struct log_reader *reader, struct log_point *point)
+{
+    struct cursor *in = &reader->in;
+    for (;;) {
+        if (cursor_left(in)) {
+            point->thread = cursor_varint(in);
+            point->metric = cursor_varint(in);
+            point->time = cursor_varint(in);
+            point->count = cursor_varint(in);
+            if (!in->failed && point->time < LATEST_TIME)
+                return true;
+            cursor_take(in, UINT64_MAX);
+        }
+        reader->log->is_damaged |= in->failed;
+        if (!next_part(reader, LOG_POINTS))
+            return false;
+    }
+}
+
+bool log_open_wait(struct log *log, struct log_stream stream, struct log_state *state)
+{
+    struct log_reader reader = log_read(log, stream);
+    if (!next_part(&reader, LOG_STATE) || cursor_left(&reader.in) < sizeof *state)
+        return false;
+    memcpy(state, reader.in.at, sizeof *state);
+    return state->node && state->since < log->known_until;
 }

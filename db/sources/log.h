@@ -20,6 +20,7 @@ struct log {
     } * parts; /* by stream, and within one in the order written */
     size_t part_count;
     bool is_damaged;
+    uint64_t known_until; /* the latest time at which the process is known to have existed */
 };
 
 enum log_result { LOG_READ, LOG_UNREADABLE, LOG_TOO_NEW };
@@ -57,12 +58,20 @@ bool log_next_definition(struct log_reader *reader, uint64_t *type, struct curso
 
 /* A trace record, or a running total. */
 struct log_cost {
-    bool is_idle;
+    bool is_idle, is_wait;
     uint32_t thread;
     uint64_t time; /* of a trace record */
     uint64_t node, metric, weight, samples;
 };
 
 bool log_next_cost(struct log_reader *reader, struct log_cost *cost);
+
+struct log_point {
+    uint64_t thread, metric, time, count;
+};
+
+bool log_next_point(struct log_reader *reader, struct log_point *point);
+/* The blocking call that the stream's last thread is in. False if there is none. */
+bool log_open_wait(struct log *log, struct log_stream stream, struct log_state *state);
 
 #endif

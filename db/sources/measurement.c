@@ -5,12 +5,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "common/cli.h"
+#include "common/clock.h"
 #include "common/memory.h"
+#include "common/no_samples.h"
 #include "common/progress.h"
+#include "db/sources/costs.h"
 #include "db/sources/definitions.h"
-#include "db/sources/places.h"
 #include "db/sources/run_notes.h"
+
+enum { LARGEST_STEP_S = 10, NOTABLE_NS = 30 * 1000 * 1000 };
 
 struct measurement {
     struct merge *merge;
@@ -19,20 +22,11 @@ struct measurement {
     size_t log_count;
     struct error first_failure; /* of a log that was skipped */
     struct binaries binaries;
-    struct places *places;
-    uint64_t samples, partial_stacks, lost_samples;
-};
-
-/* The state of the second pass in one stream. */
-struct feed {
-    struct measurement *run;
-    struct log *log;
-    struct definitions definitions;
-    struct resolved {
-        struct position position;
-        uint32_t leaf; /* 0 until it is needed */
-    } * resolved;      /* by node */
-    uint64_t time;     /* of the thread's latest trace record */
+    struct cost_reader costs;
+    struct usage usage;
+    uint64_t lost_samples, cpu_time, start_real;
+    uint32_t stop_cause;
+    bool was_paused;
 };
 
 static void skip_log(struct measurement *run, const struct error *cause)
@@ -78,135 +72,92 @@ static bool open_logs(struct measurement *run, struct error *err)
     return true;
 }
 
-static void resolve_nodes(struct feed *feed)
+/* The clock of the day may be stepped during a run, so each host gets one reading of it. */
+static void align_clocks(struct measurement *run)
 {
-    const struct definitions *definitions = &feed->definitions;
-    free(feed->resolved);
-    feed->resolved = memory_new(definitions->node_count, sizeof *feed->resolved);
-    for (size_t i = 1; i < definitions->node_count; i++) {
-        const struct node *node = &definitions->nodes[i];
-        const struct position caller = feed->resolved[node->parent].position;
-        feed->resolved[i].position =
-            node->name ? places_enter_named(feed->run->places, caller, node->name)
-                       : places_enter(feed->run->places, caller, node->binary, node->address);
+    struct string_table hosts = { 0 };
+    uint64_t *offsets = memory_new(run->log_count, sizeof *offsets);
+    for (size_t i = 0; i < run->log_count; i++) {
+        struct log_header *header = &run->logs[i].header;
+        const uint32_t known = hosts.count, host = string_table_add(&hosts, header->host);
+        const uint64_t own = header->start_real - header->start_monotonic;
+        if (host == known)
+            offsets[host] = own;
+        /* A larger difference is another boot, or another time namespace. */
+        if (own - offsets[host] + LARGEST_STEP_S * NS_PER_S < 2 * LARGEST_STEP_S * NS_PER_S)
+            header->start_real = header->start_monotonic + offsets[host];
     }
+    free(offsets);
+    string_table_free(&hosts);
 }
 
-static void add_trace(struct feed *feed, const struct log_cost *cost, struct trace_record record)
+/* Whether it is a helper that ended, or is not yet under way, without anything to show. */
+static bool is_blank(struct log *log)
 {
-    record.time = (feed->log->header.start_real + cost->time) / 1000;
-    if (record.time < feed->time) {
-        feed->log->is_damaged = true;
-        record.time = feed->time;
-    }
-    if (record.context != TRACE_IDLE || record.time > feed->time)
-        merge_trace(feed->run->merge, &record);
-    feed->time = record.time;
-}
-
-static void add_cost(struct feed *feed, const struct log_cost *cost)
-{
-    struct measurement *run = feed->run;
-    const struct definitions *definitions = &feed->definitions;
-    const bool defined = cost->node < definitions->node_count && cost->metric < LOG_MAX_METRICS &&
-                         definitions->metrics[cost->metric];
-    if (cost->is_idle || !defined) {
-        if (feed->log->header.traced)
-            add_trace(feed, cost, (struct trace_record){ .context = TRACE_IDLE });
-        return;
-    }
-    struct resolved *resolved = &feed->resolved[cost->node];
-    if (!resolved->leaf)
-        resolved->leaf = places_leaf(run->places, resolved->position);
-    const uint32_t metric = definitions->metrics[cost->metric] - 1;
-    if (feed->log->header.traced)
-        add_trace(feed, cost, (struct trace_record){ 0, resolved->leaf, metric, cost->weight });
-    else
-        merge_value(run->merge, &(struct value){ resolved->leaf, metric, cost->weight });
-    run->samples += cost->samples;
-    run->partial_stacks += definitions->nodes[cost->node].is_partial ? cost->samples : 0;
-}
-
-/* A stream's threads, and their costs, come one after the other. */
-static void add_threads(struct feed *feed, struct log_stream stream)
-{
-    struct merge *merge = feed->run->merge;
-    const struct log_header *header = &feed->log->header;
-    struct thread thread = { .host = merge_string(merge, header->host),
-                             .program = merge_string(merge, header->program),
-                             .rank = header->rank,
-                             .pid = header->pid,
-                             .process_start = header->start_real / 1000 };
-    struct log_reader reader = log_read(feed->log, stream);
-    struct log_cost cost;
-    bool more = log_next_cost(&reader, &cost);
-    for (size_t i = 0; i < feed->definitions.thread_count; i++) {
-        thread.number = feed->definitions.threads[i];
-        merge_begin_thread(merge, &thread);
-        feed->time = 0;
-        for (; more && cost.thread == thread.number; more = log_next_cost(&reader, &cost))
-            add_cost(feed, &cost);
-        merge_end_thread(merge);
-    }
+    struct log_state state;
+    for (struct log_stream stream = { 0 }; log_next_stream(log, &stream);)
+        if (log_open_wait(log, stream, &state))
+            return false;
+    return !log_header_samples(&log->header) && log->header.rank == LOG_NO_RANK;
 }
 
 static void add_log(struct measurement *run, struct log *log)
 {
     const struct log_header *header = &log->header;
-    const uint64_t before = run->samples, expected = log_header_samples(header);
+    const uint64_t before = run->costs.samples, expected = log_header_samples(header);
     struct error err;
     run->lost_samples += header->lost_samples;
     merge_span(run->merge, header->start_real / 1000,
-               (header->start_real + header->end_time) / 1000, header->command);
-    if (!expected && header->rank == LOG_NO_RANK)
-        return; /* a helper process */
+               (header->start_real + log->known_until) / 1000, header->command);
     if (!log_remap(log, &err)) {
         skip_log(run, &err);
         return;
     }
-    struct feed feed = { .run = run, .log = log };
-    for (struct log_stream stream = { 0 }; log_next_stream(log, &stream);) {
-        definitions_read(&feed.definitions, log, stream, &run->binaries, run->merge);
-        resolve_nodes(&feed);
-        add_threads(&feed, stream);
-    }
-    free(feed.resolved);
-    definitions_free(&feed.definitions);
+    if (!is_blank(log))
+        costs_read(&run->costs, log);
     log_unmap(log);
     /* The header counts a sample only after it was committed, so it never runs ahead. */
-    const uint64_t found = run->samples - before, missing = expected > found ? expected - found : 0;
+    const uint64_t found = run->costs.samples - before;
+    const uint64_t missing = expected > found ? expected - found : 0;
     run->lost_samples += missing;
     if (log->is_damaged || missing)
         merge_note(run->merge, "%s is damaged or cut short; %" PRIu64 " of its samples are lost",
                    log->path, missing);
 }
 
-static void note_sample_quality(const struct measurement *run)
+static void note_quality(const struct measurement *run)
 {
+    const struct cost_reader *costs = &run->costs;
+    const uint64_t used = run->usage.user + run->usage.system;
     if (run->lost_samples)
         merge_note(run->merge, "%" PRIu64 " samples were lost; %" PRIu64 " were kept",
-                   run->lost_samples, run->samples);
-    if (run->partial_stacks * 200 > run->samples)
+                   run->lost_samples, costs->samples);
+    if (costs->partial_stacks * 200 > costs->samples)
         merge_note(run->merge,
                    "%.1f%% of the samples have only the innermost part of their stack, so their "
                    "callers' inclusive costs are too low",
-                   100.0 * (double)run->partial_stacks / (double)run->samples);
+                   100.0 * (double)costs->partial_stacks / (double)costs->samples);
+    if (costs->cpu_time && !run->was_paused && !run->lost_samples &&
+        used > costs->cpu_time + used / 20 + NOTABLE_NS)
+        merge_note(run->merge,
+                   "%.2f s of the %.2f s of CPU time used are not in the data: they went to "
+                   "processes that were very brief, static, setuid or started with a cleared "
+                   "environment, or to threads that libc started itself",
+                   (double)(used - costs->cpu_time) / 1e9, (double)used / 1e9);
+    if (!costs->cpu_time && run->usage.system > used / 5 + NOTABLE_NS)
+        merge_note(run->merge,
+                   "%.0f%% of the CPU time was spent in the kernel, where counters do "
+                   "not count; add -e usertime to see it",
+                   100.0 * (double)run->usage.system / (double)used);
 }
 
-static bool explain_no_samples(const struct measurement *run, const char *input, struct error *err)
+static bool explain_no_samples(const struct measurement *run, const char *name, struct error *err)
 {
-    const char *name = run->files.runs.count == 1 ? run->files.runs.texts[0] : input;
-    uint64_t cpu_time = 0, stop_cause = 0;
-    for (size_t i = 0; i < run->log_count; i++) {
-        cpu_time += run->logs[i].header.cpu_time;
-        if (run->logs[i].header.stop_cause)
-            stop_cause = run->logs[i].header.stop_cause;
-    }
-    if (stop_cause)
+    if (run->stop_cause)
         return error_set(err,
                          "%s: has no samples, since the recording stopped: %s\nmeasure again "
                          "into another folder, with -o DIR",
-                         name, strerror((int)stop_cause));
+                         name, strerror((int)run->stop_cause));
     if (*run->first_failure.text || run->lost_samples)
         return error_set(err, "%s: no sample can be read: %s\ncopy or measure the run again", name,
                          run->lost_samples ? "its logs are damaged" : run->first_failure.text);
@@ -215,35 +166,61 @@ static bool explain_no_samples(const struct measurement *run, const char *input,
                          "%s: has no logs, so the runtime never started in the program\n"
                          "it must be a dynamically linked program that uses glibc",
                          name);
-    return error_set(err,
-                     "%s: has no samples: the program used only %.1f ms of CPU time\n"
-                     "give it more work, or sample more often: %s -e usertime@10000 ./app",
-                     name, (double)cpu_time / 1e6, cli_measure);
+    no_samples_explain(err, run->cpu_time, run->usage.user + run->usage.system, run->was_paused);
+    return error_set(err, "%s: has no samples: %s", name, err->text);
+}
+
+static void sum_headers(struct measurement *run)
+{
+    for (size_t i = 0; i < run->log_count; i++) {
+        const struct log_header *header = &run->logs[i].header;
+        run->cpu_time += header->cpu_time;
+        run->was_paused |= header->was_paused;
+        if (header->stop_cause)
+            run->stop_cause = header->stop_cause;
+        if (header->cpu_time > run->costs.most_cpu_time)
+            run->costs.most_cpu_time = header->cpu_time;
+        if (!i || header->start_real < run->start_real)
+            run->start_real = header->start_real;
+    }
+}
+
+static bool read_logs(struct measurement *run, const struct source_options *options,
+                      struct error *err)
+{
+    struct merge *merge = run->merge;
+    const struct string_table *runs = &run->files.runs;
+    char *origin = memory_printf("%s%s", runs->count ? runs->texts[0] : "",
+                                 runs->count > 1 ? " and others" : "");
+    merge_origin(merge, origin);
+    align_clocks(run);
+    sum_headers(run);
+    run->usage = run_notes_add(merge, &run->files, run->logs, run->log_count);
+    binaries_outline(&run->binaries, runs, options, merge);
+    run->costs.places = places_create(merge, &run->binaries, run->start_real);
+    for (size_t i = 0; i < run->log_count; i++) {
+        progress_show("reading samples", i, run->log_count);
+        add_log(run, &run->logs[i]);
+    }
+    note_quality(run);
+    merge_count_samples(merge, run->costs.samples, run->costs.partial_stacks, run->lost_samples);
+    const bool ok = run->costs.samples || explain_no_samples(run, origin, err);
+    free(origin);
+    return ok;
 }
 
 static bool read_measurement(struct merge *merge, const char *const *paths, size_t count,
                              const struct source_options *options, struct error *err)
 {
-    struct measurement run = { .merge = merge };
+    struct measurement run = { .merge = merge,
+                               .costs = { .merge = merge, .binaries = &run.binaries } };
     for (size_t i = 0; i < count; i++)
         run_files_add(&run.files, paths[i]);
-    bool ok = open_logs(&run, err);
-    if (ok) {
-        run_notes_add(merge, &run.files, run.logs, run.log_count);
-        binaries_outline(&run.binaries, &run.files.runs, options, merge);
-        run.places = places_create(merge, &run.binaries);
-        for (size_t i = 0; i < run.log_count; i++) {
-            progress_show("reading samples", i, run.log_count);
-            add_log(&run, &run.logs[i]);
-        }
-        note_sample_quality(&run);
-        merge_count_samples(merge, run.samples, run.partial_stacks, run.lost_samples);
-        ok = run.samples || explain_no_samples(&run, paths[0], err);
-    }
+    const bool ok = open_logs(&run, err) && read_logs(&run, options, err);
     for (size_t i = 0; i < run.log_count; i++)
         log_close(&run.logs[i]);
     free(run.logs);
-    places_destroy(run.places);
+    places_destroy(run.costs.places);
     binaries_free(&run.binaries);
     run_files_free(&run.files);
     return ok;

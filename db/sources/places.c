@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
 
@@ -23,14 +24,17 @@ struct places {
     struct place **by_number;
     size_t capacity;
     struct key_table checked_files;
+    uint64_t start_real;
     struct arena arena;
 };
 
-struct places *places_create(struct merge *merge, const struct binaries *binaries)
+struct places *places_create(struct merge *merge, const struct binaries *binaries,
+                             uint64_t start_real)
 {
     struct places *places = memory_new(1, sizeof *places);
     *places = (struct places){ .merge = merge,
                                .binaries = binaries,
+                               .start_real = start_real,
                                .addresses.key_size = 2 * sizeof(uint64_t),
                                .checked_files.key_size = sizeof(uint32_t) };
     return places;
@@ -55,9 +59,12 @@ static uint32_t source_file(struct places *places, const struct binary *binary, 
     if (!file || key_table_add(&places->checked_files, &file) < known || stat(path, &source) != 0)
         return file;
     merge_source_file(places->merge, file, path);
-    if (binary->found_at && stat(binary->found_at, &built) == 0 && source.st_mtime > built.st_mtime)
-        merge_note(places->merge, "%s is newer than %s, so its lines may not match", path,
-                   path_base(binary->path));
+    const uint64_t changed = clock_to_ns(source.st_mtim);
+    if (binary->found_at && stat(binary->found_at, &built) == 0
+            ? changed > clock_to_ns(built.st_mtim)
+            : changed > places->start_real)
+        merge_note(places->merge, "%s is newer than the measured %s, so its lines may not match",
+                   path, path_base(binary->path));
     return file;
 }
 

@@ -13,8 +13,9 @@ struct position {
     const struct place *place;
 };
 
-/* The binaries have their outlines, and outlive the result. */
-struct places *places_create(struct merge *merge, const struct binaries *binaries);
+/* The binaries have their outlines, and outlive the result. The run began at `start_real`. */
+struct places *places_create(struct merge *merge, const struct binaries *binaries,
+                             uint64_t start_real);
 void places_destroy(struct places *places);
 
 /* The frame at an address that `caller` called. */

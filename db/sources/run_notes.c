@@ -48,11 +48,15 @@ static void describe_signal(char *text, size_t size, int number)
             snprintf(text, size, "killed by SIG%s", names[i].name);
 }
 
+static bool is_launched(const struct log_header *process, const struct log_launch *launch)
+{
+    return launch->pid == process->pid && strcmp(launch->host, process->host) == 0;
+}
+
 static void count_ending(struct tally *tally, const struct log_header *process,
                          const struct log_launch *launch)
 {
-    const bool is_program =
-        launch && launch->pid == process->pid && strcmp(launch->host, process->host) == 0;
+    const bool is_program = launch && is_launched(process, launch);
     const int status = is_program && launch->ended ? (int)launch->wait_status : 0;
     char fact[64] = "killed, or still running";
     if (process->ending == LOG_REPLACED_BY_EXEC || (process->ending == LOG_EXITED && !status))
@@ -63,20 +67,28 @@ static void count_ending(struct tally *tally, const struct log_header *process,
         snprintf(fact, sizeof fact, "exited with status %d", WEXITSTATUS(status));
     else if (is_program && launch->ended)
         return; /* it left by a raw system call */
-    else if (launch && !launch->ended &&
+    else if (launch && !launch->ended && launch->heartbeat_real &&
              launch->heartbeat_real + HEARTBEAT_PATIENCE_S * NS_PER_S < clock_ns(CLOCK_REALTIME))
         snprintf(fact, sizeof fact, "killed together with its launcher");
     count_fact(tally, process, fact);
 }
 
-static void count_log(struct tally *tally, const struct log *log)
+static void count_log(struct tally *tally, struct log *log)
 {
     char *path =
         memory_printf("%.*s" LAUNCH_FILE, (int)(path_base(log->path) - log->path), log->path);
     struct log_launch launch;
-    if (log_header_samples(&log->header))
-        count_ending(tally, &log->header, launch_read(&launch, path) ? &launch : NULL);
+    const struct log_header *header = &log->header;
+    const bool has_launch = launch_read(&launch, path);
     free(path);
+    if (log_header_samples(header))
+        count_ending(tally, header, has_launch ? &launch : NULL);
+    if (has_launch && is_launched(header, &launch) && header->ending == LOG_OPEN &&
+        launch.heartbeat_real > header->start_real + log->known_until &&
+        launch.heartbeat_real < INT64_MAX)
+        log->known_until = launch.heartbeat_real - header->start_real;
+    if (header->was_paused)
+        count_fact(tally, header, "measuring was paused for part of the run");
     if (log->header.stop_cause) {
         char fact[160];
         snprintf(fact, sizeof fact, "the recording stopped early: %s",
@@ -85,39 +97,54 @@ static void count_log(struct tally *tally, const struct log *log)
     }
 }
 
-static void add_launch(struct merge *merge, const char *path)
+/* Returns whether the launcher saw its program end. */
+static bool add_launch(struct merge *merge, const char *path, struct usage *usage)
 {
     struct log_launch launch;
     if (!launch_read(&launch, path)) {
         merge_note(merge, "%s is damaged, so it is not known how the program ended", path);
-        return;
+        return false;
     }
     merge_span(merge, launch.start_real / 1000, launch.start_real / 1000, launch.command);
     for (char *rest = launch.notes, *line; (line = strsep(&rest, "\n"));)
         if (*line)
             merge_note(merge, "%s", line);
+    usage->user += launch.user_time;
+    usage->system += launch.system_time;
+    return launch.ended;
 }
 
-static void note_missing_ranks(struct merge *merge, const struct log *logs, size_t count)
+static void note_ranks(struct merge *merge, const struct log *logs, size_t count)
 {
     struct key_table ranks = { .key_size = sizeof(int32_t) };
+    struct key_table launches = { .key_size = 2 * sizeof(uint64_t) };
     uint32_t expected = 0;
     for (size_t i = 0; i < count; i++) {
         if (logs[i].header.rank != LOG_NO_RANK)
             key_table_add(&ranks, &logs[i].header.rank);
+        if (logs[i].header.job)
+            key_table_add(&launches,
+                          (uint64_t[]){ (uint64_t)logs[i].header.rank, logs[i].header.job });
         if (logs[i].header.rank_count > expected)
             expected = logs[i].header.rank_count;
     }
     if (ranks.count < expected)
         merge_note(merge, "only %u of the job's %u ranks are in this data", ranks.count, expected);
+    if (launches.count > ranks.count)
+        merge_note(merge,
+                   "several parallel launches are added up, rank by rank; to keep them apart, "
+                   "put measure after each mpirun or srun");
+    key_table_free(&launches);
     key_table_free(&ranks);
 }
 
-void run_notes_add(struct merge *merge, const struct run_files *files, const struct log *logs,
-                   size_t count)
+struct usage run_notes_add(struct merge *merge, const struct run_files *files, struct log *logs,
+                           size_t count)
 {
+    struct usage usage = { 0 };
+    bool all_ended = true;
     for (uint32_t i = 0; i < files->launches.count; i++)
-        add_launch(merge, files->launches.texts[i]);
+        all_ended = add_launch(merge, files->launches.texts[i], &usage) && all_ended;
     struct tally tally = { 0 };
     for (size_t i = 0; i < count; i++)
         count_log(&tally, &logs[i]);
@@ -131,5 +158,6 @@ void run_notes_add(struct merge *merge, const struct run_files *files, const str
     }
     string_table_free(&tally.facts);
     free(tally.groups);
-    note_missing_ranks(merge, logs, count);
+    note_ranks(merge, logs, count);
+    return all_ended ? usage : (struct usage){ 0 };
 }

@@ -6,8 +6,13 @@
 #include "db/sources/log.h"
 #include "db/sources/run_folder.h"
 
-/* Adds the notes, and the launches' commands and times. */
-void run_notes_add(struct merge *merge, const struct run_files *files, const struct log *logs,
-                   size_t count);
+/* What the launchers saw their programs use, in ns; 0 unless all of them saw theirs end. */
+struct usage {
+    uint64_t user, system;
+};
+
+/* Adds the notes and the launches' commands and times, and extends the logs' `known_until`. */
+struct usage run_notes_add(struct merge *merge, const struct run_files *files, struct log *logs,
+                           size_t count);
 
 #endif

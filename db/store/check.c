@@ -12,6 +12,10 @@ static void check_dictionaries(struct database *db)
         database_module(db, module);
     for (uint32_t scope = 0; scope < db->scopes_kind->rows; scope++)
         database_scope(db, scope);
+    for (uint64_t track = 0; track < db->tracks_thread->rows; track++) {
+        database_track(db, track);
+        database_points(db, track);
+    }
 }
 
 static void check_tree(struct database *db)

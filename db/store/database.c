@@ -296,3 +296,33 @@ struct trace_record database_trace_record(struct database *db, uint64_t row)
     }
     return record;
 }
+
+struct range database_tracks(struct database *db, uint32_t thread)
+{
+    struct column *threads = db->tracks_thread;
+    const uint64_t start = column_search(threads, 0, threads->rows, thread);
+    return (struct range){ start, column_search(threads, start, threads->rows, thread + 1ULL) };
+}
+
+struct track database_track(struct database *db, uint64_t track)
+{
+    return (struct track){ .name = get_string(db, db->tracks_name, track),
+                           .unit = get_string(db, db->tracks_unit, track),
+                           .decimals = get_below(db->tracks_decimals, track, MAX_DECIMALS + 1),
+                           .is_cumulative = column_get(db->tracks_is_cumulative, track) };
+}
+
+struct range database_points(struct database *db, uint64_t track)
+{
+    return get_range(db->tracks_points_end, track, db->points_time);
+}
+
+uint64_t database_point_search(struct database *db, struct range within, uint64_t time)
+{
+    return column_search(db->points_time, within.start, within.end, time);
+}
+
+struct point database_point(struct database *db, uint64_t row)
+{
+    return (struct point){ column_get(db->points_time, row), column_get(db->points_value, row) };
+}

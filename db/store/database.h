@@ -56,4 +56,12 @@ struct range database_trace(struct database *db, uint32_t thread);
 uint64_t database_trace_search(struct database *db, struct range within, uint64_t time);
 struct trace_record database_trace_record(struct database *db, uint64_t row);
 
+/* Tracks are numbered through, thread after thread, and so are their points. */
+struct range database_tracks(struct database *db, uint32_t thread);
+struct track database_track(struct database *db, uint64_t track);
+struct range database_points(struct database *db, uint64_t track);
+/* The first of a track's points `within` whose time is at least `time`. */
+uint64_t database_point_search(struct database *db, struct range within, uint64_t time);
+struct point database_point(struct database *db, uint64_t row);
+
 #endif

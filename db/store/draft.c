@@ -110,10 +110,9 @@ bool draft_create(struct draft *draft, const char *target, struct error *err)
         if (sigaction(interruptions[i], NULL, &previous_actions[i]) == 0 &&
             previous_actions[i].sa_handler != SIG_IGN)
             sigaction(interruptions[i], &cleanup, NULL);
-    if (file_make_folders(draft->folder, err))
-        return true;
-    error_append(err, "; choose another folder with -o DIR");
-    return false;
+    return file_make_folders(draft->folder, err) ||
+           error_set(err, "%s: cannot be created: %s; choose another folder with -o DIR",
+                     draft->target, strerror(errno));
 }
 
 static bool move_into_place(struct draft *draft, const char *old)

@@ -53,6 +53,7 @@ void manifest_format(struct buffer *out, const struct overview *overview)
     set_number(root, "version", DATABASE_VERSION);
     xmlNode *run = xmlNewChild(root, NULL, BAD_CAST "run", NULL);
     set_text(run, "command", overview->command);
+    set_text(run, "origin", overview->origin);
     for (size_t i = 0; i < LENGTH(counts); i++)
         set_number(run, counts[i].name,
                    *(const uint64_t *)((const char *)overview + counts[i].offset));
@@ -113,6 +114,7 @@ static void read_element(struct parser *parser, const xmlNode *element, struct o
 {
     if (is_named(element, "run")) {
         overview->command = get_text(parser, element, "command");
+        overview->origin = get_text(parser, element, "origin");
         for (size_t i = 0; i < LENGTH(counts); i++)
             *(uint64_t *)((char *)overview + counts[i].offset) =
                 get_number(parser, element, counts[i].name, INT64_MAX);

@@ -50,6 +50,14 @@ enum { DATABASE_VERSION = 1, MAX_METRICS = 4096 };
     X(trace, context_plus_one, CODING_DICTIONARY)                                                  \
     X(trace, metric, CODING_PLAIN)                                                                 \
     X(trace, weight, CODING_DICTIONARY)                                                            \
+    X(tracks, thread, CODING_DELTA)                                                                \
+    X(tracks, name, CODING_PLAIN)                                                                  \
+    X(tracks, unit, CODING_PLAIN)                                                                  \
+    X(tracks, decimals, CODING_PLAIN)                                                              \
+    X(tracks, is_cumulative, CODING_PLAIN)                                                         \
+    X(tracks, points_end, CODING_DELTA)                                                            \
+    X(points, time, CODING_DELTA)                                                                  \
+    X(points, value, CODING_DELTA)                                                                 \
     X(sources, file, CODING_DELTA)                                                                 \
     X(sources, end, CODING_DELTA)                                                                  \
     X(source_bytes, byte, CODING_PLAIN)

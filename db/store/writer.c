@@ -129,6 +129,22 @@ void writer_trace(struct writer *writer, const struct trace_record *record)
     column_append(writer->trace_weight, writer->previous.weight);
 }
 
+void writer_point(struct writer *writer, const struct point *point)
+{
+    column_append(writer->points_time, point->time);
+    column_append(writer->points_value, point->value);
+}
+
+void writer_track(struct writer *writer, const struct track *track)
+{
+    column_append(writer->tracks_thread, column_appended(writer->threads_host));
+    column_append(writer->tracks_name, track->name);
+    column_append(writer->tracks_unit, track->unit);
+    column_append(writer->tracks_decimals, track->decimals);
+    column_append(writer->tracks_is_cumulative, track->is_cumulative);
+    column_append(writer->tracks_points_end, column_appended(writer->points_time));
+}
+
 void writer_thread(struct writer *writer, const struct thread *thread, const struct value *values,
                    size_t count)
 {

@@ -25,6 +25,9 @@ void writer_source(struct writer *writer, uint32_t file, const void *text, size_
 void writer_trace(struct writer *writer, const struct trace_record *record);
 void writer_thread(struct writer *writer, const struct thread *thread, const struct value *values,
                    size_t count);
+/* A track's points come before the track, and that before its thread. */
+void writer_point(struct writer *writer, const struct point *point);
+void writer_track(struct writer *writer, const struct track *track);
 /* All values once more, sorted by metric, context and thread. */
 void writer_context_value(struct writer *writer, uint32_t thread, const struct value *value);
 

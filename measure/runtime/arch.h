@@ -32,6 +32,29 @@ static inline void arch_registers(uint64_t registers[ARCH_REGISTERS], const ucon
         registers[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
 }
 
+/* The registers of the calling function, as far as unwinding needs them. */
+static inline __attribute__((always_inline)) void
+arch_capture(uint64_t registers[ARCH_REGISTERS]) /* NOLINT(readability-non-const-parameter) */
+{
+    __asm__ volatile("mov %%rbx, 24(%0)\n mov %%rbp, 48(%0)\n mov %%rsp, 56(%0)\n"
+                     "mov %%r12, 96(%0)\n mov %%r13, 104(%0)\n mov %%r14, 112(%0)\n"
+                     "mov %%r15, 120(%0)\n lea 0(%%rip), %%rax\n mov %%rax, 128(%0)"
+                     :
+                     : "D"(registers)
+                     : "rax", "memory");
+}
+
+/* Calls `function(argument)` on the stack that ends at `top`, which is aligned to 16. */
+static inline void arch_call_on_stack(void (*function)(void *), void *argument, void *top)
+{
+    __asm__ volatile("mov %%rsp, %%rbx\n mov %2, %%rsp\n call *%1\n mov %%rbx, %%rsp"
+                     : "+D"(argument), "+a"(function), "+d"(top)
+                     :
+                     : "rbx", "rcx", "rsi", "r8", "r9", "r10", "r11", "xmm0", "xmm1", "xmm2",
+                       "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11",
+                       "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
+}
+
 /* Whether a signal handler returns to `code`, so that the next frame was interrupted. */
 static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_SIZE])
 {

@@ -1,74 +1,52 @@
 /*
- * A collector inside the measured program, and what the runtime offers it. To add one, write a file
- * in measure/collectors/, name it in COLLECTORS, and add its check to measure/events.c.
+ * A collector inside the measured program. To add one, write a file in measure/collectors/, name it
+ * in COLLECTORS, and add its rules to measure/events.c. It records through sample.h.
  */
 #ifndef MEASURE_RUNTIME_COLLECTOR_H
 #define MEASURE_RUNTIME_COLLECTOR_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "config.h"
 #include "measure/shared/event.h"
 
-#ifdef HAVE_PAPI
-#define COLLECTORS(X) X(usertime) X(hwc)
-#else
-#define COLLECTORS(X) X(usertime)
-#endif
+#define COLLECTORS(X) X(cputime) X(walltime) X(hwc) X(hwcsamp)
 
+/* clang-format off */
 enum {
 #define X(name) COLLECTOR_##name,
     COLLECTORS(X)
 #undef X
-        COLLECTOR_COUNT
+    COLLECTOR_COUNT
 };
+/* clang-format on */
 
-enum { COLLECTOR_STATE_SIZE = 512 };
+enum { COLLECTOR_STATE_SIZE = 1536 };
 
 struct thread;
 
-/* Each function is called on the thread that it concerns, inside thread_enter. */
+/* Each is called on the thread that it concerns, inside thread_enter. All but two are optional. */
 struct collector {
-    const char *name;
-    /* Once for each of its events, in a process that has not yet started any collector. */
+    const char *names[2]; /* as in an event */
+    /* Once for each of its events, before any thread is attached. */
     void (*configure)(const struct event *event, unsigned position);
     void (*attach)(struct thread *thread);
-    /* Optional and async-signal-safe: charge what was measured since the last sample. */
+    /* Async-signal-safe: charge what was measured since the last sample. */
     void (*settle)(struct thread *thread);
-    /* Async-signal-safe: send this thread no more `signal`. */
-    void (*silence)(struct thread *thread, int signal);
+    /* Async-signal-safe: send this thread no more ticks. May be called twice. */
     void (*detach)(struct thread *thread);
-    /* Optional: in the child of a fork, before `attach`. The thread's state is the parent's. */
-    void (*after_fork)(void);
+    /* In the child of a fork, for each of the parent's threads: close what was inherited. */
+    void (*disown)(struct thread *thread);
 };
 
 #define X(name) extern const struct collector name##_collector;
 COLLECTORS(X)
 #undef X
 
-/* For the runtime: these reach every collector in use. */
+/* For the runtime: these reach the ticker and every collector in use. */
 void collectors_configure(const char *events);
-void collectors_define_metrics(struct thread *thread);
-void collectors_attach(struct thread *thread);
+void collectors_attach(struct thread *thread, uint64_t cpu_time_before);
+/* Needs no thread_enter, and little of the thread's stack. */
 void collectors_settle(struct thread *thread);
-void collectors_silence(struct thread *thread, int signal);
+/* Settles too. Async-signal-safe. */
 void collectors_detach(struct thread *thread);
-void collectors_after_fork(void);
-
-/* For collectors. A value of 1 is 10^-decimals of the unit. The strings must stay valid. */
-struct metric {
-    const char *name, *unit, *description;
-    unsigned decimals;
-    unsigned position; /* of the event that measures it */
-};
-
-uint32_t metric_declare(const struct metric *metric);
-
-/* Charges `weight` to the stack that a tick interrupted. `cpu_time` is the thread's, now. */
-void sample_take(struct thread *thread, const void *context, uint32_t metric, uint64_t weight,
-                 uint64_t cpu_time);
-/* Charges cost that no sample saw to the thread's latest sample, or marks it as not sampled. */
-void sample_remainder(struct thread *thread, uint32_t metric, uint64_t weight, uint64_t cpu_time);
+void collectors_disown(struct thread *thread);
 
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/system.h"
@@ -17,7 +18,7 @@ static bool keeps_runtime(char *const *environment)
     bool preloaded = false, configured = false;
     for (; environment && *environment; environment++) {
         const char *entry = *environment;
-        preloaded |= strncmp(entry, "LD_PRELOAD=", 11) == 0 && strstr(entry, RUNTIME_LIBRARY);
+        preloaded |= strncmp(entry, "LD_PRELOAD=", 11) == 0 && strstr(entry, RUNTIME_STEM);
         configured |= strncmp(entry, SETTING_FOLDER "=", sizeof SETTING_FOLDER) == 0;
     }
     return preloaded && configured;
@@ -26,7 +27,7 @@ static bool keeps_runtime(char *const *environment)
 /* Returns the signal mask to go back to if the exec fails. */
 static uint64_t before_exec(const char *program, char *const *environment)
 {
-    if (!keeps_runtime(environment))
+    if (linkage_needs_preload && !keeps_runtime(environment))
         process_note("a program was started with an environment that turns measuring off", program);
     process_end(LOG_REPLACED_BY_EXEC);
     /* The new image inherits the mask that the program believes in. */

@@ -1,13 +1,11 @@
 #include "measure/runtime/frame_rule.h"
 
 #include <fcntl.h>
-#include <libunwind.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-#include "config.h"
+#include "measure/runtime/linkage.h"
 #include "measure/runtime/system.h"
-#include "measure/shared/library.h"
 
 /*
  * Made-up values. Register n holds REGISTER_TAG + n * TAG_STRIDE, and memory near such a value
@@ -17,18 +15,8 @@
 #define TAG_STRIDE (UINT64_C(1) << 32)
 #define LOADED_TAG UINT64_C(0x2000000000000000)
 
-#define QUOTE(name) #name
-#define SYMBOL(name) QUOTE(name)
-
-static struct {
-    __typeof__(&unw_init_remote) init_remote;
-    __typeof__(&unw_step) step;
-    __typeof__(&unw_get_reg) get_reg;
-    int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int,
-                        void *);
-    unw_addr_space_t space;
-} unwind;
-
+static struct libunwind unwind;
+static unw_addr_space_t address_space;
 static _Atomic unsigned pauses, users;
 
 /* What the accessors see during one step. */
@@ -80,7 +68,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_i
     table.u.rti.table_data = module->frame_index + sizeof header;
     table.u.rti.table_len = header.count;
     step->has_entry =
-        unwind.search_table(space, address, &table, info, need_unwind_info, step) >= 0;
+        unwind.dwarf_search_unwind_table(space, address, &table, info, need_unwind_info, step) >= 0;
     return step->has_entry ? 0 : -UNW_EINVAL;
 }
 
@@ -130,7 +118,7 @@ static int access_register(unw_addr_space_t space, unw_regnum_t reg, unw_word_t 
 static int take_step(struct step *step)
 {
     unw_cursor_t cursor;
-    int result = unwind.init_remote(&cursor, unwind.space, step);
+    int result = unwind.init_remote(&cursor, address_space, step);
     if (result >= 0)
         result = unwind.step(&cursor);
     if (result <= 0)
@@ -172,8 +160,8 @@ static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REG
 bool frame_rule_find(struct frame_rule *rule)
 {
     rule->kind = RULE_UNKNOWN;
-    if (!unwind.space || !enter_library())
-        return !unwind.space;
+    if (!address_space || !enter_library())
+        return !address_space;
     struct step step = { .module = rule->module };
     for (unsigned reg = 0; reg < ARCH_REGISTERS; reg++)
         step.registers[reg] = REGISTER_TAG + reg * TAG_STRIDE;
@@ -250,20 +238,12 @@ const char *frame_rules_start(void)
                                          .get_dyn_info_list_addr = get_dynamic_info,
                                          .access_mem = access_memory,
                                          .access_reg = access_register };
-    void *library = library_open(UNWIND_LIBRARY);
-    if (!library)
-        return dlerror();
-    const __typeof__(&unw_create_addr_space) create = dlsym(library, SYMBOL(unw_create_addr_space));
-    unwind.init_remote = dlsym(library, SYMBOL(unw_init_remote));
-    unwind.step = dlsym(library, SYMBOL(unw_step));
-    unwind.get_reg = dlsym(library, SYMBOL(unw_get_reg));
-    unwind.search_table = dlsym(library, SYMBOL(UNW_OBJ(dwarf_search_unwind_table)));
-    if (create && unwind.init_remote && unwind.step && unwind.get_reg && unwind.search_table)
-        unwind.space = create(&accessors, 0); /* starts with libunwind's own cache off */
-    if (!unwind.space) {
-        dlerror();
-        return "it lacks the remote interface";
-    }
+    const char *failure = linkage_libunwind(&unwind);
+    if (failure)
+        return failure;
+    address_space = unwind.create_addr_space(&accessors, 0); /* with libunwind's own cache off */
+    if (!address_space)
+        return "out of memory";
     initialise_without_pipe();
     return NULL;
 }

@@ -22,6 +22,7 @@ struct log_header *log_header;
 static struct log_header identity; /* the fields that a forked child shares */
 static char folder[PATH_MAX - 128], path[PATH_MAX];
 static uint32_t page_size;
+static uint64_t image_cpu_clock;
 static _Atomic uint64_t next_offset;
 
 /* The program may close or reuse any descriptor, so this one is verified before each use. */
@@ -46,9 +47,11 @@ bool log_configure(const char *log_folder, bool traced)
     strcpy(folder, log_folder);
     page_size = (uint32_t)getpagesize();
     const struct rank rank = rank_from_environment();
-    identity = (struct log_header){
-        .version = LOG_VERSION, .traced = traced, .rank = rank.number, .rank_count = rank.count
-    };
+    identity = (struct log_header){ .version = LOG_VERSION,
+                                    .traced = traced,
+                                    .rank = rank.number,
+                                    .rank_count = rank.count,
+                                    .job = rank.job };
     struct utsname names = { 0 };
     SYSTEM(uname, &names);
     snprintf(identity.host, sizeof identity.host, "%s", names.nodename);
@@ -70,8 +73,9 @@ static bool is_ours(int fd)
 static int open_log(void)
 {
     int fd = descriptor;
-    if (is_ours(fd))
-        return fd;
+    struct stat status = { 0 };
+    if (is_ours(fd)) /* a removed log would only fill the disk */
+        return SYSTEM(fstat, fd, &status) == 0 && !status.st_nlink ? -ENOENT : fd;
     const long opened = SYSTEM(openat, AT_FDCWD, path, O_RDWR | O_CLOEXEC);
     if (opened < 0)
         return (int)opened;
@@ -114,7 +118,8 @@ static long extend(uint32_t size)
     const uint64_t offset = atomic_fetch_add(&next_offset, size);
     const long result = reserve(fd, offset, size);
     return result < 0 ? result
-                      : SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, offset);
+                      : SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+                               fd, offset);
 }
 
 static bool is_empty(const struct log_header *header)
@@ -132,8 +137,9 @@ static bool remove_empty_predecessor(void)
         return false;
     const bool whole = SYSTEM(read, fd, &header, sizeof header) == sizeof header;
     SYSTEM(close, fd);
-    return whole && header.ending == LOG_REPLACED_BY_EXEC && is_empty(&header) &&
-           SYSTEM(unlinkat, AT_FDCWD, path, 0) == 0;
+    const bool replaced = whole && header.ending == LOG_REPLACED_BY_EXEC;
+    image_cpu_clock = replaced ? header.exec_cpu_clock : 0;
+    return replaced && is_empty(&header) && SYSTEM(unlinkat, AT_FDCWD, path, 0) == 0;
 }
 
 static long create_file(long pid)
@@ -174,9 +180,15 @@ bool log_create(void)
     return true;
 }
 
+uint64_t log_image_cpu_clock(void)
+{
+    return image_cpu_clock;
+}
+
 void log_end(enum log_ending ending, bool keep_empty)
 {
     log_header->end_time = log_now();
+    log_header->exec_cpu_clock = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     log_header->ending = ending;
     if (!keep_empty && is_empty(log_header))
         SYSTEM(unlinkat, AT_FDCWD, path, 0);

@@ -1,6 +1,5 @@
 #include "measure/runtime/modules.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -10,8 +9,8 @@
 
 #include "common/hash.h"
 #include "common/log_format.h"
+#include "measure/runtime/linkage.h"
 #include "measure/runtime/system.h"
-#include "measure/runtime/wrap.h"
 
 enum { MAX_SEGMENTS = 64, MAX_LINK_MAPS = 10000 };
 
@@ -46,24 +45,24 @@ static _Atomic unsigned unloading;
 void modules_start(void)
 {
     struct found_object self;
-    find_object = (__typeof__(find_object))dlsym(RTLD_DEFAULT, "_dl_find_object");
-    if (!find_object)
-        dlerror();
-    else if (find_object((uintptr_t)modules_start, &self) != 0)
+    find_object = (__typeof__(find_object))linkage_find_object();
+    if (find_object && find_object((uintptr_t)modules_start, &self) != 0)
         find_object = NULL;
-    program_map = _r_debug.r_map;
+    program_map = linkage_link_maps();
     program_segments = getauxval(AT_PHDR);
     program_segment_count = getauxval(AT_PHNUM);
     page_size = getauxval(AT_PAGESZ);
 }
 
-EXPORTED int dlclose(void *handle)
+void modules_begin_unload(void)
 {
     unloading++;
-    const int result = NEXT(dlclose)(handle);
+}
+
+void modules_end_unload(void)
+{
     unloads++;
     unloading--;
-    return result;
 }
 
 /* The only module that can hold `address`. The list may change under us, so reads are checked. */
@@ -194,7 +193,6 @@ static void describe(struct module *module, const struct sighting *seen)
             module->tables_end = (module->bias + around->p_vaddr + around->p_memsz + 7) & ~7UL;
         }
     }
-    module->is_runtime = loaded_segment(&seen->image, (uintptr_t)modules_start) != NULL;
     module->link_map = seen->address;
     module_id(&seen->image, module->id);
     find_path(module, seen);

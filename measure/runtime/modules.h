@@ -16,7 +16,6 @@ enum { MODULE_LIMIT = 16384 };
 
 struct module {
     uint32_t number;
-    bool is_runtime; /* this library */
     uintptr_t start, end, bias;
     uintptr_t frame_index;              /* .eh_frame_hdr, or 0 */
     uintptr_t tables_start, tables_end; /* the segment around it, which is safe to read */
@@ -28,6 +27,9 @@ struct module {
 };
 
 void modules_start(void);
+/* Around anything that may unload a module. */
+void modules_begin_unload(void);
+void modules_end_unload(void);
 /* NULL for an address outside every binary. */
 struct module *module_at(uintptr_t address);
 /* Whether `address`, which was once in `module`, still is. */

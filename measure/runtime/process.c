@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "measure/runtime/control.h"
+#include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
@@ -55,11 +57,8 @@ void process_end(enum log_ending ending)
     if (!process_is_measured())
         return;
     struct thread *thread = thread_self;
-    if (thread && !thread->busy) {
-        const struct thread_guard guard = thread_enter(thread);
+    if (thread && !thread->busy)
         collectors_settle(thread);
-        thread_leave(thread, &guard);
-    }
     /* An exec may fail, so it is the next image that removes an empty log. */
     log_end(ending, is_launched_program || ending != LOG_EXITED);
 }
@@ -110,61 +109,53 @@ static void after_fork_in_child(void)
     noted_topics = 0;
     has_log = has_log && thread && !thread->busy && log_create();
     if (has_log) {
-        int cancellation;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
         const struct thread_guard guard = thread_enter(thread);
         thread_keep_only(thread);
-        collectors_define_metrics(thread);
-        collectors_after_fork();
-        collectors_attach(thread);
+        metrics_define(thread);
+        collectors_attach(thread, 0);
         thread_leave(thread, &guard);
-        pthread_setcancelstate(cancellation, NULL);
     }
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
 }
 
-static void start_collecting(struct thread *thread, const char *events)
+static void start_collecting(struct thread *thread, const char *folder, const char *events)
 {
     struct thread_guard guard = thread_enter(thread);
     modules_start();
     const char *failure = frame_rules_start();
     if (failure)
         process_note("there are no call stacks, since libunwind could not be loaded", failure);
+    control_start(folder);
     collectors_configure(events);
-    collectors_define_metrics(thread);
-    collectors_attach(thread);
+    metrics_define(thread);
+    thread->cpu_time = log_image_cpu_clock();
+    collectors_attach(thread, thread->cpu_time);
     signals_attach(thread, &guard.mask); /* by now every collector has its signal */
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     on_exit(at_exit, NULL);
     thread_leave(thread, &guard);
 }
 
-__attribute__((constructor)) void process_start(void)
+__attribute__((constructor(101))) void process_start(void)
 {
     static atomic_flag started = ATOMIC_FLAG_INIT;
     if (atomic_flag_test_and_set(&started))
         return;
     const int saved_errno = errno;
     wrap_resolve_all();
+    const bool wanted = linkage_prepare();
     const char *folder = getenv(SETTING_FOLDER), *events = getenv(SETTING_EVENTS);
-    const char *trace = getenv(SETTING_TRACE), *launcher = getenv(SETTING_LAUNCHER);
-    if (folder && events && log_configure(folder, trace && strcmp(trace, "1") == 0) &&
+    const char *launcher = getenv(SETTING_LAUNCHER);
+    if (wanted && folder && events && log_configure(folder, setting_is_on(SETTING_TRACE)) &&
         log_create()) {
         own_pid = log_header->pid;
         is_launched_program = launcher && strtol(launcher, NULL, 10) == log_header->parent_pid;
         struct thread *thread = thread_adopt_first();
         has_log = thread != NULL;
         if (thread)
-            start_collecting(thread, events);
+            start_collecting(thread, folder, events);
         else
             log_header->stop_cause = ENOMEM;
     }
     errno = saved_errno;
-}
-
-/* Otherwise a program built with AddressSanitizer refuses to start after a preloaded library. */
-EXPORTED const char *__asan_default_options(void);
-const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
 }

@@ -24,7 +24,7 @@ enum note_topic {
     NOTE_TICKS_ONLY,
     NOTE_NO_CLOCK,
     NOTE_COUNTER_FAILED,
-    NOTE_COUNTER_CLOSED,
+    NOTE_BACKED_OFF,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

@@ -16,7 +16,6 @@ static struct owned_signal {
 } owned[2];
 
 static uint64_t owned_bits;
-static void (*interceptor)(int signal, const struct sigaction *action);
 
 static uint64_t bit(int signal)
 {
@@ -44,6 +43,11 @@ static struct owned_signal *find_owned(int signal)
     return NULL;
 }
 
+static bool has_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
 static void send_again(const struct thread *thread, const siginfo_t *info)
 {
     const long pid = SYSTEM(getpid);
@@ -56,25 +60,20 @@ static void send_again(const struct thread *thread, const siginfo_t *info)
 /* The program waits for this signal with it blocked. Only really blocking it gets that right. */
 static void give_up_signal(struct thread *thread, const siginfo_t *info, ucontext_t *context)
 {
-    collectors_silence(thread, info->si_signo);
+    collectors_detach(thread);
     process_note_once(NOTE_SIGNAL_TAKEN, "sampling stopped early on threads that block and receive "
                                          "the signal it uses");
     set_bits(&context->uc_sigmask, bits_of(&context->uc_sigmask) | bit(info->si_signo));
     thread->given_up |= bit(info->si_signo);
+    thread->blocked &= ~bit(info->si_signo); /* from now on the real mask tells */
     send_again(thread, info);
 }
 
 static void deliver_to_program(struct owned_signal *signal, siginfo_t *info, ucontext_t *context)
 {
     const struct sigaction action = signal->wanted;
-    if (action.sa_handler == SIG_IGN ||
-        (action.sa_handler == SIG_DFL && signal->number == TICK_SIGNAL))
+    if (!has_handler(&action))
         return;
-    if (action.sa_handler == SIG_DFL) {
-        NEXT(sigaction)(signal->number, &action, NULL);
-        raise(signal->number);
-        return;
-    }
     if (action.sa_flags & SA_RESETHAND)
         signal->wanted.sa_handler = SIG_DFL;
     const uint64_t mask = bits_of(&context->uc_sigmask) | bits_of(&action.sa_mask) |
@@ -94,7 +93,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     const bool was_busy = thread && thread->busy;
     if (thread)
         thread->busy = true;
-    bool handled = signal->handler(was_busy ? NULL : thread, info, context);
+    bool handled = signal->handler(thread, info, context);
     if (!handled && thread && thread->blocked & bit(number) && process_is_measured()) {
         give_up_signal(thread, info, context);
         handled = true;
@@ -106,18 +105,34 @@ static void on_signal(int number, siginfo_t *info, void *context)
         deliver_to_program(signal, info, context);
 }
 
+/* Whether the program has a handler of its own for the ticks' signal, and so may rely on masks. */
+static bool is_awaited_by_handler(void)
+{
+    const struct owned_signal *signal = find_owned(TICK_SIGNAL);
+    return signal && has_handler(&signal->wanted);
+}
+
+static void install_handler(const struct owned_signal *signal, struct sigaction *old)
+{
+    const bool interrupts = has_handler(&signal->wanted) && !(signal->wanted.sa_flags & SA_RESTART);
+    struct sigaction action = { .sa_sigaction = on_signal,
+                                .sa_flags =
+                                    SA_SIGINFO | SA_ONSTACK | (interrupts ? 0 : SA_RESTART) };
+    set_bits(&action.sa_mask, UINT64_MAX); /* sigfillset would leave out thread cancellation */
+    NEXT(sigaction)(signal->number, &action, old);
+}
+
 void signals_own(int signal, tick_handler *handler)
 {
-    struct owned_signal *slot = &owned[owned[0].handler != NULL];
-    if (find_owned(signal) || slot->handler)
+    struct owned_signal *slot = owned;
+    if (find_owned(signal))
         return;
+    while (slot->handler)
+        slot++;
     slot->number = signal;
     slot->handler = handler;
     owned_bits |= bit(signal);
-    struct sigaction action = { .sa_sigaction = on_signal,
-                                .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-    set_bits(&action.sa_mask, UINT64_MAX); /* sigfillset would leave out thread cancellation */
-    NEXT(sigaction)(signal, &action, &slot->wanted);
+    install_handler(slot, &slot->wanted);
 }
 
 uint64_t signals_owned(void)
@@ -125,17 +140,12 @@ uint64_t signals_owned(void)
     return owned_bits;
 }
 
-void signals_intercept(void (*receiver)(int signal, const struct sigaction *action))
-{
-    interceptor = receiver;
-}
-
 /* The program's handlers share the stack that ticks arrive on, so the larger of the two is used. */
 static long install_stack(const struct thread *thread, const stack_t *wanted)
 {
-    const stack_t ours = { .ss_sp = thread->signal_stack, .ss_size = SIGNAL_STACK_SIZE };
-    const bool theirs = !(wanted->ss_flags & SS_DISABLE) && wanted->ss_size >= SIGNAL_STACK_SIZE;
-    return SYSTEM(sigaltstack, theirs ? wanted : &ours, NULL);
+    const bool theirs =
+        !(wanted->ss_flags & SS_DISABLE) && wanted->ss_size >= thread->signal_stack.ss_size;
+    return SYSTEM(sigaltstack, theirs ? wanted : &thread->signal_stack, NULL);
 }
 
 void signals_attach(struct thread *thread, uint64_t *mask)
@@ -153,28 +163,45 @@ bool signals_detach(struct thread *thread, uint64_t *mask)
     return SYSTEM(sigaltstack, &thread->alternate_stack, NULL) == 0;
 }
 
-static bool is_runtime_calling(void)
+/*
+ * Ticks stay unblocked in the program's handlers too, or their time would go to the code that they
+ * interrupted. The program still sees the mask that it set.
+ */
+static int set_foreign_action(int number, const struct sigaction *action, struct sigaction *old)
 {
-    return thread_self && thread_self->busy;
+    static uint64_t removed_bits[NSIG];
+    if (number <= 0 || number >= NSIG || !owned_bits)
+        return NEXT(sigaction)(number, action, old);
+    const uint64_t before = removed_bits[number];
+    const uint64_t removed = action ? bits_of(&action->sa_mask) & owned_bits : before;
+    if (removed != before && process_is_vfork_child())
+        return NEXT(sigaction)(number, action, old);
+    struct sigaction real;
+    if (action) {
+        real = *action;
+        if (!is_awaited_by_handler())
+            set_bits(&real.sa_mask, bits_of(&real.sa_mask) & ~removed);
+    }
+    const int result = NEXT(sigaction)(number, action ? &real : NULL, old);
+    if (result == 0)
+        removed_bits[number] = removed;
+    if (result == 0 && old && old->sa_handler != SIG_DFL)
+        set_bits(&old->sa_mask, bits_of(&old->sa_mask) | before);
+    return result;
 }
 
 EXPORTED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    if (interceptor && is_runtime_calling()) {
-        if (old)
-            memset(old, 0, sizeof *old);
-        if (action)
-            interceptor(number, action);
-        return 0;
-    }
     struct owned_signal *signal = find_owned(number);
     if (!signal)
-        return NEXT(sigaction)(number, action, old);
+        return set_foreign_action(number, action, old);
     const struct sigaction previous = signal->wanted;
-    if (action && process_is_vfork_child())
+    if (action && process_is_vfork_child()) {
         NEXT(sigaction)(number, action, NULL);
-    else if (action)
+    } else if (action) {
         signal->wanted = *action;
+        install_handler(signal, NULL);
+    }
     if (old)
         *old = previous;
     return 0;
@@ -188,7 +215,7 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 
 EXPORTED sighandler_t signal(int number, sighandler_t handler)
 {
-    if (find_owned(number) || (interceptor && is_runtime_calling()))
+    if (find_owned(number))
         return set_handler(number, handler, SA_RESTART);
     return NEXT(signal)(number, handler);
 }
@@ -206,7 +233,8 @@ static int change_mask(__typeof__(&sigprocmask) next, int how, const sigset_t *s
     struct thread *thread = thread_self;
     if (!thread || thread->busy)
         return next(how, set, old);
-    const uint64_t before = thread->blocked, asked = set ? bits_of(set) & owned_bits : 0;
+    const uint64_t before = thread->blocked,
+                   asked = set ? bits_of(set) & owned_bits & ~thread->given_up : 0;
     uint64_t after = before;
     sigset_t real;
     if (set) {

@@ -24,11 +24,6 @@ typedef bool tick_handler(struct thread *thread, siginfo_t *info, void *context)
 
 /* Takes over `signal`. While the process starts, and for at most two signals. */
 void signals_own(int signal, tick_handler *handler);
-/*
- * A handler that a library installs while the runtime is calling it is not installed but passed to
- * `receiver`, which can own the signal and call the handler itself.
- */
-void signals_intercept(void (*receiver)(int signal, const struct sigaction *action));
 
 /* The owned signals, as a kernel mask. */
 uint64_t signals_owned(void);

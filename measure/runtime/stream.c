@@ -9,12 +9,12 @@
 
 enum {
     LARGEST_EXTENT = 128 * 1024,
-    TRACE_RECORDS_SIZE = 8 * VARINT_MAX, /* a switch, an idle record and a sample */
-    LEAST_IDLE_NS = 100 * 1000,          /* shorter gaps are interrupts, not idleness */
+    TRACE_RECORDS_SIZE = 12 * VARINT_MAX, /* a switch, an idle record and two others */
+    LEAST_IDLE_NS = 100 * 1000,           /* shorter gaps are interrupts, not idleness */
     FIRST_TABLE_CAPACITY = 512,
 };
 
-/* Maps (parent, frame) to a node, and (node, TOTAL_KEY + metric) to a struct log_total. */
+/* Maps (parent, frame) to a node, and (node, TOTAL_KEY + which total) to a struct log_total. */
 struct stream_entry {
     uint64_t key;
     uint64_t value; /* 0: free */
@@ -124,7 +124,8 @@ bool stream_define(struct stream *stream, enum log_definition type, const uint64
 
 static uint8_t *put_switch(const struct stream *stream, uint8_t *out)
 {
-    return varint_put(varint_put(out, (uint64_t)stream->thread << 2 | LOG_SWITCH), stream->time);
+    return varint_put(varint_put(out, (uint64_t)stream->thread << LOG_KIND_BITS | LOG_SWITCH),
+                      stream->time);
 }
 
 void stream_begin_thread(struct stream *stream, uint32_t thread, uint32_t kernel_id)
@@ -169,13 +170,13 @@ uint32_t stream_child(struct stream *stream, uint32_t parent, uint64_t frame)
     return (uint32_t)entry->value;
 }
 
-uint32_t stream_node(struct stream *stream, const struct stack *stack)
+uint32_t stream_node(struct stream *stream, const struct stack *stack, uint32_t *shared)
 {
     size_t depth = 0;
     while (depth < stack->depth && depth < stream->path_depth &&
            stream->path_frames[depth] == stack->frames[stack->depth - 1 - depth])
         depth++;
-    uint32_t node = depth ? stream->path_nodes[depth - 1] : 0;
+    uint32_t node = *shared = depth ? stream->path_nodes[depth - 1] : 0;
     for (; depth < stack->depth; depth++) {
         const uint64_t frame = stack->frames[stack->depth - 1 - depth];
         node = stream_child(stream, node, frame);
@@ -188,6 +189,12 @@ uint32_t stream_node(struct stream *stream, const struct stack *stack)
     return node;
 }
 
+static uint8_t *put_cost(uint8_t *out, const struct charge *charge, uint64_t step)
+{
+    out = varint_put(varint_put(out, (uint64_t)charge->node << LOG_KIND_BITS | charge->kind), step);
+    return varint_put(varint_put(out, charge->metric), charge->weight);
+}
+
 static bool add_to_trace(struct stream *stream, const struct charge *charge)
 {
     uint8_t *out = room(stream, &stream->trace, LOG_TRACE, TRACE_RECORDS_SIZE);
@@ -195,21 +202,30 @@ static bool add_to_trace(struct stream *stream, const struct charge *charge)
         return false;
     if (!stream->trace->committed)
         out = put_switch(stream, out); /* every extent can be read on its own */
-    uint64_t step = charge->time - stream->time;
-    const uint64_t idle = step > charge->running ? step - charge->running : 0;
-    if (idle > LEAST_IDLE_NS && idle > charge->running / 4) {
+    uint64_t step = charge->time > stream->time ? charge->time - stream->time : 0;
+    stream->time += step;
+    const uint64_t waiting = charge->kind == LOG_WAIT ? charge->weight : 0;
+    const uint64_t covered = charge->running + waiting, idle = step > covered ? step - covered : 0;
+    if (idle > LEAST_IDLE_NS && idle > covered / 4) {
         out = varint_put(varint_put(out, LOG_IDLE), idle);
         step -= idle;
     }
-    out = varint_put(varint_put(out, (uint64_t)charge->node << 2 | charge->kind), step);
-    commit(stream->trace, varint_put(varint_put(out, charge->metric), charge->weight));
-    stream->time = charge->time;
+    if (waiting && step > waiting) {
+        const struct charge before = { .kind = LOG_REMAINDER,
+                                       .node = charge->running_node,
+                                       .metric = charge->metric };
+        out = put_cost(out, &before, step - waiting);
+        step = waiting;
+    }
+    commit(stream->trace, put_cost(out, charge, step));
     return true;
 }
 
 static bool add_to_totals(struct stream *stream, const struct charge *charge)
 {
-    struct stream_entry *entry = find_entry(stream, charge->node, TOTAL_KEY + charge->metric);
+    const bool is_wait = charge->kind == LOG_WAIT;
+    struct stream_entry *entry =
+        find_entry(stream, charge->node, TOTAL_KEY + 2 * charge->metric + is_wait);
     if (!entry)
         return false;
     struct log_total *total = (struct log_total *)entry->value;
@@ -217,12 +233,12 @@ static bool add_to_totals(struct stream *stream, const struct charge *charge)
         total = (struct log_total *)room(stream, &stream->totals, LOG_TOTALS, sizeof *total);
         if (!total)
             return false;
-        *total = (struct log_total){ stream->thread, charge->node, charge->metric, 0, 0, 0 };
+        *total = (struct log_total){ stream->thread, charge->node, charge->metric, is_wait, 0, 0 };
         commit(stream->totals, total + 1);
         entry->value = (uintptr_t)total;
     }
     total->value += charge->weight;
-    total->samples += charge->kind == LOG_SAMPLE;
+    total->samples += charge->kind != LOG_REMAINDER;
     return true;
 }
 
@@ -231,4 +247,20 @@ bool stream_charge(struct stream *stream, const struct charge *charge)
     if (charge->node == STREAM_NO_NODE || log_is_stopped())
         return false;
     return log_header->traced ? add_to_trace(stream, charge) : add_to_totals(stream, charge);
+}
+
+void stream_point(struct stream *stream, uint32_t metric, uint64_t time, uint64_t count)
+{
+    uint8_t *out = room(stream, &stream->points, LOG_POINTS, 4 * VARINT_MAX);
+    if (!out)
+        return;
+    out = varint_put(varint_put(out, stream->thread), metric);
+    commit(stream->points, varint_put(varint_put(out, time), count));
+}
+
+struct log_state *stream_state(struct stream *stream)
+{
+    if (!stream->state && room(stream, &stream->state, LOG_STATE, sizeof(struct log_state)))
+        commit(stream->state, (struct log_state *)(stream->state + 1) + 1);
+    return stream->state ? (struct log_state *)(stream->state + 1) : NULL;
 }

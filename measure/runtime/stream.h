@@ -21,7 +21,7 @@ struct stream {
     uint32_t number; /* 0 until first used */
     uint32_t thread;
     uint64_t time; /* of the thread's latest trace record */
-    struct log_extent *definitions, *trace, *totals;
+    struct log_extent *definitions, *trace, *totals, *points, *state;
 
     struct stream_entry *table; /* finds nodes, and the totals of a node */
     size_t table_capacity, table_count;
@@ -40,18 +40,26 @@ void stream_begin_thread(struct stream *stream, uint32_t thread, uint32_t kernel
 /* Appends a definition: `count` numbers, then the strings of a NULL-terminated list. */
 bool stream_define(struct stream *stream, enum log_definition type, const uint64_t *numbers,
                    size_t count, const char *const *strings);
-/* The node of a whole stack, or of one more frame. STREAM_NO_NODE if it could not be recorded. */
-uint32_t stream_node(struct stream *stream, const struct stack *stack);
+/*
+ * The node of a whole stack, or of one more frame; STREAM_NO_NODE if it could not be recorded.
+ * `shared` gets the node of the part that the stack has in common with the previous one.
+ */
+uint32_t stream_node(struct stream *stream, const struct stack *stack, uint32_t *shared);
 uint32_t stream_child(struct stream *stream, uint32_t parent, uint64_t frame);
 
 struct charge {
-    enum log_trace_kind kind; /* LOG_SAMPLE or LOG_REMAINDER */
+    enum log_trace_kind kind; /* LOG_SAMPLE, LOG_REMAINDER or LOG_WAIT */
     uint32_t node, metric;
     uint64_t weight;
     uint64_t time;
-    uint64_t running; /* CPU time since the thread's previous charge; the rest was idle */
+    uint64_t running;      /* CPU time since the thread's previous charge */
+    uint32_t running_node; /* for a wait: where that time is drawn */
 };
 
 bool stream_charge(struct stream *stream, const struct charge *charge);
+/* A point on the thread's track of `metric`. */
+void stream_point(struct stream *stream, uint32_t metric, uint64_t time, uint64_t count);
+/* The slot that a reader of a hung or killed job looks at. NULL if it could not be made. */
+struct log_state *stream_state(struct stream *stream);
 
 #endif

@@ -1,6 +1,7 @@
 #include "measure/runtime/thread.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
@@ -15,7 +16,12 @@
 #include "measure/runtime/system.h"
 #include "measure/runtime/wrap.h"
 
-enum { CONTROL_BLOCK_ROOM = 8192 };
+enum {
+    CONTROL_BLOCK_ROOM = 8192,
+    ROOMY_SIGNAL_STACK = 8 * 1024 * 1024,
+    SMALL_SIGNAL_STACK = 256 * 1024,
+    LONGEST_ATTACH_NS = 100 * 1000 * 1000,
+};
 
 extern void *__libc_stack_end;
 
@@ -42,15 +48,35 @@ void thread_leave(struct thread *thread, const struct thread_guard *guard)
     errno = guard->saved_errno;
 }
 
+void thread_work(struct thread *thread, void (*work)(void *), void *argument)
+{
+    const struct thread_guard guard = thread_enter(thread);
+    if (guard.was_busy)
+        work(argument);
+    else
+        arch_call_on_stack(work, argument, thread->work_stack + WORK_STACK_SIZE);
+    thread_leave(thread, &guard);
+}
+
+/* The program's SA_ONSTACK handlers run there too, and may expect as much as a normal stack has. */
+static size_t signal_stack_size(void)
+{
+    struct rlimit space = { 0, 0 }, data = { 0, 0 };
+    SYSTEM(prlimit64, 0, RLIMIT_AS, NULL, &space);
+    SYSTEM(prlimit64, 0, RLIMIT_DATA, NULL, &data);
+    return (space.rlim_cur & data.rlim_cur) == RLIM_INFINITY ? ROOMY_SIGNAL_STACK
+                                                             : SMALL_SIGNAL_STACK;
+}
+
 static struct thread *allocate_thread(void)
 {
-    const size_t guard_size = (size_t)getpagesize();
-    char *pages = system_allocate(guard_size + SIGNAL_STACK_SIZE + sizeof(struct thread));
+    const size_t guard_size = (size_t)getpagesize(), stack_size = signal_stack_size();
+    char *pages = system_allocate(guard_size + stack_size + sizeof(struct thread));
     if (!pages)
         return NULL;
     SYSTEM(mprotect, pages, guard_size, PROT_NONE);
-    struct thread *thread = (struct thread *)(pages + guard_size + SIGNAL_STACK_SIZE);
-    thread->signal_stack = pages + guard_size;
+    struct thread *thread = (struct thread *)(pages + guard_size + stack_size);
+    thread->signal_stack = (stack_t){ .ss_sp = pages + guard_size, .ss_size = stack_size };
     thread->in_use = true;
     thread->next = all_threads;
     while (!atomic_compare_exchange_weak(&all_threads, &thread->next, thread)) {
@@ -76,6 +102,7 @@ static void begin_recording(struct thread *thread)
     thread->kernel_id = (int)SYSTEM(gettid);
     thread->cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     thread->last_node = 0;
+    thread->stack.effort = 0;
     stream_begin_thread(&thread->stream, thread->number, (uint32_t)thread->kernel_id);
 }
 
@@ -89,16 +116,12 @@ static void end_thread(void *opaque)
     }
     if (!process_is_measured())
         return;
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-    struct thread_guard guard = thread_enter(thread);
-    collectors_settle(thread);
     collectors_detach(thread);
+    struct thread_guard guard = thread_enter(thread);
     const bool reusable = signals_detach(thread, &guard.mask);
     thread_self = NULL;
     thread_leave(thread, &guard);
     thread->in_use = !reusable;
-    pthread_setcancelstate(cancellation, NULL);
 }
 
 struct thread *thread_adopt_first(void)
@@ -120,18 +143,19 @@ struct thread *thread_adopt_first(void)
 
 void thread_keep_only(struct thread *thread)
 {
+    for (struct thread *each = all_threads; each; each = each->next)
+        collectors_disown(each);
     thread->next = NULL;
     all_threads = thread;
     thread->number = 0;
     thread_count = 1;
     stream_forget(&thread->stream);
     begin_recording(thread);
+    thread->cpu_time = 0;
 }
 
 static void begin_thread(struct thread *thread)
 {
-    int cancellation;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
     struct thread_guard guard = thread_enter(thread);
     /* glibc keeps a thread's control block at the top of its stack. */
     const uintptr_t top = (uintptr_t)pthread_self();
@@ -143,9 +167,10 @@ static void begin_thread(struct thread *thread)
     begin_recording(thread);
     thread->cpu_time = 0;
     signals_attach(thread, &guard.mask);
-    collectors_attach(thread);
+    collectors_attach(thread, 0);
+    thread->attachments++;
+    SYSTEM(futex, &thread->attachments, FUTEX_WAKE_PRIVATE, INT_MAX);
     thread_leave(thread, &guard);
-    pthread_setcancelstate(cancellation, NULL);
 }
 
 static void *run_posix_thread(void *opaque)
@@ -193,15 +218,30 @@ static struct thread *prepare_thread(void *routine, void *argument,
     return thread;
 }
 
+/*
+ * While it opens its counters, a new thread briefly holds the lowest free descriptor. Its creator,
+ * whose code knows nothing of that, must not meet it.
+ */
+static void await_attachment(struct thread *thread, uint32_t before, bool created)
+{
+    const struct timespec patience = { 0, LONGEST_ATTACH_NS };
+    if (!created)
+        thread->in_use = false;
+    while (created && thread->attachments == before &&
+           SYSTEM(futex, &thread->attachments, FUTEX_WAIT_PRIVATE, before, &patience) !=
+               -ETIMEDOUT) {
+    }
+}
+
 EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
                             void *(*routine)(void *), void *argument)
 {
     struct thread *thread = prepare_thread(routine, argument, attributes);
     if (!thread)
         return NEXT(pthread_create)(id, attributes, routine, argument);
+    const uint32_t before = thread->attachments;
     const int result = NEXT(pthread_create)(id, attributes, run_posix_thread, thread);
-    if (result != 0)
-        thread->in_use = false;
+    await_attachment(thread, before, result == 0);
     return result;
 }
 
@@ -210,8 +250,8 @@ EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
     struct thread *thread = prepare_thread(routine, argument, NULL);
     if (!thread)
         return NEXT(thrd_create)(id, routine, argument);
+    const uint32_t before = thread->attachments;
     const int result = NEXT(thrd_create)(id, run_c11_thread, thread);
-    if (result != thrd_success)
-        thread->in_use = false;
+    await_attachment(thread, before, result == thrd_success);
     return result;
 }

@@ -6,9 +6,10 @@
 
 #include "measure/runtime/collector.h"
 #include "measure/runtime/stream.h"
+#include "measure/runtime/ticker.h"
 #include "measure/runtime/unwind.h"
 
-enum { SIGNAL_STACK_SIZE = 512 * 1024 };
+enum { WORK_STACK_SIZE = 128 * 1024 };
 
 /* Never freed: when a thread ends, a later one takes its place. */
 struct thread {
@@ -21,19 +22,22 @@ struct thread {
 
     void *routine, *argument; /* from its creator */
     size_t stack_size;
+    _Atomic uint32_t attachments; /* a futex that its creator waits on */
 
     /* The signal state that the program asked for, where the real one differs. */
     uint64_t blocked;
     uint64_t given_up; /* signals that no longer bring this thread ticks */
     stack_t alternate_stack;
-    void *signal_stack;
+    stack_t signal_stack;
 
     uint64_t cpu_time;  /* at the latest charge */
     uint32_t last_node; /* of the latest sample; 0 before the first */
 
+    struct ticker ticker;
     /* Zeroed before each collector's `attach`. */
     _Alignas(16) char collector_state[COLLECTOR_COUNT][COLLECTOR_STATE_SIZE];
 
+    _Alignas(16) char work_stack[WORK_STACK_SIZE]; /* for thread_work */
     struct stack stack;
     struct stream stream;
     struct unwinder unwinder;
@@ -56,5 +60,7 @@ struct thread_guard {
 
 struct thread_guard thread_enter(struct thread *thread);
 void thread_leave(struct thread *thread, const struct thread_guard *guard);
+/* Calls `work` between the two, and on a stack of our own: the thread's may be nearly full. */
+void thread_work(struct thread *thread, void (*work)(void *), void *argument);
 
 #endif

@@ -1,8 +1,9 @@
 #include "measure/runtime/unwind.h"
 
 #include "common/log_format.h"
+#include "measure/runtime/linkage.h"
 
-enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64 };
+enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64, QUICK_FRAME_NS = 25, SLOW_FRAME_NS = 3000 };
 
 /* `verified` is a module that is known to be still loaded. NULL outside every module. */
 static const struct frame_rule *find_rule(struct unwinder *unwinder, uintptr_t address,
@@ -58,11 +59,11 @@ static struct readable live_stack(const struct unwinder *unwinder, uintptr_t sp)
 
 void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack)
 {
-    const struct readable readable = live_stack(unwinder, registers[ARCH_SP]);
+    struct readable readable = live_stack(unwinder, registers[ARCH_SP]);
     const struct module *module = NULL;
     enum log_marker marker = LOG_CUT_STACK;
     bool interrupted = true;
-    stack->depth = 0;
+    stack->depth = stack->effort = 0;
     for (size_t steps = 0; steps < STACK_LIMIT; steps++) {
         const uintptr_t address = registers[ARCH_PC] - !interrupted;
         const struct frame_rule *rule = find_rule(unwinder, address, module);
@@ -73,17 +74,23 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
         }
         module = rule->module;
         interrupted = rule->kind == RULE_SIGNAL;
-        if (!module->is_runtime)
+        if (!linkage_is_own_code(address))
             stack->frames[stack->depth++] = frame_make(module->number, address - module->bias);
         /* The loader's entry code, which runs the constructors, has no unwind data. */
         const bool at_entry = unwinder->entry_sp - registers[ARCH_SP] + ENTRY_FRAME_SIZE <
                               2 * (uintptr_t)ENTRY_FRAME_SIZE;
         if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_UNKNOWN && at_entry))
             return;
+        const bool on_own_stack =
+            registers[ARCH_SP] - readable.start < readable.end - readable.start;
+        stack->effort +=
+            rule->kind == RULE_OFFSETS && on_own_stack ? QUICK_FRAME_NS : SLOW_FRAME_NS;
         const bool stepped =
             rule->kind == RULE_OFFSETS
                 ? apply_offsets(rule, registers, &readable)
                 : rule->kind != RULE_UNKNOWN && frame_step(rule, registers, &readable);
+        if (interrupted) /* the handler may have run on another stack */
+            readable = live_stack(unwinder, registers[ARCH_SP]);
         if (!stepped || !registers[ARCH_PC]) {
             marker = LOG_PARTIAL_STACK;
             break;

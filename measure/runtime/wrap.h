@@ -1,27 +1,38 @@
 /*
- * The libc functions that the runtime stands in front of. To add one, name it in WRAPPED, define
- * an EXPORTED function of that name and call NEXT(name). A wrapper must work before the runtime has
- * started, on a thread that it does not know, and in the child of a vfork.
+ * The libc functions that the runtime stands in front of, whether it is preloaded or linked with
+ * --wrap. To add one, name it in WRAPPED, define an EXPORTED function of that name and call
+ * NEXT(name). A wrapper must work before the runtime has started, on a thread that it does not
+ * know, and in the child of a vfork.
  */
 #ifndef MEASURE_RUNTIME_WRAP_H
 #define MEASURE_RUNTIME_WRAP_H
 
+#include "measure/runtime/blocking_calls.h"
+
+/* clang-format off */
 #define WRAPPED(X)                                                                                 \
-    X(pthread_create)                                                                              \
-    X(thrd_create) X(dlclose) X(syscall) X(_exit) X(_Exit) X(execve) X(execvpe) X(fexecve)         \
-        X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)
+    X(pthread_create) X(thrd_create) X(syscall) X(_exit) X(_Exit)                                  \
+    X(execve) X(execvpe) X(fexecve) X(execv) X(execvp) X(execl) X(execle) X(execlp)                \
+    X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)
+
+/* X takes a name and any further arguments. */
+#define ALL_WRAPPED(X) WRAPPED(X) BLOCKING_CALLS(X)
 
 enum wrapped {
-#define X(name) WRAPPED_##name,
+#define X(name, ...) WRAPPED_##name,
     WRAPPED(X)
+    WRAPPED_CORE_COUNT,
+    WRAPPED_LAST_CORE = WRAPPED_CORE_COUNT - 1,
+    BLOCKING_CALLS(X)
 #undef X
-        WRAPPED_COUNT
+    WRAPPED_COUNT
 };
+/* clang-format on */
 
 #define EXPORTED __attribute__((visibility("default")))
 #define NEXT(name) ((__typeof__(&(name)))wrap_next(WRAPPED_##name))
 
-/* Async-signal-safe once wrap_resolve_all has run. */
+/* The function that the program would have called. Async-signal-safe after wrap_resolve_all. */
 void *wrap_next(enum wrapped function);
 void wrap_resolve_all(void);
 

@@ -5,7 +5,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { DEFAULT_HERTZ = 1000, MAX_HERTZ = 20000, EVENT_TEXT_SIZE = 320 };
+enum { DEFAULT_HERTZ = 1000, MAX_HERTZ = 20000, MAX_READ_EVENTS = 6, EVENT_TEXT_SIZE = 320 };
+
+/* The argument that the launcher gives pcsamp when usertime has the name of its metric. */
+#define EVENT_RENAMED "renamed"
 
 struct event {
     char collector[24];

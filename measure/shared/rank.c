@@ -1,7 +1,10 @@
 #include "measure/shared/rank.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 
+#include "common/hash.h"
 #include "common/log_format.h"
 
 /* In order of precedence: mpirun inside an allocation also inherits Slurm's variables. */
@@ -27,12 +30,25 @@ static int32_t variable(const char *name)
     return *end || value < 0 || value > INT32_MAX ? -1 : (int32_t)value;
 }
 
+static uint64_t local_job(enum rank_source source)
+{
+    const char *name = getenv(source == RANK_OPEN_MPI || source == RANK_PMIX ? "PMIX_NAMESPACE"
+                              : source == RANK_SLURM                         ? "SLURM_STEP_ID"
+                                                                             : "PMI_JOBID");
+    if (name)
+        return hash_bytes(name, strlen(name), 0);
+    struct ucred proxy = { 0 }; /* Hydra's, at the other end of the rank's socket */
+    getsockopt(variable("PMI_FD"), SOL_SOCKET, SO_PEERCRED, &proxy, &(socklen_t){ sizeof proxy });
+    return (uint64_t)proxy.pid;
+}
+
 struct rank rank_from_environment(void)
 {
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
         const int32_t number = variable(launchers[i].number), count = variable(launchers[i].count);
         if (number >= 0 && (!launchers[i].required || variable(launchers[i].required) >= 0))
-            return (struct rank){ launchers[i].source, number, count < 0 ? 0 : (uint32_t)count };
+            return (struct rank){ launchers[i].source, number, count < 0 ? 0 : (uint32_t)count,
+                                  local_job(launchers[i].source) };
     }
-    return (struct rank){ RANK_NONE, LOG_NO_RANK, 0 };
+    return (struct rank){ RANK_NONE, LOG_NO_RANK, 0, 0 };
 }

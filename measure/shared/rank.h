@@ -10,6 +10,7 @@ struct rank {
     enum rank_source source;
     int32_t number; /* LOG_NO_RANK outside a parallel launch */
     uint32_t count; /* 0 if unknown */
+    uint64_t job;   /* tells launches apart on this host; 0 if unknown */
 };
 
 struct rank rank_from_environment(void);

@@ -25,7 +25,7 @@ def test_the_summary_says_where_how_often_and_what_next():
     rate, place, next_step = result.stderr.splitlines()
     assert int(re.search(r"\((\d+) a second\)", rate)[1]) == approx(200, rel=0.1)
     assert str(folder) in place
-    assert "db build 'my runs'" in next_step
+    assert f"db build '{folder}'" in next_step
     assert run("measure", "-q", program("phases.c"), "first:0.05").stderr == ""
 
 

@@ -119,7 +119,8 @@ def test_papi_overflows_on_a_software_clock():
     functions = report("functions")
     for name, seconds in (("first", 0.3), ("in_thread", 0.1), ("in_child", 0.2), ("second", 0.1)):
         assert cost(functions, name, event) == approx(seconds, rel=0.15)
-    assert info()["samples"] == round(info()["metrics"][0]["total"] / 0.0005)
+    unfinished_periods = info()["metrics"][0]["total"] / 0.0005 - info()["samples"]
+    assert -0.01 < unfinished_periods < 2 * info()["threads"]
     assert info()["notes"] == []
 
 

@@ -151,6 +151,14 @@ static void compare(struct view *view, struct model *model, uint64_t total)
     assert_int_equal(rows, expected_rows);
 }
 
+static uint64_t weight_before(const struct sample *sample, uint64_t time)
+{
+    uint64_t elapsed = 0;
+    for (uint64_t t = sample->from; t < sample->time && t < time; t++)
+        elapsed++;
+    return sample->weight * elapsed / (sample->time - sample->from);
+}
+
 static void check_views(struct random_run *run, const struct selection *selection)
 {
     static const struct {
@@ -164,6 +172,7 @@ static void check_views(struct random_run *run, const struct selection *selectio
                   { "loops", NULL, KIND_LOOP },
                   { "lines", NULL, KIND_LINE },
                   { "modules", NULL, KIND_MODULE } };
+    static struct sample parts[RUN_SAMPLES];
     struct error err;
     struct profile *profile = scratch_open(&run->scratch);
     assert_true(profile_select(profile, selection, &err));
@@ -171,16 +180,19 @@ static void check_views(struct random_run *run, const struct selection *selectio
         struct model model = { 0 };
         uint64_t total = 0;
         for (const struct sample *s = run->samples; s < run->samples + RUN_SAMPLES; s++) {
-            if (!number_set_has(&selection->ranks, s->rank) ||
-                (selection->has_time && (s->time < selection->from || s->time >= selection->to)))
+            struct sample *part = &parts[s - run->samples];
+            *part = *s;
+            if (selection->has_time)
+                part->weight = weight_before(s, selection->to) - weight_before(s, selection->from);
+            if (!number_set_has(&selection->ranks, s->rank) || !part->weight)
                 continue;
             struct buffer path = { 0 };
             if (views[v].count)
-                views[v].count(&model, &path, s);
+                views[v].count(&model, &path, part);
             else
-                list(&model, &path, s, views[v].listed);
+                list(&model, &path, part, views[v].listed);
             buffer_free(&path);
-            total += s->weight;
+            total += part->weight;
         }
         struct view *view = view_create(view_type_named(views[v].name), profile);
         compare(view, &model, total);

@@ -9,7 +9,7 @@
 
 enum {
     VALUE_WIDTH = AMOUNT_WIDTH + 1 + PERCENT_WIDTH + 1,
-    LEAST_NAME_WIDTH = 48,
+    LEAST_NAME_WIDTH = 40,
     LEAST_HEIGHT_FOR_SOURCE = 12,
     SCROLL_MARGIN = 3,
     INDENT = 2,
@@ -23,6 +23,7 @@ struct profile_pane {
     int height;
     uint32_t hidden_levels; /* of indentation, scrolled off to the left */
     uint32_t first_metric, metric_count;
+    size_t ratio_count;
     bool shows_amounts; /* beside the percentages; not in a narrow window */
 };
 
@@ -58,6 +59,8 @@ static int choose_columns(struct profile_pane *pane, int width)
 {
     const struct view *view = pane->tree.view;
     const size_t all = profile_overview(view->profile)->metric_count;
+    pane->ratio_count = ratios_fitting(view->ratio_count, width - 2 * VALUE_WIDTH);
+    width -= (int)pane->ratio_count * RATIO_WIDTH;
     const int fitting = (width - LEAST_NAME_WIDTH) / (2 * VALUE_WIDTH);
     pane->shows_amounts = width >= 4 * VALUE_WIDTH;
     pane->metric_count = fitting < 1             ? 1
@@ -110,11 +113,18 @@ static void draw_titles(const struct profile_pane *pane, struct area *area)
             free(title);
         }
     }
+    for (size_t i = 0; i < pane->ratio_count; i++) {
+        pen_field(&names, STYLE_STRONG, view->ratios[i].short_name, -RATIO_WIDTH, CUT_END);
+        pen_field(&pen, STYLE_DIM, costs[view->sort.cost][0], -RATIO_WIDTH, CUT_END);
+    }
     if (is_one)
         pen_printf(&pen, STYLE_STRONG, "  %s", overview->metrics[0].name);
     else if (pane->metric_count < overview->metric_count)
         pen_printf(&names, STYLE_DIM, "  %zu metrics; s reaches the others",
                    overview->metric_count);
+    if (pane->hidden_levels)
+        pen_printf(&pen, STYLE_DIM, "  (%s scrolled %u levels)", draw_glyph(GLYPH_MORE_LEFT),
+                   pane->hidden_levels);
 }
 
 static void draw_values(const struct profile_pane *pane, struct pen *pen, const struct row *row)
@@ -134,6 +144,11 @@ static void draw_values(const struct profile_pane *pane, struct pen *pen, const 
             pen_field(pen, heat == STYLE_DIM ? heat : STYLE_PLAIN, amount, -AMOUNT_WIDTH - 1,
                       CUT_END);
         pen_field(pen, heat, percent, -PERCENT_WIDTH - 1, CUT_END);
+    }
+    for (size_t i = 0; i < pane->ratio_count; i++) {
+        char text[FORMAT_SIZE];
+        const struct cell ratio = view_ratio(pane->tree.view, row, i, pane->tree.view->sort.cost);
+        pen_field(pen, STYLE_PLAIN, format_cell(text, &ratio), -RATIO_WIDTH, CUT_END);
     }
 }
 
@@ -156,7 +171,7 @@ static void draw_row(const struct profile_pane *pane, struct pen *pen, const str
     pen_field(pen, STYLE_PLAIN, "",
               indent < pen_room(pen) - 8 ? (int)indent : pen_room(pen) * 4 / 5, CUT_END);
     pen_printf(pen, STYLE_DIM, "%s ",
-               is_shifted_out       ? ":"
+               is_shifted_out       ? draw_glyph(GLYPH_MORE_LEFT)
                : !row->has_children ? " "
                                     : draw_glyph(row->is_open ? GLYPH_OPEN : GLYPH_CLOSED));
     if (view->type->shows_callers && row->depth > 1)

@@ -6,12 +6,13 @@
 
 #include "common/cli.h"
 #include "common/memory.h"
+#include "db/query/chart.h"
 #include "db/query/format.h"
 #include "viewer/pane.h"
 #include "viewer/panes/legend.h"
 #include "viewer/panes/viewport.h"
 
-enum { WIDEST_LABEL = 18, TALLEST_LANE = 3, TICK_SPACING = 11 };
+enum { WIDEST_LABEL = 18, TICK_SPACING = 11 };
 
 struct timeline_pane {
     struct workspace *workspace;
@@ -120,26 +121,42 @@ static void draw_heading(const struct timeline_pane *pane, struct area area)
         pen_printf(&pen, STYLE_DIM, "   %zu quiet hidden (a)", hidden);
 }
 
-static void draw_lanes(struct timeline_pane *pane, struct area area, int lane_height)
+static void draw_lanes(struct timeline_pane *pane, struct area area, int spacing)
 {
     const struct viewport *port = &pane->port;
     const size_t cursor_row = viewport_row(port), cursor_column = viewport_column(port);
-    for (int y = 0; y < area.height; y++) {
-        const size_t row = (size_t)(y / lane_height);
-        const bool is_labelled = y % lane_height == (lane_height - 1) / 2;
+    for (size_t row = 0; row < port->rows; row++) {
         const struct window lanes = viewport_cell(port, row, 0);
         struct buffer name = { 0 };
-        if (is_labelled)
-            timeline_lane_name(pane->timeline, lanes.first_lane, false, &name);
-        struct pen pen = pen_at(area, y, STYLE_PLAIN);
-        pen_write(&pen, STYLE_STRONG, is_labelled && row == cursor_row ? ">" : " ");
+        timeline_lane_name(pane->timeline, lanes.first_lane, false, &name);
+        struct pen pen = pen_at(area, ((int)row + 1) * spacing - 1, STYLE_PLAIN);
+        pen_write(&pen, STYLE_STRONG, row == cursor_row ? ">" : " ");
         pen_field(&pen, row == cursor_row ? STYLE_STRONG : STYLE_PLAIN, buffer_text(&name),
                   pane->label_width, CUT_MIDDLE);
-        pen_write(&pen, STYLE_DIM, is_labelled && lanes.lane_count > 1 ? "+" : " ");
+        pen_write(&pen, STYLE_DIM, lanes.lane_count > 1 ? "+" : " ");
         buffer_free(&name);
         for (size_t column = 0; column < port->columns; column++)
             legend_draw_cell(&pane->legend, &pen, pane->picture.cells[row * port->columns + column],
                              row == cursor_row && column == cursor_column);
+    }
+}
+
+/* The tracks of the cursor's thread, as far as they fit in `rows`. */
+static void draw_tracks(struct timeline_pane *pane, struct area *area, int rows)
+{
+    const struct viewport *port = &pane->port;
+    const uint32_t thread = timeline_lane_thread(pane->timeline, port->lane);
+    struct chart chart;
+    for (size_t i = 0;
+         2 * (int)i + 2 <= rows && chart_create(&chart, pane->workspace->profile, thread, i,
+                                                port->window.from, port->window.to, port->columns);
+         i++) {
+        struct area own = area_take_top(area, 2);
+        area_take_left(&own, pane->label_width + 2);
+        struct pen title = pen_at(own, 0, STYLE_PLAIN), bars = pen_at(own, 1, STYLE_PLAIN);
+        pen_write(&title, STYLE_DIM, buffer_text(&chart.title));
+        pen_write(&bars, STYLE_LOOP, buffer_text(&chart.bars));
+        chart_free(&chart);
     }
 }
 
@@ -190,15 +207,18 @@ static void draw_stack(struct timeline_pane *pane, struct area area, const struc
             continue;
         const bool more = y + 1 == height && i + 1 < depth && i != marked;
         pen_printf(&pen, i == marked ? STYLE_TAB : STYLE_DIM, "%3zu%c", i, i == marked ? '>' : ' ');
-        if (more)
+        if (more) {
             pen_printf(&pen, STYLE_DIM, " and %zu deeper frames", depth - i);
-        else
-            pen_printf(&pen,
-                       i == marked           ? STYLE_STRONG
-                       : stack[i].is_inlined ? STYLE_INLINE
-                                             : STYLE_PLAIN,
-                       " %s%s", timeline_function_name(pane->timeline, stack[i].function),
-                       stack[i].is_inlined ? " (inlined)" : "");
+            continue;
+        }
+        const char *remark = stack[i].is_inlined ? " (inlined)" : "";
+        pen_write(&pen, STYLE_PLAIN, " ");
+        pen_name(&pen,
+                 i == marked ? STYLE_STRONG
+                 : *remark   ? STYLE_INLINE
+                             : STYLE_PLAIN,
+                 timeline_function_name(pane->timeline, stack[i].function), (int)strlen(remark));
+        pen_write(&pen, STYLE_DIM, remark);
     }
     free(stack);
 }
@@ -240,13 +260,13 @@ static void draw(void *opaque, struct area area)
     const int room = area.height - 3 - below;
     viewport_resize(port, room, area.width - margin - 1);
     paint(pane);
-    int lane_height = (room - below / 2) / (int)port->rows;
-    lane_height = lane_height < 1 ? 1 : lane_height > TALLEST_LANE ? TALLEST_LANE : lane_height;
+    const int spacing = 3 * (int)port->rows <= room ? 2 : 1, used = (int)port->rows * spacing;
     draw_heading(pane, area_take_top(&area, 1));
-    draw_lanes(pane, area_take_top(&area, (int)port->rows * lane_height), lane_height);
+    draw_lanes(pane, area_take_top(&area, used), spacing);
     struct area axis = area_take_top(&area, 2);
     area_take_left(&axis, margin);
     draw_axis(port, axis);
+    draw_tracks(pane, &area, room - used);
     draw_details(pane, area);
 }
 

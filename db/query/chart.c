@@ -1,0 +1,90 @@
+#include "db/query/chart.h"
+
+#include <inttypes.h>
+#include <langinfo.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "db/query/format.h"
+#include "db/store/database.h"
+
+enum { HEIGHTS = 8 };
+
+/* On the straight line between the points around `time`; the nearest point outside the track. */
+static double value_at(struct database *db, struct range points, uint64_t time)
+{
+    const uint64_t row = database_point_search(db, points, time);
+    const struct point after = database_point(db, row < points.end ? row : row - 1);
+    if (row == points.start || row == points.end)
+        return (double)after.value;
+    const struct point before = database_point(db, row - 1);
+    const double share = after.time > before.time
+                             ? (double)(time - before.time) / (double)(after.time - before.time)
+                             : 1;
+    return (double)before.value + share * ((double)after.value - (double)before.value);
+}
+
+/* Negative where the track has no data. */
+static double level(struct database *db, const struct track *track, struct range points,
+                    uint64_t from, uint64_t to)
+{
+    if (points.start == points.end || from >= to || to <= database_point(db, points.start).time ||
+        from >= database_point(db, points.end - 1).time)
+        return -1;
+    if (!track->is_cumulative)
+        return value_at(db, points, from + (to - from) / 2);
+    return fmax(0, value_at(db, points, to) - value_at(db, points, from)) * 1e6 /
+           (double)(to - from);
+}
+
+static void make_title(struct buffer *title, struct database *db, uint32_t number,
+                       const struct track *track, double peak)
+{
+    const struct thread thread = database_thread(db, number);
+    const struct metric scale = { .unit = database_string(db, track->unit),
+                                  .decimals = track->decimals };
+    char amount[FORMAT_SIZE];
+    buffer_printf(title, "%s, up to %s%s, on ", database_string(db, track->name),
+                  format_amount(amount, &scale, (uint64_t)fmin(peak + 0.5, 1e19)),
+                  track->is_cumulative ? " a second" : "");
+    if (database_overview(db)->ranks > 1 && thread.rank != NO_RANK)
+        buffer_printf(title, "rank %" PRId32 ", ", thread.rank);
+    buffer_printf(title, "thread %" PRIu32 " of %s", thread.number,
+                  database_string(db, thread.program));
+}
+
+bool chart_create(struct chart *chart, struct profile *profile, uint32_t thread, size_t index,
+                  uint64_t from, uint64_t to, size_t columns)
+{
+    static const char *const bars[][HEIGHTS] = { { "_", ".", ":", "-", "=", "+", "*", "#" },
+                                                 { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
+    struct database *db = profile_database(profile);
+    const struct range tracks = database_tracks(db, thread);
+    if (index >= tracks.end - tracks.start)
+        return false;
+    const struct track track = database_track(db, tracks.start + index);
+    const struct range points = database_points(db, tracks.start + index);
+    double *levels = memory_new(columns, sizeof *levels), peak = 0;
+    for (size_t i = 0; i < columns; i++) {
+        levels[i] = level(db, &track, points, from + (to - from) * i / columns,
+                          from + (to - from) * (i + 1) / columns);
+        peak = fmax(peak, levels[i]);
+    }
+    *chart = (struct chart){ 0 };
+    make_title(&chart->title, db, thread, &track, peak);
+    const bool has_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
+    for (size_t i = 0; i < columns; i++) {
+        const long height = peak > 0 ? lround(levels[i] / peak * (HEIGHTS - 1)) : 0;
+        buffer_printf(&chart->bars, "%s", levels[i] < 0 ? " " : bars[has_unicode][height]);
+    }
+    free(levels);
+    return true;
+}
+
+void chart_free(struct chart *chart)
+{
+    buffer_free(&chart->title);
+    buffer_free(&chart->bars);
+}

@@ -1,0 +1,22 @@
+/* Reads the threads of a log, with their costs and tracks, into a merge. */
+#ifndef DB_SOURCES_COSTS_H
+#define DB_SOURCES_COSTS_H
+
+#include "db/sources/log.h"
+#include "db/sources/places.h"
+
+struct cost_reader {
+    struct merge *merge;
+    struct binaries *binaries;
+    struct places *places;
+    uint64_t most_cpu_time; /* of any one process of the run */
+
+    /* Totals so far. */
+    uint64_t samples, partial_stacks;
+    uint64_t cpu_time; /* in the metric that measures it */
+};
+
+/* The log is mapped. */
+void costs_read(struct cost_reader *reader, struct log *log);
+
+#endif

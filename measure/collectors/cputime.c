@@ -1,0 +1,39 @@
+/* usertime and pcsamp: each thread's CPU time, by call stack or by instruction alone. */
+#include <string.h>
+
+#include "measure/runtime/collector.h"
+#include "measure/runtime/ticker.h"
+
+static uint32_t stack_metric, instruction_metric;
+
+static void charge_stack(struct sample *sample, uint64_t weight)
+{
+    sample_charge(sample, stack_metric, weight);
+}
+
+static void charge_instruction(struct sample *sample, uint64_t weight)
+{
+    sample_charge_instruction(sample, instruction_metric, weight);
+}
+
+static void configure(const struct event *event, unsigned position)
+{
+    const bool with_stacks = strcmp(event->collector, "usertime") == 0;
+    const bool renamed = strcmp(event->argument, EVENT_RENAMED) == 0;
+    const struct metric metric = {
+        .name = renamed ? "pc time" : "cpu time",
+        .unit = "s",
+        .description = with_stacks ? "user plus system CPU time"
+                                   : "user plus system CPU time, without callers",
+        .decimals = 9,
+        .flags = LOG_METRIC_IS_CPU_TIME,
+        .position = position,
+    };
+    *(with_stacks ? &stack_metric : &instruction_metric) = metric_declare(&metric);
+    ticker_listen(with_stacks ? charge_stack : charge_instruction, event->rate);
+}
+
+const struct collector cputime_collector = {
+    .names = { "usertime", "pcsamp" },
+    .configure = configure,
+};

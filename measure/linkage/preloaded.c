@@ -1,0 +1,95 @@
+/* The runtime as a library in LD_PRELOAD. */
+#include <stdatomic.h>
+
+#include "config.h"
+#include "measure/runtime/linkage.h"
+#include "measure/runtime/modules.h"
+#include "measure/runtime/wrap.h"
+#include "measure/shared/library.h"
+
+#define QUOTE(name) #name
+#define SYMBOL(name) QUOTE(name)
+
+const bool linkage_needs_preload = true;
+
+/* Only the runtime with waits has the blocking calls' wrappers. */
+extern const bool blocking_calls_are_wrapped __attribute__((weak, visibility("hidden")));
+
+static void *find_next(const char *name)
+{
+    const bool has_old_version = strncmp(name, "pthread_cond_", 13) == 0 && !strstr(name, "clock");
+    void *found = has_old_version ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : dlsym(RTLD_NEXT, name);
+    if (!found)
+        dlerror(); /* before glibc 2.34 a program may lack libpthread */
+    return found;
+}
+
+void *wrap_next(enum wrapped function)
+{
+    static const char *const names[WRAPPED_COUNT] = {
+#define X(name, ...) #name,
+        ALL_WRAPPED(X)
+#undef X
+    };
+    static void *_Atomic next[WRAPPED_COUNT];
+    void *found = atomic_load_explicit(&next[function], memory_order_relaxed);
+    if (!found) {
+        found = find_next(names[function]);
+        atomic_store_explicit(&next[function], found, memory_order_relaxed);
+    }
+    return found;
+}
+
+void wrap_resolve_all(void)
+{
+    const int count = &blocking_calls_are_wrapped ? WRAPPED_COUNT : WRAPPED_CORE_COUNT;
+    for (int function = 0; function < count; function++)
+        wrap_next(function);
+}
+
+bool linkage_prepare(void)
+{
+    return true;
+}
+
+const char *linkage_libunwind(struct libunwind *unwind)
+{
+    void *library = library_open(UNWIND_LIBRARY);
+    if (!library)
+        return dlerror();
+#define X(name)                                                                                    \
+    if (!(unwind->name = (__typeof__(unwind->name))dlsym(library, SYMBOL(unw_##name))))            \
+        return dlerror();
+    LIBUNWIND_FUNCTIONS(X)
+#undef X
+    return NULL;
+}
+
+const struct link_map *linkage_link_maps(void)
+{
+    return _r_debug.r_map;
+}
+
+void *linkage_find_object(void)
+{
+    void *found = dlsym(RTLD_DEFAULT, "_dl_find_object");
+    if (!found)
+        dlerror();
+    return found;
+}
+
+EXPORTED int dlclose(void *handle)
+{
+    int (*const next)(void *) = (int (*)(void *))find_next("dlclose");
+    modules_begin_unload();
+    const int result = next(handle);
+    modules_end_unload();
+    return result;
+}
+
+/* Otherwise a program built with AddressSanitizer refuses to start after a preloaded library. */
+EXPORTED const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}

@@ -1,0 +1,14 @@
+/* Pausing and resuming. Ticks go on while measuring is paused; their cost is dropped. */
+#ifndef MEASURE_RUNTIME_CONTROL_H
+#define MEASURE_RUNTIME_CONTROL_H
+
+#include <stdbool.h>
+
+/* Reads the settings, and takes over the pause signal if there is one. */
+void control_start(const char *folder);
+
+/* Async-signal-safe. */
+bool control_is_paused(void);
+void control_set_paused(bool paused);
+
+#endif

@@ -1,0 +1,46 @@
+/*
+ * All that differs between the preloaded runtime and the one that is linked into a program, besides
+ * wrap_next. measure/linkage/ has one file for each.
+ */
+#ifndef MEASURE_RUNTIME_LINKAGE_H
+#define MEASURE_RUNTIME_LINKAGE_H
+
+#include <libunwind.h>
+#include <link.h>
+#include <stdbool.h>
+
+/* libunwind exports this, but does not declare it. */
+#define unw_dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int unw_dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
+                                  unw_proc_info_t *info, int need_unwind_info, void *opaque);
+
+#define LIBUNWIND_FUNCTIONS(X)                                                                     \
+    X(create_addr_space) X(init_remote) X(step) X(get_reg) X(dwarf_search_unwind_table)
+
+struct libunwind {
+#define X(name) __typeof__(&unw_##name) name; /* NOLINT(bugprone-macro-parentheses) */
+    LIBUNWIND_FUNCTIONS(X)
+#undef X
+};
+
+/* Whether a child needs LD_PRELOAD to be measured. */
+extern const bool linkage_needs_preload;
+
+/* Runs first, and may complete the settings. False if this runtime is to stay out of the way. */
+bool linkage_prepare(void);
+/* Returns NULL, or why libunwind is not to be had. */
+const char *linkage_libunwind(struct libunwind *unwind);
+/* The list of modules, the program first, and _dl_find_object or NULL. */
+const struct link_map *linkage_link_maps(void);
+void *linkage_find_object(void);
+
+/* The runtime's code, which is left out of stacks. The linker script gathers it. */
+extern const char tview_code_start[] __attribute__((visibility("hidden")));
+extern const char tview_code_end[] __attribute__((visibility("hidden")));
+
+static inline bool linkage_is_own_code(uintptr_t address)
+{
+    return address >= (uintptr_t)tview_code_start && address < (uintptr_t)tview_code_end;
+}
+
+#endif

@@ -1,0 +1,167 @@
+#include "measure/runtime/sample.h"
+
+#include "common/clock.h"
+#include "measure/runtime/control.h"
+#include "measure/runtime/log_file.h"
+#include "measure/runtime/thread.h"
+
+static struct metric metrics[LOG_MAX_EVENTS];
+static uint32_t metric_count;
+
+uint32_t metric_declare(const struct metric *metric)
+{
+    metrics[metric_count] = *metric;
+    return metric_count++;
+}
+
+void metrics_define(struct thread *thread)
+{
+    for (uint32_t i = 0; i < metric_count; i++) {
+        const struct metric *metric = &metrics[i];
+        stream_define(&thread->stream, LOG_METRIC,
+                      (uint64_t[]){ i, metric->decimals, metric->flags }, 3,
+                      (const char *[]){ metric->name, metric->unit, metric->description, NULL });
+    }
+}
+
+struct sample sample_at(struct thread *thread, const void *context)
+{
+    return (struct sample){ .thread = thread,
+                            .context = context,
+                            .cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID),
+                            .time = log_now() };
+}
+
+struct sample sample_without_stack(struct thread *thread, enum log_marker marker)
+{
+    struct sample sample = sample_at(thread, NULL);
+    sample.marker = marker;
+    return sample;
+}
+
+static uint32_t child_at(struct thread *thread, uint32_t parent, uintptr_t address)
+{
+    const struct module *module = module_at(address);
+    return stream_child(&thread->stream, parent,
+                        module ? frame_make(module->number, address - module->bias)
+                               : frame_make(LOG_ANONYMOUS_MODULE, 0));
+}
+
+/* All that is known of a thread without samples is the function that it was started in. */
+static uint32_t marked_node(struct thread *thread, enum log_marker marker)
+{
+    const bool in_routine = thread->number && marker == LOG_NOT_SAMPLED;
+    return stream_child(&thread->stream,
+                        in_routine ? child_at(thread, 0, (uintptr_t)thread->routine) : 0,
+                        frame_make(LOG_MARKER_MODULE, marker));
+}
+
+uint32_t sample_node(struct sample *sample)
+{
+    struct thread *thread = sample->thread;
+    if (sample->node)
+        return sample->node;
+    if (log_is_stopped())
+        return STREAM_NO_NODE;
+    if (!sample->context) {
+        const bool follows = sample->marker == LOG_NOT_SAMPLED && thread->last_node;
+        return sample->node = follows ? thread->last_node : marked_node(thread, sample->marker);
+    }
+    uint64_t registers[ARCH_REGISTERS];
+    arch_registers(registers, sample->context);
+    unwind(&thread->unwinder, registers, &thread->stack);
+    sample->node = stream_node(&thread->stream, &thread->stack, &sample->shared_node);
+    if (sample->node != STREAM_NO_NODE)
+        thread->last_node = sample->node;
+    return sample->node;
+}
+
+static bool skips(const struct sample *sample)
+{
+    if (!control_is_paused())
+        return false;
+    sample->thread->cpu_time = sample->cpu_time; /* so that the trace shows the pause as idle */
+    sample->thread->last_node = 0;
+    return true;
+}
+
+static void record(const struct sample *sample, struct charge charge)
+{
+    struct thread *thread = sample->thread;
+    charge.time = sample->time;
+    charge.running = sample->cpu_time > thread->cpu_time ? sample->cpu_time - thread->cpu_time : 0;
+    thread->cpu_time = sample->cpu_time;
+    const bool counts = charge.kind != LOG_REMAINDER;
+    if (!stream_charge(&thread->stream, &charge)) {
+        LOG_ADD(lost_samples, counts);
+        return;
+    }
+    LOG_ADD(cpu_time, charge.running);
+    LOG_ADD(samples[metrics[charge.metric].position], counts);
+    if (charge.time > log_header->end_time)
+        __atomic_store_n(&log_header->end_time, charge.time, __ATOMIC_RELAXED);
+}
+
+static void charge_node(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight)
+{
+    record(sample, (struct charge){ .kind = sample->context ? LOG_SAMPLE : LOG_REMAINDER,
+                                    .node = node,
+                                    .metric = metric,
+                                    .weight = weight });
+}
+
+void sample_charge(struct sample *sample, uint32_t metric, uint64_t weight)
+{
+    if (!skips(sample))
+        charge_node(sample, sample_node(sample), metric, weight);
+}
+
+void sample_charge_instruction(struct sample *sample, uint32_t metric, uint64_t weight)
+{
+    uint64_t registers[ARCH_REGISTERS];
+    if (skips(sample))
+        return;
+    if (sample->context)
+        arch_registers(registers, sample->context);
+    charge_node(sample,
+                sample->context ? child_at(sample->thread, 0, registers[ARCH_PC])
+                                : marked_node(sample->thread, sample->marker),
+                metric, weight);
+}
+
+void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight)
+{
+    const uint32_t last = sample->thread->last_node;
+    if (!skips(sample))
+        record(sample, (struct charge){ .kind = LOG_WAIT,
+                                        .node = node,
+                                        .metric = metric,
+                                        .weight = weight,
+                                        .running_node = last ? last : node });
+}
+
+struct call {
+    struct thread *thread;
+    const void *function;
+    uint64_t registers[ARCH_REGISTERS];
+    uint32_t node;
+};
+
+static void find_call_node(void *opaque)
+{
+    struct call *call = opaque;
+    struct thread *thread = call->thread;
+    const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
+    unwind(&thread->unwinder, call->registers, &thread->stack);
+    thread->stack.effort = effort;
+    const uint32_t caller = stream_node(&thread->stream, &thread->stack, &(uint32_t){ 0 });
+    call->node = child_at(thread, caller, (uintptr_t)call->function);
+}
+
+uint32_t sample_call_node(struct thread *thread, const void *function)
+{
+    struct call call = { .thread = thread, .function = function };
+    arch_capture(call.registers);
+    thread_work(thread, find_call_node, &call);
+    return call.node;
+}

@@ -1,0 +1,53 @@
+/*
+ * What collectors record with. All of it but metric_declare is async-signal-safe, for the thread's
+ * own use in a tick or inside thread_enter.
+ */
+#ifndef MEASURE_RUNTIME_SAMPLE_H
+#define MEASURE_RUNTIME_SAMPLE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "common/log_format.h"
+
+struct thread;
+
+/* A value of 1 is 10^-decimals of the unit. The strings must stay valid. */
+struct metric {
+    const char *name, *unit, *description;
+    unsigned decimals, flags;
+    unsigned position; /* of the event that measures it */
+};
+
+/* Once for each event, while the process starts. */
+uint32_t metric_declare(const struct metric *metric);
+/* Writes the declarations into a new log. */
+void metrics_define(struct thread *thread);
+
+/* A moment of a thread, to which several collectors may charge. Its stack is walked at most once.
+ */
+struct sample {
+    struct thread *thread;
+    const void *context; /* NULL if there is no stack: costs are then remainders */
+    enum log_marker marker;
+    uint64_t time, cpu_time;
+    uint32_t node;        /* 0 until it is needed */
+    uint32_t shared_node; /* what its stack has in common with the thread's previous one */
+};
+
+struct sample sample_at(struct thread *thread, const void *context);
+/* With LOG_NOT_SAMPLED, costs go to the thread's latest sample if it has had one. */
+struct sample sample_without_stack(struct thread *thread, enum log_marker marker);
+uint32_t sample_node(struct sample *sample);
+
+/* These record nothing while measuring is paused. */
+void sample_charge(struct sample *sample, uint32_t metric, uint64_t weight);
+/* Charges the interrupted instruction without its callers, and so walks no stack. */
+void sample_charge_instruction(struct sample *sample, uint32_t metric, uint64_t weight);
+/* Charges time off the CPU, which ended at the sample, to `node`. */
+void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight);
+
+/* The node of a call to `function` from where the wrapper that calls this was called. */
+uint32_t sample_call_node(struct thread *thread, const void *function);
+
+#endif

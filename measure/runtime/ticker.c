@@ -1,0 +1,218 @@
+#include "measure/runtime/ticker.h"
+
+#include "common/clock.h"
+#include "measure/runtime/process.h"
+#include "measure/runtime/signals.h"
+#include "measure/runtime/system.h"
+#include "measure/runtime/thread.h"
+#include "measure/shared/settings.h"
+#include "measure/shared/task_clock.h"
+
+/* The calling thread's tick-counted time: user plus system, and user alone. */
+#define CLOCK_TICKS_ALL ((clockid_t)-4)
+#define CLOCK_TICKS_USER ((clockid_t)-3)
+#define GOLDEN_FRACTION UINT64_C(0x9e3779b97f4a7c15)
+
+enum {
+    EVERY_KERNEL_TICK_NS = 1000 * 1000,
+    MOST_OWED_NS = 50 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
+    SHORTEST_PERIOD_NS = 20 * 1000,
+    /* A period is a little short of its round value, so that it cannot lock to a program's cycle.
+     */
+    DETUNED_SECOND_NS = 993820000,
+    EFFORT_SHARE = 8, /* walking stacks may take one part in so many of a thread's time */
+};
+
+static struct {
+    tick_listener *call;
+    uint64_t period;
+} listeners[MAX_LISTENERS];
+
+static size_t listener_count;
+static uint64_t period; /* the shortest */
+static void (*sharer)(struct sample *sample, int fd);
+static bool can_interrupt;
+
+static void hand_out(struct sample *sample, uint64_t weight, bool at_once)
+{
+    struct thread *thread = sample->thread;
+    const uint64_t least = thread->stack.effort * EFFORT_SHARE;
+    for (size_t i = 0; i < listener_count; i++) {
+        const uint64_t owed = thread->ticker.owed[i] += weight;
+        const uint64_t due = at_once ? owed : owed - owed % listeners[i].period;
+        if (sample->context && due && due < least) {
+            if (least > 2 * listeners[i].period)
+                process_note_once(NOTE_BACKED_OFF, "very deep stacks were sampled less often than "
+                                                   "asked, and their samples weigh more");
+        } else if (due) {
+            thread->ticker.owed[i] -= due;
+            listeners[i].call(sample, due);
+        }
+    }
+}
+
+/* Whether the time since the timer's previous tick went to the kernel. */
+static bool was_in_kernel(struct ticker *ticker)
+{
+    const uint64_t user = clock_ns(CLOCK_TICKS_USER), all = clock_ns(CLOCK_TICKS_ALL);
+    const bool in_kernel = all - ticker->ticks_all > 2 * (user - ticker->ticks_user);
+    ticker->ticks_all = all;
+    ticker->ticks_user = user;
+    return in_kernel;
+}
+
+static bool start_task_clock(struct ticker *ticker, uint64_t first_period)
+{
+    const struct perf_event_attr attributes = task_clock_attributes(first_period);
+    const bool started = counter_open(&ticker->task_clock, &attributes);
+    if (first_period == period)
+        counter_drop_descriptor(&ticker->task_clock);
+    return started;
+}
+
+static void end_first_period(struct ticker *ticker)
+{
+    if (counter_has_descriptor(&ticker->task_clock) &&
+        counter_set_period(&ticker->task_clock, period)) {
+        counter_drop_descriptor(&ticker->task_clock);
+    } else { /* the program closed it */
+        counter_close(&ticker->task_clock);
+        start_task_clock(ticker, period);
+    }
+}
+
+/* The part of what is owed that belongs to the place that this tick interrupted. */
+static uint64_t weigh(const struct ticker *ticker, int64_t owed, bool settles)
+{
+    if (owed < (int64_t)period / 2)
+        return 0;
+    if (!ticker->task_clock.page)
+        return ((uint64_t)owed + period / 2) / period * period;
+    return settles || (uint64_t)owed > MOST_OWED_NS + 4 * period ? (uint64_t)owed / period * period
+                                                                 : period;
+}
+
+static void tick(struct sample *sample, bool from_timer)
+{
+    struct ticker *ticker = &sample->thread->ticker;
+    const uint64_t weight = weigh(ticker, (int64_t)sample->cpu_time - ticker->charged, from_timer);
+    if (!ticker->task_clock.page && weight > 2 * period)
+        process_note_once(NOTE_TICKS_ONLY, "CPU time was sampled on kernel ticks, less often than "
+                                           "asked, because perf_event_open was refused");
+    ticker->charged += (int64_t)weight;
+    if (weight)
+        hand_out(sample, weight, false);
+    if (from_timer)
+        return;
+    ticker->last_tick = sample->cpu_time;
+    if (ticker->task_clock.id)
+        end_first_period(ticker);
+}
+
+static bool on_signal(struct thread *thread, siginfo_t *info, void *context)
+{
+    const bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &period;
+    /* A socket's SIGURG is SI_KERNEL, so POLL_IN is ours, if only a tick that came late. */
+    if (!from_timer && info->si_code != POLL_IN)
+        return false;
+    struct ticker *ticker = thread ? &thread->ticker : NULL;
+    if (!ticker || (from_timer && ticker->task_clock.page && !was_in_kernel(ticker)))
+        return true;
+    struct sample sample = sample_at(thread, context);
+    const int fd = from_timer ? -1 : info->si_fd;
+    if (sharer && !from_timer)
+        sharer(&sample, fd);
+    /* Another counter's signal may have swallowed the task clock's. */
+    const bool is_due = ticker->task_clock.page && (fd == ticker->task_clock.fd ||
+                                                    sample.cpu_time - ticker->last_tick >= period);
+    if (ticker->active && (from_timer || is_due))
+        tick(&sample, from_timer);
+    return true;
+}
+
+void ticker_listen(tick_listener *listener, uint64_t hertz)
+{
+    const uint64_t own = DETUNED_SECOND_NS / (hertz && hertz <= MAX_HERTZ ? hertz : DEFAULT_HERTZ);
+    if (listener_count == MAX_LISTENERS)
+        return;
+    listeners[listener_count].call = listener;
+    listeners[listener_count++].period = own;
+    period = !period || own < period ? own : period;
+    can_interrupt = timers_can_interrupt();
+    signals_own(TICK_SIGNAL, on_signal);
+}
+
+void ticker_share_signal(void (*receiver)(struct sample *sample, int fd))
+{
+    sharer = receiver;
+    signals_own(TICK_SIGNAL, on_signal);
+}
+
+bool ticker_can_interrupt(void)
+{
+    return can_interrupt;
+}
+
+static void start_timer(struct ticker *ticker, int kernel_id)
+{
+    struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+                              .sigev_signo = TICK_SIGNAL,
+                              .sigev_value.sival_ptr = &period };
+    event._sigev_un._tid = kernel_id;
+    ticker->has_timer = SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &ticker->timer) == 0;
+    const struct timespec every = { 0, EVERY_KERNEL_TICK_NS };
+    const struct itimerspec setting = { .it_interval = every, .it_value = every };
+    if (ticker->has_timer)
+        SYSTEM(timer_settime, ticker->timer, 0, &setting, NULL);
+    ticker->ticks_user = clock_ns(CLOCK_TICKS_USER);
+    ticker->ticks_all = clock_ns(CLOCK_TICKS_ALL);
+}
+
+void ticker_attach(struct thread *thread, uint64_t since)
+{
+    struct ticker *ticker = &thread->ticker;
+    if (!listener_count)
+        return;
+    if (!thread->number) {
+        ticker->carried = 0;
+        memset(ticker->owed, 0, sizeof ticker->owed);
+    } else if (!ticker->carried) { /* no predecessor: spread the threads' phases evenly */
+        ticker->carried =
+            (uint64_t)((__uint128_t)(thread->number * GOLDEN_FRACTION) * period >> 64);
+    }
+    start_timer(ticker, thread->kernel_id);
+    const uint64_t first = period - ticker->carried;
+    ticker->active =
+        start_task_clock(ticker, first < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : first) ||
+        ticker->has_timer;
+    if (!ticker->active)
+        process_note_once(NOTE_NO_CLOCK, "some threads were not sampled: the kernel refused them "
+                                         "a timer (see ulimit -i)");
+    struct sample start = sample_without_stack(thread, LOG_STARTING);
+    ticker->last_tick = start.cpu_time;
+    ticker->charged = (int64_t)(start.cpu_time - ticker->carried);
+    for (size_t i = 0; i < listener_count; i++)
+        listeners[i].call(&start, since < start.cpu_time ? start.cpu_time - since : 0);
+}
+
+void ticker_settle(struct thread *thread, bool is_leaving)
+{
+    struct ticker *ticker = &thread->ticker;
+    if (!ticker->active)
+        return;
+    struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
+    const int64_t difference = (int64_t)sample.cpu_time - ticker->charged;
+    const uint64_t owed = difference > 0 ? (uint64_t)difference : 0;
+    ticker->carried = is_leaving ? owed % period : 0;
+    ticker->charged += (int64_t)owed;
+    hand_out(&sample, owed - ticker->carried, !is_leaving);
+}
+
+void ticker_detach(struct thread *thread)
+{
+    struct ticker *ticker = &thread->ticker;
+    counter_close(&ticker->task_clock);
+    if (ticker->has_timer)
+        SYSTEM(timer_delete, ticker->timer);
+    ticker->has_timer = ticker->active = false;
+}

@@ -1,0 +1,54 @@
+/*
+ * The one source of ticks on a thread's CPU time, user and system, for all collectors that want it.
+ *
+ * Two clocks tick. The task clock has the rate that was asked for, but is silent while the thread
+ * is in the kernel. A CPU-time timer fires only on kernel ticks, but there too, and its signal
+ * arrives as the system call returns. The thread's CPU clock keeps the account: each task clock
+ * tick is worth one period, and the periods that it missed stay owed until a timer tick finds the
+ * thread in the kernel. Where perf_event_open is forbidden, the timer takes all that is owed.
+ *
+ * A thread that ends leaves its unfinished period to the next one, whose first tick comes that much
+ * sooner. So threads shorter than a period are sampled as evenly as one long thread would be.
+ */
+#ifndef MEASURE_RUNTIME_TICKER_H
+#define MEASURE_RUNTIME_TICKER_H
+
+#include "measure/runtime/counter.h"
+#include "measure/runtime/sample.h"
+
+enum { MAX_LISTENERS = 4 };
+
+struct ticker {
+    struct counter task_clock; /* has a descriptor only during a shortened first period */
+    int timer;
+    bool has_timer, active;
+    int64_t charged;    /* on the thread's CPU clock */
+    uint64_t last_tick; /* likewise, of the task clock */
+    uint64_t ticks_all, ticks_user;
+
+    /* These outlast the thread. */
+    uint64_t carried;
+    uint64_t owed[MAX_LISTENERS];
+};
+
+/*
+ * Gets `weight`: the CPU time since its previous call, a multiple of its period where possible.
+ * Called while measuring is paused too. Async-signal-safe.
+ */
+typedef void tick_listener(struct sample *sample, uint64_t weight);
+
+/* While the process starts. */
+void ticker_listen(tick_listener *listener, uint64_t hertz);
+/* Likewise: also passes every signal on, with its descriptor, to a collector with its own counters.
+ */
+void ticker_share_signal(void (*receiver)(struct sample *sample, int fd));
+/* Whether a tick can make a blocking call fail on this kernel. */
+bool ticker_can_interrupt(void);
+
+/* These are for the runtime, inside thread_enter. CPU time from `since` on counts as start-up. */
+void ticker_attach(struct thread *thread, uint64_t since);
+/* Hands out what is owed: all of it, or if the thread `is_leaving` the whole periods. */
+void ticker_settle(struct thread *thread, bool is_leaving);
+void ticker_detach(struct thread *thread);
+
+#endif

@@ -1,0 +1,39 @@
+#include "measure/runtime/waits.h"
+
+#include "measure/runtime/process.h"
+#include "measure/runtime/signals.h"
+#include "measure/runtime/system.h"
+#include "measure/runtime/thread.h"
+
+static const struct wait_observer *observer;
+
+void waits_observe(const struct wait_observer *new_observer)
+{
+    observer = new_observer;
+}
+
+static void change_tick_mask(int how)
+{
+    const uint64_t ticks = UINT64_C(1) << (TICK_SIGNAL - 1);
+    SYSTEM(rt_sigprocmask, how, &ticks, NULL, sizeof ticks);
+}
+
+long waits_call(const void *function, const long arguments[CALL_ARGUMENTS], unsigned flags)
+{
+    long (*const call)(long, ...) = (long (*)(long, ...))function;
+    const long *a = arguments;
+    struct thread *thread = thread_self;
+    const bool ours = thread && !thread->busy;
+    const bool shielded =
+        ours && flags & WAITS_INTERRUPTIBLE && ticker_can_interrupt() && !thread->given_up;
+    const bool observed = ours && observer && process_is_measured();
+    const uint32_t begun = observed ? observer->begin(thread, function) : 0;
+    if (shielded)
+        change_tick_mask(SIG_BLOCK);
+    const long result = call(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
+    if (shielded)
+        change_tick_mask(SIG_UNBLOCK);
+    if (begun)
+        observer->end(thread, begun);
+    return result;
+}
