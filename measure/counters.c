@@ -12,6 +12,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "measure/counter_trial.h"
+#include "measure/kernel_events.h"
 
 enum {
     SUGGESTIONS = 3,
@@ -57,6 +58,30 @@ static const char *hardware_refusal(void)
     return NULL;
 }
 
+/* PAPI's verdict, unless the kernel can do without it. */
+static struct trial try_event(const char *name, bool on_overflow, bool is_static, bool *by_papi)
+{
+    struct trial trial =
+        is_static ? (struct trial){ .cause = "a static program has this counter only when it is "
+                                             "started by measure" }
+                  : trial_run(&name, 1, on_overflow);
+    *by_papi = trial.verdict == TRIAL_WORKS;
+    if (!*by_papi && kernel_event_try(name, &trial.encoding))
+        trial.verdict = TRIAL_WORKS;
+    return trial;
+}
+
+/* As trial_catalogue. */
+static char *full_catalogue(void)
+{
+    char *from_papi = trial_catalogue();
+    struct buffer all = { 0 };
+    buffer_printf(&all, "%s", from_papi);
+    free(from_papi);
+    kernel_events_list(&all);
+    return buffer_text(&all);
+}
+
 static const char *cause_of(const struct trial *trial)
 {
     const char *refusal = trial->verdict == TRIAL_UNAVAILABLE ? hardware_refusal() : NULL;
@@ -98,7 +123,7 @@ static const char **catalogue_names(char *catalogue, const char *marks, size_t *
 
 static void suggest(const char *wanted, bool is_unknown, const char *usable, struct error *err)
 {
-    char *catalogue = trial_catalogue(), *copy = memory_string(catalogue);
+    char *catalogue = full_catalogue(), *copy = memory_string(catalogue);
     size_t count;
     const char **names = catalogue_names(copy, "+=-", &count);
     const char *meant = is_unknown && count ? take_nearest(names, &count, wanted) : NULL;
@@ -156,15 +181,11 @@ static bool check_threshold(const struct event *event, const struct trial *trial
 }
 
 /* May replace the event, or remove it. */
-static bool check_event(struct events *events, unsigned position, struct error *err)
+static bool check_event(struct events *events, unsigned position, bool *by_papi, struct error *err)
 {
     const struct event *event = &events->list[position];
     const char *name = event->argument;
-    const struct trial trial =
-        events->is_static
-            ? (struct trial){ .cause = "a static program has counters only when it is "
-                                       "started by measure" }
-            : trial_run(&name, 1, !is_read(event));
+    const struct trial trial = try_event(name, !is_read(event), events->is_static, by_papi);
     if (!check_threshold(event, &trial, err))
         return false;
     if (trial.verdict == TRIAL_WORKS) {
@@ -194,9 +215,11 @@ bool counters_check(struct events *events, struct error *err)
         return error_set(err, "hwcsamp reads at most %d events in one run", MAX_READ_EVENTS);
     for (unsigned i = 0; i < events->count;) {
         const unsigned before = events->count;
-        if (strncmp(events->list[i].collector, "hwc", 3) == 0 && !check_event(events, i, err))
+        bool by_papi = false;
+        if (strncmp(events->list[i].collector, "hwc", 3) == 0 &&
+            !check_event(events, i, &by_papi, err))
             return false;
-        if (events->encodings[i].term_count)
+        if (by_papi)
             names[count++] = events->list[i].argument;
         i += events->count == before;
     }
@@ -213,7 +236,7 @@ static void list_events(const char *title, const char *marks, const char *withou
 {
     static char *catalogue; /* trying every event takes a while */
     if (!catalogue)
-        catalogue = trial_catalogue();
+        catalogue = full_catalogue();
     char *copy = memory_string(catalogue);
     size_t count;
     const char **names = catalogue_names(copy, marks, &count);
@@ -227,7 +250,7 @@ static void list_events(const char *title, const char *marks, const char *withou
 void counters_list_sampled(void)
 {
     const char *cycles = DEFAULT_COUNTER;
-    const struct trial trial = trial_run(&cycles, 1, true);
+    const struct trial trial = try_event(cycles, true, false, &(bool){ false });
     if (trial.verdict != TRIAL_WORKS)
         printf("    hardware events do not work, and %s falls back to CPU time:\n    %s\n", cycles,
                cause_of(&trial));

@@ -87,7 +87,7 @@ static const char *elf_obstacle(const struct mapped_file *file)
         memmem(file->bytes, file->size, loader_mark, strlen(loader_mark)))
         return NULL;
     return "is statically linked, so nothing can be preloaded into it\n"
-           "link it without -static, or add $(pkg-config --libs tview-measure) to its link line";
+           "link it without -static, or with -static $(pkg-config --libs tview-measure)";
 }
 
 bool program_can_be_measured(const char *path, struct error *err)

@@ -34,14 +34,15 @@ static char *serial_name(const char *program)
 }
 
 /*
- * Takes the first of NAME, NAME-2... in which `own` is still free. So the k-th measure of each rank
- * joins the k-th run of a job, and two serial runs never share a folder.
+ * Takes the first of NAME, NAME-2... (plus `skip`) in which `own` is still free. So the k-th
+ * measure of each rank joins the k-th run of a job, and two serial runs never share a folder.
  */
 static bool claim(struct run *run, const char *output, const char *name, const char *own,
-                  struct error *err)
+                  unsigned skip, struct error *err)
 {
     for (unsigned attempt = 1;; attempt++) {
-        char *numbered = attempt > 1 ? memory_printf("%s-%u", name, attempt) : memory_string(name);
+        char *numbered =
+            attempt > 1 ? memory_printf("%s-%u", name, attempt + skip) : memory_string(name);
         char *path = path_join(output, numbered), *folder = path_join(path, own);
         const bool claimed = (mkdir(path, 0777) == 0 || errno == EEXIST) &&
                              mkdir(folder, 0777) == 0 && (run->folder = realpath(folder, NULL));
@@ -130,9 +131,11 @@ bool run_create(struct run *run, const char *output, const struct rank *rank, ch
     char *name = job_name(rank);
     char *own = name ? memory_printf("rank-%d", rank->number) : memory_string("main");
     run->is_separated = !name && rank->source != RANK_NONE && rank->count != 1;
+    const unsigned skip =
+        name ? 0 : (unsigned)getpid(); /* many serial runs may start in one second */
     if (!name)
         name = serial_name(*command);
-    bool ok = file_make_folders(output, err) && claim(run, output, name, own, err);
+    bool ok = file_make_folders(output, err) && claim(run, output, name, own, skip, err);
     free(name);
     free(own);
     if (ok && !(ok = create_record(run, rank, command, notes, err))) {

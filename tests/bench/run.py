@@ -1,5 +1,9 @@
-"""make bench: each figure is a ratio to another tool, or to the bare program, in the same run."""
+"""make bench: each figure compares with another tool, or with the bare program, in the same run.
 
+BENCH='name ...' in the environment selects some of the benchmarks.
+"""
+
+import csv
 import os
 import shutil
 import statistics
@@ -10,56 +14,133 @@ import time
 from pathlib import Path
 from typing import Callable
 
+ROOT = Path(__file__).resolve().parents[2]
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
-LAMMPS = ["lmp", "-in", "in.melt", "-log", "none"]
-REPEATS = 5
+MEASURE = ["measure", "-q"]
+PERF = ["perf", "record", "-q", "-F", "1000", "--call-graph", "dwarf"]
+
+
+def output(*command: str) -> str:
+    result = subprocess.run(command, capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
+    return result.stdout
 
 
 def seconds(*command: str) -> float:
-    """The wall time of a command, whose output is dropped."""
+    """The wall time of a command."""
     start = time.perf_counter()
-    result = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    if result.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
+    output(*command)
     return time.perf_counter() - start
 
 
-def paired(ours: Callable[[], float], theirs: Callable[[], float]) -> tuple[float, float]:
-    """The medians of alternating runs."""
-    pairs = [(ours(), theirs()) for _ in range(REPEATS)]
-    return statistics.median(a for a, _ in pairs), statistics.median(b for _, b in pairs)
+def in_turns(rounds: int, *trials: Callable[[], float]) -> list[list[float]]:
+    """Each trial's results. They take turns, so that a change of the machine's speed hits all."""
+    results: list[list[float]] = [[] for _ in trials]
+    for number in range(rounds):
+        for offset in range(len(trials)):
+            turn = (number + offset) % len(trials)
+            results[turn].append(trials[turn]())
+    return results
 
 
-def show(title: str, ours: float, theirs: float, target: float) -> None:
-    verdict = "met" if ours / theirs <= target else "MISSED"
-    print(f"{title}: {ours:.3f} s / {theirs:.3f} s = {ours / theirs:.3f}"
-          f" (target {target}, {verdict})", flush=True)
+def show(title: str, value: float, target: float, detail: str) -> None:
+    verdict = "met" if value <= target else "MISSED"
+    print(f"{title}: {value:.3f} (target {target}, {verdict})\n    {detail}", flush=True)
 
 
-def cold_build() -> float:
-    for folder in ("database", os.environ["XDG_CACHE_HOME"]):
-        shutil.rmtree(folder, ignore_errors=True)
-    return seconds("db", "build", "--no-cache")
+def compiled(source: str) -> str:
+    binary = f"./{Path(source).stem}"
+    output("cc", "-O2", "-g", "-w", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT}", str(ROOT / source),
+           "-o", binary)
+    return binary
 
 
-def bench_build() -> None:
-    seconds("measure", "-t", *LAMMPS)
-    seconds("perf", "record", "-F", "1000", "--call-graph", "dwarf", *LAMMPS)
-    ours, theirs = paired(cold_build, lambda: seconds("perf", "report", "--stdio"))
-    show("cold db build / perf report --stdio, serial LAMMPS", ours, theirs, 0.2)
+def lammps(steps: int) -> list[str]:
+    """The Lennard-Jones melt with 32,000 atoms."""
+    text = MELT.read_text().replace("0 10 0 10 0 10", "0 20 0 20 0 20")
+    Path("in.melt").write_text(text.replace("run\t\t250", f"run {steps}"))
+    return ["lmp", "-in", "in.melt", "-log", "none"]
+
+
+def build() -> None:
+    def cold_build() -> float:
+        for folder in ("database", os.environ["XDG_CACHE_HOME"]):
+            shutil.rmtree(folder, ignore_errors=True)
+        return seconds("db", "build", "--no-cache")
+
+    output(*MEASURE, "-t", *lammps(250))
+    output(*PERF, *lammps(250))
+    ours, perf = map(statistics.median,
+                     in_turns(3, cold_build, lambda: seconds("perf", "report", "--stdio")))
+    show("cold db build / perf report --stdio, serial LAMMPS", ours / perf, 0.2,
+         f"{ours:.3f} s against {perf:.3f} s")
+
+
+def accuracy() -> None:
+    binary, errors = compiled("tests/programs/uneven.c"), {}
+    for mode in ("cycle", "threads", "calls", "handler"):
+        truth = dict(map(str.split, output(*MEASURE, binary, mode).splitlines()))
+        report = output("db", "report", "functions", "--format=csv", "measurements")
+        found = {row["name"]: row["cpu time (I)"] for row in csv.DictReader(report.splitlines())}
+        worst = max(abs(float(found[name]) - float(truth[name])) for name in truth)
+        errors[mode] = 100 * worst / sum(map(float, truth.values()))
+    show("largest error of a function's time, % of the total", max(errors.values()), 2,
+         ", ".join(f"{mode} {error:.2f}" for mode, error in errors.items()))
+
+
+def sample() -> None:
+    binary = compiled("tests/bench/deep_work.c")
+    bare, empty, ours = map(statistics.median, in_turns(
+        31, lambda: float(output(binary)), lambda: float(output(binary, "empty")),
+        lambda: float(output(*MEASURE, "-t", "-e", "usertime@10000", binary))))
+    show("cost of a sample / an empty handler's, 10 kHz, 100 frames",
+         (ours - bare) / (empty - bare), 1.3,
+         f"slowdowns: empty handler {empty / bare:.3f}, measure {ours / bare:.3f}")
+
+
+def overhead() -> None:
+    command = lammps(100)
+    bare, ours, perf = in_turns(15, lambda: seconds(*command),
+                                lambda: seconds(*MEASURE, "-t", *command),
+                                lambda: seconds(*PERF, *command))
+    low, middle, high = statistics.quantiles([a / b for a, b in zip(ours, bare)])
+    show("LAMMPS traced / bare", middle, 1.02,
+         f"quartiles {low:.3f} and {high:.3f}; "
+         f"perf record {statistics.median(a / b for a, b in zip(perf, bare)):.3f}")
+
+
+def startup() -> None:
+    true = shutil.which("true") or "true"
+    time.sleep(3)
+    first = seconds(*MEASURE, true)
+    bare, ours = map(statistics.median,
+                     in_turns(200, lambda: seconds(true), lambda: seconds(*MEASURE, true)))
+    show("start-up and exit, ms added", 1000 * (ours - bare), 3,
+         f"the first run on an idle machine added {1000 * (first - bare):.1f} ms")
+
+
+def memory() -> None:
+    def peak(*prefix: str) -> float:
+        process = subprocess.Popen([*prefix, *lammps(100)], stdout=subprocess.DEVNULL)
+        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+
+    bare, ours = map(statistics.median, in_turns(3, peak, lambda: peak(*MEASURE, "-t")))
+    show("LAMMPS' peak memory, MiB added", ours - bare, 8, f"{ours:.1f} against {bare:.1f} MiB")
 
 
 def main() -> None:
     if not (shutil.which("lmp") and shutil.which("perf") and MELT.exists()):
         sys.exit("the benchmarks need LAMMPS and perf; run scripts/packages bench")
-    with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        os.environ.update(PATH=f"{os.environ['TVIEW_BUILD']}/bin:{os.environ['PATH']}",
-                          XDG_CACHE_HOME=f"{folder}/cache", PERF_BUILDID_DIR=f"{folder}/perf",
-                          DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
-                          OMPI_MCA_btl="self,vader")
-        Path("in.melt").write_text(MELT.read_text().replace("0 10 0 10 0 10", "0 20 0 20 0 20"))
-        bench_build()
+    os.environ.update(PATH=f"{os.environ['TVIEW_BUILD']}/bin:{os.environ['PATH']}",
+                      DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo", OMPI_MCA_btl="self,vader")
+    for benchmark in (build, accuracy, sample, startup, memory, overhead):
+        if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            os.environ.update(XDG_CACHE_HOME=f"{folder}/cache", PERF_BUILDID_DIR=f"{folder}/perf")
+            benchmark()
 
 
 main()

@@ -225,3 +225,29 @@ def test_a_batch_script_is_serial_and_a_missing_rank_is_noted():
     assert len(runs()) == 2
     slurm(3, 1, "first:0.02")
     assert info("measurements")["notes"] == ["only 1 of the job's 2 ranks are in this data"]
+
+
+def test_a_signal_to_the_whole_group_arrives_once():
+    script = ("import signal, sys\n"
+              "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGRTMIN, signal.SIGRTMAX])\n"
+              "print(flush=True)\n"
+              "while signal.sigwait([signal.SIGRTMIN, signal.SIGRTMAX]) == signal.SIGRTMIN:\n"
+              "    print('once', flush=True)")
+    with subprocess.Popen(["measure", "-q", "/usr/bin/python3", "-c", script], bufsize=0,
+                          stdout=subprocess.PIPE, start_new_session=True) as launcher:
+        launcher.stdout.readline()
+        os.killpg(launcher.pid, signal.SIGRTMIN)
+        launcher.send_signal(signal.SIGRTMAX)  # forwarded after the other, if at all
+        assert launcher.stdout.read() == b"once\n"
+
+
+@pytest.mark.parametrize("event", ["usertime", "hwc:perf::TASK-CLOCK"])
+def test_a_starting_thread_leaves_the_descriptors_alone(event):
+    need_papi()
+    assert run("measure", "-e", event, program("descriptor_race.c")).stdout == "0\n"
+
+
+def test_two_launches_under_one_measure_are_noted():
+    launch = " ".join([*mpirun(2), str(program("phases.c")), "first:0.02"])
+    profile("sh", "-c", f"{launch}; {launch}")
+    assert any("several parallel launches" in note for note in info()["notes"])

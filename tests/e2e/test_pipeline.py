@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import (cost, counts, info, marked_line, mpirun, need, need_papi, paths, profile,
-                     program, report, run, unavailable)
+from harness import (PROGRAMS, cost, counts, info, marked_line, mpirun, need, need_papi, paths,
+                     profile, program, report, run, unavailable)
 from screen import Screen
 
 
@@ -179,3 +179,23 @@ def test_lammps(ranks):
         screen.shows("PairLJCut::compute")
         screen.press("4")
         screen.shows("PairLJCut::compute", *[f"rank {n}" for n in range(ranks) if ranks > 1])
+
+
+def test_a_source_file_that_was_edited_since_the_run_is_noted():
+    for name in ("phases.c", "work.h"):
+        shutil.copy(PROGRAMS / name, ".")
+    compile_it = ["gcc", "-O2", "-g", "-pthread", "phases.c"]
+    run(*compile_it)
+    run("measure", "./a.out", "first:0.05")
+    run("struct", "a.out")
+    Path("phases.c").write_text("\n\n" + Path("phases.c").read_text())
+    run(*compile_it)
+    assert "phases.c is newer" in run("db", "build").stderr
+
+
+def test_any_copy_of_a_binary_will_do():
+    for name in ("a", "b"):
+        shutil.copy(program("phases.c"), name)
+    run("measure", "sh", "-c", "./a first:0.05; ./b first:0.05")
+    os.remove("a")
+    assert cost(report("functions", "measurements"), "first") == approx(0.1, abs=0.01)

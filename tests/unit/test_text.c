@@ -71,10 +71,48 @@ static void numbers_read_well(void **state)
     }
 }
 
+static void expect_name(const char *name, size_t width, const char *expected)
+{
+    struct buffer out = { 0 };
+    format_name(&out, name, width);
+    assert_string_equal(buffer_text(&out), expected);
+    buffer_free(&out);
+}
+
+static void long_names_keep_their_telling_part(void **state)
+{
+    (void)state;
+    static const char name[] = "std::map<std::pair<int, int>, long>::find<T>(char const*, int)";
+    expect_name(name, 80, name);
+    expect_name(name, 40, "std::map<..>::find<T>(char const*, int)");
+    expect_name(name, 30, "std::map<..>::find<T>(..)");
+    expect_name(name, 15, "..::find<T>(..)");
+    expect_name("(anonymous namespace)::operator<<(std::vector<long long>)", 50,
+                "(anonymous namespace)::operator<<(std::vector<..>)");
+    expect_name("<too brief to sample>", 12, "<too brief..");
+}
+
+static void ratios_appear_with_their_events(void **state)
+{
+    (void)state;
+    struct metric metrics[] = { { .name = "cpu time" },
+                                { .name = "PAPI_TOT_CYC" },
+                                { .name = "perf::instructions" },
+                                { .name = "PAPI_L2_TCM" } };
+    struct ratio ratios[MAX_RATIOS];
+    assert_int_equal(
+        ratios_find(&(struct overview){ .metrics = metrics, .metric_count = 4 }, ratios), 1);
+    assert_string_equal(ratios[0].name, "instructions per cycle");
+    assert_int_equal(ratios[0].numerator, 2);
+    assert_int_equal(ratios[0].denominator, 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = { cmocka_unit_test(names_stay_text),
                                         cmocka_unit_test(fitted_text_never_exceeds_its_width),
-                                        cmocka_unit_test(numbers_read_well) };
+                                        cmocka_unit_test(numbers_read_well),
+                                        cmocka_unit_test(long_names_keep_their_telling_part),
+                                        cmocka_unit_test(ratios_appear_with_their_events) };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

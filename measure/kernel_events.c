@@ -1,0 +1,58 @@
+#include "measure/kernel_events.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/memory.h"
+
+static const struct {
+    const char *name;
+    uint32_t type, config;
+} events[] = {
+    { "PAPI_TOT_CYC", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+    { "PAPI_TOT_INS", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+    { "perf::CYCLES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES },
+    { "perf::INSTRUCTIONS", PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS },
+    { "perf::CACHE-REFERENCES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES },
+    { "perf::CACHE-MISSES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES },
+    { "perf::BRANCHES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS },
+    { "perf::BRANCH-MISSES", PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES },
+    { "perf::CPU-CLOCK", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK },
+    { "perf::TASK-CLOCK", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK },
+    { "perf::PAGE-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS },
+    { "perf::MINOR-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MIN },
+    { "perf::MAJOR-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
+};
+
+bool kernel_event_try(const char *name, struct encoding *encoding)
+{
+    enum { ANY_PERIOD = 1000000 };
+    for (size_t i = 0; i < LENGTH(events); i++) {
+        if (strcasecmp(name, events[i].name) != 0)
+            continue;
+        const struct term term = { .type = events[i].type,
+                                   .config = events[i].config,
+                                   .factor = 1 };
+        const struct perf_event_attr attributes = term_attributes(&term, ANY_PERIOD);
+        const long fd = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+        if (fd < 0)
+            return false;
+        close((int)fd);
+        *encoding = (struct encoding){ .term_count = 1, .terms = { term } };
+        return true;
+    }
+    return false;
+}
+
+void kernel_events_list(struct buffer *catalogue)
+{
+    for (size_t i = 0; i < LENGTH(events); i++) {
+        struct encoding encoding;
+        char *line = memory_printf("+%s\n", events[i].name);
+        if (!strstr(buffer_text(catalogue), line) && kernel_event_try(events[i].name, &encoding))
+            buffer_printf(catalogue, "%s", line);
+        free(line);
+    }
+}

@@ -1,0 +1,16 @@
+/*
+ * The few events that the kernel itself names, the same on every processor. They still work where
+ * PAPI is missing or is older than the processor, and in a static program that has no launcher.
+ */
+#ifndef MEASURE_KERNEL_EVENTS_H
+#define MEASURE_KERNEL_EVENTS_H
+
+#include "common/buffer.h"
+#include "measure/shared/encoding.h"
+
+/* False unless `name` is one of them and the kernel agrees to sample it. */
+bool kernel_event_try(const char *name, struct encoding *encoding);
+/* Adds those that work to a catalogue as trial_catalogue makes it, unless it has them. */
+void kernel_events_list(struct buffer *catalogue);
+
+#endif
