@@ -52,7 +52,7 @@ static bool read_node(struct reading *reading, struct cursor *in)
 {
     static const char *const markers[] = { [LOG_PARTIAL_STACK] = "<partial stack>",
                                            [LOG_CUT_STACK] = "<stack too deep>",
-                                           [LOG_NOT_SAMPLED] = "<too brief to sample>",
+                                           [LOG_NOT_SAMPLED] = "<not sampled>",
                                            [LOG_STARTING] = "<starting>",
                                            [LOG_BLOCKED] = "<blocked>" };
     struct definitions *definitions = reading->definitions;

@@ -16,6 +16,7 @@
 enum {
     EVERY_KERNEL_TICK_NS = 1000 * 1000,
     MOST_OWED_NS = 50 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
+    FIRST_TIMER_NS = 100 * 1000,
     SHORTEST_PERIOD_NS = 20 * 1000,
     /* A period is a little short of its round value, so that it cannot lock to a program's cycle.
      */
@@ -161,7 +162,7 @@ static void start_timer(struct ticker *ticker, int kernel_id)
     event._sigev_un._tid = kernel_id;
     ticker->has_timer = SYSTEM(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &ticker->timer) == 0;
     const struct timespec every = { 0, EVERY_KERNEL_TICK_NS };
-    const struct itimerspec setting = { .it_interval = every, .it_value = every };
+    const struct itimerspec setting = { .it_interval = every, .it_value = { 0, FIRST_TIMER_NS } };
     if (ticker->has_timer)
         SYSTEM(timer_settime, ticker->timer, 0, &setting, NULL);
     ticker->ticks_user = clock_ns(CLOCK_TICKS_USER);
@@ -204,6 +205,9 @@ void ticker_settle(struct thread *thread, bool is_leaving)
     const int64_t difference = (int64_t)sample.cpu_time - ticker->charged;
     const uint64_t owed = difference > 0 ? (uint64_t)difference : 0;
     ticker->carried = is_leaving ? owed % period : 0;
+    if (is_leaving) /* its last sample would get more than its share, in each of many brief threads
+                     */
+        thread->last_node = 0;
     ticker->charged += (int64_t)owed;
     hand_out(&sample, owed - ticker->carried, !is_leaving);
 }
