@@ -11,6 +11,8 @@
 #include "common/memory.h"
 #include "struct/xml/xml.h"
 
+#define SUFFIX ".struct"
+
 enum { ID_DIGITS = 12 }; /* in the name of a file whose usual name is taken */
 
 static bool is_device_or_pipe(const char *path)
@@ -86,26 +88,64 @@ static bool says_more(const char *path, const struct outline *old, const struct 
     return intact;
 }
 
-/* Chooses `saved->path`, and looks at what is there. */
-static bool choose_path(const struct outline *outline, const char *binary, struct saved *saved,
-                        struct outline **old, struct error *err)
+/* NAME-ID.struct, for the structure of `id` when NAME.struct is needed for another. */
+static char *path_with_id(const char *path, const char *id)
 {
-    saved->path = memory_printf("%s.struct", path_base(binary));
-    if (!look_at(saved->path, old, err))
-        return false;
-    if (!is_other_program(*old, outline))
-        return true;
-    saved->remark = memory_printf("%s describes %s and was kept", saved->path, (*old)->path);
-    outline_destroy(*old);
-    free(saved->path);
-    saved->path = memory_printf("%s-%.*s.struct", path_base(binary), ID_DIGITS, outline->id);
-    return look_at(saved->path, old, err);
+    const size_t stem = strlen(path) - (path_has_suffix(path, SUFFIX) ? strlen(SUFFIX) : 0);
+    return memory_printf("%.*s-%.*s" SUFFIX, (int)stem, path, ID_DIGITS, id);
 }
 
 static void remark(struct saved *saved, char *text)
 {
     free(saved->remark);
     saved->remark = text;
+}
+
+/* Chooses `saved->path`, and looks at what is there. */
+static bool choose_path(const struct outline *outline, const char *binary, struct saved *saved,
+                        struct outline **old, struct error *err)
+{
+    char *usual = saved->path = memory_printf("%s" SUFFIX, path_base(binary));
+    if (!look_at(usual, old, err))
+        return false;
+    if (!is_other_program(*old, outline))
+        return true;
+    remark(saved, memory_printf("%s describes %s and was kept", usual, (*old)->path));
+    outline_destroy(*old);
+    saved->path = path_with_id(usual, outline->id);
+    free(usual);
+    return look_at(saved->path, old, err);
+}
+
+/* Copies `old`, which is at `from`, to `to`, unless that has as good a structure of its code. */
+static bool copy_structure(const char *from, const struct outline *old, const char *to,
+                           struct error *err)
+{
+    struct outline *there;
+    if (!look_at(to, &there, err))
+        return false;
+    const bool taken = there && strcmp(there->id, old->id) != 0, better = says_more(to, there, old);
+    outline_destroy(there);
+    if (taken)
+        return refuse(to, "a structure file of that build", err);
+    struct mapped_file file = { 0 };
+    const bool ok =
+        better || (file_map(&file, from, err) && file_replace(to, file.bytes, file.size, err));
+    file_unmap(&file);
+    return ok;
+}
+
+/* Measurements of the code that `old` describes may have nothing else to go by. */
+static bool set_aside(const struct outline *old, const struct outline *outline, struct saved *saved,
+                      struct error *err)
+{
+    char *aside = path_with_id(saved->path, old->id);
+    const bool ok = copy_structure(saved->path, old, aside, err);
+    remark(saved, memory_printf("the structure of %s%s was kept as %s",
+                                is_other_program(old, outline) ? "" : "an earlier build of ",
+                                old->path, aside));
+    free(aside);
+    return ok;
 }
 
 bool output_structure(const struct outline *outline, const char *binary, const char *path,
@@ -119,12 +159,9 @@ bool output_structure(const struct outline *outline, const char *binary, const c
         remark(saved, memory_string("that file was kept as it is: it has the lines of this code "
                                     "from before it was stripped"));
     } else if (ok) {
-        if (old && strcmp(old->id, outline->id) != 0)
-            remark(saved,
-                   memory_printf("it replaces the structure of %s%s",
-                                 is_other_program(old, outline) ? "" : "an earlier build of ",
-                                 old->path));
-        ok = xml_write(outline, &xml, err) && write_file(saved->path, &xml, err);
+        const bool displaces = old && strcmp(old->id, outline->id) != 0;
+        ok = xml_write(outline, &xml, err) && (!displaces || set_aside(old, outline, saved, err)) &&
+             write_file(saved->path, &xml, err);
     }
     buffer_free(&xml);
     outline_destroy(old);

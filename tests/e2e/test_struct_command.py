@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import program, rows, run
-from test_struct_support import LIBRARY, system_library
+from struct_helpers import LIBRARY, system_library
 
 NAMES = "struct_names.c"
 
@@ -194,11 +194,31 @@ def test_output_option_replaces_only_its_own_kind(app, form):
     assert "-o FILE" in run("struct", "--format", form, "-o", "no/folder", app, status=1).stderr
 
 
-def test_a_rebuilt_program_replaces_its_structure(app):
-    run("struct", app)
+@pytest.mark.parametrize("options", [(), ("-o", "app.struct")])
+def test_a_rebuilt_program_keeps_the_earlier_structure(app, options):
+    run("struct", *options, app)
+    before, aside = Path("app.struct").read_text(), Path(f"app-{build_id(app)[:12]}.struct")
     shutil.copy(program(NAMES, "-O0"), app)
-    assert "earlier build" in run("struct", app).stderr
-    assert [id_in(path) for path in Path().glob("*.struct")] == [build_id(app)]
+    message = run("struct", *options, app).stderr
+    assert "earlier build" in message and f"kept as {aside}" in message
+    assert id_in("app.struct") == build_id(app) and aside.read_text() == before
+    run("struct", *options, app)
+    assert len(list(Path().glob("*.struct"))) == 2
+
+
+def test_setting_a_structure_aside_loses_nothing_either(app):
+    run("struct", app)
+    before, aside = Path("app.struct").read_text(), Path(f"app-{build_id(app)[:12]}.struct")
+    run("strip", app, "-o", "stripped")
+    shutil.copy(program(NAMES, "-O0"), app)
+    aside.write_text("my notes")
+    assert "left alone" in run("struct", app, status=1).stderr
+    assert (aside.read_text(), Path("app.struct").read_text()) == ("my notes", before)
+    aside.unlink()
+    for build in (program(NAMES, "-O0"), "stripped", program(NAMES, "-O0")):
+        shutil.copy(build, app)
+        run("struct", app)
+        assert aside.read_text() == before
 
 
 def test_programs_of_one_name_keep_a_file_each():

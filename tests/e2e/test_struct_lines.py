@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import need, program, run, unavailable
-from test_struct_support import LIBRARY, system_library
+from struct_helpers import LIBRARY, system_library
 
 
 def read_spans(text):
