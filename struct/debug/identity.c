@@ -3,6 +3,7 @@
  * instance, its abstract origin, and that one's declaration. All copies of a function, inlined or
  * not, end in the same declaration and so get the same answer.
  */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ struct declaration {
     uint64_t offset; /* of the last entry in the chain */
     const char *name, *linkage_name;
     struct place place;
+    uint32_t column;
 };
 
 static void read_link(struct debug_reader *reader, Dwarf_Die entry, struct declaration *d)
@@ -29,6 +31,8 @@ static void read_link(struct debug_reader *reader, Dwarf_Die entry, struct decla
         d->linkage_name = entry_string(reader, entry, DW_AT_MIPS_linkage_name);
     if (!d->place.line && entry_number(reader, entry, DW_AT_decl_line, &number))
         d->place.line = (uint32_t)number;
+    if (!d->column && entry_number(reader, entry, DW_AT_decl_column, &number))
+        d->column = (uint32_t)number;
     if (!d->place.file && entry_number(reader, entry, DW_AT_decl_file, &number))
         d->place.file = unit_file(reader, unit_of_entry(reader->info, d->offset), number);
 }
@@ -92,25 +96,65 @@ static const struct node *enclosing_node(struct debug_reader *reader, uint64_t o
     return &cache->nodes[cache->nodes[n - 1].parent];
 }
 
+static bool is_class(const struct node *node)
+{
+    return node->tag == DW_TAG_structure_type || node->tag == DW_TAG_class_type;
+}
+
+/* How many classes just before this one have its place too, as the lambdas of one macro do. */
+static unsigned count_twins(struct debug_reader *reader, const struct node *node,
+                            struct declaration d)
+{
+    const struct node *nodes = unit_nodes(reader, unit_of_entry(reader->info, node->offset))->nodes;
+    unsigned twins = 0;
+    for (size_t i = (size_t)(node - nodes); d.place.line && i-- && i != node->parent;) {
+        if (nodes[i].parent != node->parent || !is_class(&nodes[i]))
+            continue;
+        const struct declaration other = follow(reader, nodes[i].offset, true);
+        if (other.place.line != d.place.line || other.column != d.column)
+            break;
+        twins++;
+    }
+    return twins;
+}
+
+/* A class without a name is known by its line and column, which are the same in every unit. */
+static void print_unnamed(struct debug_reader *reader, const struct node *node,
+                          struct declaration d, const char *member, struct buffer *name)
+{
+    buffer_printf(name, "{%s",
+                  member && strncmp(member, "operator()", 10) == 0 ? "lambda" : "unnamed");
+    if (d.place.line)
+        buffer_printf(name, "@%" PRIu32, d.place.line);
+    if (d.place.line && d.column)
+        buffer_printf(name, ":%" PRIu32, d.column);
+    const unsigned twins = count_twins(reader, node, d);
+    if (twins)
+        buffer_printf(name, "#%u", twins + 1);
+    buffer_printf(name, "}");
+}
+
 /* The name after those of the namespaces, modules, classes and functions around it. */
 static const char *qualified_name(struct debug_reader *reader, struct declaration d)
 {
-    const char *parts[MOST_QUALIFIERS] = { d.name };
+    struct declaration parts[MOST_QUALIFIERS] = { d };
+    const struct node *nodes[MOST_QUALIFIERS] = { NULL };
     size_t count = 1;
-    for (const struct node *around;
-         count < LENGTH(parts) && (around = enclosing_node(reader, d.offset)); count++) {
-        d = follow(reader, around->offset, true);
-        if (d.name)
-            parts[count] = d.name;
-        else if (around->tag == DW_TAG_namespace)
-            parts[count] = "(anonymous namespace)";
-        else
-            parts[count] =
-                strncmp(parts[count - 1], "operator()", 10) == 0 ? "{lambda}" : "{unnamed}";
-    }
+    for (;
+         count < LENGTH(parts) && (nodes[count] = enclosing_node(reader, parts[count - 1].offset));
+         count++)
+        parts[count] = follow(reader, nodes[count]->offset, true);
     struct buffer name = { 0 };
-    while (count--)
-        buffer_printf(&name, "%s%s", parts[count], count ? "::" : "");
+    while (--count) {
+        if (parts[count].name)
+            buffer_printf(&name, "%s", parts[count].name);
+        else if (nodes[count]->tag == DW_TAG_namespace)
+            buffer_printf(&name, "(anonymous namespace)");
+        else
+            print_unnamed(reader, nodes[count], parts[count], parts[count - 1].name, &name);
+        buffer_printf(&name, "::");
+    }
+    buffer_printf(&name, "%s", d.name);
     const char *kept = names_keep(reader->info->names, buffer_text(&name));
     buffer_free(&name);
     return kept;
@@ -148,7 +192,7 @@ struct context reader_identify(struct debug_reader *reader, uint64_t offset)
         struct declaration d = follow(reader, offset, true);
         /* GCC says where a lambda is only for its class. */
         const struct node *around = d.place.line ? NULL : enclosing_node(reader, d.offset);
-        if (around && (around->tag == DW_TAG_structure_type || around->tag == DW_TAG_class_type))
+        if (around && is_class(around))
             d.place = follow(reader, around->offset, true).place;
         reader->identities = memory_grow(reader->identities, &reader->identity_capacity, number + 1,
                                          sizeof *reader->identities);

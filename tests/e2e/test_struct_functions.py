@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import PROGRAMS, marked_line, program, run, unavailable
-from test_struct_support import LIBRARY, functions, outline, symbols, system_library
+from struct_helpers import LIBRARY, functions, outline, symbols, system_library
 
 NAMES = "struct_names.c"
 
@@ -66,6 +66,22 @@ def test_demangled_names(compiler):
     assert [n for kind, n in found if n.startswith("lambdas") and "::operator()" in n]
     assert not [name for _, name in found if name.startswith("_Z")]
     assert all(scope["line"] != "0" for scope in outline(binary) if scope["kind"] == "inline")
+
+
+@pytest.mark.parametrize(
+    "compiler, flag", [("g++", "-O2"), ("g++", "-O0"), ("g++", "-flto"), ("clang++", "-O2")]
+)
+def test_each_inlined_lambda_is_a_function(compiler, flag):
+    source = PROGRAMS / "struct_lambdas.cpp"
+    scopes = outline(program(source.name, *LIBRARY, flag, compiler=compiler))
+    found = {
+        (s["name"], s["file"], int(s["line"]))
+        for s in scopes
+        if "operator()" in s["name"] and not s["name"].startswith("call<")
+    }
+    assert sorted(line for _, _, line in found) == [14, 14, 15, 15, 16, 18, 20]
+    assert {file for _, file, _ in found} == {str(source)}
+    assert len({name for name, _, _ in found}) == len(found)
 
 
 def test_fortran_modules_without_debug_information():
