@@ -123,7 +123,7 @@ bool line_header_read(struct line_header *header, const struct library_sections 
     cursor_take(&program, header_size);
     header->instruction_size = cursor_fixed(c, 1);
     cursor_take(c, version >= 4 ? 1 : 0); /* operations in an instruction */
-    header->starts_as_statement = cursor_fixed(c, 1);
+    cursor_take(c, 1);                    /* default_is_stmt */
     header->line_base = (int8_t)cursor_fixed(c, 1);
     header->line_range = cursor_fixed(c, 1);
     header->opcode_base = cursor_fixed(c, 1);

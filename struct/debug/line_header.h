@@ -27,7 +27,6 @@ struct line_paths {
 struct line_header {
     uint8_t instruction_size, line_range, opcode_base;
     int8_t line_base;
-    bool starts_as_statement;
     const uint8_t *operand_counts; /* of the opcodes from 1 up to `opcode_base` */
     struct line_paths folders, files;
     struct cursor program;

@@ -73,7 +73,6 @@ struct machine {
     struct cursor program;
     uint64_t address, file;
     uint32_t line;
-    bool statement;
     struct line_row *rows;
     size_t row_count, row_capacity, first_row; /* of the current sequence */
     struct sequence *sequences;
@@ -84,7 +83,6 @@ static void start_sequence(struct machine *m)
 {
     m->address = 0;
     m->file = m->line = 1;
-    m->statement = m->header->starts_as_statement;
     m->first_row = m->row_count;
 }
 
@@ -92,8 +90,7 @@ static void add_row(struct machine *m, const char *file)
 {
     if (m->row_count == m->row_capacity)
         m->rows = memory_grow(m->rows, &m->row_capacity, m->row_count + 256, sizeof *m->rows);
-    m->rows[m->row_count++] =
-        (struct line_row){ m->address, file, file ? m->line : 0, m->statement };
+    m->rows[m->row_count++] = (struct line_row){ m->address, file, file ? m->line : 0 };
 }
 
 static void end_sequence(struct machine *m)
@@ -140,9 +137,6 @@ static void run_standard(struct machine *m, unsigned opcode)
         break;
     case DW_LNS_set_file:
         m->file = cursor_varint(&m->program);
-        break;
-    case DW_LNS_negate_stmt:
-        m->statement = !m->statement;
         break;
     case DW_LNS_const_add_pc:
         m->address +=
