@@ -35,6 +35,7 @@ struct analysis {
     struct debug_info *debug;
     struct function_table functions;
     struct returns *returns;
+    struct sources *sources;
     struct task *tasks;
     size_t task_count;
     size_t *batches; /* where each starts among the tasks, and where the last ends */
@@ -103,7 +104,7 @@ static void analyse_function(struct analysis *a, struct debug_reader *reader, st
     if (!source.contexts[0].name)
         source.contexts[0].name = name_without_dwarf(a, task->function);
     struct flow flow = flow_create(a->binary, task->function, a->returns);
-    task->nest = nest_create(&flow, &source, entry);
+    task->nest = nest_create(&flow, &source, a->sources, entry);
     flow_free(&flow);
     function_source_free(&source);
 }
@@ -233,6 +234,7 @@ static void analyse(struct analysis *a)
     struct debug_reader *reader = a->debug ? debug_first_reader(a->debug) : NULL;
     functions_find(&a->functions, a->binary, &a->symbols, reader);
     a->returns = returns_create(&a->functions);
+    a->sources = sources_create(a->request->path);
     plan(a);
     run(a, reader);
     assemble(a);
@@ -255,6 +257,7 @@ struct outline *outline_analyse(const struct outline_request *request, struct er
     }
     free(a.batches);
     free(a.tasks);
+    sources_destroy(a.sources);
     returns_destroy(a.returns);
     functions_free(&a.functions);
     debug_close(a.debug);

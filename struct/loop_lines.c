@@ -37,13 +37,10 @@ struct finder {
 /* The place of an instruction as the context of `loop` sees it; line 0 if it is outside that. */
 static struct place seen_from(const struct finder *f, uint32_t loop, uint32_t instruction)
 {
-    const struct context *contexts = f->source->contexts;
-    const uint32_t context = f->placement->loops[loop].context;
-    struct position at = f->placement->instructions[instruction];
-    for (; at.context > context; at.context = contexts[at.context].parent)
-        at.place = contexts[at.context].call;
-    const bool padding = f->flow->code.instructions[instruction].kind == INSTRUCTION_PADDING;
-    return at.context == context && at.place.file && !padding ? at.place : (struct place){ 0 };
+    if (f->flow->code.instructions[instruction].kind == INSTRUCTION_PADDING)
+        return (struct place){ 0 };
+    return position_seen_from(f->source->contexts, f->placement->instructions[instruction],
+                              f->placement->loops[loop].context);
 }
 
 static struct place definition_of(const struct finder *f, uint32_t loop)
@@ -205,14 +202,16 @@ static struct place settle(const struct finder *f, uint32_t loop)
 }
 
 void loop_lines_find(const struct flow *flow, const struct function_source *source,
-                     const struct digraph *blocks, struct placement *placement)
+                     const struct digraph *blocks, struct placement *placement, bool again)
 {
     const struct finder f = { flow, source, blocks, placement,
                               memory_new(flow->forest.count, sizeof(struct candidate)) };
     for (uint32_t loop = 0; loop < flow->forest.count; loop++)
         for (uint32_t b = blocks->first[loop]; b < blocks->first[loop + 1]; b++)
             offer_block(&f, loop, blocks->targets[b]);
-    for (uint32_t loop = 0; loop < flow->forest.count; loop++)
+    for (uint32_t i = 0; i < flow->forest.count; i++) {
+        const uint32_t loop = again ? flow->forest.count - 1 - i : i;
         placement->loops[loop].place = settle(&f, loop);
+    }
     free(f.best);
 }

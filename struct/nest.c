@@ -21,7 +21,6 @@ struct weaver {
     size_t scope_capacity, span_capacity;
     struct key_table keys; /* of all scopes but the function */
     uint32_t *loop_scopes;
-    bool *leaves_parent; /* for each loop: can control go from it straight out of its parent? */
 };
 
 static uint32_t add_scope(struct weaver *w, const struct scope_key *key, struct outline_scope scope)
@@ -72,40 +71,18 @@ static uint32_t scope_within(struct weaver *w, uint32_t loop, uint32_t context, 
     return scope;
 }
 
-static void find_shared_exits(struct weaver *w)
-{
-    const struct digraph *graph = &w->flow->graph;
-    const struct loop_forest *forest = &w->flow->forest;
-    for (uint32_t block = 0; block < graph->node_count; block++) {
-        for (uint32_t e = graph->first[block]; e < graph->first[block + 1]; e++) {
-            for (uint32_t loop = forest->innermost[block]; loop != NO_LOOP;) {
-                const uint32_t parent = forest->loops[loop].parent;
-                if (parent == NO_LOOP || loops_hold(forest, parent, graph->targets[e]))
-                    break;
-                w->leaves_parent[loop] = true;
-                loop = parent;
-            }
-        }
-    }
-}
-
-/*
- * How many of the loops around this one are other loops on the same line, as a macro makes. Two
- * that share a header or a way out, or have several entries, are one loop in an odd shape.
- */
+/* How many of the loops around this one are other loops on the same line, as a macro makes. */
 static uint16_t repeats_of_line(const struct weaver *w, uint32_t number)
 {
     const struct loop *loops = w->flow->forest.loops;
     const struct position *at = &w->placement.loops[number];
     uint16_t repeats = 0;
     for (uint32_t inner = number; loops[inner].parent != NO_LOOP; inner = loops[inner].parent) {
-        const struct loop *outer = &loops[loops[inner].parent];
         const struct position *around = &w->placement.loops[loops[inner].parent];
         if (around->context != at->context || around->place.file != at->place.file ||
             around->place.line != at->place.line)
             break;
-        repeats += outer->entries == 1 && loops[inner].entries == 1 &&
-                   outer->header != loops[inner].header && !w->leaves_parent[inner];
+        repeats += !w->placement.joined[inner];
     }
     return repeats;
 }
@@ -269,19 +246,17 @@ static void put_in_preorder(struct nest *nest)
 }
 
 struct nest nest_create(const struct flow *flow, const struct function_source *source,
-                        uint64_t entry)
+                        struct sources *sources, uint64_t entry)
 {
     struct weaver w = {
         .flow = flow,
         .contexts = source->contexts,
-        .placement = placement_create(flow, source),
+        .placement = placement_create(flow, source, sources),
         .keys.key_size = sizeof(struct scope_key),
         .loop_scopes = memory_new(flow->forest.count, sizeof(uint32_t)),
-        .leaves_parent = memory_new(flow->forest.count, sizeof(bool)),
     };
     add_scope(&w, NULL,
               scope_for(&source->contexts[0], OUTLINE_FUNCTION, OUTLINE_NO_PARENT, entry));
-    find_shared_exits(&w);
     add_loops(&w);
     for (uint32_t block = 0; block < flow->graph.node_count; block++)
         add_block(&w, block);
@@ -291,7 +266,6 @@ struct nest nest_create(const struct flow *flow, const struct function_source *s
     placement_free(&w.placement);
     key_table_free(&w.keys);
     free(w.loop_scopes);
-    free(w.leaves_parent);
     return w.nest;
 }
 

@@ -5,6 +5,7 @@
 #include "struct/debug/debug.h"
 #include "struct/flow/graph.h"
 #include "struct/outline.h"
+#include "struct/source/statements.h"
 
 /* As in an outline, but scopes are numbered within the function, and unknown strings are NULL. */
 struct nest {
@@ -15,7 +16,7 @@ struct nest {
 };
 
 struct nest nest_create(const struct flow *flow, const struct function_source *source,
-                        uint64_t entry);
+                        struct sources *sources, uint64_t entry);
 void nest_free(struct nest *nest);
 
 #endif

@@ -12,14 +12,21 @@
 
 #include "common/memory.h"
 #include "struct/loop_lines.h"
-
-#define NO_CONTEXT UINT32_MAX
+#include "struct/loop_statements.h"
 
 bool context_within(const struct context *contexts, uint32_t inner, uint32_t outer)
 {
     while (inner > outer)
         inner = contexts[inner].parent;
     return inner == outer;
+}
+
+struct place position_seen_from(const struct context *contexts, struct position at,
+                                uint32_t context)
+{
+    for (; at.context > context; at.context = contexts[at.context].parent)
+        at.place = contexts[at.context].call;
+    return at.context == context && at.place.file ? at.place : (struct place){ 0 };
 }
 
 static uint32_t common_context(const struct context *contexts, uint32_t a, uint32_t b)
@@ -127,15 +134,48 @@ static void find_contexts(const struct placer *p)
     }
 }
 
-struct placement placement_create(const struct flow *flow, const struct function_source *source)
+/* A loop and its parent are joined if they share a header or a way out, or have several entries. */
+static bool *find_joined(const struct flow *flow)
+{
+    const struct digraph *graph = &flow->graph;
+    const struct loop *loops = flow->forest.loops;
+    bool *joined = memory_new(flow->forest.count, sizeof *joined);
+    for (uint32_t loop = 0; loop < flow->forest.count; loop++) {
+        const uint32_t parent = loops[loop].parent;
+        joined[loop] =
+            parent != NO_LOOP && (loops[parent].entries != 1 || loops[loop].entries != 1 ||
+                                  loops[parent].header == loops[loop].header);
+    }
+    for (uint32_t block = 0; block < graph->node_count; block++) {
+        for (uint32_t e = graph->first[block]; e < graph->first[block + 1]; e++) {
+            for (uint32_t loop = flow->forest.innermost[block]; loop != NO_LOOP;) {
+                const uint32_t parent = loops[loop].parent;
+                if (parent == NO_LOOP || loops_hold(&flow->forest, parent, graph->targets[e]))
+                    break;
+                joined[loop] = true;
+                loop = parent;
+            }
+        }
+    }
+    return joined;
+}
+
+struct placement placement_create(const struct flow *flow, const struct function_source *source,
+                                  struct sources *sources)
 {
     struct placement placement = { memory_new(flow->code.count, sizeof(struct position)),
-                                   memory_new(flow->forest.count, sizeof(struct position)) };
+                                   memory_new(flow->forest.count, sizeof(struct position)),
+                                   find_joined(flow) };
     place_instructions(placement.instructions, &flow->code, source);
     if (source->row_count && flow->forest.count) {
         struct placer placer = { flow, source, &placement, blocks_by_loop(flow) };
         find_contexts(&placer);
-        loop_lines_find(flow, source, &placer.blocks, &placement);
+        loop_lines_find(flow, source, &placer.blocks, &placement, false);
+        /* A loop that has moved up leaves room for the lines of its inner loops. */
+        if (loop_statements_find(flow, source, sources, &placement)) {
+            loop_lines_find(flow, source, &placer.blocks, &placement, true);
+            loop_statements_find(flow, source, sources, &placement);
+        }
         digraph_free(&placer.blocks);
     }
     return placement;
@@ -145,4 +185,5 @@ void placement_free(struct placement *placement)
 {
     free(placement->instructions);
     free(placement->loops);
+    free(placement->joined);
 }

@@ -13,6 +13,7 @@
 #include "struct/names.h"
 
 #define NO_UNIT UINT32_MAX
+#define NO_CONTEXT UINT32_MAX
 
 enum { DEEPEST_INLINE = 160 }; /* what is inlined deeper is part of its host */
 
@@ -44,7 +45,6 @@ struct line_row {
     uint64_t address;
     const char *file;
     uint32_t line;
-    bool statement; /* a statement starts here */
 };
 
 struct function_source {

@@ -4,8 +4,6 @@
 #include "common/memory.h"
 #include "struct/debug/reader.h"
 
-#define NO_CONTEXT UINT32_MAX
-
 /* What makes two inlined calls the same. A compiler describes each copy of a call by itself. */
 struct call_key {
     const char *name, *file, *call_file;
@@ -25,8 +23,7 @@ static bool same_place(struct place a, struct place b)
     return a.file == b.file && a.line == b.line;
 }
 
-/* GCC splits a function, inlines the part back, and describes that as a call from its first line.
- */
+/* GCC splits a function, inlines the part back, and calls that a call from its first line. */
 static bool is_own_part(const struct context *call, const struct context *host)
 {
     return call->name == host->name && same_place(call->definition, host->definition) &&

@@ -1,11 +1,13 @@
 """struct finds the loops that the source has, at their lines and in their places."""
 
+import os
 import re
+from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, program
-from test_struct_support import LIBRARY, outline, with_ancestors
+from harness import PROGRAMS, program, run
+from struct_helpers import LIBRARY, outline, with_ancestors
 
 FLOW = "struct_flow.s"
 # The test programs call functions that do not exist.
@@ -41,6 +43,8 @@ def loops_written(source):
     [
         ("struct_nests.c", "gcc"),
         ("struct_nests.c", "clang"),
+        ("struct_silent.c", "gcc"),
+        ("struct_silent.c", "clang"),
         ("struct_nests.cpp", "g++"),
         ("struct_nests.cpp", "clang++"),
         ("struct_nests.f90", "gfortran"),
@@ -72,6 +76,63 @@ def test_known_nests(source, compiler, level):
 def test_known_nests_with_other_options(compiler, flags):
     binary = program("struct_nests.c", *flags, compiler=compiler)
     assert loops_found(binary) == loops_written("struct_nests.c")
+
+
+def depths_written(source):
+    return {
+        (number, int(depth))
+        for number, line in enumerate((PROGRAMS / source).read_text().splitlines(), 1)
+        for depth in re.findall(r"/\* depth (\d) \*/", line)
+    }
+
+
+def lines_and_depths(binary):
+    return {
+        (int(scope["line"]), 1 + sum(a["kind"] == "loop" for a in ancestors))
+        for scope, ancestors in with_ancestors(outline(binary))
+        if scope["kind"] == "loop" and scope["file"]
+    }
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])
+@pytest.mark.parametrize(
+    "source, compiler",
+    [
+        ("struct_parallel.c", "gcc"),
+        ("struct_parallel.c", "clang"),
+        ("struct_parallel.f90", "gfortran"),
+        ("struct_parallel.f", "gfortran"),
+    ],
+)
+def test_openmp_loops(source, compiler, level):
+    # Linking without -fopenmp needs no OpenMP library.
+    code = program(source, "-c", "-fPIC", "-fopenmp", level, compiler=compiler)
+    run("gcc", "-shared", code, "-o", "library")
+    assert lines_and_depths("library") == depths_written(source)
+
+
+def test_directives_that_the_compiler_ignored():
+    source = "struct_parallel.f90"
+    assert lines_and_depths(program(source, *LIBRARY)) == depths_written(source)
+
+
+def test_a_source_that_cannot_be_trusted_is_not_used():
+    source = Path("loop.c")
+    text = "int f(void);\nvoid g(void) {\n  do\n    f();\n  while (f());\n}\n"
+    source.write_text(text)
+    run("gcc", "-O2", "-g", *LIBRARY, source, "-o", "library")
+    assert lines_and_depths("library") == {(3, 1)}
+    os.utime("library", (0, 0))
+    assert lines_and_depths("library") == {(5, 1)}, "the source is newer"
+    for damaged in (text + "}", text + "#line 1\n", text[:-9], "do " * 5000, 'R"x(', "/*", "'\\"):
+        source.write_text(damaged)
+        os.utime(source, (0, 0))
+        assert lines_and_depths("library") == {(5, 1)}, damaged
+    source.unlink()
+    assert lines_and_depths("library") == {(5, 1)}
+    os.mkfifo(source)
+    os.utime(source, (0, 0))
+    assert lines_and_depths("library") == {(5, 1)}
 
 
 def depths_of_loops(binary):

@@ -145,10 +145,10 @@ void counts_down(const long *values, unsigned long n)
 
 void tests_last(long x)
 {
-    do {
+    do { /* in tests_last */
         use(x);
         x = fetch();
-    } while (x > 3); /* in tests_last */
+    } while (x > 3);
 }
 
 /* The inner loop is reached only through a jump table. */
