@@ -170,7 +170,7 @@ CASES = {
     "other_tool_in_front": Case(with_tool_in_front),
     "outside_main": case("outside_main.c"),
     "own_libunwind": case("own_libunwind.c", flags=["-lunwind"]),
-    "own_papi": Case(with_own_papi, costs=AFTERWARDS, gaps=("hwc",)),
+    "own_papi": Case(with_own_papi, costs=AFTERWARDS),
     "own_signals_handler": case("own_signals.c", "handler", costs={"compute": 0.2}),
     **{f"own_signals_{way}": case("own_signals.c", way, gaps=ALL)
        for way in ("sigwait", "signalfd", "unblock", "exec")},

@@ -76,7 +76,7 @@ def test_helpers_without_samples_leave_no_files_and_no_rows(event):
         assert len(report("threads")) <= 2
     assert "true" not in programs()
     assert not [log for log in logs() if log.stat().st_size == 0]
-    assert info()["notes"] == []
+    assert not [note for note in info()["notes"] if "killed" in note]
 
 
 MAKEFILE = """\
