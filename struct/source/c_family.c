@@ -1,6 +1,6 @@
 /*
- * The loop statements of C and C++. All branches of an `#if` are read, one after the other; where
- * that unbalances the brackets, the file does not add up.
+ * The loop statements of C and C++. The branches of an `#if` are read one after the other, unless
+ * the first leaves a bracket open or closes one: the others are then taken to do the same.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +8,7 @@
 #include "common/memory.h"
 #include "struct/source/scan.h"
 
-enum { DEEPEST_NESTING = 1024, LONGEST_DELIMITER = 16 };
+enum { DEEPEST_NESTING = 1024, DEEPEST_CONDITION = 64, LONGEST_DELIMITER = 16 };
 
 /* A word, a number, a literal, a whole preprocessor line or one other character. */
 struct token {
@@ -34,6 +34,12 @@ struct parser {
     struct token token;
     uint8_t stack[DEEPEST_NESTING];
     size_t top;
+    struct condition {
+        size_t top;
+        uint32_t open;
+    } conditions[DEEPEST_CONDITION]; /* how things stood at each open `#if` */
+    size_t condition_count;
+    size_t skipping; /* the count of conditions at which skipping began, or 0 */
 };
 
 static const char *after_line(const char *at)
@@ -139,11 +145,33 @@ static bool condition_is(struct token keyword, const char *number, const char *w
     return (is(value, number) || is(value, word)) && is(next_code(value), ")");
 }
 
-/* False for a directive that renumbers the lines. */
-static bool read_directive(struct scan *scan, struct token whole)
+static bool read_condition(struct parser *p, struct token name)
 {
+    if (is(name, "if") || is(name, "ifdef") || is(name, "ifndef")) {
+        if (p->condition_count == DEEPEST_CONDITION)
+            return false;
+        p->conditions[p->condition_count++] = (struct condition){ p->top, p->scan->open };
+    } else if (p->condition_count && is(name, "endif")) {
+        if (p->skipping == p->condition_count--)
+            p->skipping = 0;
+    } else if (p->condition_count && !p->skipping && (is(name, "else") || is(name, "elif"))) {
+        /* Of two heads for one loop, there is no telling which was compiled. */
+        const struct condition *before = &p->conditions[p->condition_count - 1];
+        if (before->top != p->top && before->open == p->scan->open)
+            p->skipping = p->condition_count;
+    }
+    return true;
+}
+
+/* False for a directive that renumbers the lines. */
+static bool read_directive(struct parser *p)
+{
+    struct scan *scan = p->scan;
+    const struct token whole = p->token;
     const struct token name = next_token((struct token){ whole.text, 1, whole.line });
-    if (name.line == whole.line && (is(name, "line") || isdigit((unsigned char)*name.text)))
+    if (name.line != whole.line)
+        return true;
+    if (is(name, "line") || isdigit((unsigned char)*name.text) || !read_condition(p, name))
         return false;
     const struct token family = next_token(name);
     const char *rest = family.text + family.length, *end = whole.text + whole.length;
@@ -273,7 +301,7 @@ bool scan_c_family(struct scan *scan, const char *text)
     struct parser p = { .scan = scan, .token = { text, 0, 1 } };
     while ((p.token = next_token(p.token)).length) {
         const bool directive = *p.token.text == '#';
-        if (!(directive ? read_directive(scan, p.token) : read_code(&p)))
+        if (!(directive ? read_directive(&p) : p.skipping || read_code(&p)))
             return false;
         if (!directive)
             scan->directive_line = 0;

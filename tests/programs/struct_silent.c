@@ -42,8 +42,13 @@ void endless(long x)
     }
 }
 
+#ifdef __clang__
 void never_ends(long x)
 {
+#else
+void never_ends(unsigned long x)
+{
+#endif
     for (;;) /* in never_ends */
         if (x & fetch())
             x += 3;
