@@ -42,7 +42,7 @@ struct log_header {
     uint64_t job; /* differs between the parallel launches on one host; 0 if unknown */
     uint32_t note_count;
     uint32_t was_paused;
-    uint64_t exec_cpu_clock;          /* of the thread that last called exec, when it did */
+    uint64_t exec_cpu_clock;          /* up to where the thread that called exec had been charged */
     uint64_t samples[LOG_MAX_EVENTS]; /* by the event's position on the command line */
     char host[72];
     char program[256];

@@ -97,6 +97,15 @@ bool launch_begin(struct launch *launch, struct error *err)
     return true;
 }
 
+bool launch_goes_on_unmeasured(const struct launch *launch, const struct error *err)
+{
+    if (launch->run.lacks_room) {
+        cli_message("warning: the program runs unmeasured: %s", err->text);
+        unsetenv(SETTING_FOLDER);
+    }
+    return launch->run.lacks_room;
+}
+
 void launch_summarise(const struct launch *launch)
 {
     summary_print(&launch->run, &launch->events, launch->run.record.rank <= 0 && !launch->quiet);

@@ -21,6 +21,9 @@ bool launch_set_pause_signal(struct launch *launch, const char *name, struct err
 bool launch_read_environment(struct launch *launch, struct error *err);
 /* Checks the events, creates the run and puts the runtime's settings into the environment. */
 bool launch_begin(struct launch *launch, struct error *err);
+/* After launch_begin failed: a full disk must not cost a job its turn, so that is only a warning.
+ */
+bool launch_goes_on_unmeasured(const struct launch *launch, const struct error *err);
 void launch_summarise(const struct launch *launch);
 
 #endif

@@ -125,8 +125,13 @@ static const char *runtime_for(const struct events *events)
 static int measure(struct launch *launch, const char *path, struct error *err)
 {
     if (!launch_read_environment(launch, err) || !program_can_be_measured(path, err) ||
-        !program_preload_runtime(runtime_for(&launch->events), err) || !launch_begin(launch, err))
+        !program_preload_runtime(runtime_for(&launch->events), err))
         return EXIT_MEASURE_FAILED;
+    if (!launch_begin(launch, err)) {
+        if (launch_goes_on_unmeasured(launch, err))
+            execvp(path, launch->command);
+        return EXIT_MEASURE_FAILED;
+    }
     char **arguments = program_arguments(path, launch->command);
     const int status = supervise(&launch->run, launch->pause_signal, path, arguments, err);
     free(arguments);

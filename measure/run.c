@@ -54,6 +54,7 @@ static bool claim(struct run *run, const char *output, const char *name, const c
             return true;
         }
         free(path);
+        errno = cause;
         if (cause != EEXIST && cause != ENOTDIR)
             return error_set(err, "%s: cannot create a run there: %s", output, strerror(cause));
     }
@@ -135,10 +136,12 @@ bool run_create(struct run *run, const char *output, const struct rank *rank, ch
         name ? 0 : (unsigned)getpid(); /* many serial runs may start in one second */
     if (!name)
         name = serial_name(*command);
-    bool ok = file_make_folders(output, err) && claim(run, output, name, own, skip, err);
+    const bool claimed = file_make_folders(output, err) && claim(run, output, name, own, skip, err);
+    const bool ok = claimed && create_record(run, rank, command, notes, err);
+    run->lacks_room = !ok && (errno == ENOSPC || errno == EDQUOT);
     free(name);
     free(own);
-    if (ok && !(ok = create_record(run, rank, command, notes, err))) {
+    if (claimed && !ok) {
         run_discard(run);
         run_close(run);
     }

@@ -13,6 +13,7 @@ struct run {
     char *path;        /* of the run, as the user would write it */
     char *folder;      /* of this launcher; absolute */
     bool is_separated; /* one of several ranks, but it could not find the others */
+    bool lacks_room;   /* why run_create failed */
     bool is_remote;    /* on a network file system */
     bool has_vdso;
     int record_fd;

@@ -75,7 +75,9 @@ static void choose_lanes(struct timeline *timeline, bool all_threads)
     struct thread previous = { 0 };
     for (uint32_t i = 0; i < overview->threads; i++) {
         const struct range trace = database_trace(timeline->db, i);
-        if (trace.end - trace.start < 2 || !profile_has_thread(timeline->profile, i))
+        if (trace.end - trace.start < 2 || !profile_has_thread(timeline->profile, i) ||
+            database_trace_record(timeline->db, trace.start).time ==
+                database_trace_record(timeline->db, trace.end - 1).time)
             continue;
         if (!all_threads && profile_thread_total(timeline->profile, i, 0) < busiest / QUIET_RATIO) {
             timeline->hidden_count++;

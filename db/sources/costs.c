@@ -146,7 +146,10 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
         merge_value(reader->merge, &(struct value){ resolved->leaf, metric, cost->weight });
     reader->samples += cost->samples;
     reader->partial_stacks += definitions->nodes[cost->node].is_partial ? cost->samples : 0;
-    reader->cpu_time += cost->metric == feed->cpu_metric ? cost->weight : 0;
+    if (cost->metric == feed->cpu_metric) {
+        reader->cpu_time += cost->weight;
+        reader->cpu_metric = metric;
+    }
 }
 
 /* The points of a stream, thread after thread. */

@@ -13,7 +13,8 @@ struct cost_reader {
 
     /* Totals so far. */
     uint64_t samples, partial_stacks;
-    uint64_t cpu_time; /* in the metric that measures it */
+    uint64_t cpu_time;
+    uint32_t cpu_metric; /* the merge's metric that has it */
 };
 
 /* The log is mapped. */

@@ -125,6 +125,37 @@ static void add_log(struct measurement *run, struct log *log)
                    log->path, missing);
 }
 
+/* The CPU time that the kernel reported and no log has, if it is enough to matter. */
+static uint64_t unseen_time(const struct measurement *run)
+{
+    const uint64_t used = run->usage.user + run->usage.system, seen = run->costs.cpu_time;
+    const bool is_notable = used > seen + used / 20 && used > seen + NOTABLE_NS;
+    return seen && is_notable && !run->was_paused && !run->lost_samples ? used - seen : 0;
+}
+
+/* As a thread of its own, so that every share is one of the true total. */
+static void add_unseen_time(struct measurement *run)
+{
+    static const char name[] = "<not measured>";
+    struct merge *merge = run->merge;
+    const struct value value = {
+        places_enter_named(run->costs.places, (struct position){ 0 }, name).context,
+        run->costs.cpu_metric, unseen_time(run)
+    };
+    const uint64_t start = run->start_real / 1000;
+    merge_begin_thread(merge, &(struct thread){ .program = merge_string(merge, name),
+                                                .rank = NO_RANK,
+                                                .process_start = start });
+    if (run->logs[0].header.traced) { /* at no known time, so as an instant */
+        merge_trace(merge, &(struct trace_record){ .time = start, .context = TRACE_IDLE });
+        merge_trace(merge,
+                    &(struct trace_record){ start, value.context, value.metric, value.amount });
+    } else {
+        merge_value(merge, &value);
+    }
+    merge_end_thread(merge);
+}
+
 static void note_quality(const struct measurement *run)
 {
     const struct cost_reader *costs = &run->costs;
@@ -137,13 +168,13 @@ static void note_quality(const struct measurement *run)
                    "%.1f%% of the samples have only the innermost part of their stack, so their "
                    "callers' inclusive costs are too low",
                    100.0 * (double)costs->partial_stacks / (double)costs->samples);
-    if (costs->cpu_time && !run->was_paused && !run->lost_samples &&
-        used > costs->cpu_time + used / 20 + NOTABLE_NS)
+    if (unseen_time(run))
         merge_note(run->merge,
-                   "%.2f s of the %.2f s of CPU time used are not in the data: they went to "
+                   "%.2f s of the %.2f s of CPU time used are not in the data, but for their sum, "
+                   "<not measured>: they went to "
                    "processes that were very brief, static, setuid or started with a cleared "
                    "environment, or to threads that libc started itself",
-                   (double)(used - costs->cpu_time) / 1e9, (double)used / 1e9);
+                   (double)unseen_time(run) / 1e9, (double)used / 1e9);
     if (!costs->cpu_time && run->usage.system > used / 5 + NOTABLE_NS)
         merge_note(run->merge,
                    "%.0f%% of the CPU time was spent in the kernel, where counters do "
@@ -202,6 +233,8 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
         progress_show("reading samples", i, run->log_count);
         add_log(run, &run->logs[i]);
     }
+    if (unseen_time(run))
+        add_unseen_time(run);
     note_quality(run);
     merge_count_samples(merge, run->costs.samples, run->costs.partial_stacks, run->lost_samples);
     const bool ok = run->costs.samples || explain_no_samples(run, origin, err);

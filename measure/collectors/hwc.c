@@ -15,6 +15,7 @@ enum {
     LEAST_HARDWARE_PERIOD = 100,
     WINDOW_SAMPLES = 8, /* between adjustments of the period */
     LARGEST_STEP = 16,
+    DEEP_STACK_GAP_NS = 50 * 1000,
 };
 
 static struct sampled_event {
@@ -28,6 +29,7 @@ static size_t event_count;
 struct channel {
     struct counter counter;
     uint64_t period, charged;
+    uint64_t held_back, last_sample; /* while stacks are too deep to walk at every overflow */
     uint64_t window_start, window_samples;
 };
 
@@ -98,9 +100,15 @@ static void look_at(struct sample *sample, size_t i, bool signalled)
     const uint64_t periods = whole ? whole : signalled && gained > channel->period / 2;
     if (!periods)
         return;
-    counter_enable(&channel->counter, false); /* our own work must not bring the next overflow */
     channel->charged += periods * channel->period;
-    sample_charge(sample, events[i].counted.metric, periods * channel->period);
+    channel->held_back += periods * channel->period;
+    const uint64_t least = sample_least_gap(sample->thread);
+    if (least > DEEP_STACK_GAP_NS && sample->cpu_time - channel->last_sample < least)
+        return;
+    counter_enable(&channel->counter, false); /* our own work must not bring the next overflow */
+    sample_charge(sample, events[i].counted.metric, channel->held_back);
+    channel->held_back = 0;
+    channel->last_sample = sample->cpu_time;
     if (!events[i].threshold)
         adapt_period(channel, &events[i], sample->cpu_time);
     counter_enable(&channel->counter, true);
@@ -143,8 +151,9 @@ static void settle(struct thread *thread)
     struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
     for (size_t i = 0; i < event_count; i++) {
         struct channel *channel = &channels_of(thread)[i];
-        const uint64_t rest = gain(channel, &events[i]);
-        channel->charged += rest;
+        const uint64_t gained = gain(channel, &events[i]), rest = gained + channel->held_back;
+        channel->charged += gained;
+        channel->held_back = 0;
         if (rest)
             sample_charge(&sample, events[i].counted.metric, rest);
     }

@@ -91,6 +91,8 @@ bool linkage_prepare(void)
     launch.command = (char *[]){ program_invocation_name, NULL };
     launch.events.is_static = launch.is_alone = true;
     if (!launch_read_environment(&launch, &err) || !launch_begin(&launch, &err)) {
+        if (launch_goes_on_unmeasured(&launch, &err))
+            return false;
         cli_message("%s", err.text);
         _exit(EXIT_MEASURE_FAILED);
     }

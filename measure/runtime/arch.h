@@ -32,6 +32,11 @@ static inline void arch_registers(uint64_t registers[ARCH_REGISTERS], const ucon
         registers[i] = (uint64_t)context->uc_mcontext.gregs[places[i]];
 }
 
+static inline uintptr_t arch_instruction(const ucontext_t *context)
+{
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
 /* The registers of the calling function, as far as unwinding needs them. */
 static inline __attribute__((always_inline)) void
 arch_capture(uint64_t registers[ARCH_REGISTERS]) /* NOLINT(readability-non-const-parameter) */

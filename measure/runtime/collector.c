@@ -47,6 +47,11 @@ void collectors_configure(const char *events)
         if (in_use[i] && collectors[i]->hook)                                                      \
     collectors[i]->hook(thread)
 
+bool collectors_plan(struct thread *thread)
+{
+    return ticker_plan(thread) || in_use[COLLECTOR_hwc] || in_use[COLLECTOR_hwcsamp];
+}
+
 void collectors_attach(struct thread *thread, uint64_t cpu_time_before)
 {
     memset(thread->collector_state, 0, sizeof thread->collector_state);
@@ -65,13 +70,18 @@ void collectors_settle(struct thread *thread)
     thread_work(thread, settle, thread);
 }
 
+void collectors_silence(struct thread *thread)
+{
+    ticker_detach(thread);
+    CALL_EACH(detach, thread);
+}
+
 static void detach(void *opaque)
 {
     struct thread *thread = opaque;
     ticker_settle(thread, thread->number != 0);
     CALL_EACH(settle, thread);
-    ticker_detach(thread);
-    CALL_EACH(detach, thread);
+    collectors_silence(thread);
 }
 
 void collectors_detach(struct thread *thread)

@@ -42,10 +42,14 @@ COLLECTORS(X)
 
 /* For the runtime: these reach the ticker and every collector in use. */
 void collectors_configure(const char *events);
+/* By a thread's creator. Whether attaching it will open any counter. */
+bool collectors_plan(struct thread *thread);
 void collectors_attach(struct thread *thread, uint64_t cpu_time_before);
 /* Needs no thread_enter, and little of the thread's stack. */
 void collectors_settle(struct thread *thread);
-/* Settles too. Async-signal-safe. */
+/* Stops the ticks, but keeps the account. Async-signal-safe. */
+void collectors_silence(struct thread *thread);
+/* For a thread that ends; settles too. */
 void collectors_detach(struct thread *thread);
 void collectors_disown(struct thread *thread);
 

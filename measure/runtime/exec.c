@@ -1,4 +1,6 @@
 /* The exec family. libc's members call one another directly, so each needs a wrapper. */
+#include "measure/runtime/exec.h"
+
 #include <alloca.h>
 #include <errno.h>
 #include <stdarg.h>
@@ -8,8 +10,9 @@
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
+#include "measure/runtime/signal_mask.h"
+#include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
-#include "measure/runtime/thread.h"
 #include "measure/runtime/wrap.h"
 #include "measure/shared/settings.h"
 
@@ -24,21 +27,22 @@ static bool keeps_runtime(char *const *environment)
     return preloaded && configured;
 }
 
-/* Returns the signal mask to go back to if the exec fails. */
-static uint64_t before_exec(const char *program, char *const *environment)
+uint64_t exec_prepare(const char *program, char *const *environment)
 {
     if (linkage_needs_preload && !keeps_runtime(environment))
         process_note("a program was started with an environment that turns measuring off", program);
     process_end(LOG_REPLACED_BY_EXEC);
     /* The new image inherits the mask that the program believes in. */
-    uint64_t blocked = thread_self && process_is_measured() ? thread_self->blocked : 0, mask = 0;
+    uint64_t blocked = process_is_measured() ? mask_believed_now() : 0, mask = 0;
     SYSTEM(rt_sigprocmask, SIG_BLOCK, &blocked, &mask, sizeof mask);
+    signals_before_exec();
     return mask;
 }
 
-static int after_failure(int result, uint64_t mask)
+int exec_failed(int result, uint64_t prepared)
 {
-    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    signals_after_failed_exec();
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &prepared, NULL, sizeof prepared);
     if (process_is_measured())
         log_end(LOG_OPEN, true);
     return result;
@@ -46,21 +50,30 @@ static int after_failure(int result, uint64_t mask)
 
 EXPORTED int execve(const char *path, char *const arguments[], char *const environment[])
 {
-    const uint64_t mask = before_exec(path, environment);
-    return after_failure(NEXT(execve)(path, arguments, environment), mask);
+    const uint64_t mask = exec_prepare(path, environment);
+    return exec_failed(NEXT(execve)(path, arguments, environment), mask);
 }
 
 EXPORTED int execvpe(const char *name, char *const arguments[], char *const environment[])
 {
-    const uint64_t mask = before_exec(name, environment);
-    return after_failure(NEXT(execvpe)(name, arguments, environment), mask);
+    const uint64_t mask = exec_prepare(name, environment);
+    return exec_failed(NEXT(execvpe)(name, arguments, environment), mask);
 }
 
 EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    const uint64_t mask = before_exec(NULL, environment);
-    return after_failure(NEXT(fexecve)(fd, arguments, environment), mask);
+    const uint64_t mask = exec_prepare(NULL, environment);
+    return exec_failed(NEXT(fexecve)(fd, arguments, environment), mask);
 }
+
+#if __GLIBC_PREREQ(2, 34)
+EXPORTED int execveat(int fd, const char *path, char *const arguments[], char *const environment[],
+                      int flags)
+{
+    const uint64_t mask = exec_prepare(path, environment);
+    return exec_failed(NEXT(execveat)(fd, path, arguments, environment, flags), mask);
+}
+#endif
 
 EXPORTED int execv(const char *path, char *const arguments[])
 {

@@ -188,7 +188,6 @@ uint64_t log_image_cpu_clock(void)
 void log_end(enum log_ending ending, bool keep_empty)
 {
     log_header->end_time = log_now();
-    log_header->exec_cpu_clock = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     log_header->ending = ending;
     if (!keep_empty && is_empty(log_header))
         SYSTEM(unlinkat, AT_FDCWD, path, 0);

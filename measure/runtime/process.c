@@ -7,9 +7,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "measure/runtime/control.h"
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
+#include "measure/runtime/signal_stack.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
@@ -57,8 +59,11 @@ void process_end(enum log_ending ending)
     if (!process_is_measured())
         return;
     struct thread *thread = thread_self;
-    if (thread && !thread->busy)
+    /* After an exec has failed, more attempts may follow, each of which would use up a period. */
+    if (thread && !thread->busy && (ending == LOG_EXITED || !log_header->exec_cpu_clock))
         collectors_settle(thread);
+    log_header->exec_cpu_clock =
+        thread ? (uint64_t)thread->ticker.charged : clock_ns(CLOCK_THREAD_CPUTIME_ID);
     /* An exec may fail, so it is the next image that removes an empty log. */
     log_end(ending, is_launched_program || ending != LOG_EXITED);
 }
@@ -86,22 +91,26 @@ EXPORTED void _Exit(int status)
 
 /* A tick during a slow fork would restart it, again and again. */
 static __thread uint64_t mask_before_fork;
+static __thread bool is_forking;
 
 static void before_fork(void)
 {
     const uint64_t ticks = signals_owned();
     SYSTEM(rt_sigprocmask, SIG_BLOCK, &ticks, &mask_before_fork, sizeof ticks);
     frame_rules_pause();
+    is_forking = true;
 }
 
 static void after_fork_in_parent(void)
 {
+    is_forking = false;
     frame_rules_resume(false);
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
 }
 
 static void after_fork_in_child(void)
 {
+    is_forking = false;
     frame_rules_resume(true);
     struct thread *thread = thread_self;
     own_pid = SYSTEM(getpid);
@@ -118,6 +127,33 @@ static void after_fork_in_child(void)
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
 }
 
+long process_fork(long (*make_child)(const long *arguments), const long *arguments)
+{
+    if (!process_is_measured())
+        return make_child(arguments);
+    before_fork();
+    const long child = make_child(arguments);
+    const int saved_errno = errno;
+    (child ? after_fork_in_parent : after_fork_in_child)();
+    errno = saved_errno;
+    return child;
+}
+
+#if __GLIBC_PREREQ(2, 34)
+static long fork_without_handlers(const long *unused)
+{
+    (void)unused;
+    return NEXT(_Fork)();
+}
+
+EXPORTED pid_t _Fork(void)
+{
+    /* In a static program fork itself comes through here, with our handlers already at work. */
+    return (pid_t)(is_forking ? fork_without_handlers(NULL)
+                              : process_fork(fork_without_handlers, NULL));
+}
+#endif
+
 static void start_collecting(struct thread *thread, const char *folder, const char *events)
 {
     struct thread_guard guard = thread_enter(thread);
@@ -130,7 +166,8 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
     metrics_define(thread);
     thread->cpu_time = log_image_cpu_clock();
     collectors_attach(thread, thread->cpu_time);
-    signals_attach(thread, &guard.mask); /* by now every collector has its signal */
+    mask_attach(&thread->mask, 0, &guard.mask); /* by now every collector has its signal */
+    signal_stack_attach(thread);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     on_exit(at_exit, NULL);
     thread_leave(thread, &guard);

@@ -15,6 +15,9 @@ bool process_is_vfork_child(void);
 /* Settles the calling thread and marks the log. Sampling goes on, in case the process does. */
 void process_end(enum log_ending ending);
 
+/* Forks in a way that runs no fork handlers, and does what ours would have done. */
+long process_fork(long (*make_child)(const long *arguments), const long *arguments);
+
 /* Notes say what lowers trust in the data. Async-signal-safe; `detail` may be NULL. */
 void process_note(const char *text, const char *detail);
 

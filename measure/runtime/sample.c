@@ -28,6 +28,7 @@ struct sample sample_at(struct thread *thread, const void *context)
 {
     return (struct sample){ .thread = thread,
                             .context = context,
+                            .instruction = context ? arch_instruction(context) : 0,
                             .cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID),
                             .time = log_now() };
 }
@@ -76,6 +77,12 @@ uint32_t sample_node(struct sample *sample)
     return sample->node;
 }
 
+uint64_t sample_least_gap(const struct thread *thread)
+{
+    enum { EFFORT_SHARE = 8 };
+    return thread->stack.effort * EFFORT_SHARE;
+}
+
 static bool skips(const struct sample *sample)
 {
     if (!control_is_paused())
@@ -118,13 +125,10 @@ void sample_charge(struct sample *sample, uint32_t metric, uint64_t weight)
 
 void sample_charge_instruction(struct sample *sample, uint32_t metric, uint64_t weight)
 {
-    uint64_t registers[ARCH_REGISTERS];
     if (skips(sample))
         return;
-    if (sample->context)
-        arch_registers(registers, sample->context);
     charge_node(sample,
-                sample->context ? child_at(sample->thread, 0, registers[ARCH_PC])
+                sample->context ? child_at(sample->thread, 0, sample->instruction)
                                 : marked_node(sample->thread, sample->marker),
                 metric, weight);
 }

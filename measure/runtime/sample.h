@@ -31,6 +31,7 @@ struct sample {
     const void *context; /* NULL if there is no stack: costs are then remainders */
     enum log_marker marker;
     uint64_t time, cpu_time;
+    uintptr_t instruction;
     uint32_t node;        /* 0 until it is needed */
     uint32_t shared_node; /* what its stack has in common with the thread's previous one */
 };
@@ -39,6 +40,10 @@ struct sample sample_at(struct thread *thread, const void *context);
 /* With LOG_NOT_SAMPLED, costs go to the thread's latest sample if it has had one. */
 struct sample sample_without_stack(struct thread *thread, enum log_marker marker);
 uint32_t sample_node(struct sample *sample);
+
+/* The CPU time that should pass between samples, so that walking stacks stays a small part of it.
+ */
+uint64_t sample_least_gap(const struct thread *thread);
 
 /* These record nothing while measuring is paused. */
 void sample_charge(struct sample *sample, uint32_t metric, uint64_t weight);

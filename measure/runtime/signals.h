@@ -28,9 +28,8 @@ void signals_own(int signal, tick_handler *handler);
 /* The owned signals, as a kernel mask. */
 uint64_t signals_owned(void);
 
-/* Inside thread_enter; `mask` is the one that thread_leave will restore. */
-void signals_attach(struct thread *thread, uint64_t *mask);
-/* False if the thread is still running on our signal stack. */
-bool signals_detach(struct thread *thread, uint64_t *mask);
+/* The new image must inherit an owned signal as ignored, if the program ignores it. */
+void signals_before_exec(void);
+void signals_after_failed_exec(void);
 
 #endif

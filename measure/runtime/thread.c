@@ -12,7 +12,7 @@
 #include "common/clock.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
-#include "measure/runtime/signals.h"
+#include "measure/runtime/signal_stack.h"
 #include "measure/runtime/system.h"
 #include "measure/runtime/wrap.h"
 
@@ -28,7 +28,7 @@ extern void *__libc_stack_end;
 __thread struct thread *thread_self;
 
 static struct thread *_Atomic all_threads;
-static _Atomic uint32_t thread_count;
+static _Atomic uint32_t thread_count, live_threads;
 static pthread_key_t exit_key;
 
 struct thread_guard thread_enter(struct thread *thread)
@@ -92,7 +92,7 @@ static struct thread *acquire_thread(void)
     if (!thread && !(thread = allocate_thread()))
         return NULL;
     thread->number = thread_count++;
-    thread->blocked = thread_self ? thread_self->blocked : 0;
+    live_threads++;
     thread->destructor_rounds = 0;
     return thread;
 }
@@ -116,9 +116,14 @@ static void end_thread(void *opaque)
     }
     if (!process_is_measured())
         return;
+    if (!--live_threads) { /* the exit handlers will run on this one */
+        collectors_settle(thread);
+        return;
+    }
     collectors_detach(thread);
     struct thread_guard guard = thread_enter(thread);
-    const bool reusable = signals_detach(thread, &guard.mask);
+    guard.mask |= mask_believed(&thread->mask, guard.mask);
+    const bool reusable = signal_stack_detach(thread);
     thread_self = NULL;
     thread_leave(thread, &guard);
     thread->in_use = !reusable;
@@ -148,7 +153,7 @@ void thread_keep_only(struct thread *thread)
     thread->next = NULL;
     all_threads = thread;
     thread->number = 0;
-    thread_count = 1;
+    thread_count = live_threads = 1;
     stream_forget(&thread->stream);
     begin_recording(thread);
     thread->cpu_time = 0;
@@ -166,7 +171,8 @@ static void begin_thread(struct thread *thread)
     pthread_setspecific(exit_key, thread);
     begin_recording(thread);
     thread->cpu_time = 0;
-    signals_attach(thread, &guard.mask);
+    mask_attach(&thread->mask, thread->inherited_blocked, &guard.mask);
+    signal_stack_attach(thread);
     collectors_attach(thread, 0);
     thread->attachments++;
     SYSTEM(futex, &thread->attachments, FUTEX_WAKE_PRIVATE, INT_MAX);
@@ -212,22 +218,31 @@ static struct thread *prepare_thread(void *routine, void *argument,
         process_note_once(NOTE_NO_MEMORY, "some threads were not measured for lack of memory");
         return NULL;
     }
+    thread->inherited_blocked = mask_believed_now();
     thread->routine = routine;
     thread->argument = argument;
     thread->stack_size = stack_size(attributes);
     return thread;
 }
 
+struct creation {
+    uint32_t attachments;
+    bool opens_counters;
+};
+
 /*
  * While it opens its counters, a new thread briefly holds the lowest free descriptor. Its creator,
  * whose code knows nothing of that, must not meet it.
  */
-static void await_attachment(struct thread *thread, uint32_t before, bool created)
+static void await_attachment(struct thread *thread, struct creation creation, bool created)
 {
+    const uint32_t before = creation.attachments;
     const struct timespec patience = { 0, LONGEST_ATTACH_NS };
-    if (!created)
+    if (!created) {
+        live_threads--;
         thread->in_use = false;
-    while (created && thread->attachments == before &&
+    }
+    while (created && creation.opens_counters && thread->attachments == before &&
            SYSTEM(futex, &thread->attachments, FUTEX_WAIT_PRIVATE, before, &patience) !=
                -ETIMEDOUT) {
     }
@@ -239,9 +254,9 @@ EXPORTED int pthread_create(pthread_t *id, const pthread_attr_t *attributes,
     struct thread *thread = prepare_thread(routine, argument, attributes);
     if (!thread)
         return NEXT(pthread_create)(id, attributes, routine, argument);
-    const uint32_t before = thread->attachments;
+    const struct creation creation = { thread->attachments, collectors_plan(thread) };
     const int result = NEXT(pthread_create)(id, attributes, run_posix_thread, thread);
-    await_attachment(thread, before, result == 0);
+    await_attachment(thread, creation, result == 0);
     return result;
 }
 
@@ -250,8 +265,8 @@ EXPORTED int thrd_create(thrd_t *id, thrd_start_t routine, void *argument)
     struct thread *thread = prepare_thread(routine, argument, NULL);
     if (!thread)
         return NEXT(thrd_create)(id, routine, argument);
-    const uint32_t before = thread->attachments;
+    const struct creation creation = { thread->attachments, collectors_plan(thread) };
     const int result = NEXT(thrd_create)(id, run_c11_thread, thread);
-    await_attachment(thread, before, result == thrd_success);
+    await_attachment(thread, creation, result == thrd_success);
     return result;
 }

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "measure/runtime/collector.h"
+#include "measure/runtime/signal_mask.h"
 #include "measure/runtime/stream.h"
 #include "measure/runtime/ticker.h"
 #include "measure/runtime/unwind.h"
@@ -22,11 +23,11 @@ struct thread {
 
     void *routine, *argument; /* from its creator */
     size_t stack_size;
+    uint64_t inherited_blocked;
     _Atomic uint32_t attachments; /* a futex that its creator waits on */
 
     /* The signal state that the program asked for, where the real one differs. */
-    uint64_t blocked;
-    uint64_t given_up; /* signals that no longer bring this thread ticks */
+    struct signal_mask mask;
     stack_t alternate_stack;
     stack_t signal_stack;
 

@@ -15,13 +15,12 @@
 
 enum {
     EVERY_KERNEL_TICK_NS = 1000 * 1000,
-    MOST_OWED_NS = 50 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
+    MOST_OWED_NS = 20 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
+    RECENT_NS = 500 * 1000 * 1000,
     FIRST_TIMER_NS = 100 * 1000,
     SHORTEST_PERIOD_NS = 20 * 1000,
-    /* A period is a little short of its round value, so that it cannot lock to a program's cycle.
-     */
+    /* A period is a little short of its round value, so as not to lock to a program's cycle. */
     DETUNED_SECOND_NS = 993820000,
-    EFFORT_SHARE = 8, /* walking stacks may take one part in so many of a thread's time */
 };
 
 static struct {
@@ -37,7 +36,7 @@ static bool can_interrupt;
 static void hand_out(struct sample *sample, uint64_t weight, bool at_once)
 {
     struct thread *thread = sample->thread;
-    const uint64_t least = thread->stack.effort * EFFORT_SHARE;
+    const uint64_t least = sample_least_gap(thread);
     for (size_t i = 0; i < listener_count; i++) {
         const uint64_t owed = thread->ticker.owed[i] += weight;
         const uint64_t due = at_once ? owed : owed - owed % listeners[i].period;
@@ -52,14 +51,14 @@ static void hand_out(struct sample *sample, uint64_t weight, bool at_once)
     }
 }
 
-/* Whether the time since the timer's previous tick went to the kernel. */
-static bool was_in_kernel(struct ticker *ticker)
+/* The system time since the timer's previous tick, if that is most of the time since; else 0. */
+static uint64_t time_in_kernel(struct ticker *ticker)
 {
     const uint64_t user = clock_ns(CLOCK_TICKS_USER), all = clock_ns(CLOCK_TICKS_ALL);
-    const bool in_kernel = all - ticker->ticks_all > 2 * (user - ticker->ticks_user);
+    const uint64_t more = all - ticker->ticks_all, more_user = user - ticker->ticks_user;
     ticker->ticks_all = all;
     ticker->ticks_user = user;
-    return in_kernel;
+    return more > 2 * more_user ? more - more_user : 0;
 }
 
 static bool start_task_clock(struct ticker *ticker, uint64_t first_period)
@@ -83,29 +82,78 @@ static void end_first_period(struct ticker *ticker)
 }
 
 /* The part of what is owed that belongs to the place that this tick interrupted. */
-static uint64_t weigh(const struct ticker *ticker, int64_t owed, bool settles)
+static uint64_t weigh(const struct ticker *ticker, int64_t difference, uint64_t in_kernel)
 {
-    if (owed < (int64_t)period / 2)
+    if (difference < (int64_t)period / 2)
         return 0;
+    const uint64_t owed = (uint64_t)difference;
     if (!ticker->task_clock.page)
-        return ((uint64_t)owed + period / 2) / period * period;
-    return settles || (uint64_t)owed > MOST_OWED_NS + 4 * period ? (uint64_t)owed / period * period
-                                                                 : period;
+        return (owed + period / 2) / period * period;
+    if (in_kernel) /* one tick must not take what a whole earlier phase left */
+        return (owed < 3 * in_kernel + period ? owed : 3 * in_kernel + period) / period * period;
+    return period;
 }
 
-static void tick(struct sample *sample, bool from_timer)
+/*
+ * Kernel ticks can keep missing the kernel, when the program's cycle fits theirs or it runs only
+ * briefly between sleeps. The place where one last hit is then the best guess, if that was recent.
+ */
+static void shed_debt(const struct sample *now)
+{
+    struct ticker *ticker = &now->thread->ticker;
+    const int64_t owed = (int64_t)now->cpu_time - ticker->charged;
+    if (owed < (int64_t)(MOST_OWED_NS + 2 * period))
+        return;
+    struct sample guess = *now;
+    if (ticker->in_kernel.context && now->cpu_time - ticker->in_kernel.cpu_time < RECENT_NS) {
+        guess.node = guess.shared_node = ticker->in_kernel.node;
+        guess.instruction = ticker->in_kernel.instruction;
+    }
+    const uint64_t weight = (uint64_t)owed / period * period - period;
+    ticker->charged += (int64_t)weight;
+    hand_out(&guess, weight, false);
+}
+
+static void tick(struct sample *sample, uint64_t in_kernel)
 {
     struct ticker *ticker = &sample->thread->ticker;
-    const uint64_t weight = weigh(ticker, (int64_t)sample->cpu_time - ticker->charged, from_timer);
-    if (!ticker->task_clock.page && weight > 2 * period)
+    const uint64_t weight = weigh(ticker, (int64_t)sample->cpu_time - ticker->charged, in_kernel);
+    if (!ticker->task_clock.page && !ticker->deferred && weight > 2 * period)
         process_note_once(NOTE_TICKS_ONLY, "CPU time was sampled on kernel ticks, less often than "
                                            "asked, because perf_event_open was refused");
     ticker->charged += (int64_t)weight;
     if (weight)
         hand_out(sample, weight, false);
-    if (from_timer)
+}
+
+static void on_timer(struct thread *thread, const void *context)
+{
+    struct ticker *ticker = &thread->ticker;
+    const uint64_t in_kernel = time_in_kernel(ticker);
+    if (!ticker->has_timer || (ticker->task_clock.page && !in_kernel))
         return;
-    ticker->last_tick = sample->cpu_time;
+    struct sample sample = sample_at(thread, context);
+    tick(&sample, in_kernel);
+    if (in_kernel)
+        ticker->in_kernel = sample;
+    if (ticker->deferred)
+        start_task_clock(ticker, period);
+    ticker->deferred = false;
+}
+
+static void on_counter(struct thread *thread, const void *context, int fd)
+{
+    struct ticker *ticker = &thread->ticker;
+    struct sample sample = sample_at(thread, context);
+    if (sharer)
+        sharer(&sample, fd);
+    /* Another counter's signal may have swallowed the task clock's. */
+    if (!ticker->task_clock.page ||
+        (fd != ticker->task_clock.fd && sample.cpu_time - ticker->last_tick < period))
+        return;
+    tick(&sample, 0);
+    shed_debt(&sample);
+    ticker->last_tick = sample.cpu_time;
     if (ticker->task_clock.id)
         end_first_period(ticker);
 }
@@ -114,21 +162,12 @@ static bool on_signal(struct thread *thread, siginfo_t *info, void *context)
 {
     const bool from_timer = info->si_code == SI_TIMER && info->si_value.sival_ptr == &period;
     /* A socket's SIGURG is SI_KERNEL, so POLL_IN is ours, if only a tick that came late. */
-    if (!from_timer && info->si_code != POLL_IN)
-        return false;
-    struct ticker *ticker = thread ? &thread->ticker : NULL;
-    if (!ticker || (from_timer && ticker->task_clock.page && !was_in_kernel(ticker)))
-        return true;
-    struct sample sample = sample_at(thread, context);
-    const int fd = from_timer ? -1 : info->si_fd;
-    if (sharer && !from_timer)
-        sharer(&sample, fd);
-    /* Another counter's signal may have swallowed the task clock's. */
-    const bool is_due = ticker->task_clock.page && (fd == ticker->task_clock.fd ||
-                                                    sample.cpu_time - ticker->last_tick >= period);
-    if (ticker->active && (from_timer || is_due))
-        tick(&sample, from_timer);
-    return true;
+    const bool from_counter = info->si_code == POLL_IN;
+    if (thread && from_timer)
+        on_timer(thread, context);
+    if (thread && from_counter)
+        on_counter(thread, context, info->si_fd);
+    return from_timer || from_counter;
 }
 
 void ticker_listen(tick_listener *listener, uint64_t hertz)
@@ -165,8 +204,17 @@ static void start_timer(struct ticker *ticker, int kernel_id)
     const struct itimerspec setting = { .it_interval = every, .it_value = { 0, FIRST_TIMER_NS } };
     if (ticker->has_timer)
         SYSTEM(timer_settime, ticker->timer, 0, &setting, NULL);
-    ticker->ticks_user = clock_ns(CLOCK_TICKS_USER);
-    ticker->ticks_all = clock_ns(CLOCK_TICKS_ALL);
+}
+
+bool ticker_plan(struct thread *thread)
+{
+    struct ticker *ticker = &thread->ticker;
+    if (!ticker->lasted) /* no predecessor: spread the threads' phases evenly */
+        ticker->carried =
+            (uint64_t)((__uint128_t)(thread->number * GOLDEN_FRACTION) * period >> 64);
+    /* Opening a clock takes longer than many threads do. This one may end before its first tick. */
+    ticker->deferred = ticker->lasted && ticker->lasted * 3 / 2 < period - ticker->carried;
+    return listener_count && !ticker->deferred;
 }
 
 void ticker_attach(struct thread *thread, uint64_t since)
@@ -174,23 +222,22 @@ void ticker_attach(struct thread *thread, uint64_t since)
     struct ticker *ticker = &thread->ticker;
     if (!listener_count)
         return;
-    if (!thread->number) {
-        ticker->carried = 0;
-        memset(ticker->owed, 0, sizeof ticker->owed);
-    } else if (!ticker->carried) { /* no predecessor: spread the threads' phases evenly */
-        ticker->carried =
-            (uint64_t)((__uint128_t)(thread->number * GOLDEN_FRACTION) * period >> 64);
-    }
+    if (!thread->number)
+        *ticker = (struct ticker){ .ticks_user = clock_ns(CLOCK_TICKS_USER),
+                                   .ticks_all = clock_ns(CLOCK_TICKS_ALL) };
+    else
+        ticker->ticks_user = ticker->ticks_all = 0;
+    ticker->in_kernel.context = NULL;
     start_timer(ticker, thread->kernel_id);
     const uint64_t first = period - ticker->carried;
-    ticker->active =
-        start_task_clock(ticker, first < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : first) ||
-        ticker->has_timer;
-    if (!ticker->active)
+    ticker->deferred = ticker->deferred && ticker->has_timer;
+    if (!ticker->deferred &&
+        !start_task_clock(ticker, first < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : first) &&
+        !ticker->has_timer)
         process_note_once(NOTE_NO_CLOCK, "some threads were not sampled: the kernel refused them "
                                          "a timer (see ulimit -i)");
     struct sample start = sample_without_stack(thread, LOG_STARTING);
-    ticker->last_tick = start.cpu_time;
+    ticker->last_tick = ticker->lasted = start.cpu_time;
     ticker->charged = (int64_t)(start.cpu_time - ticker->carried);
     for (size_t i = 0; i < listener_count; i++)
         listeners[i].call(&start, since < start.cpu_time ? start.cpu_time - since : 0);
@@ -199,14 +246,16 @@ void ticker_attach(struct thread *thread, uint64_t since)
 void ticker_settle(struct thread *thread, bool is_leaving)
 {
     struct ticker *ticker = &thread->ticker;
-    if (!ticker->active)
+    if (!listener_count)
         return;
     struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
     const int64_t difference = (int64_t)sample.cpu_time - ticker->charged;
     const uint64_t owed = difference > 0 ? (uint64_t)difference : 0;
     ticker->carried = is_leaving ? owed % period : 0;
-    if (is_leaving) /* its last sample would get more than its share, in each of many brief threads
-                     */
+    if (is_leaving)
+        ticker->lasted = sample.cpu_time - ticker->lasted + 1;
+    /* The last sample would get more than its share: much at once, or a little in many threads. */
+    if (is_leaving || owed > 2 * period)
         thread->last_node = 0;
     ticker->charged += (int64_t)owed;
     hand_out(&sample, owed - ticker->carried, !is_leaving);
@@ -218,5 +267,5 @@ void ticker_detach(struct thread *thread)
     counter_close(&ticker->task_clock);
     if (ticker->has_timer)
         SYSTEM(timer_delete, ticker->timer);
-    ticker->has_timer = ticker->active = false;
+    ticker->has_timer = false;
 }

@@ -21,13 +21,16 @@ enum { MAX_LISTENERS = 4 };
 struct ticker {
     struct counter task_clock; /* has a descriptor only during a shortened first period */
     int timer;
-    bool has_timer, active;
+    bool has_timer;
+    bool deferred;      /* the task clock starts only if the thread lives to see the timer */
     int64_t charged;    /* on the thread's CPU clock */
     uint64_t last_tick; /* likewise, of the task clock */
     uint64_t ticks_all, ticks_user;
+    struct sample in_kernel; /* the latest that the timer took there */
 
     /* These outlast the thread. */
     uint64_t carried;
+    uint64_t lasted; /* its CPU time; while it runs, the clock at its start */
     uint64_t owed[MAX_LISTENERS];
 };
 
@@ -45,10 +48,14 @@ void ticker_share_signal(void (*receiver)(struct sample *sample, int fd));
 /* Whether a tick can make a blocking call fail on this kernel. */
 bool ticker_can_interrupt(void);
 
+/* By a thread's creator. Whether attaching it will open the task clock. */
+bool ticker_plan(struct thread *thread);
+
 /* These are for the runtime, inside thread_enter. CPU time from `since` on counts as start-up. */
 void ticker_attach(struct thread *thread, uint64_t since);
 /* Hands out what is owed: all of it, or if the thread `is_leaving` the whole periods. */
 void ticker_settle(struct thread *thread, bool is_leaving);
+/* Stops the ticks; the account can still be settled. */
 void ticker_detach(struct thread *thread);
 
 #endif

@@ -89,7 +89,8 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
             rule->kind == RULE_OFFSETS
                 ? apply_offsets(rule, registers, &readable)
                 : rule->kind != RULE_UNKNOWN && frame_step(rule, registers, &readable);
-        if (interrupted) /* the handler may have run on another stack */
+        if (interrupted ||
+            !readable.end) /* a handler on another stack, or an overflow of this one */
             readable = live_stack(unwinder, registers[ARCH_SP]);
         if (!stepped || !registers[ARCH_PC]) {
             marker = LOG_PARTIAL_STACK;

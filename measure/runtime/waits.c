@@ -14,7 +14,7 @@ void waits_observe(const struct wait_observer *new_observer)
 
 static void change_tick_mask(int how)
 {
-    const uint64_t ticks = UINT64_C(1) << (TICK_SIGNAL - 1);
+    const uint64_t ticks = signal_bit(TICK_SIGNAL);
     SYSTEM(rt_sigprocmask, how, &ticks, NULL, sizeof ticks);
 }
 
@@ -25,7 +25,7 @@ long waits_call(const void *function, const long arguments[CALL_ARGUMENTS], unsi
     struct thread *thread = thread_self;
     const bool ours = thread && !thread->busy;
     const bool shielded =
-        ours && flags & WAITS_INTERRUPTIBLE && ticker_can_interrupt() && !thread->given_up;
+        ours && flags & WAITS_INTERRUPTIBLE && ticker_can_interrupt() && !thread->mask.given_up;
     const bool observed = ours && observer && process_is_measured();
     const uint32_t begun = observed ? observer->begin(thread, function) : 0;
     if (shielded)

@@ -10,10 +10,18 @@
 #include "measure/runtime/blocking_calls.h"
 
 /* clang-format off */
+#if __GLIBC_PREREQ(2, 34)
+#define WRAPPED_2_34(X) X(_Fork) X(execveat)
+#else
+#define WRAPPED_2_34(X)
+#endif
+
 #define WRAPPED(X)                                                                                 \
     X(pthread_create) X(thrd_create) X(syscall) X(_exit) X(_Exit)                                  \
     X(execve) X(execvpe) X(fexecve) X(execv) X(execvp) X(execl) X(execle) X(execlp)                \
-    X(sigaction) X(signal) X(__sysv_signal) X(sigprocmask) X(pthread_sigmask) X(sigaltstack)
+    X(sigaction) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(signal) X(bsd_signal)          \
+    X(ssignal) X(sysv_signal) X(__sysv_signal) X(sigset) X(sigignore) X(sighold) X(sigrelse)       \
+    WRAPPED_2_34(X)
 
 /* X takes a name and any further arguments. */
 #define ALL_WRAPPED(X) WRAPPED(X) BLOCKING_CALLS(X)

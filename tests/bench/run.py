@@ -44,6 +44,10 @@ def in_turns(rounds: int, *trials: Callable[[], float]) -> list[list[float]]:
     return results
 
 
+def medians(rounds: int, *trials: Callable[[], float]) -> list[float]:
+    return [statistics.median(results) for results in in_turns(rounds, *trials)]
+
+
 def show(title: str, value: float, target: float, detail: str) -> None:
     verdict = "met" if value <= target else "MISSED"
     print(f"{title}: {value:.3f} (target {target}, {verdict})\n    {detail}", flush=True)
@@ -71,8 +75,7 @@ def build() -> None:
 
     output(*MEASURE, "-t", *lammps(250))
     output(*PERF, *lammps(250))
-    ours, perf = map(statistics.median,
-                     in_turns(3, cold_build, lambda: seconds("perf", "report", "--stdio")))
+    ours, perf = medians(3, cold_build, lambda: seconds("perf", "report", "--stdio"))
     show("cold db build / perf report --stdio, serial LAMMPS", ours / perf, 0.2,
          f"{ours:.3f} s against {perf:.3f} s")
 
@@ -91,9 +94,9 @@ def accuracy() -> None:
 
 def sample() -> None:
     binary = compiled("tests/bench/deep_work.c")
-    bare, empty, ours = map(statistics.median, in_turns(
+    bare, empty, ours = medians(
         31, lambda: float(output(binary)), lambda: float(output(binary, "empty")),
-        lambda: float(output(*MEASURE, "-t", "-e", "usertime@10000", binary))))
+        lambda: float(output(*MEASURE, "-t", "-e", "usertime@10000", binary)))
     show("cost of a sample / an empty handler's, 10 kHz, 100 frames",
          (ours - bare) / (empty - bare), 1.3,
          f"slowdowns: empty handler {empty / bare:.3f}, measure {ours / bare:.3f}")
@@ -114,8 +117,7 @@ def startup() -> None:
     true = shutil.which("true") or "true"
     time.sleep(3)
     first = seconds(*MEASURE, true)
-    bare, ours = map(statistics.median,
-                     in_turns(200, lambda: seconds(true), lambda: seconds(*MEASURE, true)))
+    bare, ours = medians(200, lambda: seconds(true), lambda: seconds(*MEASURE, true))
     show("start-up and exit, ms added", 1000 * (ours - bare), 3,
          f"the first run on an idle machine added {1000 * (first - bare):.1f} ms")
 
@@ -123,9 +125,9 @@ def startup() -> None:
 def memory() -> None:
     def peak(*prefix: str) -> float:
         process = subprocess.Popen([*prefix, *lammps(100)], stdout=subprocess.DEVNULL)
-        return os.wait4(process.pid, 0)[2].ru_maxrss / 1024
+        return float(os.wait4(process.pid, 0)[2].ru_maxrss) / 1024
 
-    bare, ours = map(statistics.median, in_turns(3, peak, lambda: peak(*MEASURE, "-t")))
+    bare, ours = medians(3, peak, lambda: peak(*MEASURE, "-t"))
     show("LAMMPS' peak memory, MiB added", ours - bare, 8, f"{ours:.1f} against {bare:.1f} MiB")
 
 
@@ -133,7 +135,8 @@ def main() -> None:
     if not (shutil.which("lmp") and shutil.which("perf") and MELT.exists()):
         sys.exit("the benchmarks need LAMMPS and perf; run scripts/packages bench")
     os.environ.update(PATH=f"{os.environ['TVIEW_BUILD']}/bin:{os.environ['PATH']}",
-                      DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo", OMPI_MCA_btl="self,vader")
+                      DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
+                      OMPI_MCA_btl="self,vader")
     for benchmark in (build, accuracy, sample, startup, memory, overhead):
         if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
             continue

@@ -73,7 +73,8 @@ def test_walltime_charges_each_wait_to_its_caller(trace):
     assert cost(functions, "awaits_a_condition") < 0.005
     assert cost(functions, "<blocked>", "wall time") == approx(0.1, abs=0.03)
     assert cost(functions, "only_waits", "wall time") < 0.005
-    assert cost(functions, "only_waits", "helper wait time") == approx(sum(truth.values()), abs=0.05)
+    helper = cost(functions, "only_waits", "helper wait time")
+    assert helper == approx(sum(truth.values()), abs=0.05)
     assert metrics()[:2] == ["wall time", "cpu time"]
     run("db", "check")
 
@@ -100,8 +101,8 @@ def test_mpi_style_helpers_do_not_lead_the_viewer():
 
 def test_hwcsamp_gives_metrics_tracks_and_ratios():
     need_papi()
-    profile("-t", "-e", f"hwcsamp:{FAULTS},perf::MAJOR-FAULTS,perf::TASK-CLOCK", program("phases.c"),
-            "first:0.15", "pages:40000", "second:0.15")
+    profile("-t", "-e", f"hwcsamp:{FAULTS},perf::MAJOR-FAULTS,perf::TASK-CLOCK",
+            program("phases.c"), "first:0.15", "pages:40000", "second:0.15")
     functions = report("functions")
     assert cost(functions, "touch_pages", FAULTS) == approx(40000, rel=0.05)
     assert cost(functions, "first", "perf::TASK-CLOCK") == approx(0.15, rel=0.15)
@@ -162,14 +163,17 @@ COLLECTORS = {"usertime@700": "cpu time", "pcsamp@2000": "pc time", "walltime": 
 def test_collectors_combine_and_agree(others):
     need_papi()
     events = ["usertime@700", *others]
-    profile("-t", *[f"-e{event}" for event in events], program("phases.c"), "first:0.2", "child:0.1",
-            "thread:0.1")
+    profile("-t", *[f"-e{event}" for event in events], program("phases.c"), "first:0.2",
+            "child:0.1", "thread:0.1")
     assert metrics() == [COLLECTORS[event] for event in events]
     functions = report("functions")
     for metric in metrics():
         for name, seconds in (("first", 0.2), ("in_child", 0.1), ("in_thread", 0.1)):
             found = cost(functions, name, metric)
-            assert found > 0.9 * seconds if metric == "wall time" else found == approx(seconds, rel=0.15)
+            if metric == "wall time":
+                assert found > 0.9 * seconds
+            else:
+                assert found == approx(seconds, rel=0.15)
     run("db", "check")
 
 
@@ -187,6 +191,7 @@ def test_cpu_time_that_was_not_seen_is_noted():
     static, dynamic = program("phases.c", "-static"), program("phases.c")
     profile("sh", "-c", f"{static} first:0.3; {dynamic} first:0.1; true")
     assert any("0.3" in note and "not in the data" in note for note in info()["notes"])
+    assert cost(report("functions"), "<not measured>") == approx(0.3, abs=0.02)
     assert "static" in run("measure", "env", static, "first:0.2").stderr
 
 

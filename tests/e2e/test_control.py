@@ -42,7 +42,8 @@ def test_the_header_pauses_and_resumes(compiler, flags):
 
 
 def test_the_header_is_strict_c89():
-    Path("a.c").write_text("#include <tview/measure.h>\nint main(void) { measure_pause(); return 0; }")
+    Path("a.c").write_text("#include <tview/measure.h>\n"
+                           "int main(void) { measure_pause(); return 0; }")
     run("gcc", "-std=c89", "-pedantic", "-Wall", "-Werror", *pkg_config("--cflags"), "a.c")
     run("./a.out")
 
@@ -50,7 +51,8 @@ def test_the_header_is_strict_c89():
 @pytest.mark.parametrize("target", ["measure", "group"])
 def test_a_signal_pauses_and_resumes_every_process(target):
     phases = program("phases.c")
-    script = "; ".join(f"{phases} {phase}:0.1; echo; read x" for phase in ("first", "second", "kernel"))
+    script = "; ".join(f"{phases} {phase}:0.1; echo; read x"
+                       for phase in ("first", "second", "kernel"))
     command = ["measure", "-q", "--paused", "--pause-signal=USR1", "sh", "-c", script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
                           start_new_session=True) as launcher:
@@ -90,12 +92,13 @@ def test_every_option_has_a_variable_and_wins_over_it():
 
 @pytest.mark.parametrize("how", ["-static", "-shared-libgcc"])
 def test_a_program_with_the_archive_measures_itself(how):
-    result = run(static("phases.c", how), "first:0.1", "thread:0.1", "child:0.1", "sleep:0.1", "exit:4",
-                 env={"MEASURE_EVENTS": "walltime", "HPCRUN_TRACE": "1"}, status=4)
+    result = run(static("phases.c", how), "first:0.1", "thread:0.1", "child:0.1", "sleep:0.1",
+                 "exit:4", env={"MEASURE_EVENTS": "walltime", "HPCRUN_TRACE": "1"}, status=4)
     assert result.stderr.count("data in") == 1
     run("db", "build")
     functions = report("functions")
-    assert [cost(functions, n) for n in ("first", "in_thread", "in_child")] == approx([0.1] * 3, abs=0.01)
+    for name in ("first", "in_thread", "in_child"):
+        assert cost(functions, name) == approx(0.1, abs=0.01)
     assert cost(functions, "usleep", "wall time") >= 0.099
     assert info()["trace_records"] > 0 and info()["partial_stacks"] <= 1 and info()["notes"] == []
 

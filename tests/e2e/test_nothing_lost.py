@@ -196,3 +196,9 @@ def test_resident_memory_does_not_grow_with_the_trace():
     _, resident, mappings = zip(*readings)
     assert max(resident) - resident[0] < allowance_kib, readings
     assert max(mappings) - mappings[0] <= 4, readings
+
+
+def test_a_disk_that_is_full_from_the_start_does_not_stop_the_program():
+    script = 'cat /dev/zero >disk/filler 2>/dev/null; exec measure -o disk/runs sh -c "echo ran"'
+    result = run(*with_small_disk(), "sh", "-c", script)
+    assert result.stdout == "ran\n" and result.stderr.count("warning") == 1
