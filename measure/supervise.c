@@ -1,7 +1,7 @@
 #include "measure/supervise.h"
 
 #include <errno.h>
-#include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,30 +11,48 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/file.h"
+#include "common/memory.h"
 #include "measure/program.h"
 #include "measure/shared/settings.h"
 #include "measure/witness.h"
 
-/* What the program would have inherited without us. */
-struct inheritance {
+struct start {
+    const char *path;
+    char *const *arguments;
+    pid_t launcher;
+    int failure; /* the errno of exec */
+    /* What the program would have inherited without us. */
     sigset_t mask;
     struct sigaction on_child;
 };
 
-_Noreturn static void become_program(const char *path, char *const *arguments, pid_t launcher,
-                                     const struct inheritance *inherited, int report_fd)
+/* Runs in our memory until it execs, as after vfork. posix_spawn could not tie its life to ours. */
+static int become_program(void *opaque)
 {
+    struct start *start = opaque;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() == launcher) {
-        sigaction(SIGCHLD, &inherited->on_child, NULL);
-        sigprocmask(SIG_SETMASK, &inherited->mask, NULL);
-        execvp(path, arguments); /* unlike execv, it runs a script that has no #! line */
-        const int cause = errno;
-        file_write_all(report_fd, &cause, sizeof cause);
+    if (getppid() == start->launcher) {
+        sigaction(SIGCHLD, &start->on_child, NULL);
+        sigprocmask(SIG_SETMASK, &start->mask, NULL);
+        execvp(start->path,
+               start->arguments); /* unlike execv, it runs a script without a #! line */
+        start->failure = errno;
     }
-    _exit(EXIT_CANNOT_RUN);
+    return EXIT_CANNOT_RUN;
 }
+
+static pid_t start_program(struct start *start)
+{
+    size_t size = 256 * 1024; /* and execvp may copy the arguments */
+    for (char *const *word = start->arguments; *word; word++)
+        size += 2 * sizeof *word;
+    char *stack = memory_resize(NULL, size, 1);
+    const pid_t pid = clone(become_program, stack + size, CLONE_VM | CLONE_VFORK | SIGCHLD, start);
+    free(stack);
+    return pid;
+}
+
+enum { FIRST_PAUSE_NS = 4 * 1000 * 1000 };
 
 struct watch {
     struct run *run;
@@ -77,13 +95,18 @@ static void wait_for(struct watch *watch, const sigset_t *watched)
     int status = 0;
     struct rusage usage = { 0 };
     record->pid = (uint32_t)watch->program;
-    run_update(watch->run);
+    /* At first we keep out of the way of the program's own start. */
+    struct timespec pause = { .tv_nsec = FIRST_PAUSE_NS };
     while (wait4(watch->program, &status, WNOHANG, &usage) != watch->program) {
         siginfo_t info;
-        if (sigtimedwait(watched, &info, &(struct timespec){ .tv_sec = 1 }) > 0)
+        if (sigtimedwait(watched, &info, &pause) > 0) {
             forward(watch, &info);
-        else
-            run_update(watch->run);
+            continue;
+        }
+        if (!pause.tv_sec)
+            watch->witness = witness_start();
+        run_update(watch->run);
+        pause = (struct timespec){ .tv_sec = 1 };
     }
     record->wait_status = (uint32_t)status;
     record->user_time = nanoseconds(usage.ru_utime);
@@ -111,31 +134,25 @@ int supervise(struct run *run, int pause_signal, const char *path, char *const *
     sigdelset(&watched, SIGTSTP);
     sigdelset(&watched, SIGTTIN);
     sigdelset(&watched, SIGTTOU);
-    struct inheritance inherited;
-    sigprocmask(SIG_BLOCK, &watched, &inherited.mask);
-    sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &inherited.on_child);
+    struct start start = { .path = path, .arguments = arguments, .launcher = getpid() };
+    sigprocmask(SIG_BLOCK, &watched, &start.mask);
+    sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &start.on_child);
 
-    int report[2];
-    const pid_t launcher = getpid(), program = pipe2(report, O_CLOEXEC) == 0 ? fork() : -1;
+    const pid_t program = start_program(&start);
     if (program < 0) {
         error_format(err, "cannot start a process: %s", strerror(errno));
         return EXIT_MEASURE_FAILED;
     }
-    if (program == 0)
-        become_program(path, arguments, launcher, &inherited, report[1]);
-    close(report[1]);
-    int cause = 0;
-    const bool failed = read(report[0], &cause, sizeof cause) == sizeof cause;
-    close(report[0]);
-    if (failed) {
+    if (start.failure) {
         waitpid(program, NULL, 0);
-        return explain_failure(path, cause, err);
+        return explain_failure(path, start.failure, err);
     }
     /* Whoever writes to the program, or reads from it, must see it close its end. */
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
-    struct watch watch = { run, program, witness_start(), pause_signal,
-                           pause_signal ? toggles_map(run->folder) : NULL };
+    struct watch watch = {
+        run, program, { 0 }, pause_signal, pause_signal ? toggles_map(run->folder) : NULL
+    };
     wait_for(&watch, &watched);
     witness_stop(&watch.witness);
     return 0;

@@ -50,7 +50,9 @@ static void open_channel(struct channel *channel, const struct sampled_event *ev
     const struct perf_event_attr attributes =
         term_attributes(event->counted.encoding.terms, channel->period);
     channel->charged = 0;
-    if (!counter_open(&channel->counter, &attributes))
+    if (counter_open(&channel->counter, &attributes))
+        counter_enable(&channel->counter, true);
+    else
         counted_event_note_failure();
 }
 

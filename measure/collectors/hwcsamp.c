@@ -41,6 +41,7 @@ static void open_counters(struct reading *reading, const struct encoding *encodi
             close_counters(reading);
             return;
         }
+        counter_enable(&reading->counters[t], true);
     }
 }
 

@@ -52,11 +52,11 @@ bool collectors_plan(struct thread *thread)
     return ticker_plan(thread) || in_use[COLLECTOR_hwc] || in_use[COLLECTOR_hwcsamp];
 }
 
-void collectors_attach(struct thread *thread, uint64_t cpu_time_before)
+void collectors_attach(struct thread *thread)
 {
     memset(thread->collector_state, 0, sizeof thread->collector_state);
     CALL_EACH(attach, thread);
-    ticker_attach(thread, cpu_time_before);
+    ticker_attach(thread);
 }
 
 static void settle(void *thread)

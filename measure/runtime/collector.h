@@ -44,7 +44,8 @@ COLLECTORS(X)
 void collectors_configure(const char *events);
 /* By a thread's creator. Whether attaching it will open any counter. */
 bool collectors_plan(struct thread *thread);
-void collectors_attach(struct thread *thread, uint64_t cpu_time_before);
+/* ticker_start follows. */
+void collectors_attach(struct thread *thread);
 /* Needs no thread_enter, and little of the thread's stack. */
 void collectors_settle(struct thread *thread);
 /* Stops the ticks, but keeps the account. Async-signal-safe. */

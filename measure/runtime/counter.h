@@ -16,7 +16,7 @@ struct counter {
     void *page; /* keeps a sampling event alive without a descriptor */
 };
 
-/* Starts it. With a sample period, each overflow sends the thread TICK_SIGNAL. */
+/* Opens it disabled. With a sample period, each overflow sends the thread TICK_SIGNAL. */
 bool counter_open(struct counter *counter, const struct perf_event_attr *attributes);
 void counter_close(struct counter *counter);
 bool counter_has_descriptor(const struct counter *counter);

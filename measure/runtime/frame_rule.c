@@ -153,6 +153,7 @@ static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REG
         if (distance >= 0 || distance < INT8_MIN * 8)
             return false;
         rule->saved[i] = (int8_t)(distance / 8);
+        rule->saved_bits |= 1U << i;
     }
     return rule->saved[0] != 0;
 }

@@ -116,7 +116,11 @@ static long extend(uint32_t size)
     if (fd < 0)
         return fd;
     const uint64_t offset = atomic_fetch_add(&next_offset, size);
-    const long result = reserve(fd, offset, size);
+    /* Every log needs a header and two extents, and reserving is slow. */
+    const uint32_t first = 3 * page_size;
+    const long result = !offset                 ? reserve(fd, 0, first)
+                        : offset + size > first ? reserve(fd, offset, size)
+                                                : 0;
     return result < 0 ? result
                       : SYSTEM(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
                                fd, offset);

@@ -121,7 +121,8 @@ static void after_fork_in_child(void)
         const struct thread_guard guard = thread_enter(thread);
         thread_keep_only(thread);
         metrics_define(thread);
-        collectors_attach(thread, 0);
+        collectors_attach(thread);
+        ticker_start(thread, 0);
         thread_leave(thread, &guard);
     }
     SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
@@ -165,11 +166,12 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
     collectors_configure(events);
     metrics_define(thread);
     thread->cpu_time = log_image_cpu_clock();
-    collectors_attach(thread, thread->cpu_time);
+    collectors_attach(thread);
     mask_attach(&thread->mask, 0, &guard.mask); /* by now every collector has its signal */
     signal_stack_attach(thread);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     on_exit(at_exit, NULL);
+    ticker_start(thread, thread->cpu_time);
     thread_leave(thread, &guard);
 }
 

@@ -24,13 +24,20 @@ void metrics_define(struct thread *thread)
     }
 }
 
-struct sample sample_at(struct thread *thread, const void *context)
+struct sample sample_at_times(struct thread *thread, const void *context, uint64_t time,
+                              uint64_t cpu_time)
 {
     return (struct sample){ .thread = thread,
                             .context = context,
                             .instruction = context ? arch_instruction(context) : 0,
-                            .cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID),
-                            .time = log_now() };
+                            .cpu_time = cpu_time,
+                            .time = time };
+}
+
+struct sample sample_at(struct thread *thread, const void *context)
+{
+    const uint64_t cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    return sample_at_times(thread, context, log_now(), cpu_time);
 }
 
 struct sample sample_without_stack(struct thread *thread, enum log_marker marker)

@@ -37,6 +37,8 @@ struct sample {
 };
 
 struct sample sample_at(struct thread *thread, const void *context);
+struct sample sample_at_times(struct thread *thread, const void *context, uint64_t time,
+                              uint64_t cpu_time);
 /* With LOG_NOT_SAMPLED, costs go to the thread's latest sample if it has had one. */
 struct sample sample_without_stack(struct thread *thread, enum log_marker marker);
 uint32_t sample_node(struct sample *sample);

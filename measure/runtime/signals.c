@@ -30,11 +30,11 @@ static bool has_handler(const struct sigaction *action)
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static void send_again(const struct thread *thread, const siginfo_t *info)
+static void send_again(const siginfo_t *info)
 {
-    const long pid = SYSTEM(getpid);
+    const long pid = SYSTEM(getpid), thread = SYSTEM(gettid);
     if (info->si_code == SI_TKILL)
-        SYSTEM(rt_tgsigqueueinfo, pid, thread->kernel_id, info->si_signo, info);
+        SYSTEM(rt_tgsigqueueinfo, pid, thread, info->si_signo, info);
     else if (SYSTEM(rt_sigqueueinfo, pid, info->si_signo, info) < 0)
         SYSTEM(kill, pid, info->si_signo);
 }
@@ -47,7 +47,7 @@ static void give_up_signal(struct thread *thread, const siginfo_t *info, ucontex
                                          "the signal it uses");
     set_bits(&context->uc_sigmask, bits_of(&context->uc_sigmask) | signal_bit(info->si_signo));
     thread->mask.given_up |= signal_bit(info->si_signo); /* from now on the real mask tells */
-    send_again(thread, info);
+    send_again(info);
 }
 
 static void deliver_to_program(struct owned_signal *signal, siginfo_t *info, ucontext_t *context)
@@ -170,14 +170,17 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
 
 void signals_before_exec(void)
 {
-    uint64_t pending = 0;
-    SYSTEM(rt_sigpending, &pending, sizeof pending);
     for (size_t i = 0; i < sizeof owned / sizeof *owned; i++) {
         if (!owned[i].handler || owned[i].wanted.sa_handler != SIG_IGN)
             continue;
+        /* Ignoring a signal discards it, but one that is pending must be inherited too. */
+        const uint64_t only = signal_bit(owned[i].number);
+        siginfo_t info = { 0 };
+        const long taken =
+            SYSTEM(rt_sigtimedwait, &only, &info, &(struct timespec){ 0 }, sizeof only);
         NEXT(sigaction)(owned[i].number, &owned[i].wanted, NULL);
-        if (pending & signal_bit(owned[i].number)) /* ignoring it has just discarded it */
-            raise(owned[i].number);
+        if (taken > 0 && !owned[i].handler(NULL, &info, NULL))
+            send_again(&info);
     }
 }
 

@@ -173,9 +173,10 @@ static void begin_thread(struct thread *thread)
     thread->cpu_time = 0;
     mask_attach(&thread->mask, thread->inherited_blocked, &guard.mask);
     signal_stack_attach(thread);
-    collectors_attach(thread, 0);
+    collectors_attach(thread);
     thread->attachments++;
     SYSTEM(futex, &thread->attachments, FUTEX_WAKE_PRIVATE, INT_MAX);
+    ticker_start(thread, 0);
     thread_leave(thread, &guard);
 }
 

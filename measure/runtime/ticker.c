@@ -1,6 +1,7 @@
 #include "measure/runtime/ticker.h"
 
 #include "common/clock.h"
+#include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
@@ -15,8 +16,10 @@
 
 enum {
     EVERY_KERNEL_TICK_NS = 1000 * 1000,
+    USUALLY_OWED_NS = 6 * 1000 * 1000,
     MOST_OWED_NS = 20 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
-    RECENT_NS = 500 * 1000 * 1000,
+    MOST_ESTIMATES = 16,
+    RECENT_NS = 250 * 1000 * 1000,
     FIRST_TIMER_NS = 100 * 1000,
     SHORTEST_PERIOD_NS = 20 * 1000,
     /* A period is a little short of its round value, so as not to lock to a program's cycle. */
@@ -61,13 +64,25 @@ static uint64_t time_in_kernel(struct ticker *ticker)
     return more > 2 * more_user ? more - more_user : 0;
 }
 
-static bool start_task_clock(struct ticker *ticker, uint64_t first_period)
+static bool open_task_clock(struct ticker *ticker, uint64_t first_period)
 {
     const struct perf_event_attr attributes = task_clock_attributes(first_period);
-    const bool started = counter_open(&ticker->task_clock, &attributes);
-    if (first_period == period)
+    return counter_open(&ticker->task_clock, &attributes);
+}
+
+static void start_task_clock(struct ticker *ticker, bool at_usual_period)
+{
+    if (counter_has_descriptor(&ticker->task_clock))
+        counter_enable(&ticker->task_clock, true);
+    if (at_usual_period)
         counter_drop_descriptor(&ticker->task_clock);
-    return started;
+}
+
+static void restart_task_clock(struct ticker *ticker)
+{
+    counter_close(&ticker->task_clock);
+    if (open_task_clock(ticker, period))
+        start_task_clock(ticker, true);
 }
 
 static void end_first_period(struct ticker *ticker)
@@ -76,8 +91,7 @@ static void end_first_period(struct ticker *ticker)
         counter_set_period(&ticker->task_clock, period)) {
         counter_drop_descriptor(&ticker->task_clock);
     } else { /* the program closed it */
-        counter_close(&ticker->task_clock);
-        start_task_clock(ticker, period);
+        restart_task_clock(ticker);
     }
 }
 
@@ -89,29 +103,33 @@ static uint64_t weigh(const struct ticker *ticker, int64_t difference, uint64_t 
     const uint64_t owed = (uint64_t)difference;
     if (!ticker->task_clock.page)
         return (owed + period / 2) / period * period;
-    if (in_kernel) /* one tick must not take what a whole earlier phase left */
-        return (owed < 3 * in_kernel + period ? owed : 3 * in_kernel + period) / period * period;
-    return period;
+    /* Kernel ticks weigh about the same, whatever was owed by chance when each came. */
+    const uint64_t share = in_kernel + period / 2;
+    if (in_kernel)
+        return (owed < share ? owed : share) / period * period;
+    return owed > MOST_OWED_NS + 2 * period ? (owed - MOST_OWED_NS) / period * period : period;
 }
 
 /*
  * Kernel ticks can keep missing the kernel, when the program's cycle fits theirs or it runs only
- * briefly between sleeps. The place where one last hit is then the best guess, if that was recent.
+ * briefly between sleeps. The places that they last hit then share what is owed beyond `allowed`.
  */
-static void shed_debt(const struct sample *now)
+static void shed_debt(const struct sample *now, uint64_t allowed)
 {
     struct ticker *ticker = &now->thread->ticker;
-    const int64_t owed = (int64_t)now->cpu_time - ticker->charged;
-    if (owed < (int64_t)(MOST_OWED_NS + 2 * period))
-        return;
-    struct sample guess = *now;
-    if (ticker->in_kernel.context && now->cpu_time - ticker->in_kernel.cpu_time < RECENT_NS) {
-        guess.node = guess.shared_node = ticker->in_kernel.node;
-        guess.instruction = ticker->in_kernel.instruction;
+    const size_t places = ticker->kernel_hits < KERNEL_PLACES ? ticker->kernel_hits : KERNEL_PLACES;
+    for (size_t tried = 0;
+         tried < places && (int64_t)now->cpu_time - ticker->charged >= (int64_t)(allowed + period);
+         tried++) {
+        const struct kernel_hit *hit = &ticker->in_kernel[ticker->shares_given++ % places];
+        if (now->cpu_time - hit->cpu_time > RECENT_NS)
+            continue;
+        struct sample guess = *now;
+        guess.node = guess.shared_node = hit->node;
+        guess.instruction = hit->instruction;
+        ticker->charged += (int64_t)period;
+        hand_out(&guess, period, false);
     }
-    const uint64_t weight = (uint64_t)owed / period * period - period;
-    ticker->charged += (int64_t)weight;
-    hand_out(&guess, weight, false);
 }
 
 static void tick(struct sample *sample, uint64_t in_kernel)
@@ -135,27 +153,48 @@ static void on_timer(struct thread *thread, const void *context)
     struct sample sample = sample_at(thread, context);
     tick(&sample, in_kernel);
     if (in_kernel)
-        ticker->in_kernel = sample;
+        ticker->in_kernel[ticker->kernel_hits++ % KERNEL_PLACES] =
+            (struct kernel_hit){ sample.cpu_time, sample.instruction,
+                                 thread->last_node ? sample_node(&sample) : 0 };
     if (ticker->deferred)
-        start_task_clock(ticker, period);
+        restart_task_clock(ticker);
     ticker->deferred = false;
+}
+
+/*
+ * Reading the CPU clock is a system call. If only about one period has passed since the task
+ * clock's last tick, the thread has been running all the while, and that is worth more.
+ */
+static struct sample sample_at_tick(struct thread *thread, const void *context, bool is_task_clock)
+{
+    struct ticker *ticker = &thread->ticker;
+    const uint64_t now = log_now();
+    const bool estimates =
+        is_task_clock && !sharer && now - ticker->last_time < period + period / 4 &&
+        now - ticker->last_time > period - period / 4 && ++ticker->estimates < MOST_ESTIMATES;
+    if (!estimates)
+        ticker->estimates = 0;
+    return estimates ? sample_at_times(thread, context, now, ticker->last_tick + period)
+                     : sample_at(thread, context);
 }
 
 static void on_counter(struct thread *thread, const void *context, int fd)
 {
     struct ticker *ticker = &thread->ticker;
-    struct sample sample = sample_at(thread, context);
+    const bool is_task_clock = ticker->task_clock.page && fd == ticker->task_clock.fd;
+    if (is_task_clock && ticker->task_clock.id)
+        end_first_period(ticker); /* at once, since the next period starts only then */
+    struct sample sample = sample_at_tick(thread, context, is_task_clock);
     if (sharer)
         sharer(&sample, fd);
     /* Another counter's signal may have swallowed the task clock's. */
-    if (!ticker->task_clock.page ||
-        (fd != ticker->task_clock.fd && sample.cpu_time - ticker->last_tick < period))
+    if (!is_task_clock &&
+        (!ticker->task_clock.page || sample.cpu_time - ticker->last_tick < period))
         return;
+    shed_debt(&sample, USUALLY_OWED_NS + period);
     tick(&sample, 0);
-    shed_debt(&sample);
     ticker->last_tick = sample.cpu_time;
-    if (ticker->task_clock.id)
-        end_first_period(ticker);
+    ticker->last_time = sample.time;
 }
 
 static bool on_signal(struct thread *thread, siginfo_t *info, void *context)
@@ -217,7 +256,7 @@ bool ticker_plan(struct thread *thread)
     return listener_count && !ticker->deferred;
 }
 
-void ticker_attach(struct thread *thread, uint64_t since)
+void ticker_attach(struct thread *thread)
 {
     struct ticker *ticker = &thread->ticker;
     if (!listener_count)
@@ -227,20 +266,28 @@ void ticker_attach(struct thread *thread, uint64_t since)
                                    .ticks_all = clock_ns(CLOCK_TICKS_ALL) };
     else
         ticker->ticks_user = ticker->ticks_all = 0;
-    ticker->in_kernel.context = NULL;
+    ticker->kernel_hits = 0;
     start_timer(ticker, thread->kernel_id);
     const uint64_t first = period - ticker->carried;
     ticker->deferred = ticker->deferred && ticker->has_timer;
     if (!ticker->deferred &&
-        !start_task_clock(ticker, first < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : first) &&
+        !open_task_clock(ticker, first < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : first) &&
         !ticker->has_timer)
         process_note_once(NOTE_NO_CLOCK, "some threads were not sampled: the kernel refused them "
                                          "a timer (see ulimit -i)");
+}
+
+void ticker_start(struct thread *thread, uint64_t since)
+{
+    struct ticker *ticker = &thread->ticker;
+    if (!listener_count)
+        return;
     struct sample start = sample_without_stack(thread, LOG_STARTING);
     ticker->last_tick = ticker->lasted = start.cpu_time;
-    ticker->charged = (int64_t)(start.cpu_time - ticker->carried);
+    ticker->charged = (int64_t)(start.cpu_time - ticker->carried - ticker->carried_debt);
     for (size_t i = 0; i < listener_count; i++)
         listeners[i].call(&start, since < start.cpu_time ? start.cpu_time - since : 0);
+    start_task_clock(ticker, !ticker->carried);
 }
 
 void ticker_settle(struct thread *thread, bool is_leaving)
@@ -254,11 +301,15 @@ void ticker_settle(struct thread *thread, bool is_leaving)
     ticker->carried = is_leaving ? owed % period : 0;
     if (is_leaving)
         ticker->lasted = sample.cpu_time - ticker->lasted + 1;
+    const uint64_t whole = owed - ticker->carried;
+    const bool was_brief = is_leaving && ticker->lasted < USUALLY_OWED_NS;
+    ticker->carried_debt =
+        was_brief && whole <= USUALLY_OWED_NS + period && period < USUALLY_OWED_NS ? whole : 0;
     /* The last sample would get more than its share: much at once, or a little in many threads. */
     if (is_leaving || owed > 2 * period)
         thread->last_node = 0;
     ticker->charged += (int64_t)owed;
-    hand_out(&sample, owed - ticker->carried, !is_leaving);
+    hand_out(&sample, whole - ticker->carried_debt, !is_leaving);
 }
 
 void ticker_detach(struct thread *thread)

@@ -13,10 +13,12 @@
 #ifndef MEASURE_RUNTIME_TICKER_H
 #define MEASURE_RUNTIME_TICKER_H
 
+#include <stddef.h>
+
 #include "measure/runtime/counter.h"
 #include "measure/runtime/sample.h"
 
-enum { MAX_LISTENERS = 4 };
+enum { MAX_LISTENERS = 4, KERNEL_PLACES = 16 };
 
 struct ticker {
     struct counter task_clock; /* has a descriptor only during a shortened first period */
@@ -26,11 +28,19 @@ struct ticker {
     int64_t charged;    /* on the thread's CPU clock */
     uint64_t last_tick; /* likewise, of the task clock */
     uint64_t ticks_all, ticks_user;
-    struct sample in_kernel; /* the latest that the timer took there */
+    struct kernel_hit {
+        uint64_t cpu_time;
+        uintptr_t instruction;
+        uint32_t node;
+    } in_kernel[KERNEL_PLACES]; /* the latest that the timer found there */
+    size_t kernel_hits, shares_given;
+    uint64_t last_time; /* of the task clock's latest tick, on the log's clock */
+    unsigned estimates; /* of the CPU clock, since it was last read */
 
     /* These outlast the thread. */
-    uint64_t carried;
-    uint64_t lasted; /* its CPU time; while it runs, the clock at its start */
+    uint64_t carried;      /* the unfinished period */
+    uint64_t carried_debt; /* system time of a thread too brief to expect a kernel tick */
+    uint64_t lasted;       /* its CPU time; while it runs, the clock at its start */
     uint64_t owed[MAX_LISTENERS];
 };
 
@@ -51,8 +61,10 @@ bool ticker_can_interrupt(void);
 /* By a thread's creator. Whether attaching it will open the task clock. */
 bool ticker_plan(struct thread *thread);
 
-/* These are for the runtime, inside thread_enter. CPU time from `since` on counts as start-up. */
-void ticker_attach(struct thread *thread, uint64_t since);
+/* These are for the runtime, inside thread_enter. */
+void ticker_attach(struct thread *thread);
+/* As late as possible before the program's code. CPU time from `since` on counts as start-up. */
+void ticker_start(struct thread *thread, uint64_t since);
 /* Hands out what is owed: all of it, or if the thread `is_leaving` the whole periods. */
 void ticker_settle(struct thread *thread, bool is_leaving);
 /* Stops the ticks; the account can still be settled. */

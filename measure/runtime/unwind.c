@@ -34,9 +34,8 @@ static bool apply_offsets(const struct frame_rule *rule, uint64_t registers[ARCH
     const uint64_t caller_sp = registers[rule->base] + (uint64_t)(int64_t)rule->offset;
     if (caller_sp <= registers[ARCH_SP])
         return false;
-    for (int i = 0; i < ARCH_RESTORED; i++) {
-        if (!rule->saved[i])
-            continue;
+    for (unsigned bits = rule->saved_bits; bits; bits &= bits - 1) {
+        const int i = __builtin_ctz(bits);
         const uintptr_t place = caller_sp + (uint64_t)(int64_t)(rule->saved[i] * 8);
         if (place >= stack->start && caller_sp <= stack->end && place < caller_sp)
             memcpy(&registers[arch_restored[i]], (const void *)place, sizeof *registers);

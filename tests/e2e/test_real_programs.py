@@ -72,8 +72,8 @@ def test_helpers_without_samples_leave_no_files_and_no_rows(event):
     run("db", "build")
     if event.startswith("usertime"):
         assert len(logs()) <= 2  # the launched program's is kept in any case
-        assert [name for name in programs() if name != "sh"] == ["phases"]
-        assert len(report("threads")) <= 2
+        assert set(programs()) - {"sh", "<not measured>"} == {"phases"}  # one row for their sum
+        assert len(report("threads")) == len(set(programs()))
     assert "true" not in programs()
     assert not [log for log in logs() if log.stat().st_size == 0]
     assert not [note for note in info()["notes"] if "killed" in note]
