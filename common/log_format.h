@@ -42,6 +42,7 @@ struct log_header {
     uint64_t job; /* differs between the parallel launches on one host; 0 if unknown */
     uint32_t note_count;
     uint32_t was_paused;
+    uint64_t seen_alive;              /* ns since 1970; written by the launcher */
     uint64_t exec_cpu_clock;          /* up to where the thread that called exec had been charged */
     uint64_t samples[LOG_MAX_EVENTS]; /* by the event's position on the command line */
     char host[72];
@@ -107,14 +108,15 @@ struct log_total {
 struct log_state {
     uint32_t thread, metric;
     uint32_t node; /* 0 outside any */
-    uint32_t unused;
-    uint64_t since;
+    uint32_t is_alive;
+    uint64_t since; /* the call's start; outside any, up to when the thread is charged */
 };
 
 /* The toggles file, which a launcher shares with its processes if there is a pause signal. */
 struct log_toggles {
     uint64_t count;
-    uint64_t latest_real;
+    uint64_t latest;   /* when the latest came, on CLOCK_MONOTONIC */
+    uint64_t odd_time; /* ns until then in which the count was odd */
 };
 
 /* What the `measure` process knows, beside the logs of the program that it started. */
@@ -134,7 +136,7 @@ struct log_launch {
     char notes[1024]; /* one a line */
 };
 
-_Static_assert(sizeof(struct log_header) == 2608, "the layout is part of the format");
+_Static_assert(sizeof(struct log_header) == 2616, "the layout is part of the format");
 _Static_assert(sizeof(struct log_extent) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_total) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_launch) == 3208, "the layout is part of the format");

@@ -17,6 +17,7 @@
 enum {
     SUGGESTIONS = 3,
     LEAST_TIME_THRESHOLD = 50000, /* nanoseconds or cycles: any less and the program only crawls */
+    LEAST_HARDWARE_THRESHOLD = 1000, /* returning from a sample must not cause the next */
     TYPICAL_CYCLES_PER_S = 2000000000,
 };
 
@@ -168,16 +169,19 @@ static bool check_threshold(const struct event *event, const struct trial *trial
 {
     const bool counts_time = encoding_is_clock(&trial->encoding) || is_cycles(event->argument) ||
                              strstr(event->argument, "TOT_INS");
-    if (!counts_time || is_read(event) || event->in_hertz || !event->rate ||
-        event->rate >= LEAST_TIME_THRESHOLD)
+    const bool is_hardware =
+        trial->encoding.term_count && trial->encoding.terms[0].type != PERF_TYPE_SOFTWARE;
+    const int least = counts_time   ? LEAST_TIME_THRESHOLD
+                      : is_hardware ? LEAST_HARDWARE_THRESHOLD
+                                    : 1;
+    if (is_read(event) || event->in_hertz || !event->rate || event->rate >= (uint64_t)least)
         return true;
-    return error_set(err,
-                     "%s:%s@%" PRIu64 " asks for a sample every %" PRIu64
-                     " events, which would stall the program\n"
-                     "for that many samples a second write @%" PRIu64
-                     "Hz; the least threshold is %d",
-                     event->collector, event->argument, event->rate, event->rate, event->rate,
-                     LEAST_TIME_THRESHOLD);
+    return error_set(
+        err,
+        "%s:%s@%" PRIu64 " asks for a sample every %" PRIu64
+        " events, which would stall the program\n"
+        "for that many samples a second write @%" PRIu64 "Hz; the least threshold is %d",
+        event->collector, event->argument, event->rate, event->rate, event->rate, least);
 }
 
 /* May replace the event, or remove it. */

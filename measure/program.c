@@ -198,6 +198,8 @@ char **program_arguments(const char *path, char *const *command)
             forwarded = 0;
     for (; forwarded && getenv(list); forwarded--)
         append_to_variable(list, ";", names[forwarded - 1]);
+    if (count == 1) /* the last word must stay the user's */
+        forwarded = 0;
     char **arguments = memory_new(count + 2 * forwarded + 1, sizeof *arguments), **out = arguments;
     *out++ = command[0];
     for (size_t i = 0; i < forwarded; i++) {

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,6 +154,23 @@ bool run_create(struct run *run, const char *output, const struct rank *rank, ch
     return true;
 }
 
+/* A blocked process cannot say that it still exists, so we do. */
+static void mark_if_alive(const struct run *run, int fd)
+{
+    struct log_header header;
+    const uint64_t now = run->record.heartbeat_real, patience = 3 * NS_PER_S;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header ||
+        memcmp(header.magic, LOG_MAGIC, sizeof header.magic) != 0 || header.ending != LOG_OPEN ||
+        strncmp(header.host, run->record.host, sizeof header.host) != 0)
+        return;
+    /* One that was gone for a while has only left its pid to another. */
+    const uint64_t latest = header.start_real + header.end_time;
+    const bool is_recent = header.seen_alive + patience > now || latest + patience > now;
+    if (is_recent && (pid_t)header.pid > 0 && kill((pid_t)header.pid, 0) == 0 &&
+        pwrite(fd, &now, sizeof now, offsetof(struct log_header, seen_alive)) < 0)
+        return; /* the next heartbeat tries again */
+}
+
 void run_update(struct run *run)
 {
     if (!run->has_vdso)
@@ -161,14 +179,16 @@ void run_update(struct run *run)
     write_record(run, clock_ns(CLOCK_REALTIME));
     struct file_list files;
     struct error ignored; /* a removed folder is reported at the end */
-    if (!run->is_remote || !file_list(&files, run->folder, &ignored))
+    if (!file_list(&files, run->folder, &ignored))
         return;
     for (size_t i = 0; i < files.count; i++) {
-        const int fd = open(files.paths[i], O_RDONLY | O_CLOEXEC);
-        if (fd >= 0) {
+        const int fd = open(files.paths[i], O_RDWR | O_CLOEXEC);
+        if (fd < 0)
+            continue;
+        mark_if_alive(run, fd);
+        if (run->is_remote)
             fdatasync(fd);
-            close(fd);
-        }
+        close(fd);
     }
     file_list_free(&files);
 }

@@ -69,8 +69,9 @@ static void warn(const struct run *run, const struct totals *totals, const char 
         cli_message("warning: %s: the recording stopped early: %s\n"
                     "make room there, or choose another folder with -o DIR",
                     run->path,
-                    totals->sum.stop_cause ? strerror((int)totals->sum.stop_cause)
-                                           : "a log could not be written");
+                    totals->sum.stop_cause
+                        ? strerror((int)totals->sum.stop_cause)
+                        : "a log could not be written (a full disk, a quota or ulimit -f)");
     else if (!totals->logs)
         cli_message("warning: nothing was measured: the runtime did not start in the program\n"
                     "it must be a dynamically linked program that uses glibc");

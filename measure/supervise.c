@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "common/memory.h"
 #include "measure/program.h"
 #include "measure/shared/settings.h"
@@ -60,6 +61,7 @@ struct watch {
     struct witness witness;
     int pause_signal;
     struct log_toggles *toggles;
+    char *arguments_end;
 };
 
 static void forward(struct watch *watch, const siginfo_t *info)
@@ -89,6 +91,20 @@ static uint64_t nanoseconds(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * 1000;
 }
 
+/* Whoever shares a pipe or a lock with the program must see it let go. */
+static void close_inherited(int own)
+{
+    struct file_list open_ones;
+    struct error ignored;
+    file_list(&open_ones, "/proc/self/fd", &ignored);
+    for (size_t i = 0; i < open_ones.count; i++) {
+        const long fd = strtol(path_base(open_ones.paths[i]), NULL, 10);
+        if (fd != STDERR_FILENO && fd != own)
+            close((int)fd);
+    }
+    file_list_free(&open_ones);
+}
+
 static void wait_for(struct watch *watch, const sigset_t *watched)
 {
     struct log_launch *record = &watch->run->record;
@@ -96,17 +112,23 @@ static void wait_for(struct watch *watch, const sigset_t *watched)
     struct rusage usage = { 0 };
     record->pid = (uint32_t)watch->program;
     /* At first we keep out of the way of the program's own start. */
-    struct timespec pause = { .tv_nsec = FIRST_PAUSE_NS };
+    uint64_t due = clock_ns(CLOCK_MONOTONIC) + FIRST_PAUSE_NS;
     while (wait4(watch->program, &status, WNOHANG, &usage) != watch->program) {
         siginfo_t info;
-        if (sigtimedwait(watched, &info, &pause) > 0) {
-            forward(watch, &info);
+        const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+        if (now < due) {
+            const struct timespec rest = { (time_t)((due - now) / NS_PER_S),
+                                           (long)((due - now) % NS_PER_S) };
+            if (sigtimedwait(watched, &info, &rest) > 0)
+                forward(watch, &info);
             continue;
         }
-        if (!pause.tv_sec)
-            watch->witness = witness_start();
+        if (!watch->witness.pid) {
+            close_inherited(watch->run->record_fd);
+            watch->witness = witness_start(watch->arguments_end);
+        }
         run_update(watch->run);
-        pause = (struct timespec){ .tv_sec = 1 };
+        due = now + NS_PER_S;
     }
     record->wait_status = (uint32_t)status;
     record->user_time = nanoseconds(usage.ru_utime);
@@ -147,12 +169,14 @@ int supervise(struct run *run, int pause_signal, const char *path, char *const *
         waitpid(program, NULL, 0);
         return explain_failure(path, start.failure, err);
     }
-    /* Whoever writes to the program, or reads from it, must see it close its end. */
-    close(STDIN_FILENO);
-    close(STDOUT_FILENO);
-    struct watch watch = {
-        run, program, { 0 }, pause_signal, pause_signal ? toggles_map(run->folder) : NULL
-    };
+    while (arguments[1])
+        arguments++;
+    struct watch watch = { run,
+                           program,
+                           { 0 },
+                           pause_signal,
+                           pause_signal ? toggles_map(run->folder) : NULL,
+                           strchr(*arguments, 0) };
     wait_for(&watch, &watched);
     witness_stop(&watch.witness);
     return 0;

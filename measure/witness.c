@@ -16,11 +16,11 @@ struct report {
     uint64_t signal, time;
 };
 
-_Noreturn static void keep_watch(pid_t launcher, int reports)
+_Noreturn static void keep_watch(pid_t launcher, int reports, const char *arguments_end)
 {
     /* Under another name, so that `pkill measure` does not look like a signal to all. */
     prctl(PR_SET_NAME, "(witness)");
-    memset(program_invocation_name, '-', strlen(program_invocation_name));
+    memset(program_invocation_name, 0, (size_t)(arguments_end - program_invocation_name));
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     close(STDERR_FILENO);
     sigset_t all;
@@ -35,7 +35,7 @@ _Noreturn static void keep_watch(pid_t launcher, int reports)
     _exit(0);
 }
 
-struct witness witness_start(void)
+struct witness witness_start(const char *arguments_end)
 {
     int ends[2];
     const pid_t launcher = getpid();
@@ -43,7 +43,7 @@ struct witness witness_start(void)
         return (struct witness){ 0 };
     const pid_t pid = fork();
     if (pid == 0)
-        keep_watch(launcher, ends[1]);
+        keep_watch(launcher, ends[1], arguments_end);
     close(ends[1]);
     return (struct witness){ .pid = pid > 0 ? pid : 0, .reports = ends[0] };
 }

@@ -16,8 +16,8 @@ struct witness {
     uint64_t seen_at[NSIG];
 };
 
-/* Call with the signals of interest blocked. */
-struct witness witness_start(void);
+/* Call with the signals of interest blocked. `arguments_end` is that of our command line. */
+struct witness witness_start(const char *arguments_end);
 /* Waits a moment to see whether it gets `signal` too. */
 bool witness_saw(struct witness *witness, int signal);
 void witness_stop(const struct witness *witness);

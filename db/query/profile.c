@@ -92,9 +92,10 @@ static void add_value(struct profile *profile, uint32_t thread, struct value val
 /* A record's weight is spread evenly over its stretch, so that adjoining ranges add up exactly. */
 static uint64_t part_before(const struct trace_record *record, uint64_t start, uint64_t time)
 {
-    if (time <= start || time >= record->time)
+    const uint64_t length = record->time - start;
+    if (time <= start || time >= record->time || !length)
         return time <= start ? 0 : record->weight;
-    return (uint64_t)((__uint128_t)record->weight * (time - start) / (record->time - start));
+    return (uint64_t)((__uint128_t)record->weight * (time - start) / length);
 }
 
 static void add_thread(struct profile *profile, uint32_t thread, const struct selection *selection)

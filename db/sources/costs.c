@@ -135,6 +135,9 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
         return;
     }
     struct resolved *resolved = &feed->resolved[cost->node];
+    if (!resolved->leaf && !cost->node)
+        resolved->leaf =
+            places_enter_named(reader->places, resolved->position, BLOCKED_NAME).context;
     if (!resolved->leaf)
         resolved->leaf = places_leaf(reader->places, resolved->position);
     const uint32_t metric = metric_of(feed, defined, cost->is_wait);
@@ -144,6 +147,7 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
         add_trace(feed, cost, (struct trace_record){ 0, resolved->leaf, metric, cost->weight });
     else
         merge_value(reader->merge, &(struct value){ resolved->leaf, metric, cost->weight });
+    reader->helper_waits += metric != defined->number ? cost->weight : 0;
     reader->samples += cost->samples;
     reader->partial_stacks += definitions->nodes[cost->node].is_partial ? cost->samples : 0;
     if (cost->metric == feed->cpu_metric) {

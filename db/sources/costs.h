@@ -13,6 +13,7 @@ struct cost_reader {
 
     /* Totals so far. */
     uint64_t samples, partial_stacks;
+    uint64_t helper_waits; /* ns */
     uint64_t cpu_time;
     uint32_t cpu_metric; /* the merge's metric that has it */
 };

@@ -54,7 +54,7 @@ static bool read_node(struct reading *reading, struct cursor *in)
                                            [LOG_CUT_STACK] = "<stack too deep>",
                                            [LOG_NOT_SAMPLED] = "<not sampled>",
                                            [LOG_STARTING] = "<starting>",
-                                           [LOG_BLOCKED] = "<blocked>" };
+                                           [LOG_BLOCKED] = BLOCKED_NAME };
     struct definitions *definitions = reading->definitions;
     const uint64_t parent = cursor_varint(in), module = cursor_varint(in);
     struct node node = { .parent = (uint32_t)parent,

@@ -5,6 +5,7 @@
 #include "db/sources/binaries.h"
 #include "db/sources/log.h"
 
+#define BLOCKED_NAME "<blocked>"
 #define NOT_DEFINED UINT32_MAX
 
 struct node {

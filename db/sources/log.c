@@ -11,6 +11,7 @@
 
 /* Times past the year 2262 would overflow; a log that has them is damaged. */
 #define LATEST_TIME (UINT64_C(1) << 62)
+#define LEAST_SILENCE_NS (UINT64_C(50) * 1000 * 1000)
 #define MOST_SAMPLES (UINT64_C(1) << 40)
 
 static int compare_parts(const void *left, const void *right)
@@ -62,7 +63,7 @@ enum log_result log_open(struct log *log, const char *path, struct error *err)
     if (log->file.size < sizeof *header || memcmp(log->file.bytes, LOG_MAGIC, 8) != 0) {
         error_format(err, "%s: %s", path,
                      log->file.size ? "does not start as a log"
-                                    : "is empty, perhaps because the disk was full");
+                                    : "is empty, perhaps because of a full disk or ulimit -f");
         return LOG_UNREADABLE;
     }
     memcpy(header, log->file.bytes, sizeof *header);
@@ -83,6 +84,9 @@ enum log_result log_open(struct log *log, const char *path, struct error *err)
     header->program[sizeof header->program - 1] = '\0';
     header->command[sizeof header->command - 1] = '\0';
     log->known_until = header->end_time;
+    const uint64_t seen = header->seen_alive - header->start_real;
+    if (header->ending == LOG_OPEN && seen < LATEST_TIME && seen > log->known_until)
+        log->known_until = seen;
     find_parts(log);
     return LOG_READ;
 }
@@ -230,5 +234,8 @@ bool log_open_wait(struct log *log, struct log_stream stream, struct log_state *
     if (!next_part(&reader, LOG_STATE) || cursor_left(&reader.in) < sizeof *state)
         return false;
     memcpy(state, reader.in.at, sizeof *state);
-    return state->node && state->since < log->known_until;
+    /* Outside a known call, only a long silence shows that the thread is blocked. */
+    const uint64_t least = state->node ? 0 : LEAST_SILENCE_NS;
+    return state->is_alive && !log->header.was_paused && !log->header.stop_cause &&
+           state->since < log->known_until && log->known_until - state->since > least;
 }

@@ -71,7 +71,7 @@ struct log_point {
 };
 
 bool log_next_point(struct log_reader *reader, struct log_point *point);
-/* The blocking call that the stream's last thread is in. False if there is none. */
+/* The wait that the stream's last thread is in, at node 0 if the call is unknown. False if none. */
 bool log_open_wait(struct log *log, struct log_stream stream, struct log_state *state);
 
 #endif

@@ -168,6 +168,11 @@ static void note_quality(const struct measurement *run)
                    "%.1f%% of the samples have only the innermost part of their stack, so their "
                    "callers' inclusive costs are too low",
                    100.0 * (double)costs->partial_stacks / (double)costs->samples);
+    if (costs->helper_waits > NOTABLE_NS)
+        merge_note(run->merge,
+                   "threads that hardly ran waited for %.2f s; that is not in wall time "
+                   "but in the metric 'helper wait time'",
+                   (double)costs->helper_waits / 1e9);
     if (unseen_time(run))
         merge_note(run->merge,
                    "%.2f s of the %.2f s of CPU time used are not in the data, but for their sum, "

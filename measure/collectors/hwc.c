@@ -12,7 +12,7 @@
 enum {
     FIRST_SOFTWARE_PERIOD = 1,
     FIRST_HARDWARE_PERIOD = 20011,
-    LEAST_HARDWARE_PERIOD = 100,
+    LEAST_HARDWARE_PERIOD = 1000,
     WINDOW_SAMPLES = 8, /* between adjustments of the period */
     LARGEST_STEP = 16,
     DEEP_STACK_GAP_NS = 50 * 1000,
@@ -56,6 +56,13 @@ static void open_channel(struct channel *channel, const struct sampled_event *ev
         counted_event_note_failure();
 }
 
+static void change_period(struct channel *channel, uint64_t period)
+{
+    const uint64_t old = channel->period, change = period > old ? period - old : old - period;
+    if (change > old / 8 && counter_set_period(&channel->counter, period))
+        channel->period = period;
+}
+
 static void adapt_period(struct channel *channel, const struct sampled_event *event, uint64_t now)
 {
     const uint64_t elapsed = now - channel->window_start + 1, old = channel->period;
@@ -65,9 +72,7 @@ static void adapt_period(struct channel *channel, const struct sampled_event *ev
     uint64_t period =
         (uint64_t)((__uint128_t)old * channel->window_samples * event->interval / elapsed);
     period = period > old * LARGEST_STEP ? old * LARGEST_STEP : period < least ? least : period;
-    const uint64_t change = period > old ? period - old : old - period;
-    if (change > old / 8 && counter_set_period(&channel->counter, period))
-        channel->period = period;
+    change_period(channel, period);
     channel->window_samples = 0;
     channel->window_start = now;
 }
@@ -113,6 +118,9 @@ static void look_at(struct sample *sample, size_t i, bool signalled)
     channel->last_sample = sample->cpu_time;
     if (!events[i].threshold)
         adapt_period(channel, &events[i], sample->cpu_time);
+    else if (encoding_is_clock(
+                 &events[i].counted.encoding)) /* spare a deep stack the signals too */
+        change_period(channel, least > events[i].threshold ? least : events[i].threshold);
     counter_enable(&channel->counter, true);
 }
 

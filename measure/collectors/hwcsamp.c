@@ -80,7 +80,7 @@ static void on_tick(struct sample *sample, uint64_t weight)
 {
     (void)weight;
     struct state *state = state_of(sample->thread);
-    uint64_t gained[MAX_READ_EVENTS];
+    uint64_t gained[MAX_READ_EVENTS] = { 0 };
     for (size_t i = 0; i < event_count; i++) /* all of them before any stack is walked */
         gained[i] = gain(&state->readings[i], &events[i].encoding);
     for (size_t i = 0; i < event_count; i++) {

@@ -11,17 +11,25 @@
 
 #include "measure/runtime/control.h"
 #include "measure/runtime/log_file.h"
+#include "measure/runtime/process.h"
 #include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
 #include "measure/runtime/waits.h"
 
-enum { LEAST_WAIT_NS = 20 * 1000, LEAST_LEFTOVER_NS = 200 * 1000 };
+enum {
+    LEAST_WAIT_NS = 20 * 1000,
+    LEAST_LEFTOVER_NS = 200 * 1000,
+    WALK_GAP_NS =
+        40 * 1000, /* calls that follow more closely have their stack walked only if they wait */
+};
 
 struct state {
-    int64_t charged; /* of the wall clock less the CPU clock */
+    int64_t charged; /* of off_time */
     long sleeps;     /* voluntary context switches, when last looked at */
     struct log_state *slot;
-    uintptr_t wait_frame; /* of the wrapper that filled the slot */
+    uint64_t call_start; /* 0 outside a blocking call */
+    uintptr_t call_frame;
+    uint64_t next_walk;
 };
 
 _Static_assert(sizeof(struct state) <= COLLECTOR_STATE_SIZE, "fits the thread's slot");
@@ -33,10 +41,15 @@ static struct state *state_of(struct thread *thread)
     return (struct state *)thread->collector_state[COLLECTOR_walltime];
 }
 
+/* Grows while the thread is off the CPU and measuring is on. */
+static int64_t off_time(const struct sample *sample)
+{
+    return (int64_t)(sample->time - control_paused_time(sample->time) - sample->cpu_time);
+}
+
 static uint64_t uncharged(const struct sample *sample)
 {
-    const int64_t off =
-        (int64_t)(sample->time - sample->cpu_time) - state_of(sample->thread)->charged;
+    const int64_t off = off_time(sample) - state_of(sample->thread)->charged;
     return off > 0 ? (uint64_t)off : 0;
 }
 
@@ -51,18 +64,28 @@ static bool has_slept(struct state *state)
 
 static void charge_wait(struct sample *sample, uint32_t node, uint64_t weight)
 {
+    if (weight < LEAST_WAIT_NS / 4)
+        return;
     state_of(sample->thread)->charged += (int64_t)weight;
-    if (weight)
-        sample_charge_wait(sample, node, metric, weight);
+    sample_charge_wait(sample, node, metric, weight);
 }
 
-/* Charges the call in the slot, and empties it. */
+/* Tells a reader of the log where the thread is, should it never come back. */
+static void publish(struct state *state, uint32_t node, uint64_t since)
+{
+    state->slot->since = since;
+    __atomic_store_n(&state->slot->node, node, __ATOMIC_RELEASE);
+}
+
 static void finish_call(struct sample *sample)
 {
     struct state *state = state_of(sample->thread);
     const uint32_t node = state->slot->node;
-    const uint64_t lasted = sample->time - state->slot->since, off = uncharged(sample);
-    state->slot->node = 0;
+    const uint64_t lasted = sample->time - state->call_start, off = uncharged(sample);
+    state->call_start = 0;
+    publish(state, 0, sample->time);
+    if (!node)
+        return;
     has_slept(state);
     charge_wait(sample, node, off < lasted ? off : lasted);
 }
@@ -70,37 +93,50 @@ static void finish_call(struct sample *sample)
 static void finish_call_now(void *thread)
 {
     struct sample sample = sample_at(thread, NULL);
-    if (state_of(thread)->slot->node)
-        finish_call(&sample);
+    finish_call(&sample);
+}
+
+static uint32_t call_node(struct thread *thread, const void *function)
+{
+    const uint32_t node = log_is_stopped() || !process_is_measured()
+                              ? STREAM_NO_NODE
+                              : sample_call_node(thread, function);
+    return node == STREAM_NO_NODE ? 0 : node;
 }
 
 static uint32_t begin_call(struct thread *thread, const void *function)
 {
     struct state *state = state_of(thread);
-    if (!state->slot || log_is_stopped())
+    if (!state->slot)
         return 0;
-    if (state->slot->node) /* a signal handler interrupted that call, or jumped out of it */
+    /* A signal handler has interrupted that call, or jumped out of it. */
+    if (state->call_start && state->slot->node && process_is_measured())
         thread_work(thread, finish_call_now, thread);
-    const uint32_t node = control_is_paused() ? STREAM_NO_NODE : sample_call_node(thread, function);
-    if (node == STREAM_NO_NODE)
-        return 0;
-    state->wait_frame = (uintptr_t)__builtin_frame_address(0);
-    state->slot->since = log_now();
-    __atomic_store_n(&state->slot->node, node, __ATOMIC_RELEASE);
+    const uint64_t now = log_now();
+    const uint32_t node = now >= state->next_walk ? call_node(thread, function) : 0;
+    if (node)
+        state->next_walk = now + WALK_GAP_NS + sample_least_gap(thread);
+    state->call_frame = (uintptr_t)__builtin_frame_address(0);
+    state->call_start = now;
+    publish(state, node, now);
     return node;
 }
 
-static void end_call(struct thread *thread, uint32_t node)
+static void end_call(struct thread *thread, const void *function, uint32_t node)
 {
-    struct log_state *slot = state_of(thread)->slot;
-    if (!slot)
+    struct state *state = state_of(thread);
+    if (!state->slot)
         return;
-    if (slot->node == node && log_now() - slot->since < LEAST_WAIT_NS) {
-        slot->node = 0;
-        return;
+    /* Without `call_start`, a handler's own calls came in between. */
+    const uint64_t start = state->call_start ? state->call_start : state->slot->since;
+    if (log_now() - start >= LEAST_WAIT_NS && (node || (node = call_node(thread, function)))) {
+        state->call_start = start;
+        publish(state, node, start);
+        thread_work(thread, finish_call_now, thread);
+        state->next_walk = 0;
     }
-    slot->node = node; /* a handler's own calls may have emptied the slot */
-    thread_work(thread, finish_call_now, thread);
+    state->call_start = 0;
+    state->slot->node = 0;
 }
 
 static bool is_still_in_call(const struct sample *sample)
@@ -111,45 +147,40 @@ static bool is_still_in_call(const struct sample *sample)
         return false;
     arch_registers(registers, sample->context);
     const struct readable *stack = &sample->thread->unwinder.bounds;
-    return registers[ARCH_SP] < state_of(sample->thread)->wait_frame + WRAPPER_FRAME_SIZE ||
+    return registers[ARCH_SP] < state_of(sample->thread)->call_frame + WRAPPER_FRAME_SIZE ||
            registers[ARCH_SP] >= stack->end;
 }
 
 static void charge_leftover(struct sample *sample)
 {
     struct state *state = state_of(sample->thread);
-    if (state->slot && state->slot->node) {
-        if (is_still_in_call(sample))
-            return;
+    if (state->call_start && is_still_in_call(sample))
+        return;
+    if (state->call_start)
         finish_call(sample);
-    }
+    else if (state->slot)
+        publish(state, 0, sample->time);
     const uint64_t off = uncharged(sample);
-    if (off < LEAST_LEFTOVER_NS)
-        return;
-    if (control_is_paused()) {
-        state->charged += (int64_t)off;
-        return;
+    if (off >= LEAST_LEFTOVER_NS) {
+        uint32_t node = sample_node(sample);
+        if (has_slept(state))
+            node = stream_child(&sample->thread->stream, sample->shared_node,
+                                frame_make(LOG_MARKER_MODULE, LOG_BLOCKED));
+        charge_wait(sample, node, off);
     }
-    uint32_t node = sample_node(sample);
-    if (has_slept(state))
-        node = stream_child(&sample->thread->stream, sample->shared_node,
-                            frame_make(LOG_MARKER_MODULE, LOG_BLOCKED));
-    charge_wait(sample, node, off);
-}
-
-static void start_account(const struct sample *now)
-{
-    struct state *state = state_of(now->thread);
-    state->charged = (int64_t)(now->time - now->cpu_time);
-    has_slept(state);
+    if (control_is_paused()) /* running in a pause must not count against later waits */
+        state->charged = off_time(sample);
 }
 
 static void on_tick(struct sample *sample, uint64_t weight)
 {
-    if (sample->context)
+    struct state *state = state_of(sample->thread);
+    if (sample->context) {
         charge_leftover(sample);
-    else if (sample->marker == LOG_STARTING) /* opening the counters may have slept */
-        start_account(sample);
+    } else if (sample->marker == LOG_STARTING) { /* opening the counters may have slept */
+        state->charged = off_time(sample);
+        has_slept(state);
+    }
     sample_charge(sample, metric, weight);
 }
 
@@ -171,7 +202,9 @@ static void attach(struct thread *thread)
     struct state *state = state_of(thread);
     state->slot = stream_state(&thread->stream);
     if (state->slot)
-        *state->slot = (struct log_state){ .thread = thread->number, .metric = metric };
+        *state->slot = (struct log_state){
+            .thread = thread->number, .metric = metric, .is_alive = 1, .since = log_now()
+        };
 }
 
 static void settle(struct thread *thread)
@@ -180,9 +213,17 @@ static void settle(struct thread *thread)
     charge_leftover(&sample);
 }
 
+static void detach(struct thread *thread)
+{
+    struct state *state = state_of(thread);
+    if (state->slot)
+        state->slot->is_alive = 0;
+}
+
 const struct collector walltime_collector = {
     .names = { "walltime" },
     .configure = configure,
     .attach = attach,
     .settle = settle,
+    .detach = detach,
 };

@@ -12,9 +12,6 @@
 
 const bool linkage_needs_preload = true;
 
-/* Only the runtime with waits has the blocking calls' wrappers. */
-extern const bool blocking_calls_are_wrapped __attribute__((weak, visibility("hidden")));
-
 static void *find_next(const char *name)
 {
     const bool has_old_version = strncmp(name, "pthread_cond_", 13) == 0 && !strstr(name, "clock");
@@ -42,7 +39,7 @@ void *wrap_next(enum wrapped function)
 
 void wrap_resolve_all(void)
 {
-    const int count = &blocking_calls_are_wrapped ? WRAPPED_COUNT : WRAPPED_CORE_COUNT;
+    const int count = blocking_calls_route ? WRAPPED_COUNT : WRAPPED_CORE_COUNT;
     for (int function = 0; function < count; function++)
         wrap_next(function);
 }
@@ -63,6 +60,13 @@ const char *linkage_libunwind(struct libunwind *unwind)
     LIBUNWIND_FUNCTIONS(X)
 #undef X
     return NULL;
+}
+
+bool linkage_is_libc(const void *function)
+{
+    const struct module *module = module_at((uintptr_t)function);
+    const char *name = module ? strrchr(module->path, '/') : NULL;
+    return name && (strncmp(name, "/libc.so", 8) == 0 || strncmp(name, "/libpthread", 11) == 0);
 }
 
 const struct link_map *linkage_link_maps(void)

@@ -1,5 +1,6 @@
 /* The runtime as an archive in a statically linked program, which may run without a launcher. */
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -41,6 +42,49 @@ const char *linkage_libunwind(struct libunwind *unwind)
 #undef X
     return NULL;
 }
+
+bool linkage_is_libc(const void *function)
+{
+    (void)function;
+    return true;
+}
+
+/*
+ * Once any of these is linked, libgfortran and libstdc++ call all of them through weak references,
+ * which pull nothing out of libc's archive.
+ */
+__attribute__((used)) static const void *const thread_functions[] = {
+    pthread_once,
+    pthread_getspecific,
+    pthread_setspecific,
+    pthread_key_create,
+    pthread_key_delete,
+    pthread_self,
+    pthread_equal,
+    pthread_detach,
+    pthread_cancel,
+    pthread_exit,
+    sched_yield,
+    pthread_mutex_init,
+    pthread_mutex_destroy,
+    pthread_mutex_trylock,
+    pthread_mutex_unlock,
+    pthread_mutexattr_init,
+    pthread_mutexattr_settype,
+    pthread_mutexattr_destroy,
+    pthread_cond_init,
+    pthread_cond_destroy,
+    pthread_cond_signal,
+    pthread_cond_broadcast,
+    pthread_rwlock_init,
+    pthread_rwlock_destroy,
+    pthread_rwlock_tryrdlock,
+    pthread_rwlock_trywrlock,
+    pthread_rwlock_unlock,
+    pthread_attr_init,
+    pthread_attr_destroy,
+    pthread_attr_setdetachstate,
+};
 
 /* A static program has no loader to keep such a list. */
 static struct link_map link_maps[MAX_MODULES];

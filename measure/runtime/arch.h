@@ -60,6 +60,12 @@ static inline void arch_call_on_stack(void (*function)(void *), void *argument, 
                        "xmm12", "xmm13", "xmm14", "xmm15", "cc", "memory");
 }
 
+/* Assembly for a function that only jumps to where a pointer says, with every register intact. */
+#define ARCH_JUMP_STUB(name, pointer)                                                              \
+    ".pushsection .text\n .globl " name "\n .type " name ", @function\n" name ":\n"                \
+    ".cfi_startproc\n endbr64\n jmp *" pointer "(%rip)\n .cfi_endproc\n"                           \
+    ".size " name ", . - " name "\n .popsection"
+
 /* Whether a signal handler returns to `code`, so that the next frame was interrupted. */
 static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_SIZE])
 {

@@ -9,6 +9,7 @@
 #define MEASURE_RUNTIME_BLOCKING_CALLS_H
 
 #include <features.h>
+#include <stdbool.h>
 
 /* clang-format off */
 #if __GLIBC_PREREQ(2, 31)
@@ -44,11 +45,14 @@
     X(getdelim, STREAM_4) X(__getdelim, STREAM_4) X(fread, STREAM_4) X(__fgets_chk, STREAM_4)      \
     X(pthread_join, PLAIN) X(pthread_timedjoin_np, PLAIN) X(pthread_barrier_wait, PLAIN)           \
     X(pthread_mutex_lock, MUTEX) X(pthread_mutex_timedlock, PLAIN)                                 \
-    X(pthread_rwlock_rdlock, READ_LOCK) X(pthread_rwlock_wrlock, WRITE_LOCK)                       \
+    X(pthread_rwlock_rdlock, PLAIN) X(pthread_rwlock_wrlock, PLAIN)                       \
     X(pthread_cond_wait, PLAIN) X(pthread_cond_timedwait, PLAIN)                                   \
     X(sem_wait, PLAIN) X(sem_timedwait, INTERRUPTIBLE)                                             \
     X(thrd_join, PLAIN) X(cnd_wait, PLAIN) X(cnd_timedwait, PLAIN)                                 \
     BLOCKING_CALLS_2_31(X)
 /* clang-format on */
+
+/* Once it is known whether anything wants them. Absent from a runtime without these wrappers. */
+__attribute__((weak, visibility("hidden"))) void blocking_calls_route(bool are_needed);
 
 #endif

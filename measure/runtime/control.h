@@ -3,12 +3,15 @@
 #define MEASURE_RUNTIME_CONTROL_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Reads the settings, and takes over the pause signal if there is one. */
 void control_start(const char *folder);
 
 /* Async-signal-safe. */
 bool control_is_paused(void);
+/* A clock that runs only while measuring is paused, read at a time of the log. */
+uint64_t control_paused_time(uint64_t time);
 void control_set_paused(bool paused);
 
 #endif

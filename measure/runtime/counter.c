@@ -26,7 +26,9 @@ bool counter_open(struct counter *counter, const struct perf_event_attr *attribu
     if (low < 0 || SYSTEM(ioctl, low, PERF_EVENT_IOC_ID, &counter->id) != 0)
         return false;
     counter->fd = system_move_high((int)low);
-    if (counter_has_descriptor(counter) && (!attributes->sample_period || request_signals(counter)))
+    /* With no room up there, the rest of the descriptors are the program's. */
+    if ((counter->fd != low || low >= system_high_descriptors()) &&
+        counter_has_descriptor(counter) && (!attributes->sample_period || request_signals(counter)))
         return true;
     counter_close(counter);
     return false;

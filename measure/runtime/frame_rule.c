@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
+#include <time.h>
 
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/system.h"
@@ -201,7 +202,7 @@ void frame_rules_pause(void)
 {
     pauses++;
     while (users)
-        SYSTEM(sched_yield);
+        SYSTEM(nanosleep, &(struct timespec){ .tv_nsec = 10000 }, NULL);
 }
 
 void frame_rules_resume(bool in_child)

@@ -30,6 +30,8 @@ extern const bool linkage_needs_preload;
 bool linkage_prepare(void);
 /* Returns NULL, or why libunwind is not to be had. */
 const char *linkage_libunwind(struct libunwind *unwind);
+/* Whether a function is libc's own, as far as that can be told. */
+bool linkage_is_libc(const void *function);
 /* The list of modules, the program first, and _dl_find_object or NULL. */
 const struct link_map *linkage_link_maps(void);
 void *linkage_find_object(void);

@@ -15,6 +15,7 @@
 #include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
+#include "measure/runtime/waits.h"
 #include "measure/runtime/wrap.h"
 #include "measure/shared/settings.h"
 
@@ -122,6 +123,8 @@ static void after_fork_in_child(void)
         thread_keep_only(thread);
         metrics_define(thread);
         collectors_attach(thread);
+        if (thread->mask.given_up)
+            collectors_silence(thread);
         ticker_start(thread, 0);
         thread_leave(thread, &guard);
     }
@@ -196,5 +199,7 @@ __attribute__((constructor(101))) void process_start(void)
         else
             log_header->stop_cause = ENOMEM;
     }
+    if (blocking_calls_route)
+        blocking_calls_route(waits_are_needed());
     errno = saved_errno;
 }

@@ -143,12 +143,11 @@ void sample_charge_instruction(struct sample *sample, uint32_t metric, uint64_t 
 void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight)
 {
     const uint32_t last = sample->thread->last_node;
-    if (!skips(sample))
-        record(sample, (struct charge){ .kind = LOG_WAIT,
-                                        .node = node,
-                                        .metric = metric,
-                                        .weight = weight,
-                                        .running_node = last ? last : node });
+    record(sample, (struct charge){ .kind = LOG_WAIT,
+                                    .node = node,
+                                    .metric = metric,
+                                    .weight = weight,
+                                    .running_node = last ? last : node });
 }
 
 struct call {

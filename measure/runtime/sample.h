@@ -51,7 +51,8 @@ uint64_t sample_least_gap(const struct thread *thread);
 void sample_charge(struct sample *sample, uint32_t metric, uint64_t weight);
 /* Charges the interrupted instruction without its callers, and so walks no stack. */
 void sample_charge_instruction(struct sample *sample, uint32_t metric, uint64_t weight);
-/* Charges time off the CPU, which ended at the sample, to `node`. */
+
+/* Even while paused: charges time off the CPU, which ended at the sample, to `node`. */
 void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight);
 
 /* The node of a call to `function` from where the wrapper that calls this was called. */

@@ -7,6 +7,8 @@
 #include "measure/measure.h"
 #include "measure/runtime/control.h"
 #include "measure/runtime/exec.h"
+#include "measure/runtime/linkage.h"
+#include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/thread.h"
@@ -71,8 +73,10 @@ EXPORTED long syscall(long number, ...)
     for (int i = 1; i < CALL_ARGUMENTS; i++)
         a[i] = va_arg(rest, long);
     va_end(rest);
-    if (!thread_self) /* perhaps an allocator is starting, and dlsym would allocate */
-        return with_errno(arch_syscall(number, a[1], a[2], a[3], a[4], a[5], a[6]));
+    if (!log_header) /* perhaps an allocator is starting, and dlsym would allocate */
+        return linkage_needs_preload
+                   ? with_errno(arch_syscall(number, a[1], a[2], a[3], a[4], a[5], a[6]))
+                   : pass_on(a);
     if (is_futex_wait(number, a[2]))
         return waits_call(NEXT(syscall), a, 0);
     if (number == SYS_execve || number == SYS_execveat)

@@ -49,12 +49,17 @@ bool system_read(void *to, uintptr_t from, size_t size)
     return true;
 }
 
-int system_move_high(int fd)
+int system_high_descriptors(void)
 {
     struct rlimit limit = { 1024, 1024 };
     SYSTEM(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
     const rlim_t usual = limit.rlim_cur < 1024 ? limit.rlim_cur : 1024;
-    const long moved = SYSTEM(fcntl, fd, F_DUPFD_CLOEXEC, usual / 4 * 3);
+    return (int)(usual / 4 * 3);
+}
+
+int system_move_high(int fd)
+{
+    const long moved = SYSTEM(fcntl, fd, F_DUPFD_CLOEXEC, system_high_descriptors());
     if (moved < 0) {
         SYSTEM(fcntl, fd, F_SETFD, FD_CLOEXEC);
         return fd;

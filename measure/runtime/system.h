@@ -22,6 +22,7 @@ void *system_allocate(size_t size);
 void system_free(void *pages, size_t size);
 /* Copies from an address that may not be readable. */
 bool system_read(void *to, uintptr_t from, size_t size);
+int system_high_descriptors(void); /* the first of ours */
 /* Moves a descriptor out of the range that the program uses, and makes it close on exec. */
 int system_move_high(int fd);
 

@@ -18,7 +18,7 @@
 
 enum {
     CONTROL_BLOCK_ROOM = 8192,
-    ROOMY_SIGNAL_STACK = 8 * 1024 * 1024,
+    ROOMY_SIGNAL_STACK = 2 * 1024 * 1024,
     SMALL_SIGNAL_STACK = 256 * 1024,
     LONGEST_ATTACH_NS = 100 * 1000 * 1000,
 };
@@ -58,7 +58,8 @@ void thread_work(struct thread *thread, void (*work)(void *), void *argument)
     thread_leave(thread, &guard);
 }
 
-/* The program's SA_ONSTACK handlers run there too, and may expect as much as a normal stack has. */
+/* The program's SA_ONSTACK handlers run there too, and may expect a normal stack. More would upset
+ * mlockall. */
 static size_t signal_stack_size(void)
 {
     struct rlimit space = { 0, 0 }, data = { 0, 0 };

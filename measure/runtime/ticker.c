@@ -137,8 +137,9 @@ static void tick(struct sample *sample, uint64_t in_kernel)
     struct ticker *ticker = &sample->thread->ticker;
     const uint64_t weight = weigh(ticker, (int64_t)sample->cpu_time - ticker->charged, in_kernel);
     if (!ticker->task_clock.page && !ticker->deferred && weight > 2 * period)
-        process_note_once(NOTE_TICKS_ONLY, "CPU time was sampled on kernel ticks, less often than "
-                                           "asked, because perf_event_open was refused");
+        process_note_once(NOTE_TICKS_ONLY,
+                          "CPU time was sampled on kernel ticks, less often than "
+                          "asked, because perf_event_open was refused or no descriptor was free");
     ticker->charged += (int64_t)weight;
     if (weight)
         hand_out(sample, weight, false);
@@ -284,7 +285,7 @@ void ticker_start(struct thread *thread, uint64_t since)
         return;
     struct sample start = sample_without_stack(thread, LOG_STARTING);
     ticker->last_tick = ticker->lasted = start.cpu_time;
-    ticker->charged = (int64_t)(start.cpu_time - ticker->carried - ticker->carried_debt);
+    ticker->charged = (int64_t)(start.cpu_time - ticker->carried);
     for (size_t i = 0; i < listener_count; i++)
         listeners[i].call(&start, since < start.cpu_time ? start.cpu_time - since : 0);
     start_task_clock(ticker, !ticker->carried);
@@ -301,15 +302,11 @@ void ticker_settle(struct thread *thread, bool is_leaving)
     ticker->carried = is_leaving ? owed % period : 0;
     if (is_leaving)
         ticker->lasted = sample.cpu_time - ticker->lasted + 1;
-    const uint64_t whole = owed - ticker->carried;
-    const bool was_brief = is_leaving && ticker->lasted < USUALLY_OWED_NS;
-    ticker->carried_debt =
-        was_brief && whole <= USUALLY_OWED_NS + period && period < USUALLY_OWED_NS ? whole : 0;
     /* The last sample would get more than its share: much at once, or a little in many threads. */
     if (is_leaving || owed > 2 * period)
         thread->last_node = 0;
     ticker->charged += (int64_t)owed;
-    hand_out(&sample, whole - ticker->carried_debt, !is_leaving);
+    hand_out(&sample, owed - ticker->carried, !is_leaving);
 }
 
 void ticker_detach(struct thread *thread)

@@ -38,9 +38,8 @@ struct ticker {
     unsigned estimates; /* of the CPU clock, since it was last read */
 
     /* These outlast the thread. */
-    uint64_t carried;      /* the unfinished period */
-    uint64_t carried_debt; /* system time of a thread too brief to expect a kernel tick */
-    uint64_t lasted;       /* its CPU time; while it runs, the clock at its start */
+    uint64_t carried; /* the unfinished period */
+    uint64_t lasted;  /* its CPU time; while it runs, the clock at its start */
     uint64_t owed[MAX_LISTENERS];
 };
 

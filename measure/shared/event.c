@@ -33,6 +33,8 @@ const char *event_parse(struct event *event, const char *text)
     *event = (struct event){ 0 };
     if (strpbrk(text, " \t\n"))
         return "it must not contain spaces";
+    if (strchr(text + strcspn(text, "@"), ',') || text[strcspn(text, ",:")] == ',')
+        return "each collector, and each rate, needs a -e of its own";
     const size_t name = strcspn(text, ":@"), end = strcspn(text, "@");
     if (!copy_part(event->collector, sizeof event->collector, text, name))
         return "there is no such collector; a PAPI event is written hwc:EVENT";

@@ -33,10 +33,15 @@ bool timers_can_interrupt(void)
 
 void toggles_count(struct log_toggles *toggles)
 {
-    const uint64_t now = clock_ns(CLOCK_REALTIME);
-    const uint64_t latest = __atomic_exchange_n(&toggles->latest_real, now, __ATOMIC_RELAXED);
-    if (llabs((long long)(now - latest)) > (long long)NS_PER_S / 20)
-        __atomic_fetch_add(&toggles->count, 1, __ATOMIC_RELAXED);
+    const uint64_t now = clock_ns(CLOCK_MONOTONIC);
+    uint64_t latest = __atomic_load_n(&toggles->latest, __ATOMIC_RELAXED);
+    if (llabs((long long)(now - latest)) < (long long)NS_PER_S / 20 ||
+        !__atomic_compare_exchange_n(&toggles->latest, &latest, now, false, __ATOMIC_RELAXED,
+                                     __ATOMIC_RELAXED))
+        return;
+    if (toggles->count & 1)
+        toggles->odd_time += now - latest;
+    __atomic_fetch_add(&toggles->count, 1, __ATOMIC_RELEASE);
 }
 
 struct log_toggles *toggles_map(const char *folder)

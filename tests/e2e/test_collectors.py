@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import (BUILD, cost, info, need, need_papi, paths, profile, program, report, run,
-                     wait_until)
+from harness import (BUILD, cost, info, need, need_papi, paths, profile, program, report, rows,
+                     run, wait_until)
 from screen import Screen
 
 FAULTS = "perf::PAGE-FAULTS"
@@ -209,3 +209,24 @@ def test_an_old_kernel_gets_the_runtime_that_shields_blocking_calls():
     run(*old, "measure", program("phases.c"), "sleep:0.05", "first:0.1", "kernel:0.1")
     functions = report("functions", "measurements")
     assert (cost(functions, "first"), cost(functions, "in_kernel")) == approx((0.1, 0.1), abs=0.02)
+
+
+def test_walltime_leaves_a_librarys_own_functions_alone():
+    library = program("namesake.c", "-shared", "-fPIC", "-DLIBRARY")
+    assert run("measure", "-e", "walltime", program("namesake.c", library)).stdout == "3 4\n"
+
+
+@pytest.mark.parametrize("wait,row", [("time.sleep(100)", "clock_nanosleep"),
+                                      ("ctypes.CDLL(None).scanf(b'%*s')", "<blocked>")])
+def test_walltime_shows_a_child_that_hangs(wait, row):
+    script = f'/usr/bin/python3 -c "import ctypes, time; {wait}"; true'
+    with subprocess.Popen(["measure", "-q", "-e", "walltime", "sh", "-c", script],
+                          stdin=subprocess.PIPE, start_new_session=True) as launcher:
+        def waited():
+            table = run("db", "report", "functions", "--format=csv", "measurements", status=None)
+            return cost(rows(table.stdout), row, "wall time") > 0.5
+
+        try:
+            assert wait_until(waited)
+        finally:
+            os.killpg(launcher.pid, signal.SIGKILL)

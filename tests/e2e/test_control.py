@@ -136,3 +136,35 @@ def test_what_cannot_be_measured_is_told_how_to_proceed():
         os.chown("privileged", 65534, 65534)
         os.chmod("privileged", 0o4755)
         assert "a copy" in run("measure", "./privileged", status=125).stderr
+
+
+def test_a_static_fortran_program_is_unchanged():
+    assert run(static("output.f90")).stdout == run(program("output.f90")).stdout
+
+
+def test_the_header_works_in_a_dynamic_program_that_has_the_archive_too():
+    run("measure", "--paused", static("controlled.c", "-shared-libgcc"))
+    check_only_the_wanted_phases()
+
+
+def test_a_pause_is_taken_out_of_another_threads_wait():
+    script = """
+import ctypes, threading, time
+def request(what):
+    ctypes.CDLL(None).syscall(39, ctypes.c_long(0x747669657763746c), ctypes.c_long(what))
+    return time.monotonic()
+def pause_briefly():
+    global paused
+    time.sleep(0.1)
+    start = request(1)
+    time.sleep(0.4)
+    paused = request(2) - start
+    time.sleep(0.1)
+thread = threading.Thread(target=pause_briefly)
+start = time.monotonic()
+thread.start()
+thread.join()
+print(time.monotonic() - start - paused)
+"""
+    unpaused = float(profile("-e", "walltime", "/usr/bin/python3", "-c", script).stdout)
+    assert cost(report("functions"), "sem_wait", "wall time") == approx(unpaused, abs=0.03)

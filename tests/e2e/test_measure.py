@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import select
 import shutil
 import signal
 import subprocess
@@ -251,3 +252,11 @@ def test_two_launches_under_one_measure_are_noted():
     launch = " ".join([*mpirun(2), str(program("phases.c")), "first:0.02"])
     profile("sh", "-c", f"{launch}; {launch}")
     assert any("several parallel launches" in note for note in info()["notes"])
+
+
+def test_a_descriptor_that_the_program_closes_is_closed():
+    ours, theirs = os.pipe()
+    with subprocess.Popen(["measure", "-q", "bash", "-c", f"exec {theirs}>&-; read x"],
+                          stdin=subprocess.PIPE, pass_fds=[theirs]):
+        os.close(theirs)
+        assert select.select([ours], [], [], 30)[0] and os.read(ours, 1) == b""
