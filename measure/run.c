@@ -173,7 +173,9 @@ static void mark_if_alive(const struct run *run, int fd)
 
 void run_update(struct run *run)
 {
-    if (!run->has_vdso)
+    /* A run that ended within its first samples has no use for it. */
+    if (!run->has_vdso &&
+        (!run->record.ended || run->record.user_time + run->record.system_time > NS_PER_S / 200))
         save_vdso(run);
     run->has_vdso = true;
     write_record(run, clock_ns(CLOCK_REALTIME));

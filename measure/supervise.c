@@ -53,7 +53,7 @@ static pid_t start_program(struct start *start)
     return pid;
 }
 
-enum { FIRST_PAUSE_NS = 4 * 1000 * 1000 };
+enum { FIRST_PAUSE_NS = 10 * 1000 * 1000 };
 
 struct watch {
     struct run *run;

@@ -12,6 +12,7 @@
 /* Registers are numbered as libunwind numbers them. */
 enum {
     ARCH_REGISTERS = 17,
+    ARCH_FP = 6,
     ARCH_SP = 7,
     ARCH_PC = 16,
     ARCH_RED_ZONE = 128, /* bytes below the stack pointer that a signal leaves intact */
@@ -19,8 +20,8 @@ enum {
     ARCH_SIGNAL_RETURN_SIZE = 9,
 };
 
-/* What a caller gets back: the return address first, then the callee-saved registers. */
-static const uint8_t arch_restored[ARCH_RESTORED] = { ARCH_PC, 6, 3, 12, 13, 14, 15 };
+/* What a caller gets back: the return address, the frame pointer, other callee-saved registers. */
+static const uint8_t arch_restored[ARCH_RESTORED] = { ARCH_PC, ARCH_FP, 3, 12, 13, 14, 15 };
 
 static inline void arch_registers(uint64_t registers[ARCH_REGISTERS], const ucontext_t *context)
 {

@@ -5,12 +5,17 @@
 
 enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64, QUICK_FRAME_NS = 25, SLOW_FRAME_NS = 3000 };
 
+static inline struct frame_rule *rule_set(struct unwinder *unwinder, uintptr_t address)
+{
+    const uint64_t mixed = address * UINT64_C(0x9e3779b97f4a7c15);
+    return &unwinder->rules[mixed >> (64 - RULE_CACHE_BITS) & -CACHE_WAYS];
+}
+
 /* `verified` is a module that is known to be still loaded. NULL outside every module. */
 static const struct frame_rule *find_rule(struct unwinder *unwinder, uintptr_t address,
                                           const struct module *verified)
 {
-    const uint64_t mixed = address * UINT64_C(0x9e3779b97f4a7c15);
-    struct frame_rule *set = &unwinder->rules[mixed >> (64 - RULE_CACHE_BITS) & -CACHE_WAYS];
+    struct frame_rule *set = rule_set(unwinder, address);
     int way = 0;
     while (way < CACHE_WAYS - 1 && set[way].address != address)
         way++;
@@ -56,9 +61,52 @@ static struct readable live_stack(const struct unwinder *unwinder, uintptr_t sp)
                               unwinder->bounds.end };
 }
 
+/*
+ * Nearly all stacks need only the stack and frame pointers, which can stay in the processor's own
+ * registers. False at the first frame that needs more.
+ */
+static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARCH_REGISTERS],
+                         struct readable readable, struct stack *stack)
+{
+    uintptr_t address = registers[ARCH_PC], sp = registers[ARCH_SP], fp = registers[ARCH_FP];
+    const struct module *module = NULL;
+    uint64_t *out = stack->frames;
+    size_t steps = 0;
+    for (; steps < STACK_LIMIT; steps++) {
+        const struct frame_rule *rule = rule_set(unwinder, address);
+        if ((rule->address != address || rule->module != module || !module) &&
+            !(rule = find_rule(unwinder, address, module)))
+            return false;
+        module = rule->module;
+        *out = frame_make(module->number, address - module->bias);
+        out += !linkage_is_own_code(address);
+        if (rule->kind == RULE_OUTERMOST)
+            break;
+        const uintptr_t caller_sp =
+            (rule->base == ARCH_SP ? sp : fp) + (uintptr_t)(intptr_t)rule->offset;
+        const uintptr_t *const above = (const uintptr_t *)caller_sp;
+        const int lowest = rule->saved[0] < rule->saved[1] ? rule->saved[0] : rule->saved[1];
+        if (rule->kind != RULE_OFFSETS || (rule->base != ARCH_SP && rule->base != ARCH_FP) ||
+            caller_sp <= sp || caller_sp > readable.end || caller_sp % sizeof *above ||
+            (uintptr_t)(above + lowest) < readable.start)
+            return false;
+        if (rule->saved[1])
+            fp = above[rule->saved[1]];
+        address = above[rule->saved[0]] - 1;
+        sp = caller_sp;
+    }
+    if (steps == STACK_LIMIT)
+        *out++ = frame_make(LOG_MARKER_MODULE, LOG_CUT_STACK);
+    stack->depth = (size_t)(out - stack->frames);
+    stack->effort = steps * QUICK_FRAME_NS;
+    return true;
+}
+
 void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack)
 {
     struct readable readable = live_stack(unwinder, registers[ARCH_SP]);
+    if (unwind_plain(unwinder, registers, readable, stack))
+        return;
     const struct module *module = NULL;
     enum log_marker marker = LOG_CUT_STACK;
     bool interrupted = true;
@@ -88,8 +136,8 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
             rule->kind == RULE_OFFSETS
                 ? apply_offsets(rule, registers, &readable)
                 : rule->kind != RULE_UNKNOWN && frame_step(rule, registers, &readable);
-        if (interrupted ||
-            !readable.end) /* a handler on another stack, or an overflow of this one */
+        /* After a handler on another stack, or an overflow of this one. */
+        if (interrupted || !readable.end)
             readable = live_stack(unwinder, registers[ARCH_SP]);
         if (!stepped || !registers[ARCH_PC]) {
             marker = LOG_PARTIAL_STACK;

@@ -17,11 +17,11 @@ from typing import Callable
 ROOT = Path(__file__).resolve().parents[2]
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 MEASURE = ["measure", "-q"]
-PERF = ["perf", "record", "-q", "-F", "1000", "--call-graph", "dwarf"]
+PERF = ["perf", "record", "-q", "-o", "perf.data", "-F", "1000", "--call-graph", "dwarf"]
 
 
 def output(*command: str) -> str:
-    result = subprocess.run(command, capture_output=True, text=True)
+    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
     if result.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
     return result.stdout
@@ -75,7 +75,8 @@ def build() -> None:
 
     output(*MEASURE, "-t", *lammps(250))
     output(*PERF, *lammps(250))
-    ours, perf = medians(3, cold_build, lambda: seconds("perf", "report", "--stdio"))
+    ours, perf = medians(3, cold_build,
+                         lambda: seconds("perf", "report", "--stdio", "-iperf.data"))
     show("cold db build / perf report --stdio, serial LAMMPS", ours / perf, 0.2,
          f"{ours:.3f} s against {perf:.3f} s")
 

@@ -13,7 +13,7 @@ import pytest
 from pytest import approx
 
 from harness import (BUILD, cost, info, mpirun, need, need_papi, paths, profile, program, report,
-                     run)
+                     run, wait_until)
 
 
 def runs():
@@ -237,6 +237,7 @@ def test_a_signal_to_the_whole_group_arrives_once():
     with subprocess.Popen(["measure", "-q", "/usr/bin/python3", "-c", script], bufsize=0,
                           stdout=subprocess.PIPE, start_new_session=True) as launcher:
         launcher.stdout.readline()
+        assert wait_until(lambda: list(Path("measurements").rglob("*.elf")))  # under way
         os.killpg(launcher.pid, signal.SIGRTMIN)
         launcher.send_signal(signal.SIGRTMAX)  # forwarded after the other, if at all
         assert launcher.stdout.read() == b"once\n"
