@@ -41,8 +41,9 @@ struct question {
 static volatile sig_atomic_t overflowed;
 static struct encoding opened; /* the counters of PAPI's latest event set */
 
-/* Stands in front of libc's, since PAPI has no call that tells how it encodes an event. */
-long syscall(long number, ...)
+/* Stands in front of libc's, since PAPI has no call that tells how it encodes an event. Like
+ * libc's it takes six arguments however many were given: the sixth may be any word of the stack. */
+__attribute__((no_sanitize_address)) long syscall(long number, ...)
 {
     long a[6];
     va_list rest;
