@@ -15,7 +15,8 @@ enum {
     ARCH_FP = 6,
     ARCH_SP = 7,
     ARCH_PC = 16,
-    ARCH_RED_ZONE = 128, /* bytes below the stack pointer that a signal leaves intact */
+    ARCH_RED_ZONE = 128,  /* bytes below the stack pointer that a signal leaves intact */
+    ARCH_CALL_PUSHES = 8, /* bytes: the return address */
     ARCH_RESTORED = 7,
     ARCH_SIGNAL_RETURN_SIZE = 9,
 };

@@ -159,6 +159,18 @@ static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REG
     return rule->saved[0] != 0;
 }
 
+/* _init and _fini have no unwind data, yet a library's first page fault lands on their start. */
+static bool find_entry_rule(struct frame_rule *rule)
+{
+    if (!module_starts_init_or_fini(rule->module, rule->address))
+        return false;
+    rule->base = ARCH_SP;
+    rule->offset = ARCH_CALL_PUSHES;
+    rule->saved[0] = -1;
+    rule->saved_bits = 1;
+    return true;
+}
+
 bool frame_rule_find(struct frame_rule *rule)
 {
     rule->kind = RULE_UNKNOWN;
@@ -172,7 +184,7 @@ bool frame_rule_find(struct frame_rule *rule)
     users--;
     uint8_t code[ARCH_SIGNAL_RETURN_SIZE];
     if (!step.has_entry)
-        rule->kind = RULE_UNKNOWN;
+        rule->kind = find_entry_rule(rule) ? RULE_OFFSETS : RULE_UNKNOWN;
     else if (result == 0)
         rule->kind = RULE_OUTERMOST;
     else if (result > 0 && read_offsets(rule, step.registers))

@@ -2,11 +2,13 @@
  * Splits its time in ways that mislead a sampler, and prints what the thread's CPU clock says:
  * `cycle` repeats every millisecond, `threads` are shorter than two samples, `calls` interleaves
  * computing with brief system calls, and `handler` computes with all signals blocked by sa_mask.
+ * A second argument is the number of threads.
  */
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -60,7 +62,8 @@ int main(int argc, char **argv)
         late(start + 0.001 * i + 0.001, -1);
     }
     pthread_t thread;
-    for (int i = 0; strcmp(mode, "threads") == 0 && i < 500; i++)
+    const long threads = argc > 2 ? strtol(argv[2], NULL, 10) : 500;
+    for (long i = 0; strcmp(mode, "threads") == 0 && i < threads; i++)
         if (pthread_create(&thread, NULL, brief, NULL) == 0)
             pthread_join(thread, NULL);
     const int fd = open("/dev/urandom", O_RDONLY);
