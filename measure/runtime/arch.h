@@ -19,6 +19,7 @@ enum {
     ARCH_CALL_PUSHES = 8, /* bytes: the return address */
     ARCH_RESTORED = 7,
     ARCH_SIGNAL_RETURN_SIZE = 9,
+    ARCH_DESTRUCTOR_END_SIZE = 14,
 };
 
 /* What a caller gets back: the return address, the frame pointer, other callee-saved registers. */
@@ -72,6 +73,16 @@ static inline void arch_call_on_stack(void (*function)(void *), void *argument, 
 static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_SIZE])
 {
     return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", ARCH_SIGNAL_RETURN_SIZE) == 0;
+}
+
+/*
+ * Whether `code` is how the compiler's start files end a library's destructor, after their call of
+ * __cxa_finalize: call, set a flag, pop the frame pointer, return.
+ */
+static inline bool arch_is_destructor_end(const uint8_t code[ARCH_DESTRUCTOR_END_SIZE])
+{
+    return code[0] == 0xe8 && memcmp(code + 5, "\xc6\x05", 2) == 0 &&
+           memcmp(code + 11, "\x01\x5d\xc3", 3) == 0;
 }
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)

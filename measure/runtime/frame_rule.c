@@ -159,15 +159,22 @@ static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REG
     return rule->saved[0] != 0;
 }
 
-/* _init and _fini have no unwind data, yet a library's first page fault lands on their start. */
-static bool find_entry_rule(struct frame_rule *rule)
+/*
+ * The compiler's start files have no unwind data, yet loading and unloading spend time at two
+ * places in them: the first page fault lands on the start of _init, and __cxa_finalize is called.
+ */
+static bool find_start_file_rule(struct frame_rule *rule)
 {
-    if (!module_starts_init_or_fini(rule->module, rule->address))
+    uint8_t code[ARCH_DESTRUCTOR_END_SIZE];
+    const bool pushed_frame_pointer =
+        system_read(code, rule->address + 1, sizeof code) && arch_is_destructor_end(code);
+    if (!pushed_frame_pointer && !module_starts_init_or_fini(rule->module, rule->address))
         return false;
     rule->base = ARCH_SP;
-    rule->offset = ARCH_CALL_PUSHES;
+    rule->offset = ARCH_CALL_PUSHES * (pushed_frame_pointer ? 2 : 1);
     rule->saved[0] = -1;
-    rule->saved_bits = 1;
+    rule->saved[1] = pushed_frame_pointer ? -2 : 0;
+    rule->saved_bits = pushed_frame_pointer ? 3 : 1;
     return true;
 }
 
@@ -184,7 +191,7 @@ bool frame_rule_find(struct frame_rule *rule)
     users--;
     uint8_t code[ARCH_SIGNAL_RETURN_SIZE];
     if (!step.has_entry)
-        rule->kind = find_entry_rule(rule) ? RULE_OFFSETS : RULE_UNKNOWN;
+        rule->kind = find_start_file_rule(rule) ? RULE_OFFSETS : RULE_UNKNOWN;
     else if (result == 0)
         rule->kind = RULE_OUTERMOST;
     else if (result > 0 && read_offsets(rule, step.registers))

@@ -19,6 +19,7 @@ enum {
     USUALLY_OWED_NS = 6 * 1000 * 1000,
     MOST_OWED_NS = 20 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
     MOST_ESTIMATES = 16,
+    ALIGNED_PERIODS = 2,
     RECENT_NS = 250 * 1000 * 1000,
     FIRST_TIMER_NS = 100 * 1000,
     SHORTEST_PERIOD_NS = 20 * 1000,
@@ -85,14 +86,23 @@ static void restart_task_clock(struct ticker *ticker)
         start_task_clock(ticker, true);
 }
 
-static void end_first_period(struct ticker *ticker)
+/*
+ * A new period starts only when it is set, which is later than the tick was due. That would starve
+ * the end of a brief thread, so the first few periods make up for the delay.
+ */
+static void end_early_period(struct ticker *ticker)
 {
-    if (counter_has_descriptor(&ticker->task_clock) &&
-        counter_set_period(&ticker->task_clock, period)) {
-        counter_drop_descriptor(&ticker->task_clock);
-    } else { /* the program closed it */
-        restart_task_clock(ticker);
+    uint64_t next = period;
+    const bool is_last = ticker->early_periods++ >= ALIGNED_PERIODS;
+    if (!is_last) {
+        next -= (clock_ns(CLOCK_THREAD_CPUTIME_ID) - ticker->phase) % period;
+        next = next < SHORTEST_PERIOD_NS ? SHORTEST_PERIOD_NS : next;
     }
+    if (!counter_has_descriptor(&ticker->task_clock) ||
+        !counter_set_period(&ticker->task_clock, next))
+        restart_task_clock(ticker); /* the program closed it */
+    else if (is_last)
+        counter_drop_descriptor(&ticker->task_clock);
 }
 
 /* The part of what is owed that belongs to the place that this tick interrupted. */
@@ -184,7 +194,7 @@ static void on_counter(struct thread *thread, const void *context, int fd)
     struct ticker *ticker = &thread->ticker;
     const bool is_task_clock = ticker->task_clock.page && fd == ticker->task_clock.fd;
     if (is_task_clock && ticker->task_clock.id)
-        end_first_period(ticker); /* at once, since the next period starts only then */
+        end_early_period(ticker); /* at once, since the next period starts only then */
     struct sample sample = sample_at_tick(thread, context, is_task_clock);
     if (sharer)
         sharer(&sample, fd);
@@ -285,7 +295,9 @@ void ticker_start(struct thread *thread, uint64_t since)
         return;
     struct sample start = sample_without_stack(thread, LOG_STARTING);
     ticker->last_tick = ticker->lasted = start.cpu_time;
-    ticker->charged = (int64_t)(start.cpu_time - ticker->carried);
+    ticker->phase = start.cpu_time - ticker->carried;
+    ticker->charged = (int64_t)ticker->phase;
+    ticker->early_periods = 0;
     for (size_t i = 0; i < listener_count; i++)
         listeners[i].call(&start, since < start.cpu_time ? start.cpu_time - since : 0);
     start_task_clock(ticker, !ticker->carried);

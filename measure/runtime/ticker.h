@@ -21,7 +21,7 @@
 enum { MAX_LISTENERS = 4, KERNEL_PLACES = 16 };
 
 struct ticker {
-    struct counter task_clock; /* has a descriptor only during a shortened first period */
+    struct counter task_clock; /* has a descriptor only during the shortened early periods */
     int timer;
     bool has_timer;
     bool deferred;      /* the task clock starts only if the thread lives to see the timer */
@@ -34,8 +34,10 @@ struct ticker {
         uint32_t node;
     } in_kernel[KERNEL_PLACES]; /* the latest that the timer found there */
     size_t kernel_hits, shares_given;
-    uint64_t last_time; /* of the task clock's latest tick, on the log's clock */
-    unsigned estimates; /* of the CPU clock, since it was last read */
+    uint64_t last_time;     /* of the task clock's latest tick, on the log's clock */
+    unsigned estimates;     /* of the CPU clock, since it was last read */
+    uint64_t phase;         /* ticks are due whole periods after this CPU time */
+    unsigned early_periods; /* that have ended */
 
     /* These outlast the thread. */
     uint64_t carried; /* the unfinished period */

@@ -102,10 +102,11 @@ def test_mpi_style_helpers_do_not_lead_the_viewer():
 
 def test_hwcsamp_gives_metrics_tracks_and_ratios():
     need_papi()
+    # The kernel is sampled only every 4 ms, so the faults must last long beside that.
     profile("-t", "-e", f"hwcsamp:{FAULTS},perf::MAJOR-FAULTS,perf::TASK-CLOCK",
-            program("phases.c"), "first:0.15", "pages:40000", "second:0.15")
+            program("phases.c"), "first:0.15", "pages:120000", "second:0.15")
     functions = report("functions")
-    assert cost(functions, "touch_pages", FAULTS) == approx(40000, rel=0.05)
+    assert cost(functions, "touch_pages", FAULTS) == approx(120000, rel=0.05)
     assert cost(functions, "first", "perf::TASK-CLOCK") == approx(0.15, rel=0.15)
     root = report("top-down")[0]
     expected = float(root["perf::MAJOR-FAULTS (I)"]) / float(root[f"{FAULTS} (I)"])
@@ -113,7 +114,7 @@ def test_hwcsamp_gives_metrics_tracks_and_ratios():
 
     points = [row for row in report("tracks") if row["track"] == FAULTS]
     assert points[-1]["value"] == root[f"{FAULTS} (I)"]
-    assert int(points[5]["value"]) < 500 and int(points[-5]["value"]) > 40000
+    assert int(points[5]["value"]) < 500 and int(points[-5]["value"]) > 120000
     grown = sum(float(b["per_second"] or 0) * (float(b["time_s"]) - float(a["time_s"]))
                 for a, b in zip(points, points[1:]))
     assert grown == approx(int(points[-1]["value"]), rel=0.001)
