@@ -79,9 +79,10 @@ void collectors_silence(struct thread *thread)
 static void detach(void *opaque)
 {
     struct thread *thread = opaque;
+    ticker_detach(thread); /* closing the clocks is slow, and must be in the last reading */
     ticker_settle(thread, thread->number != 0);
     CALL_EACH(settle, thread);
-    collectors_silence(thread);
+    CALL_EACH(detach, thread);
 }
 
 void collectors_detach(struct thread *thread)

@@ -20,7 +20,7 @@
 #include "measure/shared/settings.h"
 
 static long own_pid; /* 0 if measuring never began */
-static bool has_log, is_launched_program;
+static bool has_log, is_launched_program, has_tried_exec;
 static _Atomic unsigned noted_topics;
 
 bool process_is_measured(void)
@@ -61,10 +61,11 @@ void process_end(enum log_ending ending)
         return;
     struct thread *thread = thread_self;
     /* After an exec has failed, more attempts may follow, each of which would use up a period. */
-    if (thread && !thread->busy && (ending == LOG_EXITED || !log_header->exec_cpu_clock))
+    if (thread && !thread->busy && (ending == LOG_EXITED || !has_tried_exec))
         collectors_settle(thread);
+    has_tried_exec = true;
     log_header->exec_cpu_clock =
-        thread ? (uint64_t)thread->ticker.charged : clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        thread ? ticker_charged(thread) : clock_ns(CLOCK_THREAD_CPUTIME_ID);
     /* An exec may fail, so it is the next image that removes an empty log. */
     log_end(ending, is_launched_program || ending != LOG_EXITED);
 }
@@ -115,7 +116,7 @@ static void after_fork_in_child(void)
     frame_rules_resume(true);
     struct thread *thread = thread_self;
     own_pid = SYSTEM(getpid);
-    is_launched_program = false;
+    is_launched_program = has_tried_exec = false;
     noted_topics = 0;
     has_log = has_log && thread && !thread->busy && log_create();
     if (has_log) {

@@ -303,13 +303,16 @@ void ticker_start(struct thread *thread, uint64_t since)
     start_task_clock(ticker, !ticker->carried);
 }
 
+uint64_t ticker_charged(const struct thread *thread)
+{
+    return listener_count ? (uint64_t)thread->ticker.charged : thread->cpu_time;
+}
+
 void ticker_settle(struct thread *thread, bool is_leaving)
 {
     struct ticker *ticker = &thread->ticker;
     if (!listener_count)
         return;
-    if (is_leaving) /* closing the clocks is slow, and must be in the last reading */
-        ticker_detach(thread);
     struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
     const int64_t difference = (int64_t)sample.cpu_time - ticker->charged;
     const uint64_t owed = difference > 0 ? (uint64_t)difference : 0;

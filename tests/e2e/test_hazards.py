@@ -247,6 +247,8 @@ class Outcome:
 
 def execute(command, environment, folder):
     """Runs a command, which is killed with its descendants if it hangs."""
+    # A sanitized launcher looks for leaks in a child, whose time would pass for the program's.
+    environment = {"ASAN_OPTIONS": "detect_leaks=0", **environment}
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
         process = subprocess.Popen([str(word) for word in command], stdin=subprocess.DEVNULL,
                                    stdout=out, stderr=errors, start_new_session=True,
@@ -421,6 +423,13 @@ def test_row23_every_image_is_kept_and_the_unmeasured_one_is_noted():
         assert len([row for row in report("threads") if float(row["cpu time"]) > 0.02]) == images
         (note,) = info()["notes"]
         assert "environment" in note
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
+def test_row23_an_exec_that_fails_often_costs_no_samples(collector):
+    for cpu in measured_runs("floating_point_traps", COLLECTORS[collector]):
+        need_task_clock()
+        assert info("measurements")["samples"] > 0.5 * 1000 * cpu
 
 
 def test_row26_the_constructor_of_a_library_is_in_the_total():
