@@ -26,6 +26,7 @@ AC_DEFUN([TV_MISSING], [missing="$missing
 PKG_CHECK_MODULES([CURSES], [ncursesw], [], [TV_MISSING([ncursesw], [libncurses-dev], [ncurses-devel])])
 PKG_CHECK_MODULES([XML], [libxml-2.0], [], [TV_MISSING([libxml2], [libxml2-dev], [libxml2-devel])])
 PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [], [TV_MISSING([zstd], [libzstd-dev], [libzstd-devel])])
+PKG_CHECK_MODULES([ZLIB], [zlib], [], [TV_MISSING([zlib], [zlib1g-dev], [zlib-devel])])
 PKG_CHECK_MODULES([ELF], [libelf], [], [TV_MISSING([libelf], [libelf-dev], [elfutils-libelf-devel])])
 AC_CHECK_DECL([XXH3_64bits_withSeed], [],
   [TV_MISSING([xxHash 0.8], [libxxhash-dev], [xxhash-devel])], [#include <xxhash.h>])

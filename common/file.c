@@ -92,6 +92,14 @@ bool file_exists(const char *path)
     return lstat(path, &status) == 0;
 }
 
+bool file_exists_in(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name);
+    const bool exists = file_exists(path);
+    free(path);
+    return exists;
+}
+
 bool file_is_folder(const char *path)
 {
     struct stat status;
@@ -176,6 +184,17 @@ bool path_has_suffix(const char *path, const char *suffix)
 {
     const size_t length = strlen(path), tail = strlen(suffix);
     return length >= tail && strcmp(path + length - tail, suffix) == 0;
+}
+
+bool path_is_inside(const char *path, const char *outer)
+{
+    char *real = realpath(path, NULL), *top = realpath(outer, NULL);
+    const size_t length = top && strcmp(top, "/") != 0 ? strlen(top) : 0;
+    const bool inside =
+        real && top && strncmp(real, top, length) == 0 && (!real[length] || real[length] == '/');
+    free(real);
+    free(top);
+    return inside;
 }
 
 char *path_cache(const char *kind)

@@ -26,6 +26,7 @@ bool file_write_all(int fd, const void *bytes, size_t size);
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
 
 bool file_exists(const char *path);
+bool file_exists_in(const char *folder, const char *name);
 bool file_is_folder(const char *path);
 /* Like mkdir -p. On failure errno has the cause too. */
 bool file_make_folders(const char *path, struct error *err);
@@ -46,6 +47,8 @@ char *path_join(const char *folder, const char *name);
 /* What follows the last slash. */
 const char *path_base(const char *path);
 bool path_has_suffix(const char *path, const char *suffix);
+/* Whether both exist and, with all links followed, `path` is `outer` or lies below it. */
+bool path_is_inside(const char *path, const char *outer);
 /* The folder `kind` in the user's cache, created if needed, or NULL. The caller frees it. */
 char *path_cache(const char *kind);
 

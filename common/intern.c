@@ -100,6 +100,14 @@ uint32_t string_table_add(struct string_table *table, const char *text)
     return slot->number_plus_one - 1;
 }
 
+uint32_t string_table_find(const struct string_table *table, const char *text)
+{
+    if (!table->count)
+        return INTERN_MISSING;
+    const uint32_t hash = hash_bytes(text, strlen(text), 0);
+    return probe(&table->index, hash, same_string, table, text)->number_plus_one - 1;
+}
+
 const char *string_table_keep(struct string_table *table, const char *text)
 {
     const uint32_t number = string_table_add(table, text);

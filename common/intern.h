@@ -42,6 +42,8 @@ struct string_table {
 };
 
 uint32_t string_table_add(struct string_table *table, const char *text);
+/* The text's number, or INTERN_MISSING. */
+uint32_t string_table_find(const struct string_table *table, const char *text);
 /* The table's own copy of `text`: equal texts give equal pointers. */
 const char *string_table_keep(struct string_table *table, const char *text);
 void string_table_free(struct string_table *table);

@@ -119,6 +119,21 @@ size_t text_fit(struct buffer *out, const char *text, size_t width, enum text_cu
     return used + dots + text_printable(out, text);
 }
 
+void text_clip(struct buffer *out, const char *text, size_t count)
+{
+    const bool fits = put_all(NULL, text, false) <= count;
+    const size_t dots = fits ? 0 : count < DOTS_WIDTH ? count : DOTS_WIDTH;
+    for (size_t room = count - dots; *text;) {
+        const struct glyph glyph = next_glyph(text, false);
+        if (glyph.width > room)
+            break;
+        put_glyph(out, text, glyph);
+        text += glyph.size;
+        room -= glyph.width;
+    }
+    buffer_add(out, "..", dots);
+}
+
 /* Cleans `text` and writes it between two `quote`s, with `escape` before each of `special`. */
 static void put_quoted(struct buffer *out, const char *prefix, const char *text,
                        const char *special, const char *escape)
@@ -149,6 +164,18 @@ void text_csv(struct buffer *out, const char *text)
 void text_json(struct buffer *out, const char *text)
 {
     put_quoted(out, "\"", text, "\"\\", "\\");
+}
+
+void text_xml(struct buffer *out, const char *text)
+{
+    while (*text) {
+        const struct glyph glyph = next_glyph(text, false);
+        if (strchr("<>&\"'", *text))
+            buffer_printf(out, "&#%d;", *text);
+        else
+            put_glyph(out, text, glyph);
+        text += glyph.size;
+    }
 }
 
 void text_shell(struct buffer *out, const char *text)

@@ -21,10 +21,15 @@ enum text_cut { CUT_END, CUT_MIDDLE, CUT_START };
 /* text_printable in at most `width` columns, with `..` where it was cut. Returns the width. */
 size_t text_fit(struct buffer *out, const char *text, size_t width, enum text_cut cut);
 
+/* text_clean in at most `count` characters, whatever the locale, with `..` for a cut end. */
+void text_clip(struct buffer *out, const char *text, size_t count);
+
 /* One CSV field, quoted if needed. A `'` goes before what a spreadsheet would run as a formula. */
 void text_csv(struct buffer *out, const char *text);
 /* One JSON string, with its quotes. */
 void text_json(struct buffer *out, const char *text);
+/* The content of an XML element or attribute. */
+void text_xml(struct buffer *out, const char *text);
 /* One word for a POSIX shell, quoted if needed. */
 void text_shell(struct buffer *out, const char *text);
 

@@ -23,7 +23,10 @@ static inline bool kind_is_frame(uint32_t kind)
     return kind == KIND_FUNCTION || kind == KIND_INLINE;
 }
 
-/* Strings, modules and scopes are referred to by number, and number 0 of each means none. */
+/*
+ * Strings, modules and scopes are referred to by number, and number 0 of each means none. Times are
+ * in nanoseconds.
+ */
 
 struct module {
     uint32_t name, path, id;
@@ -55,9 +58,11 @@ enum { NO_RANK = -1 };
 struct thread {
     uint32_t host, program;
     int32_t rank;
-    uint32_t pid;
+    uint32_t pid;           /* 0 if unknown */
     uint32_t number;        /* within its process image */
-    uint64_t process_start; /* microseconds; tells the images of one pid apart */
+    uint64_t process_start; /* tells the images of one pid apart */
+    uint32_t label;         /* what else its source calls it, as in "CORE 3" */
+    bool is_gpu_stream;
 };
 
 /* A value v stands for v / 10^decimals units, so that sums are exact in any order. */
@@ -76,9 +81,19 @@ struct value {
 
 #define TRACE_IDLE UINT32_MAX
 
-/* What a thread did from its previous record until `time`. Its first record is idle. */
+/* All traces of a database are of one kind. */
+enum trace_kind {
+    /*
+     * A record says what its thread did since the previous record, and what that cost. The first is
+     * idle. A traced thread's values are the sums of its records.
+     */
+    TRACE_OF_COSTS,
+    /* A record says what its thread does until the next record. It has no metric and no weight. */
+    TRACE_OF_STATES,
+};
+
 struct trace_record {
-    uint64_t time;    /* microseconds */
+    uint64_t time;
     uint32_t context; /* or TRACE_IDLE */
     uint32_t metric;
     uint64_t weight;
@@ -100,14 +115,22 @@ struct overview {
     unsigned format_version;
     const char *command;
     const char *origin; /* what the database was built from */
-    uint64_t start;     /* microseconds since 1970; a database's other times count from here */
-    uint64_t duration;  /* microseconds */
+    uint64_t start;     /* since 1970, if known; a database's other times count from here */
+    uint64_t duration;
     uint64_t ranks, threads, contexts;
     uint64_t samples, partial_stacks, lost_samples, trace_records;
+    uint64_t trace_kind;
     struct metric *metrics;
     size_t metric_count;
+    uint64_t hidden_metrics; /* so many of the last are zero everywhere, and shown only if asked */
     const char **notes;
     size_t note_count;
 };
+
+/* A start before 2001 is unknown, or on a clock that counts from the machine's boot. */
+static inline bool overview_has_date(const struct overview *overview)
+{
+    return overview->start >= UINT64_C(1000000000000000000);
+}
 
 #endif

@@ -61,7 +61,9 @@ static void draw_tabs(const struct app *app, struct area area)
     const int room = pen_room(&pen) - (int)strlen(notes) - 2;
     pen_write(&pen, STYLE_PLAIN, " ");
     if (room > 0)
-        pen_field(&pen, STYLE_PLAIN, app->workspace_count > 1 ? workspace->path : overview->command,
+        pen_field(&pen, STYLE_PLAIN,
+                  app->workspace_count > 1 || !*overview->command ? workspace->path
+                                                                  : overview->command,
                   -room, app->workspace_count > 1 ? CUT_START : CUT_END);
     pen_write(&pen, STYLE_STRONG, notes);
 }

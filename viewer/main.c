@@ -26,7 +26,8 @@ static int print_keys(bool as_roff)
 static int print_help(void)
 {
     printf("Usage: %s [DB]...\n"
-           "Explore a database, or a measured run, in the terminal (default: database).\n"
+           "Explore a database in the terminal (default: database). DB may also be a measured\n"
+           "run, an HPCToolkit database, perf.data, perf script output or folded stacks.\n"
            "Without a terminal it prints the top-down view.\n\n"
            "  -h, --help     show this help\n"
            "      --version  show the version\n\n",

@@ -16,11 +16,13 @@ static int print_help(void)
 {
     printf("Usage: %s build [OPTION]... [INPUT]...\n"
            "Merge measured runs and their binaries' structure into a database.\n"
-           "An INPUT is a run, or a folder of runs for its newest (default: measurements).\n\n"
+           "An INPUT is a run, or a folder of runs for its newest (default: measurements).\n"
+           "It may also be an HPCToolkit database, perf.data, the output of perf script, or\n"
+           "folded stacks. Text may be packed with gzip or zstd, and - is standard input.\n\n"
            "  -o, --output=DIR  where to write it (default: database); a database that is\n"
            "                    there becomes DIR.old\n"
            "  -j, --jobs=N      analyse N binaries at once (default: one for each CPU, up to 8)\n"
-           "      --no-cache    use no cached results (a build keeps none at present)\n"
+           "      --no-cache    use no cached results (a build never does)\n"
            "  -h, --help        show this help\n",
            cli_db);
     return cli_finish(EXIT_SUCCESS);
@@ -32,9 +34,11 @@ static void announce(const struct overview *o, const struct draft *draft)
     for (size_t i = 0; i < o->note_count; i++)
         cli_message("note: %s", o->notes[i]);
     struct buffer line = { 0 };
-    buffer_printf(&line, "wrote %s: %s sample%s from %s thread%s", draft->target,
-                  text_count(samples, o->samples), text_plural(o->samples),
-                  text_count(threads, o->threads), text_plural(o->threads));
+    buffer_printf(&line, "wrote %s: ", draft->target);
+    if (o->samples)
+        buffer_printf(&line, "%s sample%s from ", text_count(samples, o->samples),
+                      text_plural(o->samples));
+    buffer_printf(&line, "%s thread%s", text_count(threads, o->threads), text_plural(o->threads));
     if (o->ranks > 1)
         buffer_printf(&line, " of %s ranks", text_count(ranks, o->ranks));
     buffer_printf(&line, " in %s", o->origin);
@@ -53,13 +57,10 @@ static void announce(const struct overview *o, const struct draft *draft)
 
 static bool check_inputs(const char *const *inputs, size_t count, struct error *err)
 {
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         if (database_is_at(inputs[i]))
             return error_set(err, "%s: is a database already; open it with %s, or name a run",
                              inputs[i], cli_tview);
-        if (!build_accepts(inputs[i], err))
-            return false;
-    }
     return true;
 }
 
@@ -69,8 +70,10 @@ static int build(const char *output, const char *const *inputs, size_t count,
     struct error err;
     struct draft draft = { 0 };
     struct database *db = NULL;
-    const bool ok = check_inputs(inputs, count, &err) && draft_create(&draft, output, &err) &&
-                    build_database(draft.folder, true, inputs, count, options, &err) &&
+    struct build plan = { 0 };
+    const bool ok = check_inputs(inputs, count, &err) && build_create(&plan, inputs, count, &err) &&
+                    draft_create(&draft, output, &err) &&
+                    build_database(&plan, draft.folder, true, options, &err) &&
                     (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
     if (ok)
         announce(database_overview(db), &draft);
@@ -78,6 +81,7 @@ static int build(const char *output, const char *const *inputs, size_t count,
         cli_message("%s", err.text);
     database_close(db);
     draft_destroy(&draft);
+    build_destroy(&plan);
     return ok ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -4,6 +4,28 @@
 #include <stdlib.h>
 
 #include "common/cli.h"
+#include "common/text.h"
+
+int command_unknown(const char *noun, const char *name, struct string_table *names)
+{
+    struct error err;
+    if (name)
+        error_format(&err, "there is no %s '%s'; ", noun, name);
+    else
+        error_format(&err, "name a %s; ", noun);
+    uint32_t near = 0;
+    while (name && near < names->count && text_distance(name, names->texts[near]) > 2)
+        near++;
+    if (name && near < names->count) {
+        error_append(&err, "did you mean %s?", names->texts[near]);
+    } else {
+        error_append(&err, "the %ss are:", noun);
+        for (uint32_t i = 0; i < names->count; i++)
+            error_append(&err, "%s%s", i ? ", " : "\n", names->texts[i]);
+    }
+    string_table_free(names);
+    return cli_usage_error("%s", err.text);
+}
 
 struct profile *command_open(int count, char **operands, int *status)
 {

@@ -10,20 +10,25 @@
 
 static int print_info_help(void)
 {
-    printf("Usage: %s info [--format=text|json] [DB]\n"
+    printf("Usage: %s info [--format=text|json] [--all-metrics] [DB]\n"
            "Show what ran, what was measured, and the notes on how far to trust it.\n"
-           "DB is a database or a measured run (default: database).\n",
-           cli_db);
+           "DB is a database, or anything that '%s build' reads (default: database).\n",
+           cli_db, cli_db);
     return cli_finish(EXIT_SUCCESS);
 }
 
 int command_info(int argc, char **argv)
 {
     static const struct option known[] = { { "format", required_argument, NULL, 'f' },
+                                           { "all-metrics", no_argument, NULL, 'a' },
                                            { "help", no_argument, NULL, 'h' },
                                            { 0 } };
-    bool as_json = false;
+    bool as_json = false, all_metrics = false;
     for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+        if (option == 'a') {
+            all_metrics = true;
+            continue;
+        }
         if (option != 'f')
             return option == 'h' ? print_info_help() : cli_option_error(option, argv);
         as_json = strcmp(optarg, "json") == 0;
@@ -35,6 +40,8 @@ int command_info(int argc, char **argv)
     if (!profile)
         return status;
     struct buffer out = { 0 };
+    if (all_metrics)
+        profile_show_all_metrics(profile);
     if (as_json)
         info_json(&out, profile);
     else

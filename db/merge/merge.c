@@ -67,6 +67,11 @@ uint32_t merge_string(struct merge *merge, const char *text)
     return string_table_add(&merge->strings, text);
 }
 
+const char *merge_text(const struct merge *merge, uint32_t string)
+{
+    return merge->strings.texts[string];
+}
+
 uint32_t merge_module(struct merge *merge, const struct module *module)
 {
     return key_table_add(&merge->modules, module);
@@ -135,6 +140,16 @@ void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *c
         merge->end_time = end;
 }
 
+void merge_trace_kind(struct merge *merge, enum trace_kind kind)
+{
+    merge->overview.trace_kind = kind;
+}
+
+void merge_hide_metrics(struct merge *merge, size_t count)
+{
+    merge->overview.hidden_metrics = count;
+}
+
 void merge_origin(struct merge *merge, const char *origin)
 {
     merge->overview.origin = keep(merge, origin);
@@ -196,7 +211,8 @@ void merge_trace(struct merge *merge, const struct trace_record *record)
     if (record->context != TRACE_IDLE) {
         buffer_varint(&merge->pending, record->metric);
         buffer_varint(&merge->pending, record->weight);
-        merge_value(merge, &(struct value){ record->context, record->metric, record->weight });
+        if (record->weight)
+            merge_value(merge, &(struct value){ record->context, record->metric, record->weight });
     }
     spill_position(merge);
 }

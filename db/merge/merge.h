@@ -24,17 +24,22 @@ uint32_t merge_context(struct merge *merge, const struct context *context);
 /* Metrics are matched by name, unit and scale, and keep the order in which they are first added. */
 uint32_t merge_metric(struct merge *merge, const struct metric *metric);
 
+const char *merge_text(const struct merge *merge, uint32_t string);
+
 /* A source file to copy into the database from `path`, as the text of string `file`. */
 void merge_source_file(struct merge *merge, uint32_t file, const char *path);
 void merge_note(struct merge *merge, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Widens the run to include a span of time. The command of the earliest span is kept. */
 void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *command);
+void merge_trace_kind(struct merge *merge, enum trace_kind kind);
+/* Marks the last `count` metrics as zero everywhere and of no interest. */
+void merge_hide_metrics(struct merge *merge, size_t count);
 void merge_origin(struct merge *merge, const char *origin);
 void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, uint64_t lost);
 
 /*
- * One thread at a time. Times are microseconds since 1970, within a span, and do not decrease.
- * A traced thread gives all its cost as trace records, any other as values.
+ * One thread at a time. Times are within a span, and do not decrease. A thread with a trace of
+ * costs gives all its cost as trace records, any other as values.
  */
 void merge_begin_thread(struct merge *merge, const struct thread *thread);
 void merge_value(struct merge *merge, const struct value *value);

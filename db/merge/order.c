@@ -118,7 +118,8 @@ static int compare_threads(const void *left, const void *right)
     BY(host);
     BY(process_start);
     BY(pid);
-    return COMPARE(a->number, b->number);
+    BY(number);
+    return COMPARE(a->label, b->label);
 }
 
 void order_create(struct order *order, struct merge *merge)
@@ -136,6 +137,7 @@ void order_create(struct order *order, struct merge *merge)
         struct thread *thread = &merge->threads[i].thread;
         thread->host = string[thread->host];
         thread->program = string[thread->program];
+        thread->label = string[thread->label];
     }
     memory_sort(merge->threads, merge->thread_count, sizeof *merge->threads, compare_threads);
 }

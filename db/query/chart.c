@@ -35,7 +35,7 @@ static double level(struct database *db, const struct track *track, struct range
         return -1;
     if (!track->is_cumulative)
         return value_at(db, points, from + (to - from) / 2);
-    return fmax(0, value_at(db, points, to) - value_at(db, points, from)) * 1e6 /
+    return fmax(0, value_at(db, points, to) - value_at(db, points, from)) * 1e9 /
            (double)(to - from);
 }
 

@@ -50,6 +50,8 @@ const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, u
     double value = (double)amount / pow(10, metric->decimals);
     if (amount && strcmp(metric->unit, "s") == 0)
         return format_seconds(text, value);
+    if (amount && strcmp(metric->unit, "us") == 0)
+        return format_seconds(text, value / 1e6);
     if (!amount || (!metric->decimals && amount < 10000))
         return format_exact(text, metric, amount);
     if (value < 1) {
@@ -62,9 +64,9 @@ const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, u
     return three_digits(text, value, prefixes[prefix]);
 }
 
-const char *format_duration(char text[FORMAT_SIZE], uint64_t microseconds)
+const char *format_duration(char text[FORMAT_SIZE], uint64_t nanoseconds)
 {
-    return format_amount(text, &(struct metric){ .unit = "s", .decimals = 6 }, microseconds);
+    return format_amount(text, &(struct metric){ .unit = "s", .decimals = 9 }, nanoseconds);
 }
 
 const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole)
@@ -140,6 +142,15 @@ size_t format_name(struct buffer *out, const char *name, size_t width)
     return used;
 }
 
+/* As "libm.so.6+0x1f00" and HPCToolkit's "exp [libm.so.6]" do. */
+static bool names_module(const char *name, const char *module)
+{
+    const size_t length = strlen(module);
+    const char *bracket = strrchr(name, '[');
+    return strncmp(name, module, length) == 0 ||
+           (bracket && strncmp(bracket + 1, module, length) == 0);
+}
+
 static void describe_place(const struct view *view, const struct row *row,
                            const struct label *label, struct buffer *place)
 {
@@ -153,7 +164,7 @@ static void describe_place(const struct view *view, const struct row *row,
     else if (label->line && (view->type->shape == SHAPE_LIST || row->parent->kind == KIND_ROOT))
         buffer_printf(place, " %s:%" PRIu32, path_base(label->file), label->line);
     else if (row->parent->kind != KIND_FILE && *label->module &&
-             strncmp(label->name, label->module, strlen(label->module)) != 0)
+             !names_module(label->name, label->module))
         buffer_printf(place, " [%s]", label->module);
 }
 

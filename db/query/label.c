@@ -14,6 +14,20 @@ const char *kind_name(uint32_t kind)
     return names[kind];
 }
 
+void code_name(struct database *db, uint32_t kind, const struct scope *scope, struct buffer *out)
+{
+    if (kind == KIND_LOOP)
+        buffer_printf(out, "loop at ");
+    if (kind_is_frame(kind))
+        buffer_printf(out, "%s", database_string(db, scope->name));
+    else if (scope->line)
+        buffer_printf(out, "%s:%" PRIu32, path_base(database_string(db, scope->file)), scope->line);
+    else if (kind == KIND_LOOP && scope->address)
+        buffer_printf(out, "0x%" PRIx64, scope->address);
+    else
+        buffer_printf(out, "<no line>");
+}
+
 static const char *make_name(struct view *view, const struct row *row, const struct scope *scope,
                              const struct label *label)
 {
@@ -27,14 +41,7 @@ static const char *make_name(struct view *view, const struct row *row, const str
         return *label->file ? path_base(label->file) : "<no source file>";
     if (kind_is_frame(row->kind))
         return database_string(view->db, scope->name);
-    if (row->kind == KIND_LOOP)
-        buffer_printf(text, "loop at ");
-    if (label->line)
-        buffer_printf(text, "%s:%" PRIu32, path_base(label->file), label->line);
-    else if (row->kind == KIND_LOOP)
-        buffer_printf(text, "0x%" PRIx64, scope->address);
-    else
-        buffer_printf(text, "<no line>");
+    code_name(view->db, row->kind, scope, text);
     /* In a list nothing above the row says where it is. */
     const uint32_t function = scope->function ? scope->function : row->scope;
     if (view->type->shape == SHAPE_LIST)

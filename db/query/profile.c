@@ -4,16 +4,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/arena.h"
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "db/sources/build.h"
+#include "db/query/stretches.h"
+#include "db/sources/convert.h"
 #include "db/store/database.h"
-#include "db/store/draft.h"
 
 struct profile {
     struct database *db;
-    const struct overview *overview;
+    char *cache_entry;        /* where the database is, if it is a cached conversion */
+    struct overview overview; /* the database's, but with the metrics that are shown */
+    struct arena arena;
+    bool has_time;
     uint64_t from, to;
     /* All NULL without a selection. */
     bool *selected;
@@ -21,39 +25,25 @@ struct profile {
     uint64_t *thread_totals;
 };
 
-/* The files are mapped, so they need not outlast the opening. */
-static struct database *open_temporary(const char *path, struct error *err)
-{
-    const char *fallback = getenv("TMPDIR");
-    char *cache = path_cache("drafts");
-    char *target = path_join(cache ? cache : fallback && *fallback ? fallback : "/tmp", "tview");
-    const struct source_options options = { .jobs = cli_default_jobs() };
-    struct draft draft;
-    struct database *db = NULL;
-    if (draft_create(&draft, target, err) &&
-        build_database(draft.folder, false, &path, 1, &options, err))
-        db = database_open(draft.folder, err);
-    draft_destroy(&draft);
-    free(target);
-    free(cache);
-    return db;
-}
-
 struct profile *profile_open(const char *path, struct error *err)
 {
     struct database *db = NULL;
+    char *cache_entry = NULL;
     if (database_is_at(path))
         db = database_open(path, err);
-    else if (!file_exists(path))
+    else if (!file_exists(path) && strcmp(path, "-") != 0)
         error_format(err, "%s: %s\n%s '%s build' to make a database, or name one", path,
                      strerror(errno),
                      file_exists("measurements") ? "run" : "measure a run, then use", cli_db);
-    else if (build_accepts(path, err))
-        db = open_temporary(path, err);
+    else
+        db = convert_and_open(path, &cache_entry, err);
     if (!db)
         return NULL;
     struct profile *profile = memory_new(1, sizeof *profile);
-    *profile = (struct profile){ .db = db, .overview = database_overview(db), .to = UINT64_MAX };
+    *profile = (struct profile){
+        .db = db, .cache_entry = cache_entry, .overview = *database_overview(db), .to = UINT64_MAX
+    };
+    profile->overview.metric_count -= profile->overview.hidden_metrics;
     return profile;
 }
 
@@ -61,11 +51,21 @@ void profile_close(struct profile *profile)
 {
     if (!profile)
         return;
+    if (profile->cache_entry && profile_damage(profile))
+        file_remove_tree(profile->cache_entry); /* the next try converts anew */
     database_close(profile->db);
+    arena_free(&profile->arena);
+    free(profile->cache_entry);
     free(profile->selected);
     free(profile->sums);
     free(profile->thread_totals);
     free(profile);
+}
+
+void profile_show_all_metrics(struct profile *profile)
+{
+    profile->overview.metric_count += profile->overview.hidden_metrics;
+    profile->overview.hidden_metrics = 0;
 }
 
 const struct error *profile_damage(const struct profile *profile)
@@ -80,13 +80,7 @@ void profile_check(struct profile *profile)
 
 static uint64_t *sums_of(const struct profile *profile, uint32_t metric)
 {
-    return profile->sums + metric * (profile->overview->contexts + 1);
-}
-
-static void add_value(struct profile *profile, uint32_t thread, struct value value)
-{
-    sums_of(profile, value.metric)[value.context + 1] += value.amount;
-    profile->thread_totals[thread * profile->overview->metric_count + value.metric] += value.amount;
+    return profile->sums + metric * (profile->overview.contexts + 1);
 }
 
 /* A record's weight is spread evenly over its stretch, so that adjoining ranges add up exactly. */
@@ -98,17 +92,11 @@ static uint64_t part_before(const struct trace_record *record, uint64_t start, u
     return (uint64_t)((__uint128_t)record->weight * (time - start) / length);
 }
 
-static void add_thread(struct profile *profile, uint32_t thread, const struct selection *selection)
+static void visit_costs(struct profile *profile, uint32_t thread, value_visitor *visit, void *state)
 {
     struct database *db = profile->db;
-    if (!selection->has_time) {
-        const struct range rows = database_thread_values(db, thread);
-        for (uint64_t row = rows.start; row < rows.end; row++)
-            add_value(profile, thread, database_thread_value(db, row));
-        return;
-    }
     const struct range trace = database_trace(db, thread);
-    uint64_t row = database_trace_search(db, trace, selection->from);
+    uint64_t row = database_trace_search(db, trace, profile->from);
     uint64_t start = 0,
              end = row > trace.start ? database_trace_record(db, row - 1).time : UINT64_MAX;
     for (; row < trace.end; row++) {
@@ -116,36 +104,80 @@ static void add_thread(struct profile *profile, uint32_t thread, const struct se
         if (record.time != end) /* records of one instant share the stretch before it */
             start = end < record.time ? end : record.time;
         end = record.time;
-        if (start >= selection->to)
+        if (start >= profile->to)
             break;
-        if (record.context != TRACE_IDLE)
-            add_value(profile, thread,
-                      (struct value){ record.context, record.metric,
-                                      part_before(&record, start, selection->to) -
-                                          part_before(&record, start, selection->from) });
+        if (record.context != TRACE_IDLE && record.metric < profile->overview.metric_count)
+            visit(state, thread,
+                  (struct value){ record.context, record.metric,
+                                  part_before(&record, start, profile->to) -
+                                      part_before(&record, start, profile->from) });
     }
+}
+
+void profile_visit_values(struct profile *profile, uint32_t thread, value_visitor *visit,
+                          void *state)
+{
+    if (!profile->has_time) {
+        const struct range rows = database_thread_values(profile->db, thread);
+        for (uint64_t row = rows.start; row < rows.end; row++) {
+            const struct value value = database_thread_value(profile->db, row);
+            if (value.metric < profile->overview.metric_count)
+                visit(state, thread, value);
+        }
+    } else if (profile->overview.trace_kind == TRACE_OF_COSTS) {
+        visit_costs(profile, thread, visit, state);
+    } else {
+        for (struct stretches s = stretches_of(profile, thread, profile->from, profile->to);
+             stretches_next(&s);)
+            if (s.context != TRACE_IDLE)
+                visit(state, thread, (struct value){ s.context, 0, s.to - s.from });
+    }
+}
+
+static void add_value(void *opaque, uint32_t thread, struct value value)
+{
+    struct profile *profile = opaque;
+    sums_of(profile, value.metric)[value.context + 1] += value.amount;
+    profile->thread_totals[thread * profile->overview.metric_count + value.metric] += value.amount;
+}
+
+/* A trace of states knows nothing of the metrics, so time itself takes their place. */
+static void measure_by_trace(struct profile *profile)
+{
+    struct overview *overview = &profile->overview;
+    overview->metrics = arena_new(&profile->arena, sizeof *overview->metrics);
+    *overview->metrics = (struct metric){ "trace time", "s", "time between trace records", 9, 0 };
+    overview->metric_count = 1;
+    overview->hidden_metrics = 0;
+    const char **notes = arena_new(&profile->arena, (overview->note_count + 1) * sizeof *notes);
+    memcpy(notes, overview->notes, overview->note_count * sizeof *notes);
+    notes[overview->note_count++] =
+        "this trace holds no values, so the metrics are unavailable for "
+        "a time range; 'trace time' is the time from each record to the next";
+    overview->notes = notes;
 }
 
 static bool check_time(struct profile *profile, const struct selection *selection,
                        struct error *err)
 {
-    const struct overview *overview = profile->overview;
+    const struct overview *overview = &profile->overview;
     for (uint32_t thread = 0; thread < overview->threads; thread++) {
         const struct range trace = database_trace(profile->db, thread);
         const struct range values = database_thread_values(profile->db, thread);
-        if (profile->selected[thread] && trace.start == trace.end && values.start < values.end)
+        if (profile->selected[thread] && trace.start == trace.end && values.start < values.end &&
+            overview->trace_kind == TRACE_OF_COSTS)
             return error_set(err,
                              "%s no trace, so a time range cannot be selected; measure with -t",
                              overview->trace_records ? "some threads have" : "the run has");
     }
     return selection->from <= overview->duration ||
            error_set(err, "the time range starts after the run, which lasted %.3f s",
-                     (double)overview->duration / 1e6);
+                     (double)overview->duration / 1e9);
 }
 
 bool profile_select(struct profile *profile, const struct selection *selection, struct error *err)
 {
-    const struct overview *overview = profile->overview;
+    const struct overview *overview = &profile->overview;
     if (!selection->has_time && !selection->ranks.count && !selection->threads.count)
         return true;
     profile->selected = memory_new(overview->threads, sizeof *profile->selected);
@@ -162,15 +194,18 @@ bool profile_select(struct profile *profile, const struct selection *selection, 
     if (selection->has_time && !check_time(profile, selection, err))
         return false;
     if (selection->has_time) {
+        profile->has_time = true;
         profile->from = selection->from;
         profile->to = selection->to;
+        if (overview->trace_kind == TRACE_OF_STATES)
+            measure_by_trace(profile);
     }
     profile->sums = memory_new(overview->metric_count * (overview->contexts + 1), sizeof(uint64_t));
     profile->thread_totals =
         memory_new(overview->metric_count * overview->threads, sizeof(uint64_t));
     for (uint32_t thread = 0; thread < overview->threads; thread++)
         if (profile->selected[thread])
-            add_thread(profile, thread, selection);
+            profile_visit_values(profile, thread, add_value, profile);
     for (uint32_t metric = 0; metric < overview->metric_count; metric++) {
         uint64_t *sums = sums_of(profile, metric);
         for (size_t context = 0; context < overview->contexts; context++)
@@ -181,7 +216,7 @@ bool profile_select(struct profile *profile, const struct selection *selection, 
 
 const struct overview *profile_overview(const struct profile *profile)
 {
-    return profile->overview;
+    return &profile->overview;
 }
 
 size_t profile_bytes(const struct profile *profile)
@@ -202,7 +237,7 @@ bool profile_has_thread(const struct profile *profile, uint32_t thread)
 void profile_time_range(const struct profile *profile, uint64_t *from, uint64_t *to)
 {
     *from = profile->from;
-    *to = profile->to < profile->overview->duration ? profile->to : profile->overview->duration;
+    *to = profile->to < profile->overview.duration ? profile->to : profile->overview.duration;
 }
 
 static uint64_t sum_between(struct profile *profile, uint32_t metric, uint32_t start, uint32_t end)
@@ -215,14 +250,14 @@ static uint64_t sum_between(struct profile *profile, uint32_t metric, uint32_t s
 
 uint64_t profile_total(struct profile *profile, uint32_t metric)
 {
-    return profile->sums ? sums_of(profile, metric)[profile->overview->contexts]
-                         : profile->overview->metrics[metric].total;
+    return profile->sums ? sums_of(profile, metric)[profile->overview.contexts]
+                         : profile->overview.metrics[metric].total;
 }
 
 uint64_t profile_thread_total(struct profile *profile, uint32_t thread, uint32_t metric)
 {
     if (profile->thread_totals)
-        return profile->thread_totals[thread * profile->overview->metric_count + metric];
+        return profile->thread_totals[thread * profile->overview.metric_count + metric];
     return database_thread_total(profile->db, thread, metric);
 }
 

@@ -11,14 +11,19 @@
 
 struct profile;
 
-/* Opens a database, or builds a temporary one from anything that `db build` accepts. */
+/* Opens a database, or converts anything that `db build` accepts. */
 struct profile *profile_open(const char *path, struct error *err);
 void profile_close(struct profile *profile);
 const struct error *profile_damage(const struct profile *profile);
 /* Reads everything, so that profile_damage knows of any. */
 void profile_check(struct profile *profile);
 
-/* Narrows the profile. Call it at most once, before any view is made. */
+/* Call it before selecting. Without it, the hidden metrics lie beyond the overview's count. */
+void profile_show_all_metrics(struct profile *profile);
+/*
+ * Narrows the profile. Call it at most once, before any view is made. A time range in a trace of
+ * states replaces the metrics by one, the time itself.
+ */
 bool profile_select(struct profile *profile, const struct selection *selection, struct error *err);
 
 /* Of the whole run, whatever the selection. */
@@ -33,7 +38,12 @@ uint64_t profile_inclusive(struct profile *profile, uint32_t metric, uint32_t co
 /* A frame's cost without its real and inlined callees; a loop's also without its inner loops. */
 uint64_t profile_exclusive(struct profile *profile, uint32_t metric, uint32_t context);
 
-/* For db/query alone. */
+/* Gives a thread's values in the selected time. A context and a metric may come more than once. */
+typedef void value_visitor(void *state, uint32_t thread, struct value value);
+void profile_visit_values(struct profile *profile, uint32_t thread, value_visitor *visit,
+                          void *state);
+
+/* For db/query and db/export alone. */
 struct database *profile_database(const struct profile *profile);
 
 #endif

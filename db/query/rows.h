@@ -47,6 +47,8 @@ struct cell amount_cell(const struct view *view, uint32_t metric, uint64_t amoun
 enum { THREAD_COLUMNS = 4 };
 void thread_add_columns(struct view *view);
 struct cell thread_cell(struct view *view, uint32_t thread, size_t column);
+/* Appends the name of a frame, a loop or a line. */
+void code_name(struct database *db, uint32_t kind, const struct scope *scope, struct buffer *out);
 void code_add_columns(struct view *view);
 struct cell code_cell(struct view *view, const struct row *row, size_t column);
 

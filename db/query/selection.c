@@ -35,15 +35,15 @@ bool number_set_has(const struct number_set *set, int64_t number)
     return !set->count;
 }
 
-static bool parse_seconds(const char *text, const char *end, uint64_t *microseconds)
+static bool parse_seconds(const char *text, const char *end, uint64_t *nanoseconds)
 {
     if (text == end)
         return true;
     char *stop;
     const double seconds = strtod(text, &stop);
-    if (stop != end || !(seconds >= 0 && seconds < 1e12))
+    if (stop != end || !(seconds >= 0 && seconds < 9e9))
         return false;
-    *microseconds = (uint64_t)llround(seconds * 1e6);
+    *nanoseconds = (uint64_t)llround(seconds * 1e9);
     return true;
 }
 

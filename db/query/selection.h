@@ -18,7 +18,7 @@ struct number_set {
 struct selection {
     struct number_set ranks, threads;
     bool has_time;
-    uint64_t from, to; /* microseconds */
+    uint64_t from, to; /* nanoseconds */
 };
 
 /* Adds a list such as `0,4-7`. */

@@ -17,6 +17,12 @@ static void add_columns(struct view *view)
     for (size_t metric = 0; metric < view->metric_count; metric++)
         view_add_column(view, profile_overview(view->profile)->metrics[metric].name, "");
     view_add_column(view, "program", "");
+    for (uint32_t thread = 0; thread < profile_overview(view->profile)->threads; thread++) {
+        if (database_thread(view->db, thread).label) {
+            view_add_column(view, "label", "");
+            break;
+        }
+    }
 }
 
 static void load(struct view *view, struct row *root)
@@ -39,7 +45,7 @@ struct cell thread_cell(struct view *view, uint32_t number, size_t column)
     if (column == RANK)
         return (struct cell){ .type = thread.rank == NO_RANK ? CELL_EMPTY : CELL_NUMBER,
                               .number = (uint64_t)thread.rank };
-    return (struct cell){ .type = CELL_NUMBER,
+    return (struct cell){ .type = column == PID && !thread.pid ? CELL_EMPTY : CELL_NUMBER,
                           .number = column == PID ? thread.pid : thread.number };
 }
 
@@ -50,8 +56,9 @@ static struct cell cell(struct view *view, const struct row *row, size_t column)
         return thread_cell(view, row->subject, column);
     if (metric < view->metric_count)
         return amount_cell(view, metric, row->values[value_index(metric, INCLUSIVE)]);
-    const uint32_t program = database_thread(view->db, row->subject).program;
-    return (struct cell){ .type = CELL_TEXT, .text = database_string(view->db, program) };
+    const struct thread thread = database_thread(view->db, row->subject);
+    const uint32_t text = metric == view->metric_count ? thread.program : thread.label;
+    return (struct cell){ .type = CELL_TEXT, .text = database_string(view->db, text) };
 }
 
 const struct view_type threads_view = {

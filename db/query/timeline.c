@@ -6,6 +6,7 @@
 
 #include "common/intern.h"
 #include "common/memory.h"
+#include "db/query/stretches.h"
 #include "db/store/database.h"
 
 enum { QUIET_RATIO = 100, FAINT_RATIO = 10, DOMINANT_PERCENT = 85 };
@@ -66,6 +67,8 @@ static void tally_free(struct tally *tally)
 static void choose_lanes(struct timeline *timeline, bool all_threads)
 {
     const struct overview *overview = profile_overview(timeline->profile);
+    /* Where the metrics say nothing of the trace, they cannot tell which threads are quiet. */
+    const bool hides = !all_threads && overview->trace_kind == TRACE_OF_COSTS;
     uint64_t busiest = 0;
     for (uint32_t thread = 0; thread < overview->threads; thread++) {
         const uint64_t total = profile_thread_total(timeline->profile, thread, 0);
@@ -79,7 +82,7 @@ static void choose_lanes(struct timeline *timeline, bool all_threads)
             database_trace_record(timeline->db, trace.start).time ==
                 database_trace_record(timeline->db, trace.end - 1).time)
             continue;
-        if (!all_threads && profile_thread_total(timeline->profile, i, 0) < busiest / QUIET_RATIO) {
+        if (hides && profile_thread_total(timeline->profile, i, 0) < busiest / QUIET_RATIO) {
             timeline->hidden_count++;
             continue;
         }
@@ -154,6 +157,24 @@ const char *timeline_function_name(struct timeline *timeline, uint32_t function)
     return database_string(timeline->db, database_scope(timeline->db, function).name);
 }
 
+static void describe_thread(struct database *db, const struct thread *thread, struct buffer *out)
+{
+    buffer_printf(out, "%s %" PRIu32, thread->is_gpu_stream ? "GPU" : "thread", thread->number);
+    if (thread->program)
+        buffer_printf(out, " of %s", database_string(db, thread->program));
+    struct buffer details = { 0 };
+    if (thread->label)
+        buffer_printf(&details, " %s,", database_string(db, thread->label));
+    if (thread->pid)
+        buffer_printf(&details, " pid %" PRIu32, thread->pid);
+    if (thread->host)
+        buffer_printf(&details, " on %s", database_string(db, thread->host));
+    if (details.size)
+        buffer_printf(out, " (%.*s)", (int)details.size - 1 - (!thread->pid && !thread->host),
+                      buffer_text(&details) + 1);
+    buffer_free(&details);
+}
+
 void timeline_lane_name(struct timeline *timeline, size_t lane, bool full, struct buffer *out)
 {
     const struct thread thread = database_thread(timeline->db, timeline->lanes[lane]);
@@ -162,17 +183,16 @@ void timeline_lane_name(struct timeline *timeline, size_t lane, bool full, struc
     if (has_rank)
         buffer_printf(out, "rank %" PRId32 "%s", thread.rank, full ? ", " : "");
     if (full) {
-        buffer_printf(out, "thread %" PRIu32 " of %s (pid %" PRIu32 " on %s)", thread.number,
-                      program, thread.pid, database_string(timeline->db, thread.host));
+        describe_thread(timeline->db, &thread, out);
         return;
     }
     const bool has_process = timeline->many_processes || (timeline->many_ranks && !has_rank);
     if (has_process)
         buffer_printf(out, "%s%s", has_rank ? " " : "", program);
     if (!has_rank && !has_process)
-        buffer_printf(out, "thread %" PRIu32, thread.number);
+        buffer_printf(out, "%s %" PRIu32, thread.is_gpu_stream ? "GPU" : "thread", thread.number);
     else if (timeline->many_threads)
-        buffer_printf(out, ".%" PRIu32, thread.number);
+        buffer_printf(out, ".%" PRIu32 "%s", thread.number, thread.is_gpu_stream ? " GPU" : "");
 }
 
 /* Makes `shown` hold each context's function at `depth`. */
@@ -243,35 +263,10 @@ struct window window_cell(const struct window *window, size_t row, size_t rows, 
                             .depth = window->depth };
 }
 
-/* Steps through what a lane did in a window, clipped to it. */
-struct stretches {
-    struct database *db;
-    uint64_t row, end_row, limit;
-    uint64_t from, to;
-    uint32_t context; /* or TRACE_IDLE */
-};
-
-static struct stretches stretches_of(struct timeline *timeline, size_t lane,
-                                     const struct window *window)
+static struct stretches lane_stretches(struct timeline *timeline, size_t lane,
+                                       const struct window *window)
 {
-    struct range trace = database_trace(timeline->db, timeline->lanes[lane]);
-    const uint64_t born = database_trace_record(timeline->db, trace.start++).time;
-    return (struct stretches){ .db = timeline->db,
-                               .row = database_trace_search(timeline->db, trace, window->from + 1),
-                               .end_row = trace.end,
-                               .limit = window->to,
-                               .to = born > window->from ? born : window->from };
-}
-
-static bool next_stretch(struct stretches *s)
-{
-    if (s->row >= s->end_row || s->to >= s->limit)
-        return false;
-    const struct trace_record record = database_trace_record(s->db, s->row++);
-    s->from = s->to;
-    s->to = record.time > s->limit ? s->limit : record.time > s->from ? record.time : s->from;
-    s->context = record.context;
-    return true;
+    return stretches_of(timeline->profile, timeline->lanes[lane], window->from, window->to);
 }
 
 /* Adds a lane's time to `cells`, by column and function. */
@@ -280,7 +275,7 @@ static void tally_lane(struct timeline *timeline, size_t lane, const struct wind
 {
     uint32_t column = 0;
     uint64_t column_end = boundary(window, 1, columns);
-    for (struct stretches s = stretches_of(timeline, lane, window); next_stretch(&s);) {
+    for (struct stretches s = lane_stretches(timeline, lane, window); stretches_next(&s);) {
         const uint32_t function =
             s.context == TRACE_IDLE ? TIMELINE_IDLE : timeline->shown[s.context];
         for (uint64_t from = s.from, to; from < s.to; from = to) {
@@ -363,7 +358,7 @@ struct stack_frame *timeline_stack(struct timeline *timeline, const struct windo
     show_depth(timeline, cell->depth);
     struct tally stacks = { 0 };
     for (size_t lane = cell->first_lane; lane < cell->first_lane + cell->lane_count; lane++)
-        for (struct stretches s = stretches_of(timeline, lane, cell); next_stretch(&s);)
+        for (struct stretches s = lane_stretches(timeline, lane, cell); stretches_next(&s);)
             if (s.context != TRACE_IDLE && timeline->shown[s.context] == function)
                 tally_add(&stacks, 0, timeline->frames[s.context], s.to - s.from);
     uint64_t time;

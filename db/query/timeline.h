@@ -1,6 +1,6 @@
 /*
  * The trace as a picture: lanes of threads against time, each cell showing the function, at one
- * depth of the stack, that took the most time in it. Times are microseconds from the run's start.
+ * depth of the stack, that took the most time in it. Times are nanoseconds from the run's start.
  */
 #ifndef DB_QUERY_TIMELINE_H
 #define DB_QUERY_TIMELINE_H

@@ -55,7 +55,7 @@ static struct cell cell(struct view *view, const struct row *row, size_t column)
         return (struct cell){ .type = CELL_TEXT, .text = database_string(db, track.name) };
     if (column == TIME)
         return (
-            struct cell){ .type = CELL_AMOUNT, .number = point.time, .unit = "s", .decimals = 6 };
+            struct cell){ .type = CELL_AMOUNT, .number = point.time, .unit = "s", .decimals = 9 };
     if (column == VALUE)
         return (struct cell){ .type = CELL_AMOUNT,
                               .number = point.value,
@@ -67,7 +67,7 @@ static struct cell cell(struct view *view, const struct row *row, size_t column)
         return (struct cell){ .type = CELL_EMPTY };
     return (struct cell){ .type = CELL_REAL,
                           .real = (double)(point.value - before.value) / pow(10, track.decimals) /
-                                  ((double)(point.time - before.time) / 1e6) };
+                                  ((double)(point.time - before.time) / 1e9) };
 }
 
 const struct view_type tracks_view = {

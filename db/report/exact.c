@@ -71,7 +71,7 @@ void report_json(struct buffer *out, struct view *view)
 void info_json(struct buffer *out, const struct profile *profile)
 {
     const struct overview *o = profile_overview(profile);
-    const struct metric microseconds = { .decimals = 6 };
+    const struct metric nanoseconds = { .decimals = 9 };
     char number[FORMAT_SIZE];
     buffer_printf(out,
                   "{\n  \"format_version\": %u,\n  \"ranks\": %" PRIu64 ",\n  \"threads\": %" PRIu64
@@ -96,11 +96,13 @@ void info_json(struct buffer *out, const struct profile *profile)
         text_json(out, metric->description);
         buffer_printf(out, "}");
     }
-    buffer_printf(out, "\n  ],\n  \"command\": ");
+    buffer_printf(out,
+                  "\n  ],\n  \"hidden_metrics\": %" PRIu64 ",\n  \"command\": ", o->hidden_metrics);
     text_json(out, o->command);
     buffer_printf(out, ",\n  \"origin\": ");
     text_json(out, o->origin);
-    buffer_printf(out, ",\n  \"start_s\": %s", format_exact(number, &microseconds, o->start));
+    buffer_printf(out, ",\n  \"start_s\": %s",
+                  overview_has_date(o) ? format_exact(number, &nanoseconds, o->start) : "null");
     buffer_printf(out, ",\n  \"duration_s\": %s\n}\n",
-                  format_exact(number, &microseconds, o->duration));
+                  format_exact(number, &nanoseconds, o->duration));
 }

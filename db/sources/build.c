@@ -1,59 +1,108 @@
 #include "db/sources/build.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/progress.h"
 
-static const struct source *const sources[] = { &measurement_source };
+/* Folded stacks come last, since any text may be meant as that. */
+static const struct source *const sources[] = {
+    &measurement_source, &hpctoolkit_source,  &experiment_source,
+    &perf_data_source,   &perf_script_source, &folded_source,
+};
 
-/* The position in `sources`, or -1. */
-static int find_source(const char *path)
+static bool explain_folder(const char *path, struct error *err)
 {
-    for (size_t i = 0; i < LENGTH(sources); i++)
-        if (sources[i]->recognises(path))
-            return (int)i;
-    return -1;
-}
-
-bool build_accepts(const char *path, struct error *err)
-{
-    if (find_source(path) >= 0)
-        return true;
-    struct file_list entries = { 0 };
-    if (access(path, R_OK) != 0)
-        error_format(err, "%s: %s", path, strerror(errno));
-    else if (file_list(&entries, path, err) && !entries.count)
-        error_format(err, "%s: is empty", path);
+    struct file_list entries;
+    if (!file_list(&entries, path, err))
+        return false;
+    bool has_hpcrun = false, has_columns = false;
+    for (size_t i = 0; i < entries.count; i++) {
+        has_hpcrun |= path_has_suffix(entries.paths[i], ".hpcrun");
+        has_columns |= strcmp(path_base(entries.paths[i]), "profile.db") == 0;
+    }
+    if (has_columns)
+        error_format(err, "%s: has a profile.db but no meta.db; copy the whole database", path);
+    else if (has_hpcrun)
+        error_format(err, "%s: holds raw measurements of HPCToolkit; run hpcprof on it first",
+                     path);
     else
-        error_format(err, "%s: is neither a database nor a folder of measurements", path);
+        error_format(
+            err, "%s: %s\nrecord a run with '%s ./app', or name the folder that it wrote", path,
+            entries.count ? "is neither a database nor a folder of measurements" : "is empty",
+            cli_measure);
     file_list_free(&entries);
-    error_append(err, "\nrecord a run with '%s ./app', or name the folder that it wrote",
-                 cli_measure);
     return false;
 }
 
-bool build_database(const char *folder, bool durable, const char *const *inputs, size_t count,
+static bool explain(struct input *input, struct error *err)
+{
+    if (input->type == INPUT_FOLDER)
+        return explain_folder(input->path, err);
+    if (!input_open(input, err))
+        return false;
+    size_t size;
+    const char *head = stream_head(input->stream, &size);
+    if (stream_failure(input->stream))
+        return error_set(err, "%s", stream_failure(input->stream)->text);
+    if (!size)
+        return error_set(err, "%s: is empty", input->name);
+    if (strncmp(head, "\xff\xfe", 2) == 0 || strncmp(head, "\xfe\xff", 2) == 0)
+        return error_set(err, "%s: is UTF-16 text; convert it with 'iconv -f UTF-16 -t UTF-8'",
+                         input->name);
+    error_format(err, "%s: is in no format that is known. These are:", input->name);
+    for (size_t i = 0; i < LENGTH(sources); i++)
+        error_append(err, "%s%s", i ? ", " : "\n", sources[i]->name);
+    return false;
+}
+
+static bool add_input(struct build *build, const char *path, struct error *err)
+{
+    struct input *input = &build->inputs[build->input_count++];
+    if (!input_init(input, path, err))
+        return false;
+    const struct source *source = NULL;
+    for (size_t i = 0; i < LENGTH(sources) && !source; i++)
+        source = sources[i]->recognises(input) ? sources[i] : NULL;
+    if (!source)
+        return explain(input, err);
+    if (input->type != INPUT_PIPE) /* there may be thousands */
+        input_close(input);
+    if (build->source && (source != build->source || !source->merges_inputs))
+        return error_set(err, "%s (%s) cannot be merged with %s (%s); build them one at a time",
+                         input->name, source->name, build->inputs->name, build->source->name);
+    build->source = source;
+    return true;
+}
+
+bool build_create(struct build *build, const char *const *paths, size_t count, struct error *err)
+{
+    *build = (struct build){ .inputs = memory_new(count, sizeof *build->inputs) };
+    for (size_t i = 0; i < count; i++)
+        if (!add_input(build, paths[i], err))
+            return false;
+    return true;
+}
+
+void build_destroy(struct build *build)
+{
+    for (size_t i = 0; i < build->input_count; i++)
+        input_close(&build->inputs[i]);
+    free(build->inputs);
+    *build = (struct build){ 0 };
+}
+
+bool build_database(struct build *build, const char *folder, bool durable,
                     const struct source_options *options, struct error *err)
 {
     struct merge *merge = merge_create(folder, err);
-    const char **paths = memory_new(count, sizeof *paths);
-    bool ok = merge != NULL;
-    for (size_t s = 0; ok && s < LENGTH(sources); s++) {
-        size_t found = 0;
-        for (size_t i = 0; i < count; i++)
-            if (find_source(inputs[i]) == (int)s)
-                paths[found++] = inputs[i];
-        ok = !found || sources[s]->read(merge, paths, found, options, err);
-    }
-    ok = ok && merge_write(merge, durable, err);
+    const bool ok = merge &&
+                    build->source->read(merge, build->inputs, build->input_count, options, err) &&
+                    merge_write(merge, durable, err);
     progress_clear();
-    free(paths);
     merge_destroy(merge);
     return ok;
 }

@@ -4,10 +4,17 @@
 
 #include "db/sources/source.h"
 
-/* False, with advice, unless some source recognises `path`. */
-bool build_accepts(const char *path, struct error *err);
-/* Writes the database into `folder`, which exists and is empty. */
-bool build_database(const char *folder, bool durable, const char *const *inputs, size_t count,
+struct build {
+    const struct source *source;
+    struct input *inputs;
+    size_t input_count;
+};
+
+/* Finds the format, which all inputs must share. Destroy the build even if this fails. */
+bool build_create(struct build *build, const char *const *paths, size_t count, struct error *err);
+void build_destroy(struct build *build);
+/* Once: writes the database into `folder`, which exists and is empty. */
+bool build_database(struct build *build, const char *folder, bool durable,
                     const struct source_options *options, struct error *err);
 
 #endif

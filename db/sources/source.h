@@ -3,19 +3,28 @@
 #define DB_SOURCES_SOURCE_H
 
 #include "db/merge/merge.h"
+#include "db/sources/input.h"
 
 struct source_options {
     unsigned jobs;
 };
 
 struct source {
+    const char *name;
+    bool merges_inputs; /* or takes only one */
+    enum source_files {
+        FILES_GROW, /* so a conversion is never kept */
+        FILES_ONE,
+        FILES_IN_FOLDER, /* those beside the input count too */
+    } files;
     /* By content, and quickly. */
-    bool (*recognises)(const char *path);
-    /* Reads all inputs of this format. On success the merge has a thread and a metric. */
-    bool (*read)(struct merge *merge, const char *const *paths, size_t count,
+    bool (*recognises)(struct input *input);
+    /* On success the merge has a thread and a metric. */
+    bool (*read)(struct merge *merge, struct input *inputs, size_t count,
                  const struct source_options *options, struct error *err);
 };
 
-extern const struct source measurement_source;
+extern const struct source measurement_source, hpctoolkit_source, experiment_source,
+    perf_data_source, perf_script_source, folded_source;
 
 #endif

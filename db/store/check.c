@@ -63,7 +63,7 @@ static uint64_t check_thread(struct database *db, uint32_t thread)
         time = record.time;
         traced += mix(record.metric, record.context, record.weight);
     }
-    if (trace.start < trace.end && traced != values)
+    if (trace.start < trace.end && db->overview.trace_kind == TRACE_OF_COSTS && traced != values)
         column_reject(db->trace_weight, trace.start, "the trace disagrees with the profile");
     return values;
 }

@@ -69,15 +69,44 @@ static void get_with_dictionary(struct cursor *in, uint64_t *values, size_t coun
         values[i] = codes[i] == ESCAPE ? cursor_varint(in) : dictionary[codes[i]];
 }
 
+static uint64_t magnitude(uint64_t difference)
+{
+    return difference >> 63 ? 0 - difference : difference;
+}
+
+/* Of the differences between neighbours. */
+static uint64_t common_factor(const uint64_t *values, size_t count)
+{
+    uint64_t factor = 0;
+    for (size_t i = 1; i < count && factor != 1; i++) {
+        for (uint64_t other = magnitude(values[i] - values[i - 1]); factor && (other %= factor);) {
+            const uint64_t rest = other;
+            other = factor;
+            factor = rest;
+        }
+        factor = factor ? factor : magnitude(values[i] - values[i - 1]);
+    }
+    return factor ? factor : 1;
+}
+
+static uint64_t divide(uint64_t difference, uint64_t factor)
+{
+    const uint64_t quotient = factor == 1 ? magnitude(difference) : magnitude(difference) / factor;
+    return difference >> 63 ? 0 - quotient : quotient;
+}
+
 void chunk_encode(struct buffer *out, uint64_t *values, size_t count, unsigned coding,
                   ZSTD_CCtx *compressor)
 {
     out->size = 0;
     if (memcmp(values, values + 1, (count - 1) * sizeof *values) == 0)
         return;
+    const uint64_t factor = coding & CODING_FACTOR ? common_factor(values, count) : 1;
     for (size_t i = count - 1; coding & CODING_DELTA && i > 0; i--)
-        values[i] = zigzag(values[i] - values[i - 1]);
+        values[i] = zigzag(divide(values[i] - values[i - 1], factor));
     struct buffer raw = { 0 };
+    if (coding & CODING_FACTOR)
+        buffer_varint(&raw, factor);
     if (coding & CODING_DICTIONARY)
         put_with_dictionary(&raw, values + 1, count - 1);
     else
@@ -103,6 +132,7 @@ bool chunk_decode(uint64_t *values, size_t count, unsigned coding, const void *b
     uint8_t *raw = memory_resize(NULL, LARGEST_CHUNK, 1);
     const size_t length = ZSTD_decompressDCtx(decompressor, raw, LARGEST_CHUNK, bytes, size);
     struct cursor in = cursor_over(raw, ZSTD_isError(length) ? 0 : length);
+    const uint64_t factor = coding & CODING_FACTOR ? cursor_varint(&in) : 1;
     if (coding & CODING_DICTIONARY)
         get_with_dictionary(&in, values + 1, count - 1);
     else
@@ -111,6 +141,6 @@ bool chunk_decode(uint64_t *values, size_t count, unsigned coding, const void *b
     const bool ok = !ZSTD_isError(length) && !in.failed && !cursor_left(&in);
     free(raw);
     for (size_t i = 1; coding & CODING_DELTA && i < count; i++)
-        values[i] = values[i - 1] + unzigzag(values[i]);
+        values[i] = values[i - 1] + unzigzag(values[i]) * factor;
     return ok;
 }

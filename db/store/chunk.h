@@ -20,6 +20,8 @@ enum coding {
     CODING_PLAIN = 0,
     CODING_DELTA = 1,      /* differences from the previous row */
     CODING_DICTIONARY = 2, /* one byte for each of the commonest values */
+    CODING_FACTOR = 4,     /* with CODING_DELTA: the differences' common factor is stored once */
+    CODING_ALL = 7,
 };
 
 /* Replaces the contents of `out`, which stays empty if all values are equal. Clobbers `values`. */

@@ -51,7 +51,7 @@ static bool read_column(struct column *column, struct cursor *index)
         return false;
     column->chunk_count = chunks;
     column->entries = cursor_take(index, chunks * CHUNK_ENTRY_SIZE);
-    return !index->failed && column->coding <= (CODING_DELTA | CODING_DICTIONARY);
+    return !index->failed && column->coding <= CODING_ALL;
 }
 
 /* Returns what is wrong, or NULL. */

@@ -13,11 +13,7 @@ enum { LONGEST_TEXT = 64 * 1024 * 1024, MAX_ROWS = 1 << 30 };
 
 bool database_is_at(const char *folder)
 {
-    char *manifest = path_join(folder, MANIFEST_FILE), *columns = path_join(folder, COLUMNS_FILE);
-    const bool found = file_exists(manifest) || file_exists(columns);
-    free(manifest);
-    free(columns);
-    return found;
+    return file_exists_in(folder, MANIFEST_FILE) || file_exists_in(folder, COLUMNS_FILE);
 }
 
 /* Returns the name of a column that is missing or has the wrong length, or NULL. */
@@ -241,6 +237,8 @@ struct thread database_thread(struct database *db, uint32_t thread)
         .pid = (uint32_t)column_get(db->threads_pid, thread),
         .number = (uint32_t)column_get(db->threads_number, thread),
         .process_start = column_get(db->threads_process_start, thread),
+        .label = get_string(db, db->threads_label, thread),
+        .is_gpu_stream = column_get(db->threads_is_gpu_stream, thread),
     };
 }
 

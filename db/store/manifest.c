@@ -27,6 +27,8 @@ static const struct {
     { "partial-stacks", offsetof(struct overview, partial_stacks) },
     { "lost-samples", offsetof(struct overview, lost_samples) },
     { "trace-records", offsetof(struct overview, trace_records) },
+    { "trace-kind", offsetof(struct overview, trace_kind) },
+    { "hidden-metrics", offsetof(struct overview, hidden_metrics) },
 };
 
 static void set_text(xmlNode *element, const char *name, const char *text)
@@ -150,7 +152,8 @@ static bool read_document(struct overview *overview, struct arena *arena, xmlNod
                          "%s: is damaged: '%s' is missing or invalid; copy or build the "
                          "database again",
                          path, parser.bad_attribute);
-    if (!overview->command || !overview->metric_count || overview->metric_count > MAX_METRICS)
+    if (!overview->command || overview->trace_kind > TRACE_OF_STATES ||
+        overview->metric_count <= overview->hidden_metrics || overview->metric_count > MAX_METRICS)
         return error_set(err,
                          "%s: is damaged: it must describe a run and 1 to %d metrics; copy or "
                          "build the database again",

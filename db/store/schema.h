@@ -37,6 +37,8 @@ enum { DATABASE_VERSION = 1, MAX_METRICS = 4096 };
     X(threads, pid, CODING_DELTA)                                                                  \
     X(threads, number, CODING_DELTA)                                                               \
     X(threads, process_start, CODING_DELTA)                                                        \
+    X(threads, label, CODING_PLAIN)                                                                \
+    X(threads, is_gpu_stream, CODING_PLAIN)                                                        \
     X(threads, values_end, CODING_DELTA)                                                           \
     X(threads, trace_end, CODING_DELTA)                                                            \
     X(thread_totals, amount, CODING_PLAIN)                                                         \
@@ -46,7 +48,7 @@ enum { DATABASE_VERSION = 1, MAX_METRICS = 4096 };
     X(by_context, key, CODING_DELTA)                                                               \
     X(by_context, thread, CODING_DELTA)                                                            \
     X(by_context, amount, CODING_DICTIONARY)                                                       \
-    X(trace, time, CODING_DELTA | CODING_DICTIONARY)                                               \
+    X(trace, time, CODING_DELTA | CODING_DICTIONARY | CODING_FACTOR)                               \
     X(trace, context_plus_one, CODING_DICTIONARY)                                                  \
     X(trace, metric, CODING_PLAIN)                                                                 \
     X(trace, weight, CODING_DICTIONARY)                                                            \
@@ -56,7 +58,7 @@ enum { DATABASE_VERSION = 1, MAX_METRICS = 4096 };
     X(tracks, decimals, CODING_PLAIN)                                                              \
     X(tracks, is_cumulative, CODING_PLAIN)                                                         \
     X(tracks, points_end, CODING_DELTA)                                                            \
-    X(points, time, CODING_DELTA)                                                                  \
+    X(points, time, CODING_DELTA | CODING_FACTOR)                                                  \
     X(points, value, CODING_DELTA)                                                                 \
     X(sources, file, CODING_DELTA)                                                                 \
     X(sources, end, CODING_DELTA)                                                                  \

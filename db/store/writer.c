@@ -165,6 +165,8 @@ void writer_thread(struct writer *writer, const struct thread *thread, const str
     column_append(writer->threads_pid, thread->pid);
     column_append(writer->threads_number, thread->number);
     column_append(writer->threads_process_start, thread->process_start);
+    column_append(writer->threads_label, thread->label);
+    column_append(writer->threads_is_gpu_stream, thread->is_gpu_stream);
     column_append(writer->threads_values_end, column_appended(writer->by_thread_amount));
     column_append(writer->threads_trace_end, column_appended(writer->trace_time));
 }

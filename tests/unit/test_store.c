@@ -9,7 +9,7 @@
 #include "db/store/column_writer.h"
 #include "tests/unit/support.h"
 
-enum { SHAPES = 5, CODINGS = 4, ROWS = 2 * CHUNK_ROWS + 1 };
+enum { SHAPES = 5, CODINGS = CODING_ALL + 1, ROWS = 2 * CHUNK_ROWS + 1 };
 
 static uint64_t make_value(int shape, uint64_t previous, uint64_t *seed)
 {

@@ -1,4 +1,4 @@
-/* The timeline against a count of every microsecond. */
+/* The timeline against a count of every nanosecond. */
 #include <stdlib.h>
 
 #include "db/query/timeline.h"

@@ -58,8 +58,8 @@ static void draw_absence(struct area area, const struct row *row, const struct l
                          const char *file)
 {
     struct buffer text = { 0 }, reason = { 0 };
-    if (*file)
-        buffer_printf(&reason, "The file was not found when the database was built.");
+    if (*file && *file != '[') /* HPCToolkit writes [MODULE] for no file */
+        buffer_printf(&reason, "The database has no copy of this file.");
     else if (*label->module && row->kind != KIND_MODULE)
         buffer_printf(&reason, "%s has no line information here; compile it with -g.",
                       label->module);

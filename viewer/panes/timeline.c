@@ -92,10 +92,10 @@ static void paint(struct timeline_pane *pane)
 /* Seconds, with as many decimals as it takes to tell times `step` apart. */
 static const char *format_time(char text[FORMAT_SIZE], uint64_t time, uint64_t step)
 {
-    int decimals = 6;
+    int decimals = 9;
     for (; decimals > 0 && step >= 10; step /= 10)
         decimals--;
-    snprintf(text, FORMAT_SIZE, "%.*f", decimals, (double)time / 1e6);
+    snprintf(text, FORMAT_SIZE, "%.*f", decimals, (double)time / 1e9);
     return text;
 }
 
@@ -252,7 +252,7 @@ static void draw(void *opaque, struct area area)
     if (!port->lane_count) {
         struct pen first = pen_at(area, 1, STYLE_PLAIN), second = pen_at(area, 2, STYLE_PLAIN);
         pen_write(&first, STYLE_STRONG, " This run has no trace.");
-        pen_printf(&second, STYLE_PLAIN, " To see what ran when, measure it with -t: %s -t ./app",
+        pen_printf(&second, STYLE_PLAIN, " To see what ran when, record one: %s -t ./app",
                    cli_measure);
         return;
     }

@@ -1,0 +1,83 @@
+#include "db/export/hpctoolkit/nodes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "db/sources/hpctoolkit/format.h"
+
+struct node nodes_get(const struct nodes *nodes, uint32_t number)
+{
+    return ((const struct node *)nodes->table.keys)[number];
+}
+
+static uint32_t add_entry(struct nodes *nodes, uint32_t type)
+{
+    return key_table_add(&nodes->table, &(struct node){ .relation = type });
+}
+
+/* Code of a module always has a line, if only line 0. */
+static uint32_t add_line(struct nodes *nodes, uint32_t parent, uint32_t file, uint32_t line)
+{
+    const struct node outer = nodes_get(nodes, parent);
+    const uint32_t module = line ? 0 : database_scope(nodes->db, outer.scope).module;
+    if (!line && !module)
+        return parent;
+    return key_table_add(&nodes->table, &(struct node){ .parent = parent,
+                                                        .type = HPC_LINE,
+                                                        .file = line ? file : 0,
+                                                        .line = line,
+                                                        .module = module });
+}
+
+static uint32_t add_context(struct nodes *nodes, const struct context *context)
+{
+    static const char *const entries[] = HPC_ENTRY_FRAMES;
+    const struct scope scope = database_scope(nodes->db, context->scope);
+    for (uint32_t type = 0; !context->parent && type < LENGTH(entries); type++)
+        if (strcmp(database_string(nodes->db, scope.name), entries[type]) == 0)
+            return add_entry(nodes, type);
+    uint32_t parent =
+        context->parent ? nodes->own[context->parent] : add_entry(nodes, HPC_MAIN_THREAD);
+    if (context->kind == KIND_INSTRUCTION)
+        return parent;
+    if (context->kind == KIND_LINE)
+        return add_line(nodes, parent, scope.file, scope.line);
+    struct node node = { .parent = parent, .type = HPC_LOOP, .scope = context->scope };
+    if (kind_is_frame(context->kind))
+        node = (struct node){ .parent =
+                                  add_line(nodes, parent, context->call_file, context->call_line),
+                              .relation = context->kind == KIND_INLINE ? HPC_INLINED : HPC_CALLED,
+                              .type = HPC_FUNCTION,
+                              .scope = context->scope };
+    return key_table_add(&nodes->table, &node);
+}
+
+void nodes_create(struct nodes *nodes, struct database *db)
+{
+    const size_t count = database_overview(db)->contexts;
+    *nodes = (struct nodes){ .db = db,
+                             .table.key_size = sizeof(struct node),
+                             .own = memory_new(count, sizeof *nodes->own),
+                             .leaves = memory_new(count, sizeof *nodes->leaves) };
+    key_table_add(&nodes->table, &(struct node){ .parent = UINT32_MAX });
+    for (uint32_t at = 1; at < count; at++) {
+        const struct context context = database_context(db, at);
+        nodes->own[at] = add_context(nodes, &context);
+    }
+}
+
+void nodes_free(struct nodes *nodes)
+{
+    key_table_free(&nodes->table);
+    free(nodes->own);
+    free(nodes->leaves);
+}
+
+uint32_t nodes_leaf(struct nodes *nodes, uint32_t context)
+{
+    if (!nodes->leaves[context])
+        nodes->leaves[context] = add_line(
+            nodes, context ? nodes->own[context] : add_entry(nodes, HPC_MAIN_THREAD), 0, 0);
+    return nodes->leaves[context];
+}

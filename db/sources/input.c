@@ -1,0 +1,70 @@
+#include "db/sources/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+
+static bool is_standard_input(const struct input *input)
+{
+    return strcmp(input->path, "-") == 0;
+}
+
+bool input_init(struct input *input, const char *path, struct error *err)
+{
+    *input = (struct input){ .path = path, .name = path, .type = INPUT_PIPE };
+    if (is_standard_input(input)) {
+        input->name = "standard input";
+        return !isatty(STDIN_FILENO) ||
+               error_set(err, "standard input is a terminal; pipe the stacks in, or name a file");
+    }
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0)
+        return error_set(err, "%s: %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        input->type = INPUT_FOLDER;
+    else if (S_ISREG(status.st_mode))
+        input->type = INPUT_FILE;
+    return true;
+}
+
+struct stream *input_open(struct input *input, struct error *err)
+{
+    if (input->stream)
+        return input->stream;
+    const int fd = is_standard_input(input) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                            : open(input->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        error_format(err, "%s: %s", input->name, strerror(errno));
+    else
+        input->stream = stream_create(fd, input->name);
+    return input->stream;
+}
+
+void input_close(struct input *input)
+{
+    stream_destroy(input->stream);
+    input->stream = NULL;
+}
+
+const char *input_head(struct input *input, size_t *size)
+{
+    struct error ignored;
+    *size = 0;
+    return input->type != INPUT_FOLDER && input_open(input, &ignored)
+               ? stream_head(input->stream, size)
+               : "";
+}
+
+char *input_folder(const struct input *input)
+{
+    if (input->type == INPUT_FOLDER)
+        return memory_string(input->path);
+    const int length = (int)(path_base(input->path) - input->path);
+    return length ? memory_printf("%.*s", length, input->path) : memory_string(".");
+}

@@ -1,0 +1,25 @@
+/* Something to build a database from: a folder, a file, a pipe, or `-` for standard input. */
+#ifndef DB_SOURCES_INPUT_H
+#define DB_SOURCES_INPUT_H
+
+#include "db/sources/stream.h"
+
+struct input {
+    const char *path;
+    const char *name; /* for messages */
+    enum { INPUT_FOLDER, INPUT_FILE, INPUT_PIPE } type;
+    struct stream *stream; /* if it is open */
+};
+
+/* Opens nothing yet. `path` must outlive the input. */
+bool input_init(struct input *input, const char *path, struct error *err);
+/* The input's stream, which a folder lacks. */
+struct stream *input_open(struct input *input, struct error *err);
+/* A pipe cannot be opened again. */
+void input_close(struct input *input);
+/* stream_head, or "" if there is no stream to be had. */
+const char *input_head(struct input *input, size_t *size);
+/* The folder that the input is, or lies in. The caller frees it. */
+char *input_folder(const struct input *input);
+
+#endif

@@ -1,0 +1,30 @@
+/* The binaries of a run, and their outlines: from a structure file, or analysed on demand. */
+#ifndef DB_SOURCES_MEASUREMENT_BINARIES_H
+#define DB_SOURCES_MEASUREMENT_BINARIES_H
+
+#include "db/sources/source.h"
+#include "struct/outline.h"
+
+struct binary {
+    const char *id;
+    const char *path; /* when it was measured; the first of `paths` in the alphabet */
+    struct string_table paths;
+    struct key_table addresses; /* those that occur in stacks */
+    struct outline *outline;    /* NULL if there is none to be had */
+    char *found_at;             /* where the same binary is now, or NULL */
+};
+
+/* A zeroed set is ready. */
+struct binaries {
+    struct string_table ids;
+    struct binary *list; /* by the number of the id */
+    size_t capacity;
+};
+
+uint32_t binaries_add(struct binaries *binaries, const char *id, const char *path);
+/* Gets the outlines, looking in the current folder and `runs`. Notes what is missing. */
+void binaries_outline(struct binaries *binaries, const struct string_table *runs,
+                      const struct source_options *options, struct merge *merge);
+void binaries_free(struct binaries *binaries);
+
+#endif

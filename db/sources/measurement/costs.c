@@ -1,0 +1,226 @@
+#include "db/sources/measurement/costs.h"
+
+#include <stdlib.h>
+
+#include "common/buffer.h"
+#include "common/memory.h"
+#include "db/sources/measurement/definitions.h"
+
+/*
+ * A thread that ran for under one part in BACKGROUND_RATIO of its time is a helper, unless it is
+ * the first thread of a process that matters. Its waits go to a metric of their own.
+ */
+enum { BACKGROUND_RATIO = 25, MINOR_PROCESS_RATIO = 10 };
+
+struct feed {
+    struct cost_reader *reader;
+    struct log *log;
+    struct definitions definitions;
+    struct resolved {
+        struct position position;
+        uint32_t leaf; /* 0 until it is needed */
+    } * resolved;      /* by node */
+    bool has_waits;
+    uint64_t cpu_metric;
+
+    uint64_t time; /* of the thread's latest trace record */
+    bool is_background;
+};
+
+/* The costs of a stream, thread after thread, and last the wait that it is still in. */
+struct costs {
+    struct log_reader records;
+    struct log_cost next, open_wait;
+    bool has_next;
+};
+
+static void advance(struct costs *costs)
+{
+    costs->has_next = log_next_cost(&costs->records, &costs->next);
+    if (!costs->has_next && costs->open_wait.is_wait) {
+        costs->next = costs->open_wait;
+        costs->open_wait.is_wait = false;
+        costs->has_next = true;
+    }
+}
+
+static struct costs costs_of(struct log *log, struct log_stream stream)
+{
+    struct costs costs = { .records = log_read(log, stream) };
+    struct log_state state;
+    if (log_open_wait(log, stream, &state))
+        costs.open_wait = (struct log_cost){ .is_wait = true,
+                                             .thread = state.thread,
+                                             .time = log->known_until,
+                                             .node = state.node,
+                                             .metric = state.metric,
+                                             .weight = log->known_until - state.since,
+                                             .samples = 1 };
+    advance(&costs);
+    return costs;
+}
+
+static void resolve_nodes(struct feed *feed)
+{
+    const struct definitions *definitions = &feed->definitions;
+    struct places *places = feed->reader->places;
+    free(feed->resolved);
+    feed->resolved = memory_new(definitions->node_count, sizeof *feed->resolved);
+    for (size_t i = 1; i < definitions->node_count; i++) {
+        const struct node *node = &definitions->nodes[i];
+        const struct position caller = feed->resolved[node->parent].position;
+        feed->resolved[i].position =
+            node->name ? places_enter_named(places, caller, node->name)
+                       : places_enter(places, caller, node->binary, node->address);
+    }
+}
+
+static void survey_metrics(struct feed *feed)
+{
+    feed->cpu_metric = LOG_MAX_METRICS;
+    for (uint64_t i = LOG_MAX_EVENTS; i-- > 0;) {
+        const struct log_metric *metric = definitions_metric(&feed->definitions, i);
+        feed->has_waits |= metric && metric->flags & LOG_METRIC_HAS_WAITS;
+        if (metric && metric->flags & LOG_METRIC_IS_CPU_TIME)
+            feed->cpu_metric = i;
+    }
+}
+
+/* Reads ahead on a copy of `costs`. */
+static bool only_waits(const struct feed *feed, struct costs costs, uint32_t thread)
+{
+    if (!feed->has_waits || (!thread && feed->log->header.cpu_time >=
+                                            feed->reader->most_cpu_time / MINOR_PROCESS_RATIO))
+        return false;
+    uint64_t running = 0, waiting = 0;
+    for (; costs.has_next && costs.next.thread == thread; advance(&costs)) {
+        running += costs.next.metric == feed->cpu_metric ? costs.next.weight : 0;
+        waiting += costs.next.is_wait ? costs.next.weight : 0;
+    }
+    return running < waiting / BACKGROUND_RATIO;
+}
+
+static uint64_t time_of_day(const struct feed *feed, uint64_t time)
+{
+    return log_rounded(feed->log->header.start_real + time);
+}
+
+static void add_trace(struct feed *feed, const struct log_cost *cost, struct trace_record record)
+{
+    record.time = time_of_day(feed, cost->time);
+    if (record.time < feed->time)
+        record.time = feed->time;
+    if (record.context != TRACE_IDLE || record.time > feed->time)
+        merge_trace(feed->reader->merge, &record);
+    feed->time = record.time;
+}
+
+static uint32_t metric_of(const struct feed *feed, const struct log_metric *metric, bool is_wait)
+{
+    static const struct metric background = { "helper wait time", "s",
+                                              "the waits of threads that hardly ever run", 9, 0 };
+    return is_wait && feed->is_background ? merge_metric(feed->reader->merge, &background)
+                                          : metric->number;
+}
+
+static void add_cost(struct feed *feed, const struct log_cost *cost)
+{
+    struct cost_reader *reader = feed->reader;
+    const struct definitions *definitions = &feed->definitions;
+    const struct log_metric *defined = definitions_metric(definitions, cost->metric);
+    const bool traced = feed->log->header.traced;
+    if (cost->is_idle || !defined || cost->node >= definitions->node_count) {
+        if (traced)
+            add_trace(feed, cost, (struct trace_record){ .context = TRACE_IDLE });
+        return;
+    }
+    struct resolved *resolved = &feed->resolved[cost->node];
+    if (!resolved->leaf && !cost->node)
+        resolved->leaf =
+            places_enter_named(reader->places, resolved->position, BLOCKED_NAME).context;
+    if (!resolved->leaf)
+        resolved->leaf = places_leaf(reader->places, resolved->position);
+    const uint32_t metric = metric_of(feed, defined, cost->is_wait);
+    if (traced && !feed->time) /* the start of its trace is missing */
+        add_trace(feed, &(struct log_cost){ 0 }, (struct trace_record){ .context = TRACE_IDLE });
+    if (traced)
+        add_trace(feed, cost, (struct trace_record){ 0, resolved->leaf, metric, cost->weight });
+    else
+        merge_value(reader->merge, &(struct value){ resolved->leaf, metric, cost->weight });
+    reader->helper_waits += metric != defined->number ? cost->weight : 0;
+    reader->samples += cost->samples;
+    reader->partial_stacks += definitions->nodes[cost->node].is_partial ? cost->samples : 0;
+    if (cost->metric == feed->cpu_metric) {
+        reader->cpu_time += cost->weight;
+        reader->cpu_metric = metric;
+    }
+}
+
+/* The points of a stream, thread after thread. */
+struct points {
+    struct log_reader records;
+    struct log_point next;
+    bool has_next;
+};
+
+static void add_tracks(struct feed *feed, struct points *points, uint32_t thread)
+{
+    struct buffer lists[LOG_MAX_EVENTS] = { 0 };
+    for (; points->has_next && points->next.thread == thread;
+         points->has_next = log_next_point(&points->records, &points->next)) {
+        const struct point point = { time_of_day(feed, points->next.time), points->next.count };
+        if (points->next.metric < LOG_MAX_EVENTS)
+            buffer_add(&lists[points->next.metric], &point, sizeof point);
+    }
+    struct merge *merge = feed->reader->merge;
+    for (size_t i = 0; i < LOG_MAX_EVENTS; i++) {
+        const struct log_metric *defined = definitions_metric(&feed->definitions, i);
+        if (defined && lists[i].size)
+            merge_track(merge,
+                        &(struct track){ merge_string(merge, defined->metric.name),
+                                         merge_string(merge, defined->metric.unit),
+                                         defined->metric.decimals, true },
+                        (const struct point *)lists[i].bytes, lists[i].size / sizeof(struct point));
+        buffer_free(&lists[i]);
+    }
+}
+
+static void add_threads(struct feed *feed, struct log_stream stream)
+{
+    struct merge *merge = feed->reader->merge;
+    const struct log_header *header = &feed->log->header;
+    struct thread thread = { .host = merge_string(merge, header->host),
+                             .program = merge_string(merge, header->program),
+                             .rank = header->rank,
+                             .pid = header->pid,
+                             .process_start = time_of_day(feed, 0) };
+    struct costs costs = costs_of(feed->log, stream);
+    struct points points = { .records = log_read(feed->log, stream) };
+    points.has_next = log_next_point(&points.records, &points.next);
+    for (size_t i = 0; i < feed->definitions.thread_count; i++) {
+        thread.number = feed->definitions.threads[i];
+        merge_begin_thread(merge, &thread);
+        feed->time = 0;
+        feed->is_background = only_waits(feed, costs, thread.number);
+        for (; costs.has_next && costs.next.thread == thread.number; advance(&costs))
+            add_cost(feed, &costs.next);
+        merge_end_thread(merge);
+        add_tracks(feed, &points, thread.number);
+    }
+}
+
+void costs_read(struct cost_reader *reader, struct log *log)
+{
+    struct feed *feed = memory_new(1, sizeof *feed);
+    feed->reader = reader;
+    feed->log = log;
+    for (struct log_stream stream = { 0 }; log_next_stream(log, &stream);) {
+        definitions_read(&feed->definitions, log, stream, reader->binaries, reader->merge);
+        survey_metrics(feed);
+        resolve_nodes(feed);
+        add_threads(feed, stream);
+    }
+    free(feed->resolved);
+    definitions_free(&feed->definitions);
+    free(feed);
+}

@@ -1,0 +1,138 @@
+#include "db/sources/measurement/definitions.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+
+enum { MAX_MODULE_NUMBER = 65535 };
+
+struct reading {
+    struct definitions *definitions;
+    struct binaries *binaries;
+    struct merge *merge;
+    uint32_t *modules; /* the binary plus one, by the log's number */
+    size_t module_capacity;
+};
+
+static bool read_metric(struct reading *reading, struct cursor *in)
+{
+    const uint64_t number = cursor_varint(in), decimals = cursor_varint(in),
+                   flags = cursor_varint(in);
+    struct metric metric = { .decimals = (unsigned)decimals };
+    metric.name = cursor_string(in);
+    metric.unit = cursor_string(in);
+    metric.description = cursor_string(in);
+    if (in->failed || number >= LOG_MAX_METRICS || decimals > MAX_DECIMALS)
+        return false;
+    reading->definitions->metrics[number] =
+        (struct log_metric){ metric, flags, merge_metric(reading->merge, &metric) };
+    return true;
+}
+
+static bool read_module(struct reading *reading, struct cursor *in)
+{
+    const uint64_t number = cursor_varint(in);
+    const char *id = cursor_string(in), *path = cursor_string(in);
+    if (in->failed || number > MAX_MODULE_NUMBER || strchr(id, '/'))
+        return false;
+    reading->modules = memory_grow(reading->modules, &reading->module_capacity, number + 1,
+                                   sizeof *reading->modules);
+    reading->modules[number] = binaries_add(reading->binaries, id, path) + 1;
+    return true;
+}
+
+static void add_node(struct definitions *definitions, const struct node *node)
+{
+    definitions->nodes = memory_grow(definitions->nodes, &definitions->node_capacity,
+                                     definitions->node_count + 1, sizeof *node);
+    definitions->nodes[definitions->node_count++] = *node;
+}
+
+static bool read_node(struct reading *reading, struct cursor *in)
+{
+    static const char *const markers[] = { [LOG_PARTIAL_STACK] = "<partial stack>",
+                                           [LOG_CUT_STACK] = "<stack too deep>",
+                                           [LOG_NOT_SAMPLED] = "<not sampled>",
+                                           [LOG_STARTING] = "<starting>",
+                                           [LOG_BLOCKED] = BLOCKED_NAME };
+    struct definitions *definitions = reading->definitions;
+    const uint64_t parent = cursor_varint(in), module = cursor_varint(in);
+    struct node node = { .parent = (uint32_t)parent,
+                         .binary = NOT_DEFINED,
+                         .address = cursor_varint(in) };
+    if (in->failed || parent >= definitions->node_count)
+        return false;
+    node.is_partial = definitions->nodes[parent].is_partial;
+    if (module == LOG_MARKER_MODULE && node.address < LENGTH(markers)) {
+        node.name = markers[node.address];
+        node.is_partial |= node.address == LOG_PARTIAL_STACK || node.address == LOG_CUT_STACK;
+    } else if (module == LOG_ANONYMOUS_MODULE) {
+        node.name = "<code outside any file>";
+    } else if (reading->modules && module < reading->module_capacity && reading->modules[module]) {
+        node.binary = reading->modules[module] - 1;
+    } else {
+        return false;
+    }
+    add_node(definitions, &node);
+    return true;
+}
+
+static bool read_thread(struct definitions *definitions, struct cursor *in)
+{
+    const uint32_t thread = (uint32_t)cursor_varint(in);
+    if (in->failed)
+        return false;
+    definitions->threads = memory_grow(definitions->threads, &definitions->thread_capacity,
+                                       definitions->thread_count + 1, sizeof thread);
+    definitions->threads[definitions->thread_count++] = thread;
+    return true;
+}
+
+static bool read_definition(struct reading *reading, uint64_t type, struct cursor *in)
+{
+    switch (type) {
+    case LOG_METRIC:
+        return read_metric(reading, in);
+    case LOG_MODULE:
+        return read_module(reading, in);
+    case LOG_NODE:
+        return read_node(reading, in);
+    case LOG_THREAD:
+        return read_thread(reading->definitions, in);
+    case LOG_NOTE:
+        merge_note(reading->merge, "%s", cursor_string(in));
+        return true;
+    default: /* a later release may add what a reader can do without */
+        return true;
+    }
+}
+
+void definitions_read(struct definitions *definitions, struct log *log, struct log_stream stream,
+                      struct binaries *binaries, struct merge *merge)
+{
+    struct reading reading = { definitions, binaries, merge, NULL, 0 };
+    definitions->node_count = definitions->thread_count = 0;
+    add_node(definitions, &(struct node){ .binary = NOT_DEFINED });
+    struct log_reader reader = log_read(log, stream);
+    struct cursor fields;
+    for (uint64_t type; log_next_definition(&reader, &type, &fields);) {
+        if (!read_definition(&reading, type, &fields)) {
+            log->is_damaged = true;
+            break;
+        }
+    }
+    free(reading.modules);
+}
+
+const struct log_metric *definitions_metric(const struct definitions *definitions, uint64_t metric)
+{
+    return metric < LOG_MAX_METRICS && definitions->metrics[metric].metric.name
+               ? &definitions->metrics[metric]
+               : NULL;
+}
+
+void definitions_free(struct definitions *definitions)
+{
+    free(definitions->nodes);
+    free(definitions->threads);
+}

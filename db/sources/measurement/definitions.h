@@ -1,0 +1,39 @@
+/* The definitions of one stream of a log, in the merge's and the binaries' numbers. */
+#ifndef DB_SOURCES_MEASUREMENT_DEFINITIONS_H
+#define DB_SOURCES_MEASUREMENT_DEFINITIONS_H
+
+#include "db/sources/measurement/binaries.h"
+#include "db/sources/measurement/log.h"
+
+#define BLOCKED_NAME "<blocked>"
+#define NOT_DEFINED UINT32_MAX
+
+struct node {
+    uint32_t parent;
+    uint32_t binary; /* NOT_DEFINED for a frame that has only a name */
+    uint64_t address;
+    const char *name;
+    bool is_partial; /* its stack did not reach the start */
+};
+
+/* Start zeroed, and use for the streams of one log in order: the first has the metrics. */
+struct definitions {
+    struct log_metric {
+        struct metric metric; /* with a name if it is defined; the strings are in the log */
+        uint64_t flags;
+        uint32_t number; /* the merge's */
+    } metrics[LOG_MAX_METRICS];
+    struct node *nodes; /* 0 is the root */
+    size_t node_count, node_capacity;
+    uint32_t *threads; /* their numbers, in the order in which they used the stream */
+    size_t thread_count, thread_capacity;
+};
+
+/* NULL unless it is defined. */
+const struct log_metric *definitions_metric(const struct definitions *definitions, uint64_t metric);
+/* Also gives the merge the metrics and notes. Reading a stream twice adds nothing new. */
+void definitions_read(struct definitions *definitions, struct log *log, struct log_stream stream,
+                      struct binaries *binaries, struct merge *merge);
+void definitions_free(struct definitions *definitions);
+
+#endif

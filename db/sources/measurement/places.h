@@ -1,0 +1,29 @@
+/* Turns the addresses of a call stack into contexts: functions, inlined calls, loops and lines. */
+#ifndef DB_SOURCES_MEASUREMENT_PLACES_H
+#define DB_SOURCES_MEASUREMENT_PLACES_H
+
+#include "db/sources/measurement/binaries.h"
+
+struct places;
+struct place;
+
+/* A frame of a stack, once it is in the tree. A zeroed one is the root. */
+struct position {
+    uint32_t context; /* the innermost function, inlined call or loop at its address */
+    const struct place *place;
+};
+
+/* The binaries have their outlines, and outlive the result. The run began at `start_real`. */
+struct places *places_create(struct merge *merge, const struct binaries *binaries,
+                             uint64_t start_real);
+void places_destroy(struct places *places);
+
+/* The frame at an address that `caller` called. */
+struct position places_enter(struct places *places, struct position caller, uint32_t binary,
+                             uint64_t address);
+/* A frame that stands for no code. */
+struct position places_enter_named(struct places *places, struct position caller, const char *name);
+/* The context that takes cost measured in the frame itself. */
+uint32_t places_leaf(struct places *places, struct position position);
+
+#endif
