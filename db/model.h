@@ -53,6 +53,9 @@ struct context {
     uint32_t call_file, call_line; /* for frames */
 };
 
+/* Where a source tells them apart, the first threads' frames lie below one of this name. */
+#define MAIN_THREAD_FRAME "<main thread>"
+
 enum { NO_RANK = -1 };
 
 struct thread {

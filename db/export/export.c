@@ -1,5 +1,6 @@
 #include "db/export/export.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -80,9 +81,13 @@ static bool write_to(struct export *export, const struct exporter *exporter, int
 
 static bool check_folder(const char *path, struct error *err)
 {
-    struct file_list entries = { 0 };
-    const bool is_free = !file_exists(path) || (file_list(&entries, path, err) && !entries.count);
-    file_list_free(&entries);
+    DIR *folder = opendir(path);
+    size_t entries = 0; /* with . and .. */
+    while (folder && readdir(folder))
+        entries++;
+    const bool is_free = folder ? entries <= 2 : !file_exists(path);
+    if (folder)
+        closedir(folder);
     return is_free ||
            error_set(err, "%s: exists, so it is left alone; remove it, or name another with -o",
                      path);

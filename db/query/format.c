@@ -128,7 +128,11 @@ size_t format_name(struct buffer *out, const char *name, size_t width)
 {
     struct buffer shorter = { 0 };
     buffer_printf(&shorter, "%s", name);
-    if (text_width(name) > width)
+    const char *module = strrchr(name, '['); /* HPCToolkit ends a name with " [MODULE]" */
+    if (text_width(name) > width && module && module > name && module[-1] == ' ' &&
+        path_has_suffix(name, "]"))
+        shorter.size = (size_t)(module - 1 - name);
+    if (text_width(buffer_text(&shorter)) > width)
         collapse(&shorter, '<', '>');
     if (text_width(buffer_text(&shorter)) > width)
         collapse(&shorter, '(', ')');
@@ -165,7 +169,7 @@ static void describe_place(const struct view *view, const struct row *row,
         buffer_printf(place, " %s:%" PRIu32, path_base(label->file), label->line);
     else if (row->parent->kind != KIND_FILE && *label->module &&
              !names_module(label->name, label->module))
-        buffer_printf(place, " [%s]", label->module);
+        buffer_printf(place, *label->module == '[' ? " %s" : " [%s]", label->module);
 }
 
 void format_row(struct view *view, const struct row *row, size_t width, struct buffer *name,

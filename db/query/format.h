@@ -19,7 +19,7 @@ const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole
 /* Any cell but one of text, briefly. */
 const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell);
 
-/* Appends a name in at most `width` columns, giving up template and function arguments first. */
+/* Appends a name in at most `width` columns, giving up its module and its arguments first. */
 size_t format_name(struct buffer *out, const char *name, size_t width);
 
 /*

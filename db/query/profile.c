@@ -165,7 +165,7 @@ static bool check_time(struct profile *profile, const struct selection *selectio
         const struct range trace = database_trace(profile->db, thread);
         const struct range values = database_thread_values(profile->db, thread);
         if (profile->selected[thread] && trace.start == trace.end && values.start < values.end &&
-            overview->trace_kind == TRACE_OF_COSTS)
+            (overview->trace_kind == TRACE_OF_COSTS || !overview->trace_records))
             return error_set(err,
                              "%s no trace, so a time range cannot be selected; measure with -t",
                              overview->trace_records ? "some threads have" : "the run has");
@@ -281,4 +281,15 @@ uint64_t profile_exclusive(struct profile *profile, uint32_t metric, uint32_t co
         at = next;
     }
     return cost;
+}
+
+uint32_t profile_main_context(struct profile *profile)
+{
+    struct database *db = profile->db;
+    for (uint32_t at = 1; at < profile->overview.contexts; at = database_context_end(db, at)) {
+        const uint32_t name = database_scope(db, database_context(db, at).scope).name;
+        if (strcmp(database_string(db, name), MAIN_THREAD_FRAME) == 0)
+            return profile_inclusive(profile, 0, at) ? at : 0;
+    }
+    return 0;
 }

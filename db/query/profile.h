@@ -38,6 +38,9 @@ uint64_t profile_inclusive(struct profile *profile, uint32_t metric, uint32_t co
 /* A frame's cost without its real and inlined callees; a loop's also without its inner loops. */
 uint64_t profile_exclusive(struct profile *profile, uint32_t metric, uint32_t context);
 
+/* The context of MAIN_THREAD_FRAME, or else the root: where to look first. */
+uint32_t profile_main_context(struct profile *profile);
+
 /* Gives a thread's values in the selected time. A context and a metric may come more than once. */
 typedef void value_visitor(void *state, uint32_t thread, struct value value);
 void profile_visit_values(struct profile *profile, uint32_t thread, value_visitor *visit,

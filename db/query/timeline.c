@@ -1,6 +1,5 @@
 #include "db/query/timeline.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,15 +8,13 @@
 #include "db/query/stretches.h"
 #include "db/store/database.h"
 
-enum { QUIET_RATIO = 100, FAINT_RATIO = 10, DOMINANT_PERCENT = 85 };
+enum { FAINT_RATIO = 10, DOMINANT_PERCENT = 85 };
 
 struct timeline {
     struct profile *profile;
     struct database *db;
     uint32_t context_count;
-    uint32_t *lanes; /* threads */
-    size_t lane_count, hidden_count;
-    bool many_ranks, many_threads, many_processes;
+    struct lanes lanes;
 
     /* By context: its innermost frame, how many frames it has, and its frame at `shown_depth`. */
     uint32_t *frames, *frame_counts, *shown;
@@ -64,38 +61,6 @@ static void tally_free(struct tally *tally)
     free(tally->times);
 }
 
-static void choose_lanes(struct timeline *timeline, bool all_threads)
-{
-    const struct overview *overview = profile_overview(timeline->profile);
-    /* Where the metrics say nothing of the trace, they cannot tell which threads are quiet. */
-    const bool hides = !all_threads && overview->trace_kind == TRACE_OF_COSTS;
-    uint64_t busiest = 0;
-    for (uint32_t thread = 0; thread < overview->threads; thread++) {
-        const uint64_t total = profile_thread_total(timeline->profile, thread, 0);
-        busiest = total > busiest ? total : busiest;
-    }
-    timeline->lanes = memory_new(overview->threads, sizeof *timeline->lanes);
-    struct thread previous = { 0 };
-    for (uint32_t i = 0; i < overview->threads; i++) {
-        const struct range trace = database_trace(timeline->db, i);
-        if (trace.end - trace.start < 2 || !profile_has_thread(timeline->profile, i) ||
-            database_trace_record(timeline->db, trace.start).time ==
-                database_trace_record(timeline->db, trace.end - 1).time)
-            continue;
-        if (hides && profile_thread_total(timeline->profile, i, 0) < busiest / QUIET_RATIO) {
-            timeline->hidden_count++;
-            continue;
-        }
-        const struct thread thread = database_thread(timeline->db, i);
-        timeline->many_threads |= thread.number > 0;
-        timeline->many_processes |=
-            timeline->lane_count && thread.rank == previous.rank && thread.pid != previous.pid;
-        timeline->lanes[timeline->lane_count++] = i;
-        previous = thread;
-    }
-    timeline->many_ranks = overview->ranks > 1;
-}
-
 struct timeline *timeline_create(struct profile *profile, bool all_threads)
 {
     const uint32_t count = (uint32_t)profile_overview(profile)->contexts;
@@ -107,7 +72,6 @@ struct timeline *timeline_create(struct profile *profile, bool all_threads)
                                    .frame_counts = memory_new(count, sizeof(uint32_t)),
                                    .shown = memory_new(count, sizeof(uint32_t)),
                                    .shown_depth = UINT32_MAX };
-    choose_lanes(timeline, all_threads);
     for (uint32_t at = 1; at < count; at++) {
         const struct context context = database_context(timeline->db, at);
         const bool is_frame = kind_is_frame(context.kind);
@@ -116,6 +80,7 @@ struct timeline *timeline_create(struct profile *profile, bool all_threads)
         if (timeline->frame_counts[at] > timeline->deepest + 1)
             timeline->deepest++;
     }
+    lanes_choose(&timeline->lanes, profile, all_threads);
     return timeline;
 }
 
@@ -123,26 +88,16 @@ void timeline_destroy(struct timeline *timeline)
 {
     if (!timeline)
         return;
-    free(timeline->lanes);
+    lanes_free(&timeline->lanes);
     free(timeline->frames);
     free(timeline->frame_counts);
     free(timeline->shown);
     free(timeline);
 }
 
-size_t timeline_lanes(const struct timeline *timeline)
+const struct lanes *timeline_lanes(const struct timeline *timeline)
 {
-    return timeline->lane_count;
-}
-
-uint32_t timeline_lane_thread(const struct timeline *timeline, size_t lane)
-{
-    return timeline->lanes[lane];
-}
-
-size_t timeline_hidden_threads(const struct timeline *timeline)
-{
-    return timeline->hidden_count;
+    return &timeline->lanes;
 }
 
 uint32_t timeline_deepest(const struct timeline *timeline)
@@ -155,44 +110,6 @@ const char *timeline_function_name(struct timeline *timeline, uint32_t function)
     if (function == TIMELINE_IDLE)
         return "not running";
     return database_string(timeline->db, database_scope(timeline->db, function).name);
-}
-
-static void describe_thread(struct database *db, const struct thread *thread, struct buffer *out)
-{
-    buffer_printf(out, "%s %" PRIu32, thread->is_gpu_stream ? "GPU" : "thread", thread->number);
-    if (thread->program)
-        buffer_printf(out, " of %s", database_string(db, thread->program));
-    struct buffer details = { 0 };
-    if (thread->label)
-        buffer_printf(&details, " %s,", database_string(db, thread->label));
-    if (thread->pid)
-        buffer_printf(&details, " pid %" PRIu32, thread->pid);
-    if (thread->host)
-        buffer_printf(&details, " on %s", database_string(db, thread->host));
-    if (details.size)
-        buffer_printf(out, " (%.*s)", (int)details.size - 1 - (!thread->pid && !thread->host),
-                      buffer_text(&details) + 1);
-    buffer_free(&details);
-}
-
-void timeline_lane_name(struct timeline *timeline, size_t lane, bool full, struct buffer *out)
-{
-    const struct thread thread = database_thread(timeline->db, timeline->lanes[lane]);
-    const char *program = database_string(timeline->db, thread.program);
-    const bool has_rank = timeline->many_ranks && thread.rank != NO_RANK;
-    if (has_rank)
-        buffer_printf(out, "rank %" PRId32 "%s", thread.rank, full ? ", " : "");
-    if (full) {
-        describe_thread(timeline->db, &thread, out);
-        return;
-    }
-    const bool has_process = timeline->many_processes || (timeline->many_ranks && !has_rank);
-    if (has_process)
-        buffer_printf(out, "%s%s", has_rank ? " " : "", program);
-    if (!has_rank && !has_process)
-        buffer_printf(out, "%s %" PRIu32, thread.is_gpu_stream ? "GPU" : "thread", thread.number);
-    else if (timeline->many_threads)
-        buffer_printf(out, ".%" PRIu32 "%s", thread.number, thread.is_gpu_stream ? " GPU" : "");
 }
 
 /* Makes `shown` hold each context's function at `depth`. */
@@ -233,7 +150,8 @@ static uint32_t hottest_callee(struct timeline *timeline, uint32_t caller, uint6
 
 uint32_t timeline_telling_depth(struct timeline *timeline)
 {
-    uint32_t depth = UINT32_MAX, frame = 0;
+    const uint32_t top = profile_main_context(timeline->profile);
+    uint32_t depth = UINT32_MAX, frame = top;
     uint64_t cost;
     for (uint32_t callee; (callee = hottest_callee(timeline, frame, &cost)); frame = callee) {
         const double share = (double)cost / (double)profile_inclusive(timeline->profile, 0, frame);
@@ -241,7 +159,7 @@ uint32_t timeline_telling_depth(struct timeline *timeline)
         /* Threads differ in their first frames, and processes before main, without any phases. */
         if (strcmp(timeline_function_name(timeline, function), "main") == 0)
             depth = UINT32_MAX;
-        else if (depth == UINT32_MAX && frame && share * 100 < DOMINANT_PERCENT)
+        else if (depth == UINT32_MAX && frame != top && share * 100 < DOMINANT_PERCENT)
             depth = timeline->frame_counts[callee] - 1;
     }
     return depth != UINT32_MAX ? depth : frame ? timeline->frame_counts[frame] - 1 : 0;
@@ -266,7 +184,7 @@ struct window window_cell(const struct window *window, size_t row, size_t rows, 
 static struct stretches lane_stretches(struct timeline *timeline, size_t lane,
                                        const struct window *window)
 {
-    return stretches_of(timeline->profile, timeline->lanes[lane], window->from, window->to);
+    return stretches_of(timeline->profile, timeline->lanes.threads[lane], window->from, window->to);
 }
 
 /* Adds a lane's time to `cells`, by column and function. */

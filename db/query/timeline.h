@@ -5,8 +5,7 @@
 #ifndef DB_QUERY_TIMELINE_H
 #define DB_QUERY_TIMELINE_H
 
-#include "common/buffer.h"
-#include "db/query/profile.h"
+#include "db/query/lanes.h"
 
 /* Any other value in a cell is a function. */
 #define TIMELINE_NOTHING 0 /* no thread of the row existed then */
@@ -14,16 +13,11 @@
 
 struct timeline;
 
-/* Without `all_threads`, leaves out those that have under 1% of the busiest one's cost. */
+/* `all_threads` is for lanes_choose. */
 struct timeline *timeline_create(struct profile *profile, bool all_threads);
 void timeline_destroy(struct timeline *timeline);
 
-/* One lane for each traced thread. */
-size_t timeline_lanes(const struct timeline *timeline);
-size_t timeline_hidden_threads(const struct timeline *timeline);
-uint32_t timeline_lane_thread(const struct timeline *timeline, size_t lane);
-/* Appends a name as short as the run allows, or a full description. */
-void timeline_lane_name(struct timeline *timeline, size_t lane, bool full, struct buffer *out);
+const struct lanes *timeline_lanes(const struct timeline *timeline);
 
 /* Depth counts real and inlined frames from 0. A shorter stack shows its innermost frame. */
 uint32_t timeline_deepest(const struct timeline *timeline);

@@ -158,6 +158,17 @@ struct row *view_hot_child(struct view *view, struct row *row)
     return row_hottest_child(view, row);
 }
 
+struct row *view_main_row(struct view *view)
+{
+    const uint32_t context = view->type == &top_down_view ? profile_main_context(view->profile) : 0;
+    size_t count = 0;
+    struct row *const *rows = context ? view_children(view, view->root, &count) : NULL;
+    for (size_t i = 0; i < count; i++)
+        if (rows[i]->subject == context)
+            return rows[i];
+    return view->root;
+}
+
 static void walk_push(struct walk *walk, struct row *row)
 {
     walk->pending = memory_grow(walk->pending, &walk->capacity, walk->count + 1, sizeof row);

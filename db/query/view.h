@@ -107,6 +107,9 @@ uint64_t view_weight(const struct view *view, const struct row *row);
 /* The next row on the hot path: the costliest child, if it has half of the row's cost. */
 struct row *view_hot_child(struct view *view, struct row *row);
 
+/* In top-down, the row of the main threads if others have their own; or else the root. */
+struct row *view_main_row(struct view *view);
+
 /* Visits the rows below and including `top` in pre-order, without recursion. */
 struct walk {
     struct view *view;

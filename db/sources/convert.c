@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 #include <utime.h>
 
 #include "common/cli.h"
@@ -84,7 +85,7 @@ static void remove_outdated(const char *cache, const char *entry)
 static struct database *convert(struct build *build, const char *folder, const char *entry,
                                 struct error *err)
 {
-    char *target = path_join(folder, "tview");
+    char *target = memory_printf("%s/tview-%ld", folder, (long)getpid());
     const struct source_options options = { .jobs = cli_default_jobs() };
     struct draft draft;
     struct database *db = NULL;

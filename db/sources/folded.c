@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/cli.h"
 #include "common/intern.h"
 #include "common/memory.h"
 #include "db/sources/site.h"
@@ -73,10 +74,15 @@ static bool add_line(struct folded *folded, uint32_t input, char *line, struct s
     if (word == line || !parse_count(word, &count)) {
         const size_t length = strlen(line),
                      cut = length > QUOTED_LENGTH ? length - QUOTED_LENGTH : 0;
-        return stream_reject(stream, err,
-                             "'%s%s' is not a stack and a count\n"
-                             "a line of folded stacks reads like 'main;solve;dot 42'",
-                             cut ? ".." : "", line + cut);
+        stream_reject(stream, err,
+                      "'%s%s' is not a stack and a count\n"
+                      "a line of folded stacks reads like 'main;solve;dot 42'",
+                      cut ? ".." : "", line + cut);
+        if (!folded->keys.count)
+            error_append(err,
+                         "\nnor is it in any other format that is known; to record a run: %s ./app",
+                         cli_measure);
+        return false;
     }
     if ((folded->total += count) / COUNT_UNIT > UINT64_MAX)
         return stream_reject(stream, err, "the counts add up to more than 64 bits hold");

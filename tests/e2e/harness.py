@@ -1,5 +1,6 @@
 """Runs the real commands and builds the programs they are tried on."""
 
+import collections
 import csv
 import functools
 import io
@@ -8,6 +9,7 @@ import os
 import shutil
 import subprocess
 import time
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -45,6 +47,21 @@ def unavailable(reason):
     if os.environ.get("TVIEW_REQUIRE_ALL"):
         pytest.fail(reason)
     pytest.skip(reason)
+
+
+def real_database(name):
+    """One that HPCToolkit wrote. They are not ours to distribute, so they are optional."""
+    if not os.environ.get("TVIEW_DATABASES"):
+        pytest.skip("TVIEW_DATABASES does not name a folder of HPCToolkit databases")
+    return Path(os.environ["TVIEW_DATABASES"]) / name
+
+
+def refusal(*inputs, **options):
+    """The message with which `db build` refuses its input, after which nothing may be left."""
+    before = set(os.listdir())
+    result = run("db", "build", *inputs, status=1, **options)
+    assert result.stdout == "" and set(os.listdir()) == before
+    return result.stderr
 
 
 @functools.lru_cache(maxsize=None)
@@ -90,6 +107,16 @@ def paths(table):
     for row in table:
         names[int(row["depth"]):] = [row["name"]]
         yield tuple(names[1:]), row
+
+
+def own_costs(metric, *options):
+    """The exclusive cost of each path of frames that has any, exactly."""
+    costs, frames = collections.Counter(), [()]
+    for row in report("top-down", *options)[1:]:
+        depth, is_frame = int(row["depth"]), row["kind"] in ("function", "inline")
+        frames[depth:] = [frames[depth - 1] + (row["name"],) * is_frame]
+        costs[frames[depth]] += Decimal(row[f"{metric} (E)"]) * is_frame
+    return dict(+costs)
 
 
 def profile(*arguments, **options):

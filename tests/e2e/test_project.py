@@ -10,6 +10,7 @@ import pytest
 from harness import BUILD, ROOT, need, program, run
 
 COMMANDS = ["measure", "struct", "db", "tview"]
+DB_COMMANDS = ["build", "info", "report", "export", "check"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -25,7 +26,7 @@ def test_the_man_page_is_valid_and_names_every_option(command):
     page = ROOT / "man" / f"{command}.1"
     run("mandoc", "-Tlint", page)
     text = re.sub(".\b", "", run("mandoc", "-Tascii", "-Owidth=999", page).stdout)
-    parts = [[]] + [[part] for part in ("build", "info", "report", "check") if command == "db"]
+    parts = [[]] + [[part] for part in DB_COMMANDS if command == "db"]
     for part in parts:
         for option in re.findall(r"--[a-z-]+", run(command, *part, "--help").stdout):
             assert option in text

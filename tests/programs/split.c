@@ -1,4 +1,7 @@
-/* Splits its time between functions, loops and an inlined call, and prints what each part took. */
+/*
+ * Splits its time between functions, loops and an inlined call, and prints what each part took. The
+ * parts run by the clock, so that their order by cost holds on a machine whose speed changes.
+ */
 #include <stdio.h>
 
 #include "work.h"
@@ -16,20 +19,20 @@ static inline __attribute__((always_inline)) uint64_t mix(uint64_t x, long steps
 NOINLINE static uint64_t heavy(uint64_t x, long steps)
 {
     double start = cpu_seconds();
-    for (long round = 0; round < steps / 25000; round++) { /* outer loop */
-        for (long i = 0; i < steps * 4; i++)               /* inner loop */
-            STEP(x);                                       /* inner body */
+    while (cpu_seconds() < start + 0.44) {   /* outer loop */
+        for (long i = 0; i < steps * 4; i++) /* inner loop */
+            STEP(x);                         /* inner body */
         sink = x;
     }
     in_nest = cpu_seconds() - start;
     start = cpu_seconds();
-    for (long round = 0; round < steps / 25000; round++) { /* calling loop */
-        x = mix(x, steps * 2);                             /* mix call */
+    while (cpu_seconds() < start + 0.18) { /* calling loop */
+        x = mix(x, steps * 2);             /* mix call */
         sink = x;
     }
     in_inlined = cpu_seconds() - start;
     start = cpu_seconds();
-    for (long i = 0; i < steps * 40; i++) /* second loop */
+    for (long i = 0; i % steps || cpu_seconds() < start + 0.1; i++) /* second loop */
         STEP(x);
     sink = x;
     in_second = cpu_seconds() - start;
@@ -39,7 +42,7 @@ NOINLINE static uint64_t heavy(uint64_t x, long steps)
 NOINLINE static uint64_t light(uint64_t x, long steps)
 {
     const double start = cpu_seconds();
-    for (long i = 0; i < steps * 120; i++) /* light loop */
+    for (long i = 0; i % steps || cpu_seconds() < start + 0.28; i++) /* light loop */
         STEP(x);
     sink = x;
     in_light = cpu_seconds() - start;

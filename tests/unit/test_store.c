@@ -9,7 +9,7 @@
 #include "db/store/column_writer.h"
 #include "tests/unit/support.h"
 
-enum { SHAPES = 5, CODINGS = CODING_ALL + 1, ROWS = 2 * CHUNK_ROWS + 1 };
+enum { SHAPES = 6, CODINGS = CODING_ALL + 1, ROWS = 2 * CHUNK_ROWS + 1 };
 
 static uint64_t make_value(int shape, uint64_t previous, uint64_t *seed)
 {
@@ -22,6 +22,8 @@ static uint64_t make_value(int shape, uint64_t previous, uint64_t *seed)
         return random_next(seed);
     case 3:
         return UINT64_MAX - random_below(seed, 400);
+    case 4:
+        return previous + UINT64_C(1000) * random_below(seed, 50) - 20000;
     default:
         return random_below(seed, 100) ? 7 : random_next(seed);
     }
@@ -39,7 +41,7 @@ static void columns_give_back_what_was_written(void **state)
     for (int i = 0; i < SHAPES * CODINGS; i++) {
         uint64_t *shape = values[i / CODINGS];
         struct new_column *column =
-            column_writer_add(writer, (char[]){ (char)('a' + i), 0 }, (unsigned)i % CODINGS);
+            column_writer_add(writer, (char[]){ (char)('A' + i), 0 }, (unsigned)i % CODINGS);
         for (size_t row = 0; row < ROWS; row++) {
             if (i % CODINGS == 0)
                 shape[row] = make_value(i / CODINGS, row ? shape[row - 1] : 0, &seed);
@@ -51,12 +53,12 @@ static void columns_give_back_what_was_written(void **state)
 
     struct column_file *file = column_file_open(path, &err);
     for (int i = 0; i < SHAPES * CODINGS; i++) {
-        struct column *column = column_file_find(file, (char[]){ (char)('a' + i), 0 });
+        struct column *column = column_file_find(file, (char[]){ (char)('A' + i), 0 });
         assert_int_equal(column->rows, ROWS);
         for (size_t row = ROWS; row-- > 0;)
             assert_int_equal(column_get(column, row), values[i / CODINGS][row]);
     }
-    struct column *rising = column_file_find(file, "f");
+    struct column *rising = column_file_find(file, (char[]){ 'A' + CODINGS + CODING_DELTA, 0 });
     for (int round = 0; round < 300; round++) {
         const uint64_t from = random_below(&seed, ROWS), wanted = random_below(&seed, ROWS + 500);
         const uint64_t to = from + random_below(&seed, ROWS + 1 - (uint32_t)from);

@@ -65,7 +65,7 @@ static void cells_and_shares_match_a_full_count(void **state)
         random_run_create(&run, round);
         struct profile *profile = scratch_open(&run.scratch);
         struct timeline *timeline = timeline_create(profile, true);
-        assert_int_equal(timeline_lanes(timeline), RUN_RANKS);
+        assert_int_equal(timeline_lanes(timeline)->count, RUN_RANKS);
         for (int i = 0; i < 30; i++) {
             struct window window = { .from = random_below(&seed, 600),
                                      .first_lane = random_below(&seed, 2),

@@ -35,6 +35,7 @@ static void *create(const struct pane_type *type, struct workspace *workspace)
     if (pane->tree.view->type->shows_callers) {
         tree_move(&pane->tree, 1);
     } else {
+        tree_show(&pane->tree, view_main_row(pane->tree.view));
         tree_follow_hot_path(&pane->tree);
         pane->tree.history_count = 0;
     }

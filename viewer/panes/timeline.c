@@ -28,7 +28,7 @@ struct timeline_pane {
 static int lane_label_width(struct timeline *timeline, size_t lane)
 {
     struct buffer name = { 0 };
-    timeline_lane_name(timeline, lane, false, &name);
+    lanes_name(timeline_lanes(timeline), lane, false, &name);
     const int width = (int)text_width(buffer_text(&name));
     buffer_free(&name);
     return width < WIDEST_LABEL ? width : WIDEST_LABEL;
@@ -40,7 +40,7 @@ static void load(struct timeline_pane *pane)
     timeline_destroy(pane->timeline);
     picture_free(&pane->picture);
     struct timeline *timeline = pane->timeline = timeline_create(profile, pane->all_threads);
-    const size_t lanes = timeline_lanes(timeline);
+    const size_t lanes = timeline_lanes(timeline)->count;
     const struct viewport old = pane->port;
     if (!lanes)
         return;
@@ -103,7 +103,7 @@ static void draw_heading(const struct timeline_pane *pane, struct area area)
 {
     const struct viewport *port = &pane->port;
     const uint64_t step = (port->window.to - port->window.from) / port->columns;
-    const size_t hidden = timeline_hidden_threads(pane->timeline);
+    const size_t hidden = timeline_lanes(pane->timeline)->hidden_count;
     char from[FORMAT_SIZE], to[FORMAT_SIZE], whole[FORMAT_SIZE];
     struct pen pen = pen_at(area, 0, STYLE_PLAIN);
     pen_printf(&pen, STYLE_STRONG, " depth %" PRIu32, port->window.depth);
@@ -128,7 +128,7 @@ static void draw_lanes(struct timeline_pane *pane, struct area area, int spacing
     for (size_t row = 0; row < port->rows; row++) {
         const struct window lanes = viewport_cell(port, row, 0);
         struct buffer name = { 0 };
-        timeline_lane_name(pane->timeline, lanes.first_lane, false, &name);
+        lanes_name(timeline_lanes(pane->timeline), lanes.first_lane, false, &name);
         struct pen pen = pen_at(area, ((int)row + 1) * spacing - 1, STYLE_PLAIN);
         pen_write(&pen, STYLE_STRONG, row == cursor_row ? ">" : " ");
         pen_field(&pen, row == cursor_row ? STYLE_STRONG : STYLE_PLAIN, buffer_text(&name),
@@ -145,7 +145,7 @@ static void draw_lanes(struct timeline_pane *pane, struct area area, int spacing
 static void draw_tracks(struct timeline_pane *pane, struct area *area, int rows)
 {
     const struct viewport *port = &pane->port;
-    const uint32_t thread = timeline_lane_thread(pane->timeline, port->lane);
+    const uint32_t thread = timeline_lanes(pane->timeline)->threads[port->lane];
     struct chart chart;
     for (size_t i = 0;
          2 * (int)i + 2 <= rows && chart_create(&chart, pane->workspace->profile, thread, i,
@@ -233,7 +233,7 @@ static void draw_details(struct timeline_pane *pane, struct area area)
     const struct area legend = area_take_left(&area, area.width / 2);
     char time[FORMAT_SIZE];
     struct buffer lane = { 0 };
-    timeline_lane_name(pane->timeline, cell.first_lane, area.width > 70, &lane);
+    lanes_name(timeline_lanes(pane->timeline), cell.first_lane, area.width > 70, &lane);
     if (cell.lane_count > 1)
         buffer_printf(&lane, " and %zu more", cell.lane_count - 1);
     pen_field(&pen, STYLE_PLAIN, " share of the time shown", legend.width, CUT_END);

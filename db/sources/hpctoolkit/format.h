@@ -2,6 +2,8 @@
 #ifndef DB_SOURCES_HPCTOOLKIT_FORMAT_H
 #define DB_SOURCES_HPCTOOLKIT_FORMAT_H
 
+#include "db/model.h"
+
 #define HPC_MAGIC "HPCTOOLKIT"
 
 struct hpc_file_type {
@@ -57,7 +59,7 @@ enum { HPC_IS_COPIED = 1, HPC_IS_SUMMARY = 1, HPC_IS_PHYSICAL = 1, HPC_COMBINE_S
 /* Our frames for the entry points, by type. */
 #define HPC_ENTRY_FRAMES                                                                           \
     {                                                                                              \
-        "<partial stack>", "<main thread>", "<application thread>"                                 \
+        "<partial stack>", MAIN_THREAD_FRAME, "<application thread>"                               \
     }
 /* Copies of source files lie below this folder, by their absolute paths. */
 #define HPC_COPIES "src"

@@ -13,6 +13,8 @@
 #define NOISE 1e-11
 #define LARGEST_TOTAL 1e18
 
+enum { FINEST_CLOCK = 9 }; /* decimals; values that need more come from a division */
+
 void hpc_tree_init(struct hpc_tree *tree, struct merge *merge)
 {
     *tree = (struct hpc_tree){ .merge = merge };
@@ -130,8 +132,10 @@ static int compare_metrics(const void *left, const void *right)
 /* Under a name of its own, since the merge would add up two metrics of one name. */
 static void declare(struct hpc_tree *tree, struct hpc_metric *metric, struct string_table *names)
 {
-    while (metric->decimals && scaled(metric->bound, metric->decimals) > LARGEST_TOTAL)
-        metric->decimals--;
+    metric->is_inexact = metric->rounding > 0 || metric->decimals > FINEST_CLOCK;
+    for (; metric->decimals && scaled(metric->bound, metric->decimals) > LARGEST_TOTAL;
+         metric->decimals--)
+        metric->is_inexact = true;
     const uint32_t known = names->count;
     char *name = string_table_add(names, metric->name) == known
                      ? memory_string(metric->name)
@@ -189,13 +193,13 @@ static bool settle(struct hpc_tree *tree, uint32_t node, const struct hpc_metric
     const double slack = (double)balance->own * (metric->rounding + 100 * NOISE);
     /* Early versions have no value for the root. */
     if (node && balance->below > balance->own &&
-        (double)(balance->below - balance->own) > slack + (double)balance->children)
+        (double)(balance->below - balance->own) >
+            slack + (double)(metric->is_inexact ? balance->children : 0))
         return error_set(err, "context %" PRIu32 " has %.9Lg of %s, but those below it have %.9Lg",
                          tree->nodes[node].id, balance->own / scaled(1, metric->decimals),
                          metric->name, balance->below / scaled(1, metric->decimals));
     const uint64_t amount = balance->own > balance->below ? balance->own - balance->below : 0;
-    const bool is_inexact = metric->rounding > 0 || metric->decimals > 9;
-    if (amount && !(balance->children && is_inexact && (double)amount <= slack))
+    if (amount && !(balance->children && metric->is_inexact && (double)amount <= slack))
         merge_value(tree->merge,
                     &(struct value){ hpc_tree_leaf(tree, node), metric->number, amount });
     return true;

@@ -30,7 +30,7 @@ struct hpc_metric {
     /* Private. */
     unsigned decimals;
     double bound; /* on its total */
-    bool has_negatives;
+    bool has_negatives, is_inexact;
     uint32_t number; /* in the merge */
 };
 

@@ -14,6 +14,8 @@
 #include "db/sources/perf/script.h"
 
 #define PERF_MAGIC "PERFILE2"
+/* With any -F, perf drops the frames of tracepoints unless they are asked for. */
+#define FIELDS "+pid,+period,+ip,+sym,+dso"
 
 enum { MESSAGE_SIZE = 400 };
 
@@ -55,7 +57,7 @@ static int start_perf(const char *path, int output, int messages, pid_t *child)
 {
     char *input = memory_printf("--input=%s", path);
     char *const words[] = { "perf", "script", input, "--header", "--ns", "--show-lost-events",
-                            "-F",   "+pid",   NULL };
+                            "-F",   FIELDS,   NULL };
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);

@@ -11,7 +11,7 @@
 #define BLANKS " \t"
 
 /* A command has at most 15 characters, so the fields lie within the first words. */
-enum { MOST_WORDS = 16, LONGEST_NUMBER = 19, LATEST_SECOND = 2000000000 };
+enum { MOST_WORDS = 16, LONGEST_NUMBER = 19, SHORTEST_ADDRESS = 6, LATEST_SECOND = 2000000000 };
 
 struct word {
     char *start;
@@ -165,4 +165,15 @@ bool perf_parse_frame(char *line, struct perf_frame *frame)
     if (offset && strncmp(offset, "+0x", 3) == 0 && !offset[3 + strspn(offset + 3, HEX_DIGITS)])
         *offset = '\0';
     return true;
+}
+
+bool perf_parse_last_frame(char *rest, struct perf_frame *frame)
+{
+    char *last = rest;
+    for (char *at = find_module(rest) ? strchr(rest, ' ') : NULL; at; at = strchr(at + 1, ' ')) {
+        const size_t digits = strspn(at + 1, HEX_DIGITS);
+        if (digits >= SHORTEST_ADDRESS && at[1 + digits] == ' ')
+            last = at;
+    }
+    return perf_parse_frame(last, frame);
 }

@@ -24,5 +24,7 @@ struct perf_frame {
 /* Each changes the line only if it succeeds. */
 bool perf_parse_heading(char *line, struct perf_heading *heading);
 bool perf_parse_frame(char *line, struct perf_frame *frame);
+/* For the rest of a heading, where a tracepoint's arguments may come before the frame. */
+bool perf_parse_last_frame(char *rest, struct perf_frame *frame);
 
 #endif

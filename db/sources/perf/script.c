@@ -115,8 +115,7 @@ static bool begin_sample(struct script *script, const struct perf_heading *headi
     script->sample = perf_samples_begin(&script->samples, heading);
     script->is_in_sample = true;
     struct perf_frame frame;
-    /* What follows a tracepoint's name is its arguments. */
-    script->has_frame_in_heading = perf_parse_frame(heading->rest, &frame);
+    script->has_frame_in_heading = perf_parse_last_frame(heading->rest, &frame);
     if (script->has_frame_in_heading)
         add_frame(script, &frame);
     return true;

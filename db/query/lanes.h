@@ -1,0 +1,25 @@
+/* The threads that a timeline shows, and their names. */
+#ifndef DB_QUERY_LANES_H
+#define DB_QUERY_LANES_H
+
+#include "common/buffer.h"
+#include "db/query/profile.h"
+
+struct lanes {
+    struct profile *profile;
+    uint32_t *threads;
+    size_t count, hidden_count;
+    bool many_threads, many_processes;
+};
+
+/*
+ * One for each traced thread. Without `all_threads`, leaves out the quiet ones: those with under 1%
+ * of the busiest one's cost, or in a trace of states, those but a process's first that spend over
+ * 90% in calls that wait.
+ */
+void lanes_choose(struct lanes *lanes, struct profile *profile, bool all_threads);
+void lanes_free(struct lanes *lanes);
+/* Appends a name as short as the run allows, or a full description. */
+void lanes_name(const struct lanes *lanes, size_t lane, bool full, struct buffer *out);
+
+#endif
