@@ -20,6 +20,8 @@ enum {
     MOST_OWED_NS = 20 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
     MOST_ESTIMATES = 16,
     ALIGNED_PERIODS = 2,
+    TICKS_AT_ONE_STEP = 24,
+    THREADS_THAT_VARY = 16, /* each holds a descriptor */
     RECENT_NS = 250 * 1000 * 1000,
     FIRST_TIMER_NS = 100 * 1000,
     SHORTEST_PERIOD_NS = 20 * 1000,
@@ -43,7 +45,8 @@ static void hand_out(struct sample *sample, uint64_t weight, bool at_once)
     const uint64_t least = sample_least_gap(thread);
     for (size_t i = 0; i < listener_count; i++) {
         const uint64_t owed = thread->ticker.owed[i] += weight;
-        const uint64_t due = at_once ? owed : owed - owed % listeners[i].period;
+        const uint64_t due =
+            at_once || listeners[i].period == period ? owed : owed - owed % listeners[i].period;
         if (sample->context && due && due < least) {
             if (least > 2 * listeners[i].period)
                 process_note_once(NOTE_BACKED_OFF, "very deep stacks were sampled less often than "
@@ -75,7 +78,9 @@ static void start_task_clock(struct ticker *ticker, bool at_usual_period)
 {
     if (counter_has_descriptor(&ticker->task_clock))
         counter_enable(&ticker->task_clock, true);
-    if (at_usual_period)
+    ticker->early_periods = at_usual_period ? ALIGNED_PERIODS + 1 : 0;
+    ticker->step = period;
+    if (at_usual_period && !ticker->varies)
         counter_drop_descriptor(&ticker->task_clock);
 }
 
@@ -101,8 +106,23 @@ static void end_early_period(struct ticker *ticker)
     if (!counter_has_descriptor(&ticker->task_clock) ||
         !counter_set_period(&ticker->task_clock, next))
         restart_task_clock(ticker); /* the program closed it */
-    else if (is_last)
+    else if (is_last && !ticker->varies)
         counter_drop_descriptor(&ticker->task_clock);
+}
+
+/* Any one step is a multiple of some program's cycle. Returns the step to the next tick. */
+static uint64_t vary_step(struct ticker *ticker)
+{
+    static const unsigned thousandths[] = { 1073, 927, 1179, 821, 1031, 969, 1117, 883 };
+    if (++ticker->ticks % TICKS_AT_ONE_STEP)
+        return ticker->step;
+    const size_t turn =
+        ticker->ticks / TICKS_AT_ONE_STEP % (sizeof thousandths / sizeof *thousandths);
+    const uint64_t next = period * thousandths[turn] / 1000;
+    return counter_has_descriptor(&ticker->task_clock) &&
+                   counter_set_period(&ticker->task_clock, next)
+               ? next
+               : ticker->step;
 }
 
 /* The part of what is owed that belongs to the place that this tick interrupted. */
@@ -117,7 +137,8 @@ static uint64_t weigh(const struct ticker *ticker, int64_t difference, uint64_t 
     const uint64_t share = in_kernel + period / 2;
     if (in_kernel)
         return (owed < share ? owed : share) / period * period;
-    return owed > MOST_OWED_NS + 2 * period ? (owed - MOST_OWED_NS) / period * period : period;
+    return owed > MOST_OWED_NS + 2 * period ? (owed - MOST_OWED_NS) / period * period
+                                            : ticker->step;
 }
 
 /*
@@ -131,7 +152,9 @@ static void shed_debt(const struct sample *now, uint64_t allowed)
     for (size_t tried = 0;
          tried < places && (int64_t)now->cpu_time - ticker->charged >= (int64_t)(allowed + period);
          tried++) {
-        const struct kernel_hit *hit = &ticker->in_kernel[ticker->shares_given++ % places];
+        struct kernel_hit *hit = &ticker->in_kernel[ticker->shares_given++ % places];
+        if (hit->node_before && hit->node_before == now->thread->last_node)
+            hit->cpu_time = now->cpu_time; /* the program is still in that phase */
         if (now->cpu_time - hit->cpu_time > RECENT_NS)
             continue;
         struct sample guess = *now;
@@ -162,11 +185,12 @@ static void on_timer(struct thread *thread, const void *context)
     if (!ticker->has_timer || (ticker->task_clock.page && !in_kernel))
         return;
     struct sample sample = sample_at(thread, context);
+    const uint32_t before = thread->last_node;
     tick(&sample, in_kernel);
     if (in_kernel)
         ticker->in_kernel[ticker->kernel_hits++ % KERNEL_PLACES] =
             (struct kernel_hit){ sample.cpu_time, sample.instruction,
-                                 thread->last_node ? sample_node(&sample) : 0 };
+                                 thread->last_node ? sample_node(&sample) : 0, before };
     if (ticker->deferred)
         restart_task_clock(ticker);
     ticker->deferred = false;
@@ -179,13 +203,13 @@ static void on_timer(struct thread *thread, const void *context)
 static struct sample sample_at_tick(struct thread *thread, const void *context, bool is_task_clock)
 {
     struct ticker *ticker = &thread->ticker;
-    const uint64_t now = log_now();
-    const bool estimates =
-        is_task_clock && !sharer && now - ticker->last_time < period + period / 4 &&
-        now - ticker->last_time > period - period / 4 && ++ticker->estimates < MOST_ESTIMATES;
+    const uint64_t now = log_now(), step = ticker->step;
+    const bool estimates = is_task_clock && !sharer && now - ticker->last_time < step + step / 4 &&
+                           now - ticker->last_time > step - step / 4 &&
+                           ++ticker->estimates < MOST_ESTIMATES;
     if (!estimates)
         ticker->estimates = 0;
-    return estimates ? sample_at_times(thread, context, now, ticker->last_tick + period)
+    return estimates ? sample_at_times(thread, context, now, ticker->last_tick + step)
                      : sample_at(thread, context);
 }
 
@@ -193,19 +217,24 @@ static void on_counter(struct thread *thread, const void *context, int fd)
 {
     struct ticker *ticker = &thread->ticker;
     const bool is_task_clock = ticker->task_clock.page && fd == ticker->task_clock.fd;
-    if (is_task_clock && ticker->task_clock.id)
-        end_early_period(ticker); /* at once, since the next period starts only then */
+    uint64_t next_step = ticker->step;
+    /* At once, since the next period starts only when it is set. */
+    if (is_task_clock && ticker->early_periods <= ALIGNED_PERIODS)
+        end_early_period(ticker);
+    else if (is_task_clock && ticker->varies)
+        next_step = vary_step(ticker);
     struct sample sample = sample_at_tick(thread, context, is_task_clock);
     if (sharer)
         sharer(&sample, fd);
     /* Another counter's signal may have swallowed the task clock's. */
     if (!is_task_clock &&
-        (!ticker->task_clock.page || sample.cpu_time - ticker->last_tick < period))
+        (!ticker->task_clock.page || sample.cpu_time - ticker->last_tick < ticker->step))
         return;
     shed_debt(&sample, USUALLY_OWED_NS + period);
     tick(&sample, 0);
     ticker->last_tick = sample.cpu_time;
     ticker->last_time = sample.time;
+    ticker->step = next_step;
 }
 
 static bool on_signal(struct thread *thread, siginfo_t *info, void *context)
@@ -278,6 +307,7 @@ void ticker_attach(struct thread *thread)
     else
         ticker->ticks_user = ticker->ticks_all = 0;
     ticker->kernel_hits = 0;
+    ticker->varies = thread->number < THREADS_THAT_VARY;
     start_timer(ticker, thread->kernel_id);
     const uint64_t first = period - ticker->carried;
     ticker->deferred = ticker->deferred && ticker->has_timer;
@@ -297,7 +327,6 @@ void ticker_start(struct thread *thread, uint64_t since)
     ticker->last_tick = ticker->lasted = start.cpu_time;
     ticker->phase = start.cpu_time - ticker->carried;
     ticker->charged = (int64_t)ticker->phase;
-    ticker->early_periods = 0;
     for (size_t i = 0; i < listener_count; i++)
         listeners[i].call(&start, since < start.cpu_time ? start.cpu_time - since : 0);
     start_task_clock(ticker, !ticker->carried);

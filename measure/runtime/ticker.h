@@ -4,8 +4,11 @@
  * Two clocks tick. The task clock has the rate that was asked for, but is silent while the thread
  * is in the kernel. A CPU-time timer fires only on kernel ticks, but there too, and its signal
  * arrives as the system call returns. The thread's CPU clock keeps the account: each task clock
- * tick is worth one period, and the periods that it missed stay owed until a timer tick finds the
+ * tick is worth its step, and the periods that it missed stay owed until a timer tick finds the
  * thread in the kernel. Where perf_event_open is forbidden, the timer takes all that is owed.
+ *
+ * A clock with a fixed step can lock to a program's own cycle, and see only one phase of it. So the
+ * step keeps changing around the period.
  *
  * A thread that ends leaves its unfinished period to the next one, whose first tick comes that much
  * sooner. So threads shorter than a period are sampled as evenly as one long thread would be.
@@ -21,7 +24,7 @@
 enum { MAX_LISTENERS = 4, KERNEL_PLACES = 16 };
 
 struct ticker {
-    struct counter task_clock; /* has a descriptor only during the shortened early periods */
+    struct counter task_clock; /* has a descriptor only while its period changes */
     int timer;
     bool has_timer;
     bool deferred;      /* the task clock starts only if the thread lives to see the timer */
@@ -31,13 +34,16 @@ struct ticker {
     struct kernel_hit {
         uint64_t cpu_time;
         uintptr_t instruction;
-        uint32_t node;
+        uint32_t node, node_before;
     } in_kernel[KERNEL_PLACES]; /* the latest that the timer found there */
     size_t kernel_hits, shares_given;
     uint64_t last_time;     /* of the task clock's latest tick, on the log's clock */
     unsigned estimates;     /* of the CPU clock, since it was last read */
     uint64_t phase;         /* ticks are due whole periods after this CPU time */
     unsigned early_periods; /* that have ended */
+    uint64_t step;          /* the task clock's period */
+    unsigned ticks;
+    bool varies;
 
     /* These outlast the thread. */
     uint64_t carried; /* the unfinished period */

@@ -132,13 +132,50 @@ def memory() -> None:
     show("LAMMPS' peak memory, MiB added", ours - bare, 8, f"{ours:.1f} against {bare:.1f} MiB")
 
 
+def first_screen(database: str) -> float:
+    """The wall time from starting the viewer on a terminal until its last line is drawn."""
+    ours, theirs = os.openpty()
+    start, screen = time.perf_counter(), b""
+    with subprocess.Popen(["tview", database], stdin=theirs, stdout=theirs,
+                          env={**os.environ, "TERM": "xterm", "LINES": "24", "COLUMNS": "80"}):
+        os.close(theirs)
+        while b"quit" not in screen:
+            screen += os.read(ours, 65536)
+        elapsed = time.perf_counter() - start
+        os.write(ours, b"q")
+    os.close(ours)
+    return elapsed
+
+
+def convert() -> None:
+    def size(folder: str) -> int:
+        return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
+
+    def cold() -> float:
+        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+        return first_screen(original)
+
+    if not os.environ.get("TVIEW_DATABASES"):
+        print("convert: skipped, since TVIEW_DATABASES names no folder of HPCToolkit databases")
+        return
+    original = f"{os.environ['TVIEW_DATABASES']}/lammps-16-ranks"
+    output("db", "build", original)
+    show("HPCToolkit's 16-rank LAMMPS converted, MB", size("database") / 1e6, 0.9,
+         f"{size('database') / size(original):.3f} of the original's {size(original) / 1e6:.1f} MB")
+    first, converted = medians(15, cold, lambda: first_screen("database"))
+    cold()
+    (cached,) = medians(15, lambda: first_screen(original))
+    show("first screen of the unconverted original, s", first, 0.3,
+         f"{first / converted:.1f} times the converted one's; from the cache {cached:.3f} s")
+
+
 def main() -> None:
     if not (shutil.which("lmp") and shutil.which("perf") and MELT.exists()):
         sys.exit("the benchmarks need LAMMPS and perf; run scripts/packages bench")
     os.environ.update(PATH=f"{os.environ['TVIEW_BUILD']}/bin:{os.environ['PATH']}",
                       DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
                       OMPI_MCA_btl="self,vader")
-    for benchmark in (build, accuracy, sample, startup, memory, overhead):
+    for benchmark in (build, accuracy, sample, startup, memory, overhead, convert):
         if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
             continue
         with tempfile.TemporaryDirectory() as folder:

@@ -28,8 +28,8 @@ def metrics(*database):
 
 @pytest.mark.parametrize("mode", ["cycle", "threads", "calls", "handler"])
 def test_cpu_time_is_fair_to_programs_that_mislead_a_sampler(mode):
-    # Enough threads for chance to be small beside the tolerance.
-    truth = timings(profile(program("uneven.c"), mode, "2000").stdout)
+    # Enough work for chance to be small beside the tolerance.
+    truth = timings(profile(program("uneven.c"), mode, 2 if mode == "calls" else 4).stdout)
     functions = report("functions")
     found = {name: cost(functions, name) for name in truth}
     assert found == approx(truth, abs=0.05 * sum(truth.values()))

@@ -2,7 +2,7 @@
  * Splits its time in ways that mislead a sampler, and prints what the thread's CPU clock says:
  * `cycle` repeats every millisecond, `threads` are shorter than two samples, `calls` interleaves
  * computing with brief system calls, and `handler` computes with all signals blocked by sa_mask.
- * A second argument is the number of threads.
+ * A second argument multiplies the work.
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -15,6 +15,7 @@
 #include "work.h"
 
 static double in_early, in_late;
+static long scale;
 
 static inline __attribute__((always_inline)) void compute_until(double end)
 {
@@ -50,24 +51,24 @@ static void *brief(void *unused)
 
 static void handler(int number)
 {
-    late(cpu_seconds() + 0.3, -number);
+    late(cpu_seconds() + 0.3 * (double)scale, -number);
 }
 
 int main(int argc, char **argv)
 {
     const char *mode = argc > 1 ? argv[1] : "";
+    scale = argc > 2 ? strtol(argv[2], NULL, 10) : 1;
     const double start = cpu_seconds();
-    for (int i = 0; strcmp(mode, "cycle") == 0 && i < 1000; i++) {
+    for (int i = 0; strcmp(mode, "cycle") == 0 && i < 1000 * scale; i++) {
         early(start + 0.001 * i + 0.00025);
         late(start + 0.001 * i + 0.001, -1);
     }
     pthread_t thread;
-    const long threads = argc > 2 ? strtol(argv[2], NULL, 10) : 500;
-    for (long i = 0; strcmp(mode, "threads") == 0 && i < threads; i++)
+    for (long i = 0; strcmp(mode, "threads") == 0 && i < 500 * scale; i++)
         if (pthread_create(&thread, NULL, brief, NULL) == 0)
             pthread_join(thread, NULL);
     const int fd = open("/dev/urandom", O_RDONLY);
-    while (strcmp(mode, "calls") == 0 && cpu_seconds() < start + 2) {
+    while (strcmp(mode, "calls") == 0 && cpu_seconds() < start + 2 * (double)scale) {
         early(cpu_seconds() + 0.0002);
         late(0, fd);
     }
@@ -75,7 +76,7 @@ int main(int argc, char **argv)
         struct sigaction action = { .sa_handler = handler };
         sigfillset(&action.sa_mask);
         sigaction(SIGUSR1, &action, NULL);
-        early(start + 0.1);
+        early(start + 0.1 * (double)scale);
         raise(SIGUSR1);
     }
     printf("early %f\nlate %f\n", in_early, in_late);
