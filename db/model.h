@@ -75,7 +75,7 @@ struct metric {
     uint64_t total;
 };
 
-enum { MAX_DECIMALS = 19 };
+enum { MAX_DECIMALS = 19, MAX_METRICS = 4096 };
 
 struct value {
     uint32_t context, metric;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/cli.h"
+#include "common/file.h"
 #include "common/text.h"
 #include "db/commands/commands.h"
 #include "db/sources/build.h"
@@ -64,6 +65,20 @@ static bool check_inputs(const char *const *inputs, size_t count, struct error *
     return true;
 }
 
+/* Another tool's database is never written to. */
+static bool check_output(const struct build *plan, const char *output, struct error *err)
+{
+    char *parent = input_folder(&(struct input){ .path = output, .type = INPUT_FILE });
+    const struct input *input = plan->inputs;
+    const bool is_inside = plan->source->files != FILES_GROW && input->type == INPUT_FOLDER &&
+                           path_is_inside(parent, input->path);
+    free(parent);
+    return !is_inside || error_set(err,
+                                   "%s: would be written into %s, which is left alone; choose "
+                                   "another folder with -o DIR",
+                                   output, input->name);
+}
+
 static int build(const char *output, const char *const *inputs, size_t count,
                  const struct source_options *options)
 {
@@ -72,7 +87,7 @@ static int build(const char *output, const char *const *inputs, size_t count,
     struct database *db = NULL;
     struct build plan = { 0 };
     const bool ok = check_inputs(inputs, count, &err) && build_create(&plan, inputs, count, &err) &&
-                    draft_create(&draft, output, &err) &&
+                    check_output(&plan, output, &err) && draft_create(&draft, output, &err) &&
                     build_database(&plan, draft.folder, true, options, &err) &&
                     (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
     if (ok)

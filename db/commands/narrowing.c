@@ -32,7 +32,8 @@ bool narrowing_take(struct narrowing *narrowing, int option, const char *value, 
     }
 }
 
-/* A whole name wins over one without its unit, as "GKER" for "GKER (sec)". */
+/* A whole name wins over the start of one, as "GKER" for "GKER (sec)" or "cycles" for "cycles:u".
+ */
 static bool find_metric(const struct overview *overview, const char *name, uint32_t *metric)
 {
     const size_t length = strlen(name);
@@ -40,7 +41,8 @@ static bool find_metric(const struct overview *overview, const char *name, uint3
         for (*metric = 0; *metric < overview->metric_count + overview->hidden_metrics; ++*metric) {
             const char *other = overview->metrics[*metric].name;
             if (strncasecmp(name, other, length) == 0 &&
-                (whole ? !other[length] : strncmp(other + length, " (", 2) == 0))
+                (whole ? !other[length]
+                       : strncmp(other + length, " (", 2) == 0 || other[length] == ':'))
                 return true;
         }
     }

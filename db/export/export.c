@@ -62,7 +62,7 @@ static bool check(struct export *export, const struct exporter *exporter, struct
     if (exporter->needs_trace && !overview->trace_records)
         return error_set(err,
                          "%s: has no trace, and %s shows a run over time\n"
-                         "measure with -t, or export a flamegraph",
+                         "record the run with a trace, or export a flamegraph",
                          overview->origin, exporter->name);
     return !exporter->has_one_metric || profile_total(export->profile, export->metric) ||
            error_set(err, "there is nothing to export: '%s' is zero%s%s",

@@ -117,6 +117,10 @@ struct slicer {
 static void move_to(struct slicer *slicer, uint32_t target, uint64_t time)
 {
     const struct call_node *nodes = slicer->nodes;
+    slicer->open =
+        memory_grow(slicer->open, &slicer->open_capacity, nodes[target].depth + 1, sizeof(size_t));
+    slicer->slices = memory_grow(slicer->slices, &slicer->capacity,
+                                 slicer->count + nodes[target].depth + 1, sizeof *slicer->slices);
     uint32_t shared = target;
     while (slicer->node != shared) {
         if (nodes[shared].depth > nodes[slicer->node].depth) {
@@ -127,10 +131,6 @@ static void move_to(struct slicer *slicer, uint32_t target, uint64_t time)
         }
     }
     slicer->count += nodes[target].depth - nodes[shared].depth;
-    slicer->slices =
-        memory_grow(slicer->slices, &slicer->capacity, slicer->count, sizeof *slicer->slices);
-    slicer->open =
-        memory_grow(slicer->open, &slicer->open_capacity, nodes[target].depth + 1, sizeof(size_t));
     size_t place = slicer->count;
     for (uint32_t at = target; at != shared; at = nodes[at].parent) {
         slicer->slices[--place] = (struct slice){ time, time, at };

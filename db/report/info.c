@@ -93,7 +93,8 @@ void info_text(struct buffer *out, const struct profile *profile, unsigned width
     if (o->trace_records)
         put_count(&text, o->trace_records, "record", "");
     else
-        buffer_printf(&text, "none; measure with -t for a timeline");
+        buffer_printf(&text, "none%s",
+                      overview_has_date(o) ? "; measure with -t for a timeline" : "");
     put_line(out, "trace     ", &text, width);
     if (!source_any(profile))
         report_paragraph(out, "sources   ", "none", width);

@@ -150,6 +150,8 @@ static void put_code(struct page *page, double least_percent)
     for (size_t i = page->view->type->shape == SHAPE_LIST; i < page->row_count; i++)
         put_code_row(page, page->rows[i]);
     struct buffer remarks = { 0 };
+    if (page->row_count == 1 && !page->left_out && page->view->type->shape == SHAPE_LIST)
+        buffer_printf(&remarks, "This profile has none. ");
     if (page->left_out)
         buffer_printf(&remarks, "Further rows are under %g%%; --min-percent 0 shows all. ",
                       least_percent);

@@ -50,6 +50,10 @@ static bool explain(struct input *input, struct error *err)
         return error_set(err, "%s", stream_failure(input->stream)->text);
     if (!size)
         return error_set(err, "%s: is empty", input->name);
+    if (input_is_archive(input))
+        return error_set(err,
+                         "%s: is an archive, or packed with neither gzip nor zstd; unpack it first",
+                         input->name);
     if (strncmp(head, "\xff\xfe", 2) == 0 || strncmp(head, "\xfe\xff", 2) == 0)
         return error_set(err, "%s: is UTF-16 text; convert it with 'iconv -f UTF-16 -t UTF-8'",
                          input->name);

@@ -92,7 +92,7 @@ static struct database *convert(struct build *build, const char *folder, const c
     if (draft_create(&draft, target, err) &&
         build_database(build, draft.folder, false, &options, err))
         db = database_open(draft.folder, err);
-    if (db && entry) {
+    if (db && entry && !build->inputs->may_read_better) {
         remove_outdated(folder, entry);
         rename(draft.folder, entry); /* it fails if another process was quicker, which is as good */
     }

@@ -9,8 +9,9 @@
 #include "db/sources/site.h"
 #include "db/sources/source.h"
 
-enum { COUNT_DECIMALS = 9, QUOTED_LENGTH = 40 };
+enum { COUNT_DECIMALS = 9, LARGEST_EXPONENT = 400, QUOTED_LENGTH = 40 };
 
+#define DIGITS "0123456789"
 #define COUNT_UNIT UINT64_C(1000000000)
 
 /* In units of 10^-COUNT_DECIMALS. The scale to store is known only when all has been read. */
@@ -21,6 +22,7 @@ struct folded {
     struct key_table keys; /* input and context, input after input */
     fine_count *counts, total;
     size_t capacity;
+    bool is_cut, has_one_count; /* on some line */
 };
 
 static bool recognises(struct input *input)
@@ -28,21 +30,34 @@ static bool recognises(struct input *input)
     size_t size;
     const char *head = input_head(input, &size);
     const size_t first_line = strcspn(head, "\r\n");
-    return size && (first_line == size || head[first_line]) && (uint8_t)*head < 0xfe;
+    return size && (first_line == size || head[first_line]) && (uint8_t)*head < 0xfe &&
+           !input_is_archive(input);
 }
 
-/* Digits, perhaps with a fraction. A count beyond 64 bits may come out as any that is. */
-static bool parse_count(const char *text, fine_count *count)
+/*
+ * Digits, perhaps with a fraction and an exponent. A count beyond 64 bits may come out as any that
+ * is. `is_cut` is set if it has more decimals than are kept.
+ */
+static bool parse_count(const char *text, fine_count *count, bool *is_cut)
 {
+    const size_t whole = strspn(text, DIGITS);
+    const char *end =
+        text + whole + (text[whole] == '.' ? 1 + strspn(text + whole + 1, DIGITS) : 0);
+    char *rest = NULL;
+    const long exponent = (*end == 'e' || *end == 'E') && end[1] ? strtol(end + 1, &rest, 10) : 0;
+    if (!whole || *(rest ? rest : end) || exponent > LARGEST_EXPONENT ||
+        exponent < -LARGEST_EXPONENT)
+        return false;
+    *count = 0;
     const char *at = text;
-    for (*count = 0; isdigit((uint8_t)*at); at++)
-        if (*count <= UINT64_MAX)
-            *count = *count * 10 + (unsigned)(*at - '0');
-    *count *= COUNT_UNIT;
-    if (at > text && *at == '.')
-        for (uint64_t digit = COUNT_UNIT / 10; isdigit((uint8_t) * ++at); digit /= 10)
-            *count += digit ? digit * (unsigned)(*at - '0') : 0;
-    return at > text && !*at;
+    for (long places = (long)whole + exponent + COUNT_DECIMALS; places > 0; places--) {
+        at += *at == '.';
+        const unsigned digit = at < end ? (unsigned)(*at++ - '0') : 0;
+        if (*count / COUNT_UNIT <= UINT64_MAX)
+            *count = *count * 10 + digit;
+    }
+    *is_cut |= at + strspn(at, "0.") < end;
+    return true;
 }
 
 static char *trimmed(char *text)
@@ -71,7 +86,7 @@ static bool add_line(struct folded *folded, uint32_t input, char *line, struct s
     while (word > line && !isblank((uint8_t)word[-1]))
         word--;
     fine_count count;
-    if (word == line || !parse_count(word, &count)) {
+    if (word == line || !parse_count(word, &count, &folded->is_cut)) {
         const size_t length = strlen(line),
                      cut = length > QUOTED_LENGTH ? length - QUOTED_LENGTH : 0;
         stream_reject(stream, err,
@@ -87,6 +102,8 @@ static bool add_line(struct folded *folded, uint32_t input, char *line, struct s
     if ((folded->total += count) / COUNT_UNIT > UINT64_MAX)
         return stream_reject(stream, err, "the counts add up to more than 64 bits hold");
     word[-1] = '\0';
+    const char *before = strrchr(line, ' ');
+    folded->has_one_count |= !before || !before[1] || before[1 + strspn(before + 1, DIGITS)];
     const uint32_t key[] = { input, add_stack(folded->merge, line) };
     const uint32_t number = key_table_add(&folded->keys, key);
     folded->counts = memory_grow(folded->counts, &folded->capacity, number + 1, sizeof count);
@@ -157,6 +174,11 @@ static bool read_folded(struct merge *merge, struct input *inputs, size_t count,
     for (uint32_t i = 0; ok && i < count; i++)
         ok = read_input(&folded, i, &inputs[i], err);
     ok = ok && add_threads(&folded, inputs, count, err);
+    if (folded.is_cut)
+        merge_note(merge, "the counts were cut to %d decimals", COUNT_DECIMALS);
+    if (!folded.has_one_count)
+        merge_note(merge, "every line ends in two numbers, as in a difference of two profiles; the "
+                          "second was read as the count, and the first as part of a name");
     char *origin = memory_printf("%s%s", inputs->name, count > 1 ? " and others" : "");
     merge_origin(merge, origin);
     merge_span(merge, 0, 0, "");

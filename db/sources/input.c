@@ -25,7 +25,8 @@ bool input_init(struct input *input, const char *path, struct error *err)
     }
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return error_set(err, "%s: %s", path, strerror(errno));
+        return error_set(err, "%s: %s%s", path, strerror(errno),
+                         errno == EACCES ? "; ask its owner to let you read it" : "");
     if (S_ISDIR(status.st_mode))
         input->type = INPUT_FOLDER;
     else if (S_ISREG(status.st_mode))
@@ -59,6 +60,21 @@ const char *input_head(struct input *input, size_t *size)
     return input->type != INPUT_FOLDER && input_open(input, &ignored)
                ? stream_head(input->stream, size)
                : "";
+}
+
+bool input_is_archive(struct input *input)
+{
+    static const struct {
+        size_t at;
+        const char *magic;
+    } marks[] = { { 257, "ustar" }, { 0, "PK\3\4" }, { 4, "1AY&SY" }, { 0, "\3757zXZ" } };
+    size_t size;
+    const char *head = input_head(input, &size);
+    for (size_t i = 0; i < LENGTH(marks); i++)
+        if (size > marks[i].at && memchr(head, 0, size) &&
+            strncmp(head + marks[i].at, marks[i].magic, strlen(marks[i].magic)) == 0)
+            return true;
+    return false;
 }
 
 char *input_folder(const struct input *input)

@@ -9,6 +9,8 @@ struct input {
     const char *name; /* for messages */
     enum { INPUT_FOLDER, INPUT_FILE, INPUT_PIPE } type;
     struct stream *stream; /* if it is open */
+    bool may_read_better; /* later, from the same bytes; set by its source, so that it is not cached
+                           */
 };
 
 /* Opens nothing yet. `path` must outlive the input. */
@@ -19,6 +21,8 @@ struct stream *input_open(struct input *input, struct error *err);
 void input_close(struct input *input);
 /* stream_head, or "" if there is no stream to be had. */
 const char *input_head(struct input *input, size_t *size);
+/* Whether it is tar, zip, bzip2 or xz data. */
+bool input_is_archive(struct input *input);
 /* The folder that the input is, or lies in. The caller frees it. */
 char *input_folder(const struct input *input);
 

@@ -31,7 +31,7 @@ struct stream {
 
     struct buffer text;
     size_t start; /* of what is unread in `text` */
-    bool is_started, is_finished, follows_return;
+    bool is_started, is_finished, follows_return, is_unended;
     uint64_t line;
 };
 
@@ -175,6 +175,12 @@ static bool extend(struct stream *stream)
     return false;
 }
 
+/* Of a byte-order mark. */
+static size_t mark_size(const char *text)
+{
+    return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
 const char *stream_head(struct stream *stream, size_t *size)
 {
     if (!stream->is_started) {
@@ -182,7 +188,7 @@ const char *stream_head(struct stream *stream, size_t *size)
         choose_decoder(stream);
         while (stream->text.size < STREAM_HEAD_SIZE + MAGIC_SIZE && extend(stream)) {
         }
-        stream->start = strncmp(buffer_text(&stream->text), "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+        stream->start = mark_size(buffer_text(&stream->text));
     }
     *size = stream->text.size - stream->start;
     return buffer_text(&stream->text) + stream->start;
@@ -230,12 +236,18 @@ char *stream_line(struct stream *stream)
                                             : "has a zero byte, so this is not UTF-8 text");
         return NULL;
     }
+    stream->is_unended = is_last;
     stream->follows_return = line[length] == '\r';
     stream->start += length + !is_last;
     while (length && (line[length - 1] == ' ' || line[length - 1] == '\t'))
         length--;
     line[length] = '\0';
-    return line;
+    return line + mark_size(line); /* files may have been joined */
+}
+
+bool stream_line_is_unended(const struct stream *stream)
+{
+    return stream->is_unended;
 }
 
 bool stream_reject(const struct stream *stream, struct error *err, const char *format, ...)

@@ -8,7 +8,7 @@
 #define COLUMNS_FILE "columns.bin"
 #define SUMS_COLUMN "sums.%zu" /* one for each metric */
 
-enum { DATABASE_VERSION = 1, MAX_METRICS = 4096 };
+enum { DATABASE_VERSION = 1 };
 
 /* X(table, field, coding). A table's columns have equally many rows; its first names the count. */
 #define SCHEMA(X)                                                                                  \

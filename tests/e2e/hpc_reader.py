@@ -123,7 +123,8 @@ class Database:
         file = File(self.folder / "trace.db", b"trce", b"trace.db", 1)
         first, last = file.get("QQ", file.sections[0].start + 16)
         for profile, start, end in file.table(0, "QIB", "I4xQQ").values():
-            trace = self.profiles[profile].trace = list(struct.iter_unpack("<QI", file.data[start:end]))
+            trace = self.profiles[profile].trace = list(struct.iter_unpack("<QI",
+                                                                           file.data[start:end]))
             assert all(a[0] <= b[0] and (a[1] or b[1]) for a, b in zip(trace, trace[1:]))
             assert not trace or first <= trace[0][0] <= trace[-1][0] <= last
 

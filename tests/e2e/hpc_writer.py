@@ -150,7 +150,8 @@ def propagate(entries, metrics, costs):
         reached = set(metrics[name]) - {"custom"}
         while context and reached:
             for scope in reached:
-                values[context.id][4 * list(metrics).index(name) + list(SCOPES).index(scope)] += cost
+                values[context.id][
+                    4 * list(metrics).index(name) + list(SCOPES).index(scope)] += cost
             if context not in parents and "execution" in reached:
                 values[0][4 * list(metrics).index(name) + 3] += cost
             reached &= {"execution", "function" if context.relation == ENCLOSED else ""}

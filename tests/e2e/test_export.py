@@ -43,7 +43,8 @@ def stacks():
     """Random recursive stacks in the file `stacks`."""
     generator, counts = random.Random(7), collections.Counter()
     for _ in range(200):
-        frames = generator.choices(["a", "b", "c", "rare"], [9, 9, 9, 0.5], k=generator.randrange(6))
+        frames = generator.choices(["a", "b", "c", "rare"], [9, 9, 9, 0.5],
+                                   k=generator.randrange(6))
         counts[("main", *frames)] += generator.randrange(1, 40)
     Path("stacks").write_text("".join(f"{';'.join(s)} {n}\n" for s, n in counts.items()))
     return counts
@@ -149,14 +150,16 @@ def test_the_trace_events_of_known_samples():
     events = trace_events("script")
     assert [event["args"]["name"] for event in events[:2]] == ["app, pid 7", "thread 0 (tid 7)"]
     assert [(event["name"], event["ts"], event["dur"]) for event in events[2:]] == [
-        ("main", 0, 3000), ("f", 0, 2000), ("g", 2000, 1000), ("main", 8000, 1000), ("g", 8000, 1000)]
+        ("main", 0, 3000), ("f", 0, 2000), ("g", 2000, 1000), ("main", 8000, 1000),
+        ("g", 8000, 1000)]
     assert time_by_stack(trace_events("--time=0.0015:0.0085", "script")) == {
         (1, ("main", "f")): 500, (1, ("main", "g")): 1500}
 
 
 @pytest.mark.parametrize("name", ["cuda-loops", "lammps-imbalanced"])
 def test_the_trace_events_of_a_real_trace(name):
-    original, expected, found = Database(real_database(name)), *(collections.Counter() for _ in "ab")
+    original, expected, found = Database(real_database(name)), *(collections.Counter()
+                                                                 for _ in "ab")
     for thread in original.threads:
         for (time, id), (end, _) in zip(thread.trace, thread.trace[1:]):
             if id:
@@ -190,8 +193,9 @@ def test_a_measurement_as_an_hpctoolkit_database(measured):
     database.check_copies_agree()
     database.check_scopes()
     assert len({tuple(thread.ids.items()) for thread in database.threads}) == 3
-    assert list(database.metrics) == ["cpu time", "wall time"]
-    first = sum(seconds for path, seconds in database.own_costs(database.threads[0], "cpu time").items()
+    assert list(database.metrics) == ["CPUTIME (sec)", "REALTIME (sec)"]
+    first = sum(seconds for path,
+                seconds in database.own_costs(database.threads[0], "CPUTIME (sec)").items()
                 if "first" in path)
     assert first == approx(cost(report("functions", measured), "first"), abs=1e-9)
     (copy,) = [path for path in database.copies if path.endswith("phases.c")]
@@ -199,8 +203,9 @@ def test_a_measurement_as_an_hpctoolkit_database(measured):
     taxonomy = yaml.safe_load((database.folder / "metrics/default.yaml").read_text())
     for root in taxonomy["roots"]:
         for cost_kind in root["variants"]["Sum"]["formula"].values():
-            assert all(each["scope"] in database.sums[each["metric"]] for each in cost_kind.values())
-    for metric in database.metrics:
+            assert all(each["scope"] in database.sums[each["metric"]]
+                       for each in cost_kind.values())
+    for metric in ("cpu time", "wall time"):
         assert own_costs(metric, database.folder) == own_costs(metric, measured)
     for view in ("lines", "loops"):
         ours, again = ({(row["name"], row["line"], row["cpu time (I)"], row["wall time (E)"])
@@ -227,7 +232,8 @@ def test_a_real_database_survives_the_round_trip(name):
     assert sorted(map(str, (thread.ids for thread in again.threads))) == sorted(
         map(str, (thread.ids for thread in original.threads)))
     for view in ("top-down", "threads"):
-        assert report(view, "--all-metrics", "again") == report(view, "--all-metrics", original.folder)
+        assert report(view, "--all-metrics", "again") == report(view, "--all-metrics",
+                                                                original.folder)
 
 
 @pytest.fixture
@@ -240,14 +246,16 @@ def odd():
 
 def test_odd_names_stay_text_in_every_format(odd):
     expected = sorted(SHOWN_NAMES)
-    assert sorted(line.rsplit(" ", 1)[0] for line in export("folded", "odd").splitlines()) == expected
+    assert sorted(line.rsplit(" ", 1)[0]
+                  for line in export("folded", "odd").splitlines()) == expected
     svg = export("flamegraph", "odd")
     assert sorted(frame[0] for frame in flame_frames(svg)[1:]) == expected
     assert len(ElementTree.fromstring(svg).findall(f".//{SVG}script")) == 1
     assert sorted(graphviz("odd")[0]) == expected
     assert sorted(event["name"] for event in trace_events("odd") if event["ph"] == "X") == expected
     export("hpctoolkit", "-o", "again", "odd")
-    assert sorted({c.frames[0] for c in Database("again").contexts.values() if c.frames}) == expected
+    assert sorted({c.frames[0] for c in Database("again").contexts.values()
+                   if c.frames}) == expected
     table = json.loads(run("db", "report", "functions", "--format=json", "odd").stdout)
     assert sorted(row["name"] for row in table) == expected
     table = rows(run("db", "report", "functions", "--format=csv", "odd").stdout)

@@ -79,7 +79,8 @@ def test_what_is_not_read_is_said():
     flat = '<SecFlatProfile i="1" n="app"><LM n="x"><M n="2" v="1"/></LM></SecFlatProfile>'
     write(XML.replace("</HPCToolkitExperiment>", flat + "</HPCToolkitExperiment>"))
     summary = info("given")
-    assert [each["name"] for each in summary["metrics"]] == [TIME] and summary["hidden_metrics"] == 1
+    assert [each["name"]
+            for each in summary["metrics"]] == [TIME] and summary["hidden_metrics"] == 1
     for part in ("a trace", "a flat profile", "CPUTIME (usec):Max"):
         assert any(part in note and "not read" in note for note in summary["notes"])
 
@@ -124,6 +125,7 @@ def test_a_path_of_20000_calls():
     ('v="5.99999e+06"', 'v="5e+06"', "context 4 has 5000000"),
     ("<!ELEMENT M EMPTY>", '<!ENTITY a "&b;&b;">', "line 2: it declares the entity 'a'"),
     ("<!ELEMENT M EMPTY>", '<!ENTITY % x SYSTEM "pipe">%x;', "it declares the entity 'x'"),
+    ('t="exclusive" db-id="0"', 't="inclusive" db-id="1"', "line 13: two MetricDB elements"),
     ("SecCallPathProfileData", "Other", "no profile of call paths"),
     ("HPCToolkitExperiment", "svg", "<svg> is not the experiment.xml"),
 ])
@@ -136,7 +138,8 @@ def test_bad_xml_is_refused_with_its_place(old, new, cause):
 
 def test_an_external_dtd_is_never_opened():
     os.mkfifo("pipe")  # opening it would hang
-    write(XML.replace("HPCToolkitExperiment [", f'HPCToolkitExperiment SYSTEM "{os.getcwd()}/pipe" ['))
+    write(XML.replace("HPCToolkitExperiment [",
+                      f'HPCToolkitExperiment SYSTEM "{os.getcwd()}/pipe" ['))
     assert run("db", "info", "given", timeout=20).stdout
 
 

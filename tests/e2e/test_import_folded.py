@@ -1,5 +1,6 @@
 """Folded stacks, and what all text inputs share: encodings, compression and pipes."""
 
+import bz2
 import collections
 import gzip
 import os
@@ -35,6 +36,8 @@ VARIANTS = {
     "tab and spaces": lambda data: data.replace(b"dot ", b"dot\t").replace(b"e 7", b"e   7"),
     "final semicolon": lambda data: data.replace(b"dot ", b"dot; "),
     "comments": lambda data: b"# interval: 100\n#\n" + data,
+    "exponents": lambda data: data.replace(b" 42", b" 4.2e+01").replace(b" 8", b" 800E-2"),
+    "joined files": lambda data: data.replace(b"main", b"\xef\xbb\xbfmain"),
     "gzip": gzip.compress,
     "gzip in two members": lambda data: gzip.compress(data[:9]) + gzip.compress(data[9:]),
     "zstd": zstd,
@@ -82,6 +85,12 @@ def test_fractions_and_huge_counts_are_exact():
     assert own_costs("samples", "stacks") == {("a",): 2**64 - 2, ("b",): 1}
 
 
+def test_what_may_have_been_misread_is_noted():
+    Path("stacks").write_text("a;b 10 20\na;c 5 0.0000000001\n")
+    cut, two_counts = info("stacks")["notes"]
+    assert "9 decimals" in cut and "two numbers" in two_counts
+
+
 def test_each_of_several_files_is_a_thread():
     Path("one").write_text("a 1\n")
     Path("two").write_text("a 2\nb 0.5\n")
@@ -99,7 +108,8 @@ def test_a_name_that_looks_like_perf_output_is_still_a_name():
     (b"a 1\n\nb;c\n", "line 3: 'b;c' is not a stack and a count"),
     (b"a 1\r\n\r\nb -4\r\n", "line 3: 'b -4'"),
     (b"a 1\nb 1,000\n", "line 2"),
-    (b"a 1\nb 1e3\n", "line 2"),
+    (b"a 1\nb 1e\n", "line 2"),
+    (bz2.compress(b"a 1\n"), "unpack it first"),
     (b"a 1\n42\n", "line 2"),
     (b"a 1\nb\0c 2\n", "line 2: has a zero byte"),
     (b"a 1\nb 18446744073709551615\n", "line 2: the counts add up to more than 64 bits"),

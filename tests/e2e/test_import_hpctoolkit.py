@@ -53,14 +53,15 @@ def test_a_real_database_has_its_expected_values(name):
     assert summary["threads"] == expected.get("threads", 4)
     assert summary["trace_records"] == expected.get("trace", {}).get("records", 0)
     metrics = {key.removesuffix(" (I)"): each for key, each in expected["metrics"].items()}
-    # What is expected of the XML was added up from its six-digit values; the ranks' files are exact.
+    # The XML's expected values were added up from its six digits; the ranks' files are exact.
     error = 5e-6 if name.endswith("xml") else 1e-12
     assert {each["name"]: each["total"] for each in summary["metrics"]} == approx(
         {key: each["total"] for key, each in metrics.items()}, rel=error)
     for metric, values in metrics.items():
         largest = max(float(row[metric]) for row in threads)
         assert largest == approx(values.get("largest_thread_total", largest), rel=1e-12)
-        for key, name_of in (("functions_inclusive", function_name), ("loops_inclusive", loop_name)):
+        for key, name_of in (("functions_inclusive", function_name),
+                             ("loops_inclusive", loop_name)):
             costs, wanted = outermost_costs(tree, metric, name_of), values.get(key, {})
             assert {each: costs[each] for each in wanted} == approx(wanted, rel=error)
 
@@ -339,6 +340,7 @@ def test_other_folders_of_hpctoolkit_get_advice():
     simple()
     shutil.copytree("given", "second")
     assert "one at a time" in refusal("given", "second")
+    assert "left alone" in refusal("-o", "given/inner", "given")
     os.remove("given/profile.db")
     assert "given/profile.db: No such file" in refusal("given")
     os.remove("second/meta.db")

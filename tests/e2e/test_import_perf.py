@@ -41,6 +41,7 @@ my app 2 10/10 [000] 100.010000:         25 page-faults:
 
 """
 FIND = "std::map<int, int>::find(int const&) const"
+KERNEL = "[kernel.kallsyms]@0xffffffff81000000"
 MS = Decimal("0.001")
 
 
@@ -51,7 +52,7 @@ def test_names_threads_times_and_events(change):
     Path("script").write_bytes(change(SCRIPT).encode())
     run("db", "build", "script")
     run("db", "check")
-    assert own_costs("cpu-clock:u") == {("main",): 2 * MS, ("main", "[unknown]"): MS,
+    assert own_costs("cpu-clock:u") == {("main",): 2 * MS, ("main", KERNEL): MS,
                                         ("main", "(anonymous namespace)::f()", FIND): MS}
     assert own_costs("page-faults") == {("main",): 25}
     assert {(row["kind"], row["module"]) for row in report("functions") if row["name"] == FIND} == {
@@ -61,7 +62,7 @@ def test_names_threads_times_and_events(change):
         ["node7", "0", "10", "1", "0.001", "0", "my app 2", "tid 12"]]
     summary = info()
     assert (summary["samples"], summary["lost_samples"], summary["duration_s"]) == (5, 3, 0.01)
-    assert own_costs("cpu-clock:u", "--time", "0.0015:0.009") == {("main", "[unknown]"): MS / 2}
+    assert own_costs("cpu-clock:u", "--time", "0.0015:0.009") == {("main", KERNEL): MS / 2}
 
 
 @pytest.mark.parametrize("text,metric,expected", [
@@ -74,10 +75,25 @@ def test_names_threads_times_and_events(change):
     (":-1 -1 [3] 1.5: 5 cycles:\n\n", "cycles", {("<unknown procedure>",): 5}),
     ("app 7 [0] 1.5: sched:sched_switch: prev_pid=7 ==> next=8 ffffffff81000000 pick ([kernel])\n",
      "sched:sched_switch", {("pick",): 1}),
-], ids=["no callers", "no period", "no time", "period alone", "no event", "no frames", "tracepoint"])
+    ("app 7 U 1.5: 4 cycles: 401000 f (/app) insn: 48 89\n", "cycles", {("f",): 4}),
+    ("app 10 1.000000:  401234 add (/a)\n", "samples", {("add",): 1}),
+], ids=["no callers", "no period", "no time", "period alone", "no event", "no frames", "tracepoint",
+        "mode and code", "symbol like a number"])
 def test_other_choices_of_fields(text, metric, expected):
     Path("script").write_text(text)
     assert own_costs(metric, "script") == expected
+
+
+def test_broken_stacks_missing_symbols_and_differences_of_times_are_noted():
+    whole = "\t10 f (/app)\n\t20 main (/app)\n"
+    broken = "\t10 [unknown] (/app)\n\tffffffffffffffff [unknown] ([unknown])\n"
+    Path("script").write_text("".join(
+        f"app 7 0.00{2 - i % 2}: 1 cycles:\n{broken if i % 4 else whole}\n" for i in range(20)))
+    summary = info("script")
+    assert (summary["partial_stacks"], summary["trace_records"]) == (15, 0)
+    for part in ("75.0% of the stacks", "no symbol for 75.0%", "no timeline"):
+        assert part in " ".join(summary["notes"])
+    assert own_costs("cycles", "script") == {("main", "f"): 5, ("<partial stack>", "app@0x10"): 15}
 
 
 def test_source_lines_give_lines_and_call_sites():
@@ -93,9 +109,12 @@ def test_source_lines_give_lines_and_call_sites():
 @pytest.mark.parametrize("text,cause", [
     (SCRIPT.replace("\tffffffff81000000", "Warning:"), "line 13: 'Warning: [unknown]"),
     (SCRIPT[:-12], "line 24: "),
+    (SCRIPT[:SCRIPT.rindex("main") + 3], "line 24: the file is cut short"),
+    ("app 7\n\t            11a0 f (/app)\n", "line 1: 'app 7' is neither"),
     (SCRIPT[:SCRIPT.index("my app")], "has no samples"),
     ("app 7 1.5: 9999999999999999999 cycles:\n\n" * 2, "line 4: the periods add up"),
-], ids=["stray line", "cut short", "only a header", "overflow"])
+], ids=["stray line", "cut short", "cut in a name", "no time or event", "only a header",
+        "overflow"])
 def test_bad_text_is_refused_with_its_line(text, cause):
     Path("script").write_text(text)
     assert f"script: {cause}" in refusal("script")

@@ -8,11 +8,29 @@
 #include "db/export/export.h"
 #include "db/export/hpctoolkit/parts.h"
 
-static char *name_metric(const struct metric *metric)
+/* Hatchet finds the time only under HPCToolkit's own names for it. */
+static char *name_metric(const struct metric *metric, struct string_table *taken)
 {
-    const bool hides_unit =
-        strcmp(metric->unit, "s") == 0 && strcmp(hpc_unit(metric->name), "s") != 0;
-    return memory_printf("%s%s", metric->name, hides_unit ? " (sec)" : "");
+    static const char *const clocks[][2] = { { "cpu time", "CPUTIME (sec)" },
+                                             { "cpu-clock", "CPUTIME (sec)" },
+                                             { "task-clock", "CPUTIME (sec)" },
+                                             { "wall time", "REALTIME (sec)" },
+                                             { "trace time", "REALTIME (sec)" } };
+    const bool in_seconds = strcmp(metric->unit, "s") == 0;
+    char *name =
+        memory_printf("%s%s", metric->name,
+                      in_seconds && strcmp(hpc_unit(metric->name), "s") != 0 ? " (sec)" : "");
+    if (path_has_suffix(name, ":Sum"))
+        *strrchr(name, ':') = '\0';
+    const char *chosen = name;
+    for (size_t i = 0; in_seconds && i < LENGTH(clocks); i++)
+        if (strncmp(name, clocks[i][0], strlen(clocks[i][0])) == 0)
+            chosen = clocks[i][1];
+    char *result =
+        memory_string(string_table_find(taken, chosen) == INTERN_MISSING ? chosen : metric->name);
+    string_table_add(taken, result);
+    free(name);
+    return result;
 }
 
 static void put_inputs(struct buffer *yaml, size_t metric, const char *name)
@@ -77,8 +95,10 @@ static bool fill_database(struct export *export, const char *folder, struct erro
     if (has_tracks)
         error_format(&export->remark,
                      "the tracks were left out: this format has no place for them");
+    struct string_table names = { 0 };
     for (size_t i = 0; i < overview->metric_count; i++)
-        parts.metric_names[i] = name_metric(&overview->metrics[i]);
+        parts.metric_names[i] = name_metric(&overview->metrics[i], &names);
+    string_table_free(&names);
     nodes_create(&parts.nodes, parts.db);
     const bool ok = (!overview->trace_records || write_traces(&parts, err)) &&
                     write_values(&parts, err) && write_meta(&parts, err) &&

@@ -1,26 +1,48 @@
 /* meta.db: the title, the kinds of ids and the metrics. code.c writes its other sections. */
+#include <string.h>
+
 #include "common/memory.h"
 #include "config.h"
 #include "db/export/hpctoolkit/parts.h"
 
 enum { METRICS_HEADER_SIZE = 32, NO_BIT = 255 };
 
-static void put_general(struct parts *parts, struct layout *layout)
+/* Hatchet reads these texts as ASCII. */
+static void put_ascii(struct layout *layout, const char *before, const char *text)
+{
+    buffer_printf(&layout->out.pending, "%s", before);
+    for (const uint8_t *c = (const uint8_t *)text; *c; c++)
+        buffer_printf(&layout->out.pending, *c < ' ' || *c > '~' ? "\\x%02x" : "%c", *c);
+}
+
+static void put_description(struct parts *parts, struct layout *layout)
 {
     const struct overview *overview = profile_overview(parts->profile);
-    const char *program = database_string(parts->db, database_thread(parts->db, 0).program);
-    struct buffer description = { 0 };
-    buffer_printf(&description, "Written by " PACKAGE_STRING " from %s.", overview->origin);
+    put_ascii(layout, HPC_OUR_MARK " " PACKAGE_VERSION " from ", overview->origin);
     if (*overview->command)
-        buffer_printf(&description, " Command: %s.", overview->command);
+        put_ascii(layout, "\n- Command: ", overview->command);
     for (size_t i = 0; i < overview->note_count; i++)
-        buffer_printf(&description, " Note: %s.", overview->notes[i]);
+        put_ascii(layout, "\n- Note: ", overview->notes[i]);
+    for (size_t i = 0; i < overview->metric_count; i++) {
+        if (strcmp(parts->metric_names[i], overview->metrics[i].name) == 0)
+            continue;
+        buffer_printf(&layout->out.pending, HPC_RENAMED "%zu", i);
+        put_ascii(layout, " in ", overview->metrics[i].unit);
+        put_ascii(layout, " was: ", overview->metrics[i].name);
+    }
+}
+
+static void put_general(struct parts *parts, struct layout *layout)
+{
+    const char *program = database_string(parts->db, database_thread(parts->db, 0).program);
     layout_begin_section(layout, HPC_GENERAL);
-    const uint64_t title = layout_number(layout, 0, 8), text = layout_number(layout, 0, 8);
-    layout_point(layout, title, layout_string(layout, *program ? program : overview->origin));
-    layout_point(layout, text, layout_string(layout, buffer_text(&description)));
+    const uint64_t title = layout_number(layout, 0, 8), description = layout_number(layout, 0, 8);
+    layout_point(layout, title, layout_position(layout));
+    put_ascii(layout, "", *program ? program : profile_overview(parts->profile)->origin);
+    layout_point(layout, description, layout_number(layout, 0, 1) + 1);
+    put_description(parts, layout);
+    layout_number(layout, 0, 1);
     layout_end_section(layout);
-    buffer_free(&description);
 }
 
 static void put_id_names(struct layout *layout)

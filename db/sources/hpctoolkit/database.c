@@ -265,14 +265,16 @@ static bool add_threads(struct reader *reader)
     return true;
 }
 
-static bool check_cct(const char *folder, struct error *err)
+static bool check_cct(struct reader *reader, const char *folder, struct error *err)
 {
     struct hpc_file file = { 0 };
     bool ok = !file_exists_in(folder, HPC_CCT.name) || hpc_open(&file, folder, HPC_CCT, err);
     if (ok && file.path) {
         const uint64_t at = hpc_section(&file, 0);
-        hpc_table(&file, at, hpc_number(&file, at + 8, 4), hpc_number(&file, at + 12, 1),
-                  HPC_CCT_BLOCK_SIZE, "contexts");
+        const struct hpc_table contexts =
+            hpc_table(&file, at, hpc_number(&file, at + 8, 4), hpc_number(&file, at + 12, 1),
+                      HPC_CCT_BLOCK_SIZE, "contexts");
+        reader->last_id = (uint32_t)(contexts.count - (contexts.count > 0));
         ok = !file.failed;
     }
     if (!ok)
@@ -299,11 +301,11 @@ static bool read_database(struct merge *merge, struct input *input, size_t count
     (void)count, (void)options;
     char *folder = input_folder(input);
     struct reader reader = { .merge = merge, .meta = meta_read(merge, folder, err) };
-    const bool ok = reader.meta && open_profiles(&reader, folder, err) && check_cct(folder, err) &&
-                    traces_open(&reader.traces, folder, reader.profiles.count, err) &&
-                    survey(&reader) && identify_all(&reader) &&
-                    hpc_tree_declare_metrics(&reader.meta->tree, reader.file.path, err) &&
-                    add_threads(&reader);
+    const bool ok =
+        reader.meta && open_profiles(&reader, folder, err) && check_cct(&reader, folder, err) &&
+        traces_open(&reader.traces, folder, reader.profiles.count, err) && survey(&reader) &&
+        identify_all(&reader) &&
+        hpc_tree_declare_metrics(&reader.meta->tree, reader.file.path, err) && add_threads(&reader);
     merge_origin(merge, input->name);
     traces_close(&reader.traces);
     hpc_close(&reader.file);

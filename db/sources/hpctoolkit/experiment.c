@@ -108,6 +108,8 @@ static char *metric_name(const struct reader *reader)
 static uint32_t add_metric(struct reader *reader, const char *name, uint32_t passes)
 {
     const char *description = attribute(reader, "md");
+    if (reader->tree->metric_count == MAX_METRICS)
+        xml_reject(reader->xml, "there are more than %d metrics", MAX_METRICS);
     /* A second metric of one name only keeps the numbers in step. */
     char *key = string_table_find(&reader->metric_names, name) == INTERN_MISSING
                     ? memory_string(name)
@@ -116,7 +118,7 @@ static uint32_t add_metric(struct reader *reader, const char *name, uint32_t pas
     free(key);
     return hpc_tree_add_metric(
         reader->tree,
-        &(struct hpc_metric){ name, *description ? description : "measured by HPCToolkit",
+        &(struct hpc_metric){ name, *description ? description : "from an HPCToolkit database",
                               .passes = passes, .rounding = SIX_DIGITS });
 }
 
@@ -154,6 +156,10 @@ static void read_column(struct reader *reader)
         column.metric = string_table_find(&reader->metric_names, name);
     if (column.metric == INTERN_MISSING)
         column.metric = add_metric(reader, name, PASSES_ALWAYS);
+    for (size_t i = 0; i < experiment->column_count; i++)
+        if (experiment->columns[i].metric == column.metric ||
+            experiment->columns[i].position == column.position)
+            xml_reject(reader->xml, "two MetricDB elements have the same name or db-id");
     experiment->columns = memory_grow(experiment->columns, &experiment->column_capacity,
                                       experiment->column_count + 1, sizeof column);
     experiment->columns[experiment->column_count++] = column;

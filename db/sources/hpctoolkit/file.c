@@ -63,8 +63,10 @@ bool hpc_open(struct hpc_file *file, const char *folder, struct hpc_file_type ty
               struct error *err)
 {
     *file = (struct hpc_file){ .path = path_join(folder, type.name), .err = err };
-    if (!file_map(&file->map, file->path, err))
+    if (!file_map(&file->map, file->path, err)) {
+        error_append(err, "\ncopy the whole database again");
         return false;
+    }
     file->allowance = MOST_READINGS * (uint64_t)file->map.size;
     return check_frame(file, type);
 }

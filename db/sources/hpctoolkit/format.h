@@ -64,6 +64,13 @@ enum { HPC_IS_COPIED = 1, HPC_IS_SUMMARY = 1, HPC_IS_PHYSICAL = 1, HPC_COMBINE_S
 /* Copies of source files lie below this folder, by their absolute paths. */
 #define HPC_COPIES "src"
 
+/*
+ * The description of a database that we wrote has a line for each metric that it calls by another
+ * name: HPC_RENAMED, the metric's position, then " in UNIT was: NAME".
+ */
+#define HPC_OUR_MARK "Written by tview"
+#define HPC_RENAMED "\n- Metric "
+
 /* The format has no units, but a metric's name often tells. */
 const char *hpc_unit(const char *metric_name);
 

@@ -55,6 +55,22 @@ static void mark_statistics(struct meta *meta, struct hpc_table statistics, uint
     }
 }
 
+/* Gives back its own name to a metric that we exported. The caller frees the result. */
+static char *restore_name(const struct meta *meta, struct hpc_metric *metric)
+{
+    char *start = memory_printf(HPC_RENAMED "%zu in ", meta->tree.metric_count);
+    const char *found = strstr(meta->description, start);
+    char *unit = found ? memory_printf("%.*s", (int)strcspn(found + 1, "\n") + 1, found) : NULL;
+    char *name = unit ? strstr(unit, " was: ") : NULL;
+    if (name && name > unit + strlen(start)) {
+        *name = '\0';
+        metric->unit = unit + strlen(start);
+        metric->name = name + strlen(" was: ");
+    }
+    free(start);
+    return unit;
+}
+
 static void read_metric(struct meta *meta, uint64_t section, uint64_t at, struct hpc_table scopes)
 {
     struct hpc_file *file = &meta->file;
@@ -78,14 +94,15 @@ static void read_metric(struct meta *meta, uint64_t section, uint64_t at, struct
             best_id = id;
         }
     }
+    struct hpc_metric metric = { name, "from an HPCToolkit database",
+                                 .passes = best ? scope_passes(file, best) : 0 };
+    char *texts = restore_name(meta, &metric);
     if (best)
-        meta->in_thread[best_id] =
-            META_FIRST + hpc_tree_add_metric(&meta->tree, &(struct hpc_metric){
-                                                              name, "measured by HPCToolkit",
-                                                              .passes = scope_passes(file, best) });
+        meta->in_thread[best_id] = META_FIRST + hpc_tree_add_metric(&meta->tree, &metric);
     else
         merge_note(meta->tree.merge,
                    "the metric '%s' was not read: the database does not say how it adds up", name);
+    free(texts);
     mark_statistics(meta, statistics, best, best ? meta->in_thread[best_id] : META_NOT_NEEDED);
 }
 
@@ -99,6 +116,9 @@ static void read_metrics(struct meta *meta)
     const struct hpc_table scopes =
         hpc_table(file, at + 16, hpc_number(file, at + 24, 2), hpc_number(file, at + 26, 1),
                   HPC_SCOPE_SIZE, "scopes");
+    if (metrics.count > MAX_METRICS)
+        hpc_reject(file, at + 8, "there are %" PRIu64 " metrics, but at most %d can be read",
+                   metrics.count, MAX_METRICS);
     for (uint64_t i = 0; i < metrics.count && !file->failed; i++)
         read_metric(meta, at, hpc_record(metrics, i), scopes);
 }
@@ -324,6 +344,9 @@ struct meta *meta_read(struct merge *merge, const char *folder, struct error *er
     const bool is_open = hpc_open(&meta->file, folder, HPC_META, err);
     if (is_open) {
         meta->title = hpc_string(&meta->file, hpc_section(&meta->file, HPC_GENERAL));
+        meta->description = hpc_string(&meta->file, hpc_section(&meta->file, HPC_GENERAL) + 8);
+        if (strncmp(meta->description, HPC_OUR_MARK, strlen(HPC_OUR_MARK)) != 0)
+            meta->description = "";
         read_kinds(meta);
         read_metrics(meta);
         read_files(&reader, folder);

@@ -67,7 +67,7 @@ static bool read_rows(struct reader *reader, const struct mapped_file *file, con
         const uint64_t row = (uint64_t)tree->nodes[node].id - 1;
         for (size_t i = 0; i < experiment->column_count; i++) {
             const struct thread_column *column = &experiment->columns[i];
-            if (row >= rows || column->position >= width)
+            if (row >= rows || node > rows || column->position >= width)
                 return reject(err, path, NODES_AT, "it lacks nodes or metrics of " EXPERIMENT_FILE);
             const uint64_t at = HEADER_SIZE + (row * width + column->position) * sizeof(double);
             const uint64_t bits = get_number(file, at, sizeof bits);
@@ -140,10 +140,12 @@ static bool survey(struct reader *reader, struct error *err)
         struct coverage *metric = &reader->coverage[i];
         if (metric->is_by_thread && metric->in_xml > 0 &&
             fabs(metric->in_files - metric->in_xml) > AGREEMENT * metric->in_xml) {
-            merge_note(reader->merge,
-                       "the " THREAD_SUFFIX " files have %.1f%% of '%s', so only its sum over all "
-                       "threads is shown; some may be missing",
-                       100 * metric->in_files / metric->in_xml, tree->metrics[i].name);
+            if (reader->thread_count)
+                merge_note(reader->merge,
+                           "the " THREAD_SUFFIX
+                           " files have %.1f%% of '%s', so only its sum over all "
+                           "threads is shown; some may be missing",
+                           100 * metric->in_files / metric->in_xml, tree->metrics[i].name);
             metric->is_by_thread = false;
         }
         if (metric->is_by_thread)
@@ -233,6 +235,17 @@ static bool read_file(struct merge *merge, struct input *xml, struct error *err)
     return ok;
 }
 
+/* The caller frees it. */
+static char *find_file(const char *folder)
+{
+    static const char *const names[] = { EXPERIMENT_FILE, EXPERIMENT_FILE ".gz",
+                                         EXPERIMENT_FILE ".zst" };
+    size_t i = 0;
+    while (i + 1 < LENGTH(names) && !file_exists_in(folder, names[i]))
+        i++;
+    return path_join(folder, names[i]);
+}
+
 static bool read_database(struct merge *merge, struct input *input, size_t count,
                           const struct source_options *options, struct error *err)
 {
@@ -240,7 +253,7 @@ static bool read_database(struct merge *merge, struct input *input, size_t count
     merge_origin(merge, input->name);
     if (input->type != INPUT_FOLDER)
         return input_open(input, err) && read_file(merge, input, err);
-    char *path = path_join(input->path, EXPERIMENT_FILE);
+    char *path = find_file(input->path);
     struct input xml;
     const bool ok = input_init(&xml, path, err) &&
                     (xml.type == INPUT_FILE || error_set(err, "%s: is not a regular file", path)) &&
@@ -254,8 +267,12 @@ static bool recognises(struct input *input)
 {
     size_t size;
     const char *head = input_head(input, &size);
-    if (input->type == INPUT_FOLDER)
-        return file_exists_in(input->path, EXPERIMENT_FILE);
+    if (input->type == INPUT_FOLDER) {
+        char *path = find_file(input->path);
+        const bool found = file_exists(path);
+        free(path);
+        return found;
+    }
     return strncmp(head, "<?xml", 5) == 0 || strncmp(head, "<HPCToolkitExperiment", 21) == 0;
 }
 

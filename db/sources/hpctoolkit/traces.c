@@ -29,7 +29,8 @@ static void read_line(struct traces *traces, uint64_t at, uint64_t profile_count
 
 static bool advise(struct traces *traces)
 {
-    error_append(traces->file.err, "; without trace.db, the profile alone can be opened");
+    error_append(traces->file.err,
+                 "; a folder with links to the other files opens without the trace");
     return false;
 }
 
@@ -75,6 +76,7 @@ bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, ui
 {
     struct hpc_file *file = &traces->file;
     const struct hpc_table line = traces->lines[profile];
+    const uint64_t unlisted = traces->unlisted;
     for (uint64_t i = 0, before = traces->start; i < line.count; i++) {
         const uint64_t at = hpc_record(line, i), time = hpc_number(file, at, 8);
         const uint32_t id = (uint32_t)hpc_number(file, at + 8, 4);
@@ -88,5 +90,8 @@ bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, ui
                                           .time = time, .context = context_of(traces, meta, id) });
         before = time;
     }
-    return true;
+    return traces->unlisted - unlisted <= line.count / 2 ||
+           hpc_reject(file, line.offset,
+                      "most contexts of a trace are not in meta.db, so it is of another run") ||
+           advise(traces);
 }

@@ -44,6 +44,8 @@ uint32_t hpc_tree_add_metric(struct hpc_tree *tree, const struct hpc_metric *met
     struct hpc_metric *copy = &tree->metrics[tree->metric_count];
     *copy = *metric;
     copy->name = string_table_keep(&tree->texts, metric->name);
+    copy->unit =
+        string_table_keep(&tree->texts, metric->unit ? metric->unit : hpc_unit(metric->name));
     copy->description = string_table_keep(&tree->texts, metric->description);
     return (uint32_t)tree->metric_count++;
 }
@@ -116,7 +118,7 @@ static int precedence(const struct hpc_metric *metric)
     for (size_t i = 0; i < LENGTH(clocks); i++)
         if (strncmp(metric->name, clocks[i], strlen(clocks[i])) == 0)
             return 0;
-    const char *unit = hpc_unit(metric->name);
+    const char *unit = metric->unit;
     return strcmp(unit, "s") == 0 || strcmp(unit, "us") == 0 ? 1 : 2;
 }
 
@@ -141,7 +143,7 @@ static void declare(struct hpc_tree *tree, struct hpc_metric *metric, struct str
                      ? memory_string(metric->name)
                      : memory_printf("%s #%zu", metric->name, (size_t)(metric - tree->metrics) + 1);
     metric->number =
-        merge_metric(tree->merge, &(struct metric){ name, hpc_unit(name), metric->description,
+        merge_metric(tree->merge, &(struct metric){ name, metric->unit, metric->description,
                                                     metric->decimals, 0 });
     free(name);
 }
@@ -179,7 +181,8 @@ bool hpc_tree_declare_metrics(struct hpc_tree *tree, const char *path, struct er
                          path, refused);
     if (!has_values)
         merge_note(tree->merge, "every metric of this database is zero");
-    return declared || error_set(err, "%s: has no metric whose values add up along calls", path);
+    return declared ||
+           error_set(err, "%s: holds no metrics, or none whose values add up along calls", path);
 }
 
 /* A node's value in one metric, and the sum of its children's. */

@@ -24,6 +24,7 @@ struct hpc_node {
 
 struct hpc_metric {
     const char *name, *description;
+    const char *unit; /* or NULL, for the one that the name tells */
     uint32_t passes;
     double rounding; /* the relative error with which its values were written */
 

@@ -82,7 +82,7 @@ static void read_message(int fd, char message[MESSAGE_SIZE])
     message[length - (length && message[length - 1] == ' ')] = '\0';
 }
 
-static bool read_from_perf(struct merge *merge, const struct input *input, const int pipe_ends[2],
+static bool read_from_perf(struct merge *merge, struct input *input, const int pipe_ends[2],
                            int messages, struct error *err)
 {
     pid_t child;
@@ -90,7 +90,7 @@ static bool read_from_perf(struct merge *merge, const struct input *input, const
     close(pipe_ends[1]);
     char *name = memory_printf("perf's text for %s", input->name);
     struct stream *stream = stream_create(pipe_ends[0], name);
-    bool ok = !failure && perf_script_read(merge, stream, input->name, err);
+    bool ok = !failure && perf_script_read(merge, stream, input, err);
     stream_destroy(stream); /* which ends a perf that has more to say */
     free(name);
     if (failure)
@@ -105,8 +105,10 @@ static bool read_from_perf(struct merge *merge, const struct input *input, const
     read_message(messages, message);
     const bool was_cut_off = !ok && WIFSIGNALED(status) && WTERMSIG(status) == SIGPIPE;
     if (status && !was_cut_off)
-        return error_set(err, "%s: perf cannot read it: %s", input->name,
-                         *message ? message : "it failed without a word");
+        return error_set(err,
+                         "%s: perf cannot read it: %s\nif it is cut short, copy it again; or open "
+                         "what 'perf script' prints where it was recorded",
+                         input->name, *message ? message : "it failed without a word");
     if (*message && ok)
         merge_note(merge, "perf said: %s", message);
     else if (*message)

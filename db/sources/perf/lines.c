@@ -60,6 +60,13 @@ static bool is_cpu(struct word word)
            word.start[word.length - 1] == ']';
 }
 
+/* Unlike a symbol such as `add`, it has a digit. */
+static bool is_address(struct word word)
+{
+    return strspn(word.start, HEX_DIGITS) == word.length &&
+           strcspn(word.start, DIGITS) < word.length;
+}
+
 static bool is_event(struct word word)
 {
     return word.length > 1 && word.start[word.length - 1] == ':' && !isdigit((uint8_t)*word.start);
@@ -69,6 +76,10 @@ static bool is_event(struct word word)
 static size_t parse_thread(const struct word *words, size_t end, struct perf_heading *heading,
                            bool *has_ids)
 {
+    /* `-F +misc` adds letters for the processor's mode. */
+    end -= end > 1 && words[end - 1].length <= 4 &&
+           strspn(words[end - 1].start, "KUHGgMESp") == words[end - 1].length &&
+           (is_cpu(words[end - 2]) || parse_ids(words[end - 2], heading));
     end -= end && is_cpu(words[end - 1]);
     *has_ids = end && parse_ids(words[end - 1], heading);
     if (!*has_ids)
@@ -114,9 +125,9 @@ bool perf_parse_heading(char *line, struct perf_heading *heading)
     if (!find_middle(words, count, heading, &command_words, &next))
         return false;
     /* A number that no event follows may be the address of a sample without callers. */
-    heading->has_period = is_number(words[next]) &&
-                          (is_event(words[next + 1]) || !words[next + 1].length ||
-                           strspn(words[next + 1].start, HEX_DIGITS) == words[next + 1].length);
+    heading->has_period =
+        is_number(words[next]) &&
+        (is_event(words[next + 1]) || !words[next + 1].length || is_address(words[next + 1]));
     if (heading->has_period)
         heading->period = strtoull(words[next++].start, NULL, 10);
     if (is_event(words[next])) {
@@ -169,7 +180,9 @@ bool perf_parse_frame(char *line, struct perf_frame *frame)
 
 bool perf_parse_last_frame(char *rest, struct perf_frame *frame)
 {
-    char *last = rest;
+    char *last = rest, *code = strstr(rest, ") ilen: "); /* from `-F +insn` */
+    if (code || (code = strstr(rest, ") insn: ")))
+        code[1] = '\0';
     for (char *at = find_module(rest) ? strchr(rest, ' ') : NULL; at; at = strchr(at + 1, ' ')) {
         const size_t digits = strspn(at + 1, HEX_DIGITS);
         if (digits >= SHORTEST_ADDRESS && at[1 + digits] == ' ')

@@ -58,6 +58,8 @@ struct perf_sample perf_samples_begin(struct perf_samples *samples,
     thread->tid = heading->tid;
     thread->program = merge_string(samples->merge, heading->command); /* the last, after any exec */
     samples->lacks_times |= !heading->has_time;
+    samples->has_unnamed_event |= !*heading->event;
+    samples->steps_back += thread->count && heading->time < thread->records[thread->count - 1].time;
     return (struct perf_sample){ number,
                                  { .time = heading->time,
                                    .metric = metric_of(samples, heading),
@@ -145,6 +147,8 @@ void perf_samples_merge(struct perf_samples *samples, const char *host, const ch
     struct merge *merge = samples->merge;
     struct perf_thread *threads = samples->threads;
     const uint32_t count = samples->thread_ids.count;
+    /* perf sorts nearly all samples, so these are differences, as `--deltatime` prints. */
+    samples->lacks_times |= samples->steps_back > samples->count / 10 + 2;
     memory_sort(threads, count, sizeof *threads, compare_threads);
     for (uint32_t i = 0; i < count; i++)
         memory_sort(threads[i].records, threads[i].count, sizeof *threads->records,

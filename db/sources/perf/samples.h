@@ -15,7 +15,8 @@ struct perf_samples {
     struct perf_event_total *totals; /* by metric */
     size_t total_capacity;
     uint64_t count;
-    bool lacks_times;
+    uint64_t steps_back; /* in the time of a thread */
+    bool lacks_times, has_unnamed_event;
 };
 
 /* What a heading says, in a form that outlasts its line. */
@@ -28,6 +29,7 @@ struct perf_sample perf_samples_begin(struct perf_samples *samples,
                                       const struct perf_heading *heading);
 /* False if the event's total no longer fits. */
 bool perf_samples_add(struct perf_samples *samples, const struct perf_sample *sample);
+/* Afterwards `lacks_times` is also set if the times made no sense. */
 void perf_samples_merge(struct perf_samples *samples, const char *host, const char *command);
 void perf_samples_free(struct perf_samples *samples);
 

@@ -16,6 +16,8 @@
 
 #define INLINED_MARK " (inlined)"
 
+enum { NOTABLE_SHARE = 20 };
+
 struct frame {
     uint64_t address;
     uint32_t name, module, file, line;
@@ -27,21 +29,50 @@ struct script {
     struct stream *stream;
     struct perf_samples samples;
     char *host, *command;
-    uint64_t lost, without_callers;
+    uint64_t lost, without_callers, partial, unresolved;
+    bool has_modules, has_source_lines;
 
-    bool is_in_sample, has_frame_in_heading;
+    bool is_in_sample, has_frame_in_heading, is_complete, is_unresolved;
     struct perf_sample sample;
     struct frame *frames;
     size_t frame_count, frame_capacity;
 };
 
+/* Without a symbol, an address stands alone rather than join all others of its module. */
+static uint32_t name_of(struct merge *merge, const struct perf_frame *frame, bool is_resolved)
+{
+    if (is_resolved || !*frame->module)
+        return merge_string(merge, is_resolved ? frame->symbol : "[unknown]");
+    char *name = memory_printf("%s@0x%" PRIx64, path_base(frame->module), frame->address);
+    const uint32_t string = merge_string(merge, name);
+    free(name);
+    return string;
+}
+
+static bool is_outermost(const char *symbol)
+{
+    static const char *const starts[] = { "_start",        "__libc_start_", "start_thread",
+                                          "clone",         "__clone",       "__GI___clone",
+                                          "_dl_start",     "ret_from_fork", "cpu_startup_entry",
+                                          "runtime.goexit" };
+    for (size_t i = 0; i < LENGTH(starts); i++)
+        if (strncmp(symbol, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return strcmp(symbol, "main") == 0;
+}
+
 static void add_frame(struct script *script, const struct perf_frame *frame)
 {
+    const bool is_resolved = *frame->symbol && strcmp(frame->symbol, "[unknown]") != 0;
+    script->is_unresolved = script->frame_count ? script->is_unresolved : !is_resolved;
+    script->is_complete |= is_outermost(frame->symbol);
+    script->has_modules |= *frame->module != '\0';
     script->frames = memory_grow(script->frames, &script->frame_capacity, script->frame_count + 1,
                                  sizeof *script->frames);
     script->frames[script->frame_count++] = (struct frame){
         .address = frame->address,
-        .name = merge_string(script->merge, *frame->symbol ? frame->symbol : "[unknown]"),
+        .name = frame->address == UINT64_MAX ? merge_string(script->merge, "<partial stack>")
+                                             : name_of(script->merge, frame, is_resolved),
         .module = site_module(script->merge, frame->module),
         .is_marked_inlined = frame->is_marked_inlined,
     };
@@ -52,6 +83,7 @@ static bool add_source_line(struct script *script, char *text)
 {
     struct frame *frame = &script->frames[script->frame_count - 1];
     text += strspn(text, " ");
+    script->has_source_lines = true;
     if (path_has_suffix(text, INLINED_MARK)) {
         text[strlen(text) - strlen(INLINED_MARK)] = '\0';
         frame->is_marked_inlined = true;
@@ -88,7 +120,10 @@ static bool end_sample(struct script *script, struct error *err)
         return true;
     script->sample.record.context = add_stack(script);
     script->without_callers += script->has_frame_in_heading || !script->frame_count;
-    script->is_in_sample = script->has_frame_in_heading = false;
+    script->partial += !script->is_complete || script->has_frame_in_heading;
+    script->unresolved += script->is_unresolved;
+    script->is_in_sample = script->has_frame_in_heading = script->is_complete =
+        script->is_unresolved = false;
     script->frame_count = 0;
     return perf_samples_add(&script->samples, &script->sample) ||
            stream_reject(script->stream, err, "the periods add up to more than 64 bits hold");
@@ -147,13 +182,18 @@ static bool add_line(struct script *script, char *line, struct error *err)
     struct perf_heading heading;
     if (!*line)
         return end_sample(script, err);
+    if (stream_line_is_unended(script->stream) && script->has_modules &&
+        !script->has_source_lines && !path_has_suffix(line, ")"))
+        return stream_reject(script->stream, err,
+                             "the file is cut short; copy it again, or remove this line");
     if (*line != '\t' && strncmp(line, "# ", 2) != 0 && perf_parse_heading(line, &heading))
         return begin_sample(script, &heading, err);
     if (*line == '#') {
         add_comment(script, line);
         return true;
     }
-    if (strncmp(line, "PERF_RECORD_", 12) == 0)
+    if (strncmp(line, "PERF_RECORD_", 12) == 0 || strncmp(line, " insn: ", 7) == 0 ||
+        strncmp(line, " ilen: ", 7) == 0)
         return true;
     /* A terminal or an editor may have turned a frame's tab into spaces. */
     const size_t indent = strspn(line, " \t");
@@ -163,8 +203,14 @@ static bool add_line(struct script *script, char *line, struct error *err)
         return true;
     return stream_reject(script->stream, err,
                          "'%.60s' is neither a sample nor a frame of one\n"
-                         "print the samples with plain 'perf script', without its messages",
+                         "print the samples with plain 'perf script', without its messages; -F "
+                         "must name time or event",
                          line + indent);
+}
+
+static bool lacks_symbols(const struct script *script)
+{
+    return script->unresolved > script->samples.count / NOTABLE_SHARE;
 }
 
 static void add_notes(const struct script *script)
@@ -175,13 +221,28 @@ static void add_notes(const struct script *script)
     if (script->without_callers == script->samples.count)
         merge_note(script->merge, "the samples have no callers; record with "
                                   "'perf record --call-graph dwarf' to see them");
+    else if (script->partial > script->samples.count / NOTABLE_SHARE)
+        merge_note(script->merge,
+                   "%.1f%% of the stacks end before the start of their thread, so their callers' "
+                   "inclusive costs are too low; try 'perf record --call-graph dwarf,65528'",
+                   100.0 * (double)script->partial / (double)script->samples.count);
+    if (lacks_symbols(script))
+        merge_note(script->merge,
+                   "perf found no symbol for %.1f%% of the samples; is the measured program at its "
+                   "old path, and not stripped?",
+                   100.0 * (double)script->unresolved / (double)script->samples.count);
+    if (script->samples.has_unnamed_event)
+        merge_note(script->merge, "perf printed no names of events, so if it recorded several, "
+                                  "they are added up; use -F +event");
     if (script->samples.lacks_times)
-        merge_note(script->merge, "perf printed samples without times, so there is no timeline");
+        merge_note(script->merge,
+                   "perf printed no times, or only their differences, so there is no timeline");
 }
 
-bool perf_script_read(struct merge *merge, struct stream *stream, const char *name,
+bool perf_script_read(struct merge *merge, struct stream *stream, struct input *input,
                       struct error *err)
 {
+    const char *name = input->name;
     struct script script = { .merge = merge, .stream = stream, .samples.merge = merge };
     bool ok = true;
     for (char *line; ok && (line = stream_line(stream));)
@@ -194,8 +255,9 @@ bool perf_script_read(struct merge *merge, struct stream *stream, const char *na
         perf_samples_merge(&script.samples, script.host ? script.host : "",
                            script.command ? script.command : "");
         merge_origin(merge, name);
-        merge_count_samples(merge, script.samples.count, script.without_callers, script.lost);
+        merge_count_samples(merge, script.samples.count, script.partial, script.lost);
         add_notes(&script);
+        input->may_read_better = stream != input->stream && lacks_symbols(&script);
     }
     perf_samples_free(&script.samples);
     free(script.frames);
@@ -204,10 +266,17 @@ bool perf_script_read(struct merge *merge, struct stream *stream, const char *na
     return ok;
 }
 
+/* After any line ending: a tab and an address that is padded to 16 columns. */
+static bool starts_frame(const char *text)
+{
+    text += strspn(text, "\r\n");
+    return *text == '\t' && strspn(text + 1, " 0123456789abcdef") >= 16;
+}
+
 static bool recognises(struct input *input)
 {
     size_t size;
-    const char *at = input_head(input, &size);
+    const char *const head = input_head(input, &size), *at = head;
     if (strncmp(at, "# ========", 10) == 0 && strstr(at, "\n# captured on"))
         return true;
     for (at += strspn(at, " \t\r\n"); *at == '#'; at += strspn(at, " \t\r\n"))
@@ -215,10 +284,12 @@ static bool recognises(struct input *input)
     char *line = memory_printf("%.*s", (int)strcspn(at, "\r\n"), at);
     struct perf_heading heading;
     struct perf_frame frame;
+    const bool has_frames = starts_frame(at + strcspn(at, "\r\n")) || starts_frame(head);
     /* Without a time, a frame's name in folded stacks could pass for a heading. */
-    const bool is_script = perf_parse_heading(line, &heading) &&
-                           (!*heading.rest || (heading.has_time && !strchr(heading.command, ';')) ||
-                            (perf_parse_frame(heading.rest, &frame) && *frame.module));
+    const bool is_script =
+        has_frames || (perf_parse_heading(line, &heading) && !strchr(heading.event, ';') &&
+                       (!*heading.rest || (heading.has_time && !strchr(heading.command, ';')) ||
+                        (perf_parse_frame(heading.rest, &frame) && *frame.module)));
     free(line);
     return is_script;
 }
@@ -227,7 +298,7 @@ static bool read_script(struct merge *merge, struct input *input, size_t count,
                         const struct source_options *options, struct error *err)
 {
     (void)count, (void)options;
-    return input_open(input, err) && perf_script_read(merge, input->stream, input->name, err);
+    return input_open(input, err) && perf_script_read(merge, input->stream, input, err);
 }
 
 const struct source perf_script_source = {

@@ -4,7 +4,8 @@
 
 #include "db/sources/source.h"
 
-bool perf_script_read(struct merge *merge, struct stream *stream, const char *name,
+/* The stream is the input's own, or what perf made of the input. */
+bool perf_script_read(struct merge *merge, struct stream *stream, struct input *input,
                       struct error *err);
 
 #endif
