@@ -21,7 +21,11 @@
 #include "measure/runtime/counter.h"
 #include "measure/runtime/sample.h"
 
-enum { MAX_LISTENERS = 4, KERNEL_PLACES = 16 };
+enum {
+    MAX_LISTENERS = 4,
+    /* Enough that rare brief calls do not displace a long one which the ticks keep missing. */
+    KERNEL_PLACES = 128,
+};
 
 struct ticker {
     struct counter task_clock; /* has a descriptor only while its period changes */

@@ -174,8 +174,9 @@ def test_tracks_become_counters_and_are_missed_in_hpctoolkit():
     run("measure", "-t", "-ehwcsamp:perf::PAGE-FAULTS", program("phases.c"), "pages:20000")
     points = [(event["ts"], event["args"]["value"]) for event in trace_events("measurements")
               if event["ph"] == "C"]
-    area = sum((end - time) * rate / 10**6 for (time, rate), (end, _) in zip(points, points[1:]))
-    assert float(area) == approx(int(report("tracks", "measurements")[-1]["value"]), rel=0.001)
+    area = sum(float(end - time) * float(rate) / 10**6
+               for (time, rate), (end, _) in zip(points, points[1:]))
+    assert area == approx(int(report("tracks", "measurements")[-1]["value"]), rel=0.001)
     assert "tracks were left out" in run("db", "export", "hpctoolkit", "measurements").stderr
 
 
