@@ -106,7 +106,8 @@ unsigned cli_columns(void)
         return size.ws_col;
     const char *setting = getenv("COLUMNS");
     uint64_t columns;
-    return setting && cli_number(setting, 1, 10000, &columns) ? (unsigned)columns : 100;
+    return setting && cli_number(setting, 1, 10000, &columns) ? (unsigned)columns
+                                                              : CLI_USUAL_COLUMNS;
 }
 
 unsigned cli_default_jobs(void)

@@ -29,6 +29,7 @@ int cli_finish(int status);
 bool cli_number(const char *text, uint64_t least, uint64_t most, uint64_t *number);
 /* The width of stdout's terminal, else $COLUMNS, else 100. */
 unsigned cli_columns(void);
+enum { CLI_USUAL_COLUMNS = 100 }; /* without a terminal or COLUMNS */
 /* How many threads to use without -j: the CPUs this process may run on, at most 8. */
 unsigned cli_default_jobs(void);
 

@@ -197,6 +197,12 @@ bool path_is_inside(const char *path, const char *outer)
     return inside;
 }
 
+const char *path_temporary(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
 char *path_cache(const char *kind)
 {
     const char *base = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");

@@ -49,6 +49,8 @@ const char *path_base(const char *path);
 bool path_has_suffix(const char *path, const char *suffix);
 /* Whether both exist and, with all links followed, `path` is `outer` or lies below it. */
 bool path_is_inside(const char *path, const char *outer);
+/* Where temporary files go if there is no cache. */
+const char *path_temporary(void);
 /* The folder `kind` in the user's cache, created if needed, or NULL. The caller frees it. */
 char *path_cache(const char *kind);
 

@@ -2,11 +2,25 @@
 #ifndef COMMON_PROGRESS_H
 #define COMMON_PROGRESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-/* Cheap enough to call per item. Call from one thread. */
-void progress_show(const char *activity, uint64_t done, uint64_t total);
+/* Cheap enough to call per item. Call from one thread. False once the work has been cancelled. */
+bool progress_show(const char *activity, uint64_t done, uint64_t total);
 /* Erases the bar, if one is drawn. */
 void progress_clear(void);
+
+/* For a loop over very many items, all of them quick. */
+static inline bool progress_step(const char *activity, uint64_t done, uint64_t total)
+{
+    return done % 4096 || progress_show(activity, done, total);
+}
+
+/* Takes the place of the bar. If it returns false, the work ends early, with a result that is
+ * wrong. */
+typedef bool progress_watcher(const char *activity, double share);
+/* Begins a piece of work, of which the watcher hears after `patience_ms`. */
+void progress_watch(progress_watcher *watcher, unsigned patience_ms);
+bool progress_was_cancelled(void);
 
 #endif

@@ -75,7 +75,7 @@ struct metric {
     uint64_t total;
 };
 
-enum { MAX_DECIMALS = 19, MAX_METRICS = 4096 };
+enum { MAX_DECIMALS = 19, MAX_METRICS = 4096, LARGEST_SOURCE = 16 * 1024 * 1024 };
 
 struct value {
     uint32_t context, metric;
@@ -111,6 +111,19 @@ struct track {
 
 struct point {
     uint64_t time, value;
+};
+
+enum field_type { FIELD_AMOUNT, FIELD_TEXT, FIELD_CONTEXT, FIELD_TIME, FIELD_TYPES };
+enum { MAX_FIELDS = 16 };
+
+/* Typed rows that a source declares. Each belongs to a thread. Two times are a begin and an end. */
+struct table {
+    uint32_t name, description;
+    uint32_t field_count;
+    struct field {
+        uint32_t name, type;
+        uint32_t unit, decimals; /* of an amount, as a metric's */
+    } fields[MAX_FIELDS];
 };
 
 /* What is known of a run as a whole. */

@@ -1,196 +1,326 @@
 #include "viewer/app.h"
 
-#include <curses.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "db/report/report.h"
+#include "viewer/frame.h"
 #include "viewer/page.h"
-#include "viewer/terminal.h"
+#include "viewer/save.h"
+#include "viewer/search.h"
+#include "viewer/settings.h"
 
-static const struct pane_type *const pane_types[] = { &top_down_pane, &bottom_up_pane, &flat_pane,
-                                                      &timeline_pane };
+static const struct pane_type *const pane_types[] = {
+    &top_down_pane, &bottom_up_pane, &flat_pane,  &timeline_pane, &lists_pane,
+    &balance_pane,  &calls_pane,     &flame_pane, &tables_pane,
+};
 
-enum { PANE_COUNT = LENGTH(pane_types), ESCAPE = 27, DELETE = 127, ERASE_LINE = 'U' - '@' };
+enum { PANE_COUNT = LENGTH(pane_types) };
 
 struct app {
     struct workspace *workspaces;
-    size_t workspace_count, current;
+    size_t workspace_count;
     void *(*panes)[PANE_COUNT]; /* by workspace; each is made when it is first shown */
-    size_t pane;
-    enum { SHOWING_PANE, SHOWING_HELP, SHOWING_INFO, TYPING_SEARCH, QUITTING } mode;
+    struct frame frame;
+    struct area body;
+    size_t settled_pane; /* the latest that was drawn in full */
+    enum mode {
+        SHOWING_PANE,
+        CHOOSING_PANE,
+        SHOWING_HELP,
+        SHOWING_INFO,
+        SHOWING_EXPLANATION,
+        SHOWING_SAVED,
+        CANCELLED,
+        QUITTING,
+    } mode;
     struct page page;
-    char typed[128], sought[128];
+    struct search search;
+    struct settings settings;
+    struct saver saver;
     bool repaint_all;
 };
 
-void workspace_say(struct workspace *workspace, const char *format, ...)
+static const struct pane_type *type_of(const struct app *app)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(workspace->message, sizeof workspace->message, format, arguments);
-    va_end(arguments);
-}
-
-static struct workspace *workspace_of(const struct app *app)
-{
-    return &app->workspaces[app->current];
+    return pane_types[app->frame.current];
 }
 
 static void *pane_of(struct app *app)
 {
-    void **pane = &app->panes[app->current][app->pane];
+    void **pane = &app->panes[app->frame.workspace - app->workspaces][app->frame.current];
     if (!*pane)
-        *pane = pane_types[app->pane]->create(pane_types[app->pane], workspace_of(app));
+        *pane = type_of(app)->create(type_of(app), app->frame.workspace);
     return *pane;
 }
 
-static void draw_tabs(const struct app *app, struct area area)
+static void draw_page(struct app *app)
 {
-    const struct workspace *workspace = workspace_of(app);
-    const struct overview *overview = profile_overview(workspace->profile);
-    struct pen pen = pen_at(area, 0, STYLE_BAR);
-    for (size_t i = 0; i < PANE_COUNT; i++)
-        pen_printf(&pen, i == app->pane ? STYLE_TAB : STYLE_PLAIN,
-                   i == app->pane ? "[%zu %s]" : " %zu %s ", i + 1, pane_types[i]->title);
-    char notes[48] = "";
-    if (overview->note_count)
-        snprintf(notes, sizeof notes, "  i: %zu note%s", overview->note_count,
-                 text_plural(overview->note_count));
-    const int room = pen_room(&pen) - (int)strlen(notes) - 2;
-    pen_write(&pen, STYLE_PLAIN, " ");
-    if (room > 0)
-        pen_field(&pen, STYLE_PLAIN,
-                  app->workspace_count > 1 || !*overview->command ? workspace->path
-                                                                  : overview->command,
-                  -room, app->workspace_count > 1 ? CUT_START : CUT_END);
-    pen_write(&pen, STYLE_STRONG, notes);
+    const unsigned width = app->body.width > 2 ? (unsigned)app->body.width - 2 : 1;
+    struct buffer text = { 0 };
+    if (app->mode == SHOWING_HELP)
+        keys_as_text(&text, type_of(app)->keys);
+    else if (app->mode == SHOWING_INFO)
+        info_text(&text, app->frame.workspace->profile, width);
+    else if (app->mode == SHOWING_SAVED)
+        saver_tell(&app->saver, &text, width);
+    else
+        type_of(app)->explain(pane_of(app), &text, width);
+    page_draw(&app->page, app->body, buffer_text(&text));
+    buffer_free(&text);
 }
 
-/* As many whole hints as fit. */
-static void draw_hints(struct pen *pen, const char *hints)
+static void draw_body(struct app *app, struct area status)
 {
-    char *copy = memory_string(hints);
-    for (char *rest = copy, *key, *word;
-         (key = strsep(&rest, "\t")) && (word = strsep(&rest, "\t"));) {
-        if ((int)(strlen(key) + strlen(word)) + 2 > pen_room(pen))
-            break;
-        pen_printf(pen, STYLE_STRONG, " %s", key);
-        pen_printf(pen, STYLE_PLAIN, " %s%s", word,
-                   pen_room(pen) > (int)strlen(word) + 1 ? " " : "");
-    }
-    free(copy);
-}
-
-static void draw_status(const struct app *app, struct area area)
-{
-    struct pen pen = pen_at(area, 0, STYLE_BAR);
-    if (app->mode == TYPING_SEARCH) {
-        pen_printf(&pen, STYLE_STRONG, "/%s", app->typed);
-        pen_write(&pen, STYLE_TAB, "_");
-    } else if (app->mode != SHOWING_PANE) {
-        draw_hints(&pen, "Esc\tback");
-        if (app->page.line_count > app->page.height)
-            draw_hints(&pen, app->page.top + app->page.height < app->page.line_count
-                                 ? "j k\tscroll: there is more below"
-                                 : "j k\tscroll");
-    } else if (*workspace_of(app)->message) {
-        pen_printf(&pen, STYLE_STRONG, " %s", workspace_of(app)->message);
+    struct workspace *workspace = app->frame.workspace;
+    const struct page *page = &app->page;
+    if (app->mode == CANCELLED) {
+        pane_draw_excuse(app->body, "Cancelled.",
+                         "Enter goes on here; a number opens another pane.");
+        frame_draw_status(&app->frame, status, "q\tquit", "");
+    } else if (app->mode > CHOOSING_PANE) {
+        draw_page(app);
+        frame_draw_status(&app->frame, status, "Esc\tback",
+                          page->line_count <= page->height ? ""
+                          : page->top + page->height < page->line_count
+                              ? "j k\tscroll: there is more below"
+                              : "j k\tscroll");
+    } else if (workspace->menu.type) {
+        menu_draw(&workspace->menu, app->body);
+        frame_draw_status(&app->frame, status, "Esc\tback", workspace->menu.type->hints);
     } else {
-        draw_hints(&pen, "?\tkeys\tq\tquit");
-        draw_hints(&pen, pane_types[app->pane]->hints);
+        type_of(app)->draw(pane_of(app), app->body);
+        frame_draw_status(&app->frame, status, "?\tkeys\tq\tquit", workspace->hints);
     }
 }
 
 static void draw(struct app *app)
 {
-    struct area body = draw_begin_frame();
-    const struct area tabs = area_take_top(&body, 1), status = area_take_bottom(&body, 1);
-    struct buffer text = { 0 };
-    if (app->mode == SHOWING_HELP)
-        keys_as_text(&text, pane_types[app->pane]->keys);
-    else if (app->mode == SHOWING_INFO)
-        info_text(&text, workspace_of(app)->profile, body.width > 2 ? (unsigned)body.width - 2 : 1);
-    if (text.size)
-        page_draw(&app->page, body, buffer_text(&text), app->mode == SHOWING_HELP);
-    else
-        pane_types[app->pane]->draw(pane_of(app), body);
-    buffer_free(&text);
-    draw_tabs(app, tabs);
-    draw_status(app, status);
+    struct workspace *workspace = app->frame.workspace;
+    struct area screen = app->body = draw_begin_frame();
+    const struct area status = area_take_bottom(&app->body, 1);
+    frame_draw_top(&app->frame, &app->body, -1);
+    draw_body(app, status);
+    if (workspace->prompt.is_open)
+        prompt_draw(&workspace->prompt, &screen);
+    terminal_use_mouse(workspace_is(workspace, SET_MOUSE, "on") && app->mode != SHOWING_SAVED);
 }
 
-static void search(struct app *app, int direction)
+/* Nothing that was computed in part is ever shown. */
+static void draw_unless_cancelled(struct app *app)
 {
-    if (!*app->sought)
-        workspace_say(workspace_of(app), "Press / to search first");
-    else if (!pane_types[app->pane]->search(pane_of(app), app->sought, direction))
-        workspace_say(workspace_of(app), "No name here contains '%s'", app->sought);
-}
-
-static void type_key(struct app *app, int key)
-{
-    size_t length = strlen(app->typed);
-    if (key == '\r') {
-        app->mode = SHOWING_PANE;
-        if (length)
-            memcpy(app->sought, app->typed, sizeof app->sought);
-        search(app, 1);
-    } else if (key == ESCAPE) {
-        app->mode = SHOWING_PANE;
-    } else if (key == KEY_BACKSPACE || key == DELETE || key == '\b') {
-        while (length && (app->typed[--length] & 0xc0) == 0x80) {
-        }
-    } else if (key == ERASE_LINE) {
-        length = 0;
-    } else if (key >= ' ' && key <= UINT8_MAX && length + 1 < sizeof app->typed) {
-        app->typed[length++] = (char)key;
+    for (draw(app); progress_was_cancelled(); draw(app)) {
+        type_of(app)->abandon(pane_of(app));
+        app->frame.workspace->prompt.is_open = false;
+        app->frame.workspace->menu.type = NULL;
+        app->mode = app->frame.current == app->settled_pane ? CANCELLED : SHOWING_PANE;
+        app->frame.current = app->settled_pane;
+        workspace_say(app->frame.workspace, "%s", app->mode == CANCELLED ? "" : "Cancelled");
+        workspace_begin_work();
     }
-    app->typed[length] = '\0';
+    app->settled_pane = app->frame.current;
 }
 
-static void toggle_page(struct app *app, unsigned mode)
+static void toggle_page(struct app *app, enum mode mode)
 {
     app->mode = app->mode == mode ? SHOWING_PANE : mode;
-    app->page = (struct page){ 0 };
+    app->page = (struct page){ .style = mode == SHOWING_HELP    ? PAGE_HEADINGS
+                                        : mode == SHOWING_SAVED ? PAGE_VERBATIM
+                                                                : PAGE_TEXT };
+}
+
+static bool is_at_pane(const struct app *app)
+{
+    return app->mode == SHOWING_PANE && !app->frame.workspace->menu.type;
+}
+
+static struct subject subject_at_cursor(struct app *app)
+{
+    return is_at_pane(app) ? type_of(app)->subject(pane_of(app)) : (struct subject){ 0 };
+}
+
+static void enter(struct app *app, size_t pane)
+{
+    app->frame.current = pane;
+    app->frame.workspace->origin = NULL;
+    app->frame.workspace->menu.type = NULL;
+    app->mode = SHOWING_PANE;
+}
+
+static void jump(struct app *app, size_t pane, bool is_insistent)
+{
+    struct workspace *workspace = app->frame.workspace;
+    const struct subject subject = subject_at_cursor(app);
+    const size_t origin = app->frame.current;
+    enter(app, pane);
+    draw(app);
+    if (pane == origin || progress_was_cancelled())
+        return;
+    if (type_of(app)->show(pane_of(app), &subject)) {
+        workspace->origin = pane_types[origin];
+    } else if (is_insistent && !progress_was_cancelled()) {
+        workspace_say(workspace, "That is not to be found in %s", type_of(app)->title);
+        app->frame.current = origin;
+    }
+}
+
+static void choose_pane(struct app *app, size_t pane)
+{
+    if (pane == app->frame.current && is_at_pane(app))
+        type_of(app)->act(pane_of(app), ACT_NEXT_KIND);
+    else if (pane_types[pane]->follows_cursor)
+        jump(app, pane, false);
+    else
+        enter(app, pane);
+}
+
+static void go_where_wanted(struct app *app)
+{
+    struct workspace *workspace = app->frame.workspace;
+    const struct pane_type *from = type_of(app), *to = workspace->destination;
+    const bool goes_back = to == workspace->origin;
+    size_t pane = 0;
+    if (!to)
+        return;
+    workspace->destination = NULL;
+    while (pane_types[pane] != to)
+        pane++;
+    if (workspace->takes_subject) {
+        jump(app, pane, true);
+    } else {
+        enter(app, pane);
+        workspace->origin = goes_back ? NULL : from;
+    }
+}
+
+static void next_metric(struct workspace *workspace)
+{
+    const size_t count = profile_overview(workspace->profile)->metric_count;
+    workspace->metric = (uint32_t)((workspace->metric + 1) % count);
+    workspace_say(workspace, "Metric %u of %zu: %s", (unsigned)workspace->metric + 1, count,
+                  workspace_metric(workspace)->name);
+}
+
+static void act_on_pane(struct app *app, enum action action)
+{
+    struct workspace *workspace = app->frame.workspace;
+    if (action == ACT_SEARCH || action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH) {
+        app->search.workspace = workspace;
+        app->search.type = type_of(app);
+        app->search.pane = pane_of(app);
+        search_act(&app->search, action);
+    } else if (action == ACT_OPEN_IN) {
+        app->mode = CHOOSING_PANE;
+        workspace_say(workspace, "Show this in which pane? Press its number");
+    } else if (action == ACT_EXPLAIN) {
+        toggle_page(app, SHOWING_EXPLANATION);
+    } else if (action == ACT_SAVE_VIEW) {
+        saver_ask(&app->saver, workspace, type_of(app), pane_of(app));
+    } else if (action == ACT_NEXT_METRIC) {
+        next_metric(workspace);
+    } else {
+        if (action == ACT_BACK)
+            pattern_free(&workspace->sought);
+        type_of(app)->act(pane_of(app), action);
+    }
+}
+
+static void act_on_page(struct app *app, enum action action)
+{
+    const bool closes = action == ACT_BACK || action == ACT_QUIT;
+    if (app->mode == CANCELLED)
+        app->mode = action == ACT_QUIT ? QUITTING : action == ACT_BACK ? CANCELLED : SHOWING_PANE;
+    else if (app->mode == SHOWING_PANE && (closes || action == ACT_COLUMNS))
+        app->frame.workspace->menu.type = NULL;
+    else if (app->mode == SHOWING_PANE)
+        menu_act(&app->frame.workspace->menu, action);
+    else if (closes || action == ACT_EXPLAIN)
+        app->mode = SHOWING_PANE;
+    else
+        page_scroll(&app->page, action == ACT_TOGGLE ? ACT_PAGE_DOWN : action);
 }
 
 static void act(struct app *app, enum action action)
 {
-    const bool on_page = app->mode != SHOWING_PANE;
-    if (action >= ACT_PANE_1 && action <= ACT_NEXT_PANE) {
-        app->pane = action == ACT_NEXT_PANE ? (app->pane + 1) % PANE_COUNT : action - ACT_PANE_1;
+    struct frame *frame = &app->frame;
+    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_9;
+    if (app->mode == CHOOSING_PANE) {
         app->mode = SHOWING_PANE;
+        if (is_number)
+            jump(app, action - ACT_PANE_1, true);
+    } else if (is_number) {
+        choose_pane(app, action - ACT_PANE_1);
+    } else if (action == ACT_NEXT_PANE || action == ACT_PREVIOUS_PANE) {
+        enter(app, (frame->current + (action == ACT_NEXT_PANE ? 1 : PANE_COUNT - 1)) % PANE_COUNT);
     } else if (action == ACT_HELP || action == ACT_INFO) {
         toggle_page(app, action == ACT_HELP ? SHOWING_HELP : SHOWING_INFO);
     } else if (action == ACT_REDRAW) {
         app->repaint_all = true;
     } else if (action == ACT_NEXT_DATABASE) {
-        app->current = (app->current + 1) % app->workspace_count;
-    } else if (action == ACT_QUIT || (on_page && action == ACT_BACK)) {
-        app->mode = on_page ? SHOWING_PANE : QUITTING;
-    } else if (on_page) {
-        page_scroll(&app->page, action == ACT_TOGGLE ? ACT_PAGE_DOWN : action);
-    } else if (action == ACT_SEARCH) {
-        app->mode = TYPING_SEARCH;
-        *app->typed = '\0';
-    } else if (action == ACT_NEXT_MATCH || action == ACT_PREVIOUS_MATCH) {
-        search(app, action == ACT_NEXT_MATCH ? 1 : -1);
-    } else if (action != ACT_NONE) {
-        pane_types[app->pane]->act(pane_of(app), action);
+        frame->workspace = app->workspaces +
+                           (size_t)(frame->workspace - app->workspaces + 1) % app->workspace_count;
+        enter(app, frame->current);
+    } else if (action >= ACT_RANKS && action <= ACT_SAVE_SETTINGS && app->mode == SHOWING_PANE) {
+        const struct subject subject = subject_at_cursor(app);
+        app->settings.workspace = frame->workspace;
+        settings_act(&app->settings, action, &subject);
+    } else if (!is_at_pane(app)) {
+        act_on_page(app, action);
+    } else if (action == ACT_QUIT) {
+        app->mode = QUITTING;
+    } else {
+        act_on_pane(app, action);
     }
+}
+
+static void click(struct app *app, struct mouse mouse)
+{
+    struct menu *menu = &app->frame.workspace->menu;
+    struct area top = { 0, 0, 1, app->body.width };
+    if (mouse.action >= MOUSE_WHEEL_UP && !is_at_pane(app)) {
+        for (int i = 0; i < WHEEL_ROWS; i++)
+            act(app, mouse.action == MOUSE_WHEEL_UP ? ACT_UP : ACT_DOWN);
+    } else if (mouse.action == MOUSE_PRESS && mouse.y == 0) {
+        const size_t tab = frame_draw_top(&app->frame, &top, mouse.x);
+        if (tab < PANE_COUNT)
+            act(app, ACT_PANE_1 + tab);
+    } else if (is_at_pane(app)) {
+        type_of(app)->click(pane_of(app), mouse);
+    } else if (app->mode == SHOWING_PANE && scroller_click(&menu->list, mouse)) {
+        menu_act(menu, ACT_TOGGLE);
+    }
+}
+
+static void take_key(struct app *app, int key)
+{
+    struct workspace *workspace = app->frame.workspace;
+    const bool in_menu = workspace->menu.type && app->mode == SHOWING_PANE;
+    const enum action action = keys_action(in_menu ? KEYS_MENU : type_of(app)->keys, key);
+    if (action != ACT_NONE || (key == TERMINAL_MOUSE && terminal_mouse().action != MOUSE_RELEASE))
+        *workspace->message = '\0';
+    if (workspace->prompt.is_open)
+        prompt_key(&workspace->prompt, key);
+    else if (key == TERMINAL_MOUSE)
+        click(app, terminal_mouse());
+    else if (action != ACT_NONE)
+        act(app, action);
+    go_where_wanted(app);
+    if (app->saver.is_done)
+        toggle_page(app, SHOWING_SAVED);
+    app->saver.is_done = false;
 }
 
 /* The screen is sent only when no key is waiting, so a slow link does not fall behind. */
 static bool loop(struct app *app, struct error *err)
 {
+    workspace_begin_work();
     while (app->mode != QUITTING) {
-        int key = terminal_key(false);
-        draw(app);
-        const struct error *damage = profile_damage(workspace_of(app)->profile);
+        draw_unless_cancelled(app);
+        const struct error *damage = profile_damage(app->frame.workspace->profile);
         if (damage)
             return error_set(err, "%s", damage->text);
+        int key = terminal_key(false);
         if (key == TERMINAL_NO_KEY) {
             draw_end_frame(app->repaint_all);
             app->repaint_all = false;
@@ -198,26 +328,28 @@ static bool loop(struct app *app, struct error *err)
         }
         if (key == TERMINAL_GONE)
             break;
-        *workspace_of(app)->message = '\0';
-        if (app->mode == TYPING_SEARCH)
-            type_key(app, key);
-        else
-            act(app, keys_action(pane_types[app->pane]->keys, key));
+        workspace_begin_work();
+        take_key(app, key);
     }
     return true;
 }
 
-bool app_run(struct workspace *workspaces, size_t count, struct error *err)
+bool app_run(struct workspace *workspaces, size_t count, const char *settings_file,
+             struct error *err)
 {
     struct app app = { .workspaces = workspaces,
                        .workspace_count = count,
-                       .panes = memory_new(count, sizeof *app.panes) };
+                       .panes = memory_new(count, sizeof *app.panes),
+                       .frame = { pane_types, PANE_COUNT, 0, workspaces, count > 1 },
+                       .settings.file = settings_file };
     draw_start();
     const bool ok = loop(&app, err);
+    progress_watch(NULL, 0);
     for (size_t w = 0; w < count; w++)
         for (size_t p = 0; p < PANE_COUNT; p++)
             if (app.panes[w][p])
                 pane_types[p]->destroy(app.panes[w][p]);
+    saver_free(&app.saver);
     free(app.panes);
     return ok;
 }

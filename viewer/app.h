@@ -1,10 +1,14 @@
-/* The viewer's frame: tabs, status line, pages, the search prompt and the loop that reads keys. */
+/* The loop that reads keys, and which pane or page they go to. */
 #ifndef VIEWER_APP_H
 #define VIEWER_APP_H
 
 #include "viewer/pane.h"
 
-/* Runs on the open terminal until the user quits. False if a database turned out to be damaged. */
-bool app_run(struct workspace *workspaces, size_t count, struct error *err);
+/*
+ * Runs on the open terminal until the user quits. False if a database turned out to be damaged.
+ * `settings_file` may be NULL.
+ */
+bool app_run(struct workspace *workspaces, size_t count, const char *settings_file,
+             struct error *err);
 
 #endif

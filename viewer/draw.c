@@ -12,7 +12,8 @@ static attr_t attributes[STYLE_COUNT] = {
     [STYLE_DIM] = A_DIM,     [STYLE_STRONG] = A_BOLD,
     [STYLE_BAR] = A_REVERSE, [STYLE_BAR_STRONG] = A_REVERSE | A_BOLD,
     [STYLE_TAB] = A_BOLD,    [STYLE_CURSOR] = A_REVERSE | A_BOLD,
-    [STYLE_HOT] = A_BOLD,
+    [STYLE_HOT] = A_BOLD,    [STYLE_MATCH] = A_UNDERLINE | A_BOLD,
+    [STYLE_NOTICE] = A_BOLD,
 };
 
 static bool has_unicode;
@@ -70,6 +71,7 @@ static void choose_colours(void)
     colour(STYLE_INLINE, is_rich ? 134 : COLOR_MAGENTA, none, 0);
     colour(STYLE_HOT, is_rich ? 167 : COLOR_RED, none, A_BOLD);
     colour(STYLE_WARM, is_rich ? 172 : COLOR_YELLOW, none, 0);
+    colour(STYLE_NOTICE, is_rich ? 16 : COLOR_BLACK, is_rich ? 222 : COLOR_YELLOW, 0);
     if (is_rich)
         colour(STYLE_DIM, 244, none, 0);
     for (size_t i = 0; i < SWATCH_COUNT; i++) {
@@ -95,6 +97,8 @@ const char *draw_glyph(enum glyph glyph)
         [GLYPH_DOWN] = { "v", "↓" },   [GLYPH_UP] = { "^", "↑" },
         [GLYPH_CALLER] = { "<", "←" }, [GLYPH_EDGE] = { "|", "│" },
         [GLYPH_TICK] = { "|", "└" },   [GLYPH_MORE_LEFT] = { "<", "«" },
+        [GLYPH_CALLEE] = { ">", "→" }, [GLYPH_THIN] = { "-", "─" },
+        [GLYPH_THICK] = { "=", "━" },
     };
     return glyphs[glyph][has_unicode];
 }
@@ -168,6 +172,50 @@ void pen_name(struct pen *pen, enum style style, const char *name, int reserved)
     format_name(&fitted, name, (size_t)clamp(pen_room(pen) - reserved, pen_room(pen)));
     pen_write(pen, style, buffer_text(&fitted));
     buffer_free(&fitted);
+}
+
+void pen_bar(struct pen *pen, enum style style, double share, int width)
+{
+    static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
+    struct buffer bar = { 0 };
+    for (int left = (int)(share * width * 8 + 0.5); left > 0; left -= 8)
+        buffer_printf(&bar, "%s", has_unicode ? eighths[clamp(left, 8)] : left >= 4 ? "#" : "");
+    pen_field(pen, style, buffer_text(&bar), width, CUT_END);
+    buffer_free(&bar);
+}
+
+void pen_box(struct pen *pen, enum style style, const char *name, int width)
+{
+    struct pen box =
+        pen_at((struct area){ pen->y, pen->x, 1, clamp(width, pen_room(pen)) }, 0, style);
+    pen->x = box.end;
+    pen_write(&box, style, draw_glyph(GLYPH_EDGE));
+    if (pen_room(&box) > 3)
+        pen_name(&box, style, name, 0);
+    while (!(attributes[style] & (A_COLOR | A_REVERSE)) && pen_room(&box) > 0)
+        pen_write(&box, style, "_");
+}
+
+void pen_hints(struct pen *pen, const char *hints)
+{
+    char *copy = memory_string(hints);
+    for (char *rest = copy, *key, *word;
+         (key = strsep(&rest, "\t")) && (word = strsep(&rest, "\t"));) {
+        if ((int)(strlen(key) + strlen(word)) + 2 > pen_room(pen))
+            break;
+        pen_printf(pen, STYLE_STRONG, " %s", key);
+        pen_printf(pen, STYLE_PLAIN, " %s%s", word,
+                   pen_room(pen) > (int)strlen(word) + 1 ? " " : "");
+    }
+    free(copy);
+}
+
+unsigned draw_swatch_of(const char *name)
+{
+    uint32_t hash = 0;
+    for (const char *c = name; *c; c++)
+        hash = (hash ^ (uint8_t)*c) * 16777619U;
+    return (hash >> 8) % SWATCH_COUNT;
 }
 
 enum style draw_heat(uint64_t part, uint64_t whole)

@@ -16,6 +16,11 @@ struct area area_take_top(struct area *area, int count);
 struct area area_take_bottom(struct area *area, int count);
 struct area area_take_left(struct area *area, int count);
 
+static inline bool area_holds(struct area area, int y, int x)
+{
+    return y >= area.y && y < area.y + area.height && x >= area.x && x < area.x + area.width;
+}
+
 enum { SWATCH_COUNT = 12 };
 
 enum style {
@@ -30,7 +35,9 @@ enum style {
     STYLE_INLINE,
     STYLE_HOT,
     STYLE_WARM,
-    STYLE_SWATCH,                             /* the first of SWATCH_COUNT backgrounds */
+    STYLE_MATCH,
+    STYLE_NOTICE, /* a bar that says that not all is shown, or not as it was */
+    STYLE_SWATCH, /* the first of SWATCH_COUNT backgrounds */
     STYLE_TINT = STYLE_SWATCH + SWATCH_COUNT, /* and of the same colours as text */
     STYLE_COUNT = STYLE_TINT + SWATCH_COUNT,
 };
@@ -43,7 +50,10 @@ enum glyph {
     GLYPH_CALLER,
     GLYPH_EDGE,
     GLYPH_TICK,
-    GLYPH_MORE_LEFT
+    GLYPH_MORE_LEFT,
+    GLYPH_CALLEE,
+    GLYPH_THIN,
+    GLYPH_THICK,
 };
 
 /* Chooses colours and characters for the open terminal. */
@@ -70,11 +80,20 @@ void pen_field(struct pen *pen, enum style style, const char *text, int width, e
 /* A function's name, shortened to leave `reserved` columns. */
 void pen_name(struct pen *pen, enum style style, const char *name, int reserved);
 
+/* Exactly `width` columns, of which `share` is filled. */
+void pen_bar(struct pen *pen, enum style style, double share, int width);
+/* A named box of exactly `width` columns, which also reads without colour. */
+void pen_box(struct pen *pen, enum style style, const char *name, int width);
+/* As many as fit of pairs of a key and a word or two, all separated by tabs. */
+void pen_hints(struct pen *pen, const char *hints);
+
 static inline int pen_room(const struct pen *pen)
 {
     return pen->end - pen->x;
 }
 
+/* The same in every run and pane. */
+unsigned draw_swatch_of(const char *name);
 /* The style of a cost that is this part of the whole. */
 enum style draw_heat(uint64_t part, uint64_t whole);
 

@@ -9,10 +9,11 @@
 enum action {
     ACT_NONE,
     ACT_PANE_1, /* the panes follow one another */
-    ACT_PANE_2,
-    ACT_PANE_3,
-    ACT_PANE_4,
+    ACT_PANE_9 = ACT_PANE_1 + 8,
     ACT_NEXT_PANE,
+    ACT_PREVIOUS_PANE,
+    ACT_NEXT_KIND, /* the current pane's own key */
+    ACT_OPEN_IN,
     ACT_NEXT_DATABASE,
     ACT_UP,
     ACT_DOWN,
@@ -30,17 +31,48 @@ enum action {
     ACT_HELP,
     ACT_REDRAW,
     ACT_QUIT,
+    ACT_EXPLAIN,
+    ACT_SAVE_VIEW,
+    ACT_NEXT_METRIC,
 
+    ACT_RANKS,
+    ACT_THREADS,
+    ACT_TIME,
+    ACT_UNSELECT,
+    ACT_FILTER,
+    ACT_FORMULA,
+    ACT_REMAP,
+    ACT_UNIT,
+    ACT_MOUSE,
+    ACT_SETTINGS,
+    ACT_SAVE_SETTINGS,
+
+    ACT_ENTER,
+    ACT_MARK,
+    ACT_DELETE,
     ACT_TOGGLE,
     ACT_HOT_PATH,
     ACT_OPEN_ALL,
     ACT_CLOSE_ALL,
     ACT_SORT,
+    ACT_SORT_BACK,
     ACT_REVERSE,
     ACT_SOURCE,
     ACT_CALL_SITE,
     ACT_SOURCE_DOWN,
     ACT_SOURCE_UP,
+    ACT_FLATTEN,
+    ACT_UNFLATTEN,
+    ACT_COLUMNS,
+    ACT_NUMBERS,
+    ACT_BARS,
+    ACT_STATS,
+    ACT_PLOT,
+    ACT_ASSEMBLY,
+    ACT_FOCUS,
+    ACT_NEXT_HOT,
+    ACT_PREVIOUS_HOT,
+    ACT_EDIT,
 
     ACT_ZOOM_IN,
     ACT_ZOOM_OUT,
@@ -52,11 +84,26 @@ enum action {
     ACT_MORE_LANES,
     ACT_WHOLE_RUN,
     ACT_ALL_THREADS,
+    ACT_FILTER_LANES,
+
+    ACT_ERASE,
+    ACT_ERASE_WORD,
+    ACT_ERASE_LINE,
 };
 
-enum key_group { KEYS_EVERYWHERE, KEYS_PROFILE, KEYS_TIMELINE, KEY_GROUP_COUNT };
+enum key_group {
+    KEYS_EVERYWHERE,
+    KEYS_LENS, /* these two hold in every pane */
+    KEYS_PROFILE,
+    KEYS_TIMELINE,
+    KEYS_FLAME,
+    KEYS_TABLE,
+    KEYS_MENU,
+    KEYS_PROMPT,
+    KEY_GROUP_COUNT,
+};
 
-/* A key's meaning in `group`, or else its meaning everywhere. */
+/* A key's meaning in `group`, or else, but for a prompt, its meaning everywhere. */
 enum action keys_action(enum key_group group, int key);
 /* How many rows down an action moves, in `all` rows of which a `page` is shown. */
 long action_rows(enum action action, long page, long all);

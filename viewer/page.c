@@ -10,18 +10,25 @@ static void keep_in_range(struct page *page)
         page->top = 0;
 }
 
-void page_draw(struct page *page, struct area area, char *text, bool headings)
+int page_line_count(const char *text)
+{
+    int count = 0;
+    for (const char *c = text; *c; c++)
+        count += *c == '\n';
+    return count;
+}
+
+void page_draw(struct page *page, struct area area, char *text)
 {
     page->height = area.height;
-    page->line_count = 0;
-    for (const char *c = text; *c; c++)
-        page->line_count += *c == '\n';
+    page->line_count = page_line_count(text);
     keep_in_range(page);
-    area_take_left(&area, 1);
+    area_take_left(&area, page->style != PAGE_VERBATIM);
     int number = 0;
     for (char *line; (line = strsep(&text, "\n")); number++) {
         struct pen pen = pen_at(area, number - page->top, STYLE_PLAIN);
-        pen_write(&pen, headings && *line != ' ' ? STYLE_STRONG : STYLE_PLAIN, line);
+        pen_write(&pen, page->style == PAGE_HEADINGS && *line != ' ' ? STYLE_STRONG : STYLE_PLAIN,
+                  line);
     }
 }
 

@@ -2,34 +2,43 @@
 #ifndef VIEWER_PANE_H
 #define VIEWER_PANE_H
 
-#include "db/query/profile.h"
-#include "viewer/draw.h"
-#include "viewer/keys.h"
-
-/* What the panes of one database share. */
-struct workspace {
-    struct profile *profile;
-    const char *path;
-    bool hides_source;
-    char message[256]; /* replaces the key hints until the next key */
-};
-
-void workspace_say(struct workspace *workspace, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#include "db/report/request.h"
+#include "viewer/workspace.h"
 
 struct pane_type {
-    const char *title;
-    const char *hints; /* pairs of a key and a word or two, all separated by tabs */
+    const char *title, *short_title;
     enum key_group keys;
+    bool follows_cursor; /* entering it is a jump from the code at the cursor */
+
     void *(*create)(const struct pane_type *type, struct workspace *workspace);
     void (*destroy)(void *pane);
-    /* Also learns its size: a pane is drawn before it gets any action. */
+    /* Catches up with the workspace and learns its size. Comes before any of those below. */
     void (*draw)(void *pane, struct area area);
     void (*act)(void *pane, enum action action);
-    /* Moves to the next (1) or previous (-1) name that contains `text`. False if there is none. */
-    bool (*search)(void *pane, const char *text, int direction);
+    void (*click)(void *pane, struct mouse mouse);
+    /* Work was cancelled, so what it computed since it was last drawn in full is wrong. */
+    void (*abandon)(void *pane);
+
+    /* Moves to the next (1) or previous (-1) match, or the first from the cursor on (0). */
+    bool (*search)(void *pane, const struct pattern *pattern, int direction);
+    /* Notes where the cursor is, or returns there. */
+    void (*bookmark)(void *pane, bool returns);
+
+    struct subject (*subject)(void *pane);
+    /* False if it has nothing of that. */
+    bool (*show)(void *pane, const struct subject *subject);
+    void (*explain)(void *pane, struct buffer *out, unsigned width);
+    /* Asks for the report of what it shows; may change the selection in `lens`. */
+    void (*describe)(void *pane, struct request *request, struct lens *lens);
 };
 
-extern const struct pane_type top_down_pane, bottom_up_pane, flat_pane, timeline_pane;
+extern const struct pane_type top_down_pane, bottom_up_pane, flat_pane, timeline_pane, lists_pane,
+    balance_pane, calls_pane, flame_pane, tables_pane;
+
+/* A row of names, of which one is current. Returns the one at column `x`, or `count`. */
+size_t pane_draw_kinds(struct area area, const char *const *names, size_t count, size_t current,
+                       int x);
+/* In place of a pane's contents. */
+void pane_draw_excuse(struct area area, const char *headline, const char *advice);
 
 #endif

@@ -1,19 +1,34 @@
 #include "viewer/terminal.h"
 
 #include <curses.h>
+#include <errno.h>
 #include <poll.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/memory.h"
 
-enum { ESCAPE_DELAY_MS = 50, EMPTY_READS_UNTIL_GONE = 3 };
+#ifdef BUTTON5_PRESSED
+#define WHEEL_DOWN BUTTON5_PRESSED
+#else
+#define WHEEL_DOWN BUTTON2_PRESSED
+#endif
+
+enum { ESCAPE_DELAY_MS = 50, EMPTY_READS_UNTIL_GONE = 3, BAR_WIDTH = 20, MOST_WAITING = 256 };
 
 static SCREEN *screen;
 static FILE *input;
 static sigset_t mask_while_waiting;
+static WINDOW *key_window; /* a pad: reading from any other window would send it to the screen */
+static struct mouse mouse;
+static struct {
+    int keys[MOST_WAITING];
+    size_t count, taken;
+} waiting; /* typed during long work */
 
 bool terminal_is_present(void)
 {
@@ -30,6 +45,7 @@ void terminal_close(void)
     if (!screen)
         return;
     endwin();
+    delwin(key_window);
     delscreen(screen);
     screen = NULL;
 }
@@ -68,8 +84,10 @@ bool terminal_open(struct error *err)
     cbreak();
     noecho();
     nonl();
-    keypad(stdscr, TRUE);
-    nodelay(stdscr, TRUE);
+    key_window = newpad(1, 1);
+    keypad(key_window, TRUE);
+    nodelay(key_window, TRUE);
+    mouseinterval(0);
     leaveok(stdscr, TRUE);
     idlok(stdscr, TRUE);
     curs_set(0);
@@ -84,17 +102,108 @@ bool terminal_open(struct error *err)
     return true;
 }
 
+void terminal_use_mouse(bool is_used)
+{
+    static bool was_used;
+    if (is_used != was_used)
+        mousemask(is_used ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | WHEEL_DOWN : 0,
+                  NULL);
+    was_used = is_used;
+}
+
+static int read_key(WINDOW *window)
+{
+    MEVENT event;
+    const int key = wgetch(window);
+    if (key != KEY_MOUSE)
+        return key == ERR ? TERMINAL_NO_KEY : key == KEY_ENTER || key == '\n' ? '\r' : key;
+    if (getmouse(&event) != OK ||
+        !(event.bstate & (BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | WHEEL_DOWN)))
+        return 0;
+    mouse = (struct mouse){ event.bstate & BUTTON1_PRESSED    ? MOUSE_PRESS
+                            : event.bstate & BUTTON1_RELEASED ? MOUSE_RELEASE
+                            : event.bstate & BUTTON4_PRESSED  ? MOUSE_WHEEL_UP
+                                                              : MOUSE_WHEEL_DOWN,
+                            event.y, event.x };
+    return TERMINAL_MOUSE;
+}
+
+struct mouse terminal_mouse(void)
+{
+    return mouse;
+}
+
 int terminal_key(bool wait)
 {
+    if (waiting.taken < waiting.count)
+        return waiting.keys[waiting.taken++];
+    waiting.taken = waiting.count = 0;
     for (int empty_reads = 0; empty_reads < EMPTY_READS_UNTIL_GONE;) {
-        const int key = getch();
-        if (key != ERR)
-            return key == KEY_ENTER || key == '\n' ? '\r' : key;
-        if (!wait)
-            return TERMINAL_NO_KEY;
+        const int key = read_key(key_window);
+        if (key != TERMINAL_NO_KEY || !wait)
+            return key;
         struct pollfd watched = { .fd = fileno(input), .events = POLLIN };
         if (ppoll(&watched, 1, NULL, &mask_while_waiting) > 0)
             empty_reads++; /* after a hang-up it is ready for ever, and gives nothing */
     }
     return TERMINAL_GONE;
+}
+
+/* The bar has a window of its own, so that a frame that is half drawn stays unseen. */
+bool terminal_show_progress(const char *activity, double share)
+{
+    WINDOW *bar = newwin(1, COLS, LINES - 1, 0);
+    if (bar) {
+        wbkgd(bar, A_REVERSE);
+        leaveok(bar, TRUE);
+        wprintw(bar, " %s [%-*.*s] %3.0f%%   Esc cancels", activity, BAR_WIDTH,
+                (int)(share * BAR_WIDTH), "####################", share * 100);
+        wrefresh(bar);
+        delwin(bar);
+    }
+    for (int key;
+         waiting.count < LENGTH(waiting.keys) && (key = read_key(key_window)) != TERMINAL_NO_KEY;) {
+        if (key == TERMINAL_ESCAPE) {
+            waiting.taken = waiting.count = 0;
+            return false;
+        }
+        if (key != TERMINAL_MOUSE)
+            waiting.keys[waiting.count++] = key;
+    }
+    struct pollfd watched = { .fd = fileno(input) };
+    return poll(&watched, 1, 0) <= 0; /* no one waits for the result after a hang-up */
+}
+
+int terminal_lend(char *const *words)
+{
+    static const int typed[] = { SIGINT, SIGQUIT, SIGTSTP };
+    struct sigaction before[LENGTH(typed)];
+    sigset_t defaults;
+    sigemptyset(&defaults);
+    endwin();
+    for (size_t i = 0; i < LENGTH(typed); i++) {
+        sigaddset(&defaults, typed[i]);
+        sigaction(typed[i],
+                  &(struct sigaction){ .sa_handler = typed[i] == SIGTSTP ? SIG_DFL : SIG_IGN },
+                  &before[i]);
+    }
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &mask_while_waiting);
+    posix_spawnattr_setsigdefault(&attributes, &defaults);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, fileno(input), STDIN_FILENO);
+    pid_t child;
+    int status = -1;
+    if (posix_spawnp(&child, words[0], &actions, &attributes, words, environ) == 0)
+        while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+        }
+    posix_spawn_file_actions_destroy(&actions);
+    posix_spawnattr_destroy(&attributes);
+    for (size_t i = 0; i < LENGTH(typed); i++)
+        sigaction(typed[i], &before[i], NULL);
+    refresh();
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/cli.h"
+#include "common/progress.h"
 #include "common/text.h"
 
 int command_unknown(const char *noun, const char *name, struct string_table *names)
@@ -46,6 +47,7 @@ int command_finish(struct profile *profile, struct buffer *out)
 {
     const struct error *damage = profile_damage(profile);
     const int status = damage ? EXIT_FAILURE : EXIT_SUCCESS;
+    progress_clear();
     if (damage)
         cli_message("%s", damage->text);
     else

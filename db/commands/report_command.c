@@ -1,21 +1,10 @@
-#include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/cli.h"
 #include "db/commands/commands.h"
-#include "db/commands/narrowing.h"
-#include "db/report/report.h"
-
-enum { OPTION_FORMAT = NARROWING_OPTIONS_END, OPTION_SORT };
-
-struct request {
-    const struct view_type *type;
-    void (*exact)(struct buffer *out, struct view *view); /* NULL for text */
-    struct narrowing narrowing;
-    const char *sort;
-};
+#include "db/report/lens_options.h"
+#include "db/report/request.h"
 
 static int print_help(void)
 {
@@ -25,30 +14,26 @@ static int print_help(void)
            cli_db, cli_db);
     for (size_t i = 0; i < view_type_count; i++)
         printf("  %-11s %s\n", view_types[i]->name, view_types[i]->summary);
-    puts("\nOptions:\n"
-         "      --format=FORMAT  text (the rows that matter), or csv or json (all, "
-         "exactly)\n" NARROWING_HELP
-         "      --metric=NAME    sort by this metric (default: the first)\n"
-         "      --sort=COST      by its inclusive or exclusive cost\n"
-         "      --min-percent=P  in text, leave out rows under P% of the total (default: 1)\n"
-         "  -h, --help           show this help");
+    printf("\nOptions:\n"
+           "      --format=FORMAT  text (the rows that matter), or csv or json (all, "
+           "exactly)\n" LENS_HELP LENS_VIEW_HELP
+           "      --metric=NAME    sort by this metric (default: the first)\n"
+           "      --sort=KEY       inclusive, exclusive, name, a statistic, a formula's name,\n"
+           "                       or a table's column\n"
+           "      --cost=COST      inclusive or exclusive, for statistics and formulas\n"
+           "      --reverse        sort the other way\n"
+           "      --stats          min, mean, max and imbalance over ranks or threads\n"
+           "      --zoom=ROW       start at the row of that name, or at a position such as 1.2\n"
+           "      --flatten=N      in flat, take away the N outermost levels\n"
+           "      --plot=KIND      the first row by rank: ordered, sorted or histogram\n"
+           "      --function=NAME  the subject of butterfly, source and assembly\n"
+           "      --table=NAME     the subject of table\n"
+           "      --depth=N, --rows=FILTER, --row-range=FROM-TO, --all-threads\n"
+           "                       the part of the timeline to add up\n"
+           "      --mark=NAME      in the timeline, that function against all else\n"
+           "      --min-percent=P  in text, leave out rows under P%% of the total (default: 1)\n"
+           "  -h, --help           show this help\n");
     return cli_finish(EXIT_SUCCESS);
-}
-
-static bool take_option(struct request *request, int option, const char *value, struct error *err)
-{
-    if (option == OPTION_FORMAT) {
-        request->exact = strcmp(value, "csv") == 0    ? report_csv
-                         : strcmp(value, "json") == 0 ? report_json
-                                                      : NULL;
-        return request->exact || strcmp(value, "text") == 0 ||
-               error_set(err, "it is text, csv or json, not '%s'", value);
-    }
-    if (option != OPTION_SORT)
-        return narrowing_take(&request->narrowing, option, value, err);
-    request->sort = value;
-    return strcmp(value, "inclusive") == 0 || strcmp(value, "exclusive") == 0 ||
-           error_set(err, "it is inclusive or exclusive, not '%s'", value);
 }
 
 static int unknown_view(const char *name)
@@ -60,57 +45,57 @@ static int unknown_view(const char *name)
 }
 
 /* Unless it sets `type`, returns the exit status. */
-static int parse_options(struct request *request, int argc, char **argv)
+static int parse_options(struct request *request, struct lens_options *lens, int argc, char **argv)
 {
-    static const struct option known[] = { NARROWING_OPTIONS,
-                                           { "format", required_argument, NULL, OPTION_FORMAT },
-                                           { "sort", required_argument, NULL, OPTION_SORT },
-                                           { "help", no_argument, NULL, 'h' },
-                                           { 0 } };
+    struct option known[LENS_OPTION_COUNT + REQUEST_OPTIONS + 2] = {
+        [LENS_OPTION_COUNT + REQUEST_OPTIONS] = { "help", no_argument, NULL, 'h' }
+    };
+    lens_options_list(known);
+    for (int i = 0; i < REQUEST_OPTIONS; i++)
+        known[LENS_OPTION_COUNT + i] =
+            (struct option){ request_option_name(i),
+                             request_option_is_flag(i) ? no_argument : required_argument, NULL,
+                             LENS_OPTIONS_END + i };
     struct error err;
     for (int option, index = 0; (option = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
-        if (option < NARROWING_OPTIONS_START)
+        if (option < LENS_OPTIONS_START)
             return option == 'h' ? print_help() : cli_option_error(option, argv);
-        if (!take_option(request, option, optarg, &err))
+        if (!(option < LENS_OPTIONS_END
+                  ? lens_options_take(lens, option, optarg, &err)
+                  : request_take(request, option - LENS_OPTIONS_END, optarg, &err)))
             return cli_usage_error("--%s: %s", known[index].name, err.text);
     }
     if (optind == argc || !(request->type = view_type_named(argv[optind])))
         return unknown_view(argv[optind]);
     optind++;
-    return EXIT_SUCCESS;
+    if (request_check(request, &err))
+        return EXIT_SUCCESS;
+    request->type = NULL;
+    return cli_usage_error("%s", err.text);
 }
 
-static int report(struct request *request, struct profile *profile)
+static int report(const struct request *request, struct profile *profile, const struct lens *lens)
 {
-    struct narrowing *narrowing = &request->narrowing;
-    struct sort sort = { .cost = request->type->first_sort };
-    if (request->sort)
-        sort.cost = *request->sort == 'i' ? INCLUSIVE : EXCLUSIVE;
-    if (!narrowing_apply(narrowing, profile, &sort.metric)) {
-        profile_close(profile);
-        return EXIT_FAILURE;
-    }
-    struct view *view = view_create(request->type, profile);
     struct buffer out = { 0 };
-    view_sort(view, sort);
-    if (request->exact)
-        request->exact(&out, view);
-    else
-        report_text(&out, view,
-                    &(struct text_layout){ cli_columns(), narrowing->least_percent,
-                                           buffer_text(&narrowing->words) });
-    view_destroy(view);
-    return command_finish(profile, &out);
+    struct error err;
+    if (request_run(request, profile, lens, cli_columns(), &out, &err) || profile_damage(profile))
+        return command_finish(profile, &out);
+    cli_message("%s", err.text);
+    buffer_free(&out);
+    profile_close(profile);
+    return EXIT_FAILURE;
 }
 
 int command_report(int argc, char **argv)
 {
-    struct request request = { .narrowing.least_percent = 1 };
-    int status = parse_options(&request, argc, argv);
+    struct request request = { 0 };
+    struct lens_options lens = { 0 };
+    int status = parse_options(&request, &lens, argc, argv);
     struct profile *profile =
         request.type ? command_open(argc - optind, argv + optind, &status) : NULL;
-    if (profile)
-        status = report(&request, profile);
-    narrowing_free(&request.narrowing);
+    if (profile && (profile = lens_options_apply(&lens, profile, &status)))
+        status = report(&request, profile, &lens.lens);
+    request_free(&request);
+    lens_free(&lens.lens);
     return status;
 }

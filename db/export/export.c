@@ -49,7 +49,7 @@ void export_title(const struct export *export, struct buffer *out)
     buffer_printf(out, "%s", strcmp(metric->name, "samples") == 0 ? "" : "of ");
     text_clip(out, metric->name, LONGEST_COMMAND);
     if (*export->selection)
-        buffer_printf(out, ", only %.80s", export->selection);
+        buffer_printf(out, ", with %.80s", export->selection);
 }
 
 /* Output is streamed, so whatever could fail is checked first. */

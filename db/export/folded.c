@@ -42,6 +42,9 @@ static void write_folded(struct export *export, struct output *out)
     size_t *ends = memory_new(tree.count, sizeof *ends); /* of the stack's text, by depth */
     struct buffer stack = { 0 };
     char count[FORMAT_SIZE];
+    if (tree.nodes->own)
+        buffer_printf(&out->pending, "<filtered out> %s\n",
+                      format_exact(count, &scale, tree.nodes->own));
     for (const struct call_node *node = tree.nodes + 1; node < tree.nodes + tree.count; node++) {
         stack.size = ends[node->depth - 1];
         buffer_printf(&stack, "%s", node->depth > 1 ? ";" : "");

@@ -30,6 +30,7 @@ struct merge *merge_create(const char *folder, struct error *err)
                              .modules.key_size = sizeof(struct module),
                              .scopes.key_size = sizeof(struct scope),
                              .contexts.key_size = sizeof(struct context),
+                             .tables.key_size = sizeof(struct table),
                              .value_keys.key_size = 2 * sizeof(uint32_t),
                              .spill_fd = fd };
     merge_string(merge, "");
@@ -50,6 +51,8 @@ void merge_destroy(struct merge *merge)
     key_table_free(&merge->modules);
     key_table_free(&merge->scopes);
     key_table_free(&merge->contexts);
+    key_table_free(&merge->tables);
+    buffer_free(&merge->rows);
     key_table_free(&merge->value_keys);
     arena_free(&merge->texts);
     buffer_free(&merge->pending);
@@ -85,6 +88,11 @@ uint32_t merge_scope(struct merge *merge, const struct scope *scope)
 uint32_t merge_context(struct merge *merge, const struct context *context)
 {
     return key_table_add(&merge->contexts, context);
+}
+
+uint32_t merge_table(struct merge *merge, const struct table *table)
+{
+    return key_table_add(&merge->tables, table);
 }
 
 static const char *keep(struct merge *merge, const char *text)
@@ -217,10 +225,20 @@ void merge_trace(struct merge *merge, const struct trace_record *record)
     spill_position(merge);
 }
 
+void merge_row(struct merge *merge, uint32_t table, const uint64_t *cells)
+{
+    buffer_varint(&merge->rows, table);
+    for (size_t i = 0; i < ((const struct table *)merge->tables.keys)[table].field_count; i++)
+        buffer_varint(&merge->rows, cells[i]);
+}
+
 void merge_end_thread(struct merge *merge)
 {
     struct spilled_thread *thread = &merge->threads[merge->thread_count - 1];
     const uint32_t(*keys)[2] = merge->value_keys.keys;
+    thread->rows_start = spill_position(merge);
+    buffer_add(&merge->pending, merge->rows.bytes, merge->rows.size);
+    merge->rows.size = 0;
     thread->values_start = spill_position(merge);
     for (uint32_t i = 0; i < merge->value_keys.count; i++) {
         if (!merge->amounts[i])

@@ -26,6 +26,9 @@ uint32_t merge_metric(struct merge *merge, const struct metric *metric);
 
 const char *merge_text(const struct merge *merge, uint32_t string);
 
+/* Equal tables become one. Fields beyond its count must be zero. */
+uint32_t merge_table(struct merge *merge, const struct table *table);
+
 /* A source file to copy into the database from `path`, as the text of string `file`. */
 void merge_source_file(struct merge *merge, uint32_t file, const char *path);
 void merge_note(struct merge *merge, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -44,6 +47,8 @@ void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, 
 void merge_begin_thread(struct merge *merge, const struct thread *thread);
 void merge_value(struct merge *merge, const struct value *value);
 void merge_trace(struct merge *merge, const struct trace_record *record);
+/* One cell for each field: an amount, a string, a context or a time. */
+void merge_row(struct merge *merge, uint32_t table, const uint64_t *cells);
 void merge_end_thread(struct merge *merge);
 /* A track of the thread that has just ended. */
 void merge_track(struct merge *merge, const struct track *track, const struct point *points,

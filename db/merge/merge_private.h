@@ -6,10 +6,10 @@
 #include "common/intern.h"
 #include "db/merge/merge.h"
 
-/* In the temporary file a thread is its trace records, then its values, as varints. */
+/* In the temporary file a thread is its trace records, its rows, then its values, as varints. */
 struct spilled_thread {
     struct thread thread;
-    uint64_t trace_start, values_start, end;
+    uint64_t trace_start, rows_start, values_start, end;
     uint64_t value_count;
     size_t first_track, track_count;
 };
@@ -26,7 +26,7 @@ struct merge {
     struct string_table strings, metric_names, notes;
     size_t metric_capacity;
     struct arena texts; /* of the overview */
-    struct key_table modules, scopes, contexts;
+    struct key_table modules, scopes, contexts, tables;
     const char **source_paths; /* by string */
     size_t source_capacity;
 
@@ -38,6 +38,7 @@ struct merge {
     uint64_t *amounts;
     size_t amount_capacity;
     uint64_t trace_time;
+    struct buffer rows; /* of the current thread: a table, then its cells */
 
     int spill_fd, spill_failure;
     uint64_t spilled;
@@ -50,7 +51,7 @@ struct numbering {
 };
 
 struct order {
-    struct numbering strings, modules, scopes, contexts;
+    struct numbering strings, modules, scopes, contexts, tables;
     uint32_t *subtree_sizes; /* by the merge's numbers */
 };
 

@@ -110,6 +110,26 @@ static void order_contexts(struct order *order, struct key_table *table)
     }
 }
 
+static int compare_tables(const void *left, const void *right, void *table)
+{
+    const struct table *a = AT(struct table, table, left), *b = AT(struct table, table, right);
+    BY(name);
+    return memcmp(a, b, sizeof *a);
+}
+
+static void order_tables(struct order *order, struct key_table *all)
+{
+    const uint32_t *string = order->strings.final;
+    struct table *tables = all->keys;
+    for (uint32_t i = 0; i < all->count; i++) {
+        tables[i].name = string[tables[i].name];
+        tables[i].description = string[tables[i].description];
+        for (struct field *f = tables[i].fields; f < tables[i].fields + tables[i].field_count; f++)
+            *f = (struct field){ string[f->name], f->type, string[f->unit], f->decimals };
+    }
+    order->tables = sort(all->count, compare_tables, tables);
+}
+
 static int compare_threads(const void *left, const void *right)
 {
     const struct thread *a = left, *b = right; /* the first member of a spilled thread */
@@ -133,6 +153,7 @@ void order_create(struct order *order, struct merge *merge)
     order->modules = sort(merge->modules.count, compare_modules, modules);
     order_scopes(order, &merge->scopes);
     order_contexts(order, &merge->contexts);
+    order_tables(order, &merge->tables);
     for (size_t i = 0; i < merge->thread_count; i++) {
         struct thread *thread = &merge->threads[i].thread;
         thread->host = string[thread->host];
@@ -144,8 +165,8 @@ void order_create(struct order *order, struct merge *merge)
 
 void order_destroy(struct order *order)
 {
-    const struct numbering all[] = { order->strings, order->modules, order->scopes,
-                                     order->contexts };
+    const struct numbering all[] = { order->strings, order->modules, order->scopes, order->contexts,
+                                     order->tables };
     for (size_t i = 0; i < LENGTH(all); i++) {
         free(all[i].final);
         free(all[i].provisional);

@@ -13,7 +13,6 @@
 #include "db/store/writer.h"
 
 enum {
-    LARGEST_SOURCE = 16 * 1024 * 1024,
     READ_SIZE = 1024 * 1024,
     BUCKETS = 4096,
     VALUES_PER_PASS = 8 * 1024 * 1024,
@@ -63,6 +62,9 @@ static void write_code(struct output *out)
         const uint32_t context = order->contexts.provisional[i];
         writer_context(out->writer, &contexts[context], order->subtree_sizes[context]);
     }
+    const struct table *tables = merge->tables.keys;
+    for (uint32_t i = 0; i < merge->tables.count; i++)
+        writer_table(out->writer, &tables[order->tables.provisional[i]]);
 }
 
 /* Part of the temporary file; empty after a failure. */
@@ -82,9 +84,9 @@ static struct cursor read_spill(struct output *out, uint64_t start, uint64_t siz
 static void write_trace(struct output *out, const struct spilled_thread *thread)
 {
     uint64_t time = 0;
-    for (uint64_t at = thread->trace_start; at < thread->values_start;) {
-        const bool is_last = thread->values_start - at <= READ_SIZE;
-        struct cursor in = read_spill(out, at, is_last ? thread->values_start - at : READ_SIZE);
+    for (uint64_t at = thread->trace_start; at < thread->rows_start;) {
+        const bool is_last = thread->rows_start - at <= READ_SIZE;
+        struct cursor in = read_spill(out, at, is_last ? thread->rows_start - at : READ_SIZE);
         const uint8_t *start = in.at;
         if (!cursor_left(&in))
             return;
@@ -100,6 +102,25 @@ static void write_trace(struct output *out, const struct spilled_thread *thread)
             writer_trace(out->writer, &record);
         }
         at += (uint64_t)(in.at - start);
+    }
+}
+
+static void write_rows(struct output *out, const struct spilled_thread *thread)
+{
+    struct cursor in =
+        read_spill(out, thread->rows_start, thread->values_start - thread->rows_start);
+    while (cursor_left(&in)) {
+        const uint64_t number = cursor_varint(&in);
+        const struct table *table = (const struct table *)out->merge->tables.keys + number;
+        uint64_t cells[MAX_FIELDS];
+        for (size_t i = 0; i < table->field_count; i++) {
+            const uint64_t cell = cursor_varint(&in), type = table->fields[i].type;
+            cells[i] = type == FIELD_TEXT      ? out->order.strings.final[cell]
+                       : type == FIELD_CONTEXT ? out->order.contexts.final[cell]
+                       : type == FIELD_TIME    ? cell - out->merge->overview.start
+                                               : cell;
+        }
+        writer_row(out->writer, out->order.tables.final[number], cells);
     }
 }
 
@@ -153,6 +174,7 @@ static void write_threads(struct output *out)
         const struct spilled_thread *spilled = &merge->threads[i];
         progress_show("writing threads", i, merge->thread_count);
         write_trace(out, spilled);
+        write_rows(out, spilled);
         write_tracks(out, spilled);
         load_values(out, spilled);
         memory_sort(out->values, spilled->value_count, sizeof *out->values, compare_values);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "db/query/rows.h"
 
 /* A row's `detail`: the places in the tree where its chain occurs, in pre-order. */
@@ -32,7 +33,7 @@ static void distribute(struct view *view, const struct assignment *list, size_t 
 {
     for (size_t i = 0; i < count; i++)
         list[i].row->subject++;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && progress_step("adding up", i, count); i++) {
         struct row *row = list[i].row;
         if (!row->detail)
             row->detail = arena_new(&view->arena, sizeof(struct instances) +
@@ -48,7 +49,8 @@ static size_t assign_functions(struct view *view, struct row_finder *finder,
                                struct assignment *list)
 {
     size_t count = 0;
-    for (uint32_t at = 1; at < database_overview(view->db)->contexts; at++) {
+    const uint64_t contexts = database_overview(view->db)->contexts;
+    for (uint32_t at = 1; at < contexts && progress_step("finding functions", at, contexts); at++) {
         if (!kind_is_frame(database_context_kind(view->db, at)))
             continue;
         const struct context frame = database_context(view->db, at);

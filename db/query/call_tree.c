@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/preorder.h"
+#include "common/progress.h"
 #include "db/query/rows.h"
 #include "db/query/stretches.h"
 
@@ -14,9 +16,10 @@ static void gather(struct call_tree *tree, struct profile *profile, uint32_t met
     struct database *db = profile_database(profile);
     struct key_table keys = { .key_size = 2 * sizeof(uint32_t) }; /* parent and name */
     struct buffer name = { 0 };
+    const uint64_t count = database_overview(db)->contexts;
     key_table_add(&keys, (uint32_t[]){ UINT32_MAX, 0 });
     tree->nodes[0] = (struct call_node){ "total", .inclusive = profile_total(profile, metric) };
-    for (uint32_t at = 1; at < database_overview(db)->contexts; at++) {
+    for (uint32_t at = 1; at < count && progress_step("merging calls", at, count); at++) {
         const struct context context = database_context(db, at);
         const uint32_t parent = tree->node_of[at] = tree->node_of[context.parent];
         if (!kind_is_frame(context.kind) && !(with_loops && context.kind == KIND_LOOP))
@@ -28,13 +31,10 @@ static void gather(struct call_tree *tree, struct profile *profile, uint32_t met
         tree->node_of[at] = key_table_add(&keys, (uint32_t[]){ parent, text });
         struct call_node *node = &tree->nodes[tree->node_of[at]];
         if (!node->name)
-            *node = (struct call_node){ tree->names.texts[text],
-                                        parent,
-                                        tree->nodes[parent].depth + 1,
-                                        context.kind,
-                                        context.scope,
-                                        0,
-                                        0 };
+            *node = (struct call_node){
+                tree->names.texts[text], parent,        tree->nodes[parent].depth + 1, context.kind,
+                context.scope,           .inclusive = 0
+            };
         node->inclusive += profile_inclusive(profile, metric, at);
     }
     tree->count = keys.count;
@@ -42,36 +42,20 @@ static void gather(struct call_tree *tree, struct profile *profile, uint32_t met
     buffer_free(&name);
 }
 
-static int compare_siblings(const void *left, const void *right, void *opaque)
+static int compare_names(uint32_t a, uint32_t b, const void *opaque)
 {
     const struct call_node *nodes = opaque;
-    const struct call_node *a = &nodes[*(const uint32_t *)left],
-                           *b = &nodes[*(const uint32_t *)right];
-    return a->parent != b->parent ? COMPARE(a->parent, b->parent) : strcmp(a->name, b->name);
+    return strcmp(nodes[a].name, nodes[b].name);
 }
 
-/* Each node's place in pre-order. The caller frees it. */
-static uint32_t *find_places(const struct call_tree *tree)
+static struct preorder find_order(const struct call_tree *tree)
 {
-    uint32_t *sizes = memory_new(tree->count, sizeof *sizes);
-    uint32_t *order = memory_new(tree->count, sizeof *order);
-    uint32_t *places = memory_new(tree->count, sizeof *places);
-    for (uint32_t i = tree->count; i-- > 1;) {
-        sizes[tree->nodes[i].parent] += ++sizes[i];
-        order[i] = i;
-    }
-    qsort_r(order + 1, tree->count - 1, sizeof *order, compare_siblings, tree->nodes);
-    for (uint32_t i = 1, parent = 0, next = 1; i < tree->count; i++) {
-        if (tree->nodes[order[i]].parent != parent) {
-            parent = tree->nodes[order[i]].parent;
-            next = places[parent] + 1;
-        }
-        places[order[i]] = next;
-        next += sizes[order[i]];
-    }
-    free(sizes);
-    free(order);
-    return places;
+    uint32_t *parents = memory_new(tree->count, sizeof *parents);
+    for (uint32_t i = 0; i < tree->count; i++)
+        parents[i] = tree->nodes[i].parent;
+    const struct preorder order = preorder_create(parents, tree->count, compare_names, tree->nodes);
+    free(parents);
+    return order;
 }
 
 void call_tree_create(struct call_tree *tree, struct profile *profile, uint32_t metric,
@@ -81,21 +65,50 @@ void call_tree_create(struct call_tree *tree, struct profile *profile, uint32_t 
     *tree = (struct call_tree){ .nodes = memory_new(contexts, sizeof *tree->nodes),
                                 .node_of = memory_new(contexts, sizeof *tree->node_of) };
     gather(tree, profile, metric, with_loops);
-    uint32_t *places = find_places(tree);
+    struct preorder order = find_order(tree);
+    const uint32_t *places = order.places;
     struct call_node *ordered = memory_new(tree->count, sizeof *ordered);
     for (uint32_t i = 0; i < tree->count; i++) {
         struct call_node *node = &ordered[places[i]];
         *node = tree->nodes[i];
         node->parent = places[node->parent];
+        node->size = order.sizes[i];
         node->own = node->inclusive;
         if (i)
             ordered[node->parent].own -= node->inclusive;
     }
     for (size_t at = 0; at < contexts; at++)
         tree->node_of[at] = places[tree->node_of[at]];
-    free(places);
+    preorder_free(&order);
     free(tree->nodes);
     tree->nodes = ordered;
+}
+
+uint32_t call_tree_twin(const struct call_tree *tree, const struct call_tree *other, uint32_t node)
+{
+    const uint32_t depth = other->nodes[node].depth;
+    const char **path = memory_new(depth, sizeof *path);
+    for (; node; node = other->nodes[node].parent)
+        path[other->nodes[node].depth - 1] = other->nodes[node].name;
+    for (uint32_t i = 0; i < depth; i++) {
+        const uint32_t end = node + tree->nodes[node].size;
+        for (uint32_t child = node + 1; child < end; child += tree->nodes[child].size)
+            if (tree->nodes[child].inclusive && strcmp(tree->nodes[child].name, path[i]) == 0)
+                node = child;
+    }
+    free(path);
+    return node;
+}
+
+uint32_t call_tree_context(const struct call_tree *tree, struct profile *profile, uint32_t metric,
+                           uint32_t node)
+{
+    uint32_t best = 0;
+    for (uint32_t at = 1; node && at < profile_overview(profile)->contexts; at++)
+        if (tree->node_of[at] == node && (!best || profile_inclusive(profile, metric, at) >
+                                                       profile_inclusive(profile, metric, best)))
+            best = at;
+    return best;
 }
 
 void call_tree_free(struct call_tree *tree)

@@ -9,6 +9,7 @@ struct call_node {
     const char *name;
     uint32_t parent, depth;
     uint32_t kind, scope; /* of its first context */
+    uint32_t size;        /* of its subtree */
     uint64_t inclusive, own;
 };
 
@@ -23,6 +24,12 @@ struct call_tree {
 void call_tree_create(struct call_tree *tree, struct profile *profile, uint32_t metric,
                       bool with_loops);
 void call_tree_free(struct call_tree *tree);
+
+/* The node with the same path as one of `other`, or else with as much of that path as has cost. */
+uint32_t call_tree_twin(const struct call_tree *tree, const struct call_tree *other, uint32_t node);
+/* The costliest of the frames or loops that were merged into a node. */
+uint32_t call_tree_context(const struct call_tree *tree, struct profile *profile, uint32_t metric,
+                           uint32_t node);
 
 /* A stay of one thread in one node. */
 struct slice {

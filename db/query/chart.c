@@ -1,10 +1,8 @@
 #include "db/query/chart.h"
 
 #include <inttypes.h>
-#include <langinfo.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/memory.h"
 #include "db/query/format.h"
@@ -58,8 +56,6 @@ static void make_title(struct buffer *title, struct database *db, uint32_t numbe
 bool chart_create(struct chart *chart, struct profile *profile, uint32_t thread, size_t index,
                   uint64_t from, uint64_t to, size_t columns)
 {
-    static const char *const bars[][HEIGHTS] = { { "_", ".", ":", "-", "=", "+", "*", "#" },
-                                                 { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
     struct database *db = profile_database(profile);
     const struct range tracks = database_tracks(db, thread);
     if (index >= tracks.end - tracks.start)
@@ -74,10 +70,9 @@ bool chart_create(struct chart *chart, struct profile *profile, uint32_t thread,
     }
     *chart = (struct chart){ 0 };
     make_title(&chart->title, db, thread, &track, peak);
-    const bool has_unicode = strcmp(nl_langinfo(CODESET), "UTF-8") == 0;
     for (size_t i = 0; i < columns; i++) {
         const long height = peak > 0 ? lround(levels[i] / peak * (HEIGHTS - 1)) : 0;
-        buffer_printf(&chart->bars, "%s", levels[i] < 0 ? " " : bars[has_unicode][height]);
+        buffer_printf(&chart->bars, "%s", format_bar(levels[i] < 0 ? 0 : (unsigned)height + 1));
     }
     free(levels);
     return true;

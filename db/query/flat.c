@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "db/query/rows.h"
 
 enum { FUNCTION_DEPTH = 3 };
@@ -30,7 +31,7 @@ static void load(struct view *view, struct row *root)
     const uint32_t count = (uint32_t)database_overview(view->db)->contexts;
     struct row **row_of = memory_new(count, sizeof *row_of); /* where a context's children go */
     struct row_finder finder = { 0 };
-    for (uint32_t at = 1; at < count; at++) {
+    for (uint32_t at = 1; at < count && progress_step("adding up", at, count); at++) {
         if (database_context_kind(view->db, at) == KIND_INSTRUCTION)
             continue;
         const struct context context = database_context(view->db, at);

@@ -1,6 +1,7 @@
 #include "db/query/format.h"
 
 #include <inttypes.h>
+#include <langinfo.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,7 +27,7 @@ const char *format_exact(char text[FORMAT_SIZE], const struct metric *metric, ui
 
 static const char *three_digits(char text[FORMAT_SIZE], double value, const char *suffix)
 {
-    const int decimals = value < 9.995 ? 2 : value < 99.95 ? 1 : 0;
+    const int decimals = fabs(value) < 9.995 ? 2 : fabs(value) < 99.95 ? 1 : 0;
     snprintf(text, FORMAT_SIZE, "%.*f%s", decimals, value, suffix);
     return text;
 }
@@ -44,24 +45,29 @@ static const char *format_seconds(char text[FORMAT_SIZE], double seconds)
     return three_digits(text, seconds, units[unit]);
 }
 
-const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount)
+static const char *format_quantity(char text[FORMAT_SIZE], double value, const char *unit)
 {
     static const char *const prefixes[] = { "", "k", "M", "G", "T", "P", "E" };
-    double value = (double)amount / pow(10, metric->decimals);
-    if (amount && strcmp(metric->unit, "s") == 0)
-        return format_seconds(text, value);
-    if (amount && strcmp(metric->unit, "us") == 0)
-        return format_seconds(text, value / 1e6);
-    if (!amount || (!metric->decimals && amount < 10000))
-        return format_exact(text, metric, amount);
-    if (value < 1) {
-        snprintf(text, FORMAT_SIZE, value < 0.001 ? "%.1e" : "%.3g", value);
+    if (value > 0 && (strcmp(unit, "s") == 0 || strcmp(unit, "us") == 0))
+        return format_seconds(text, *unit == 's' ? value : value / 1e6);
+    const bool is_whole = value == floor(value) && fabs(value) < 10000;
+    if (is_whole || fabs(value) < 1 || fabs(value) >= 999.5e18) {
+        snprintf(text, FORMAT_SIZE,
+                 is_whole                                 ? "%.0f"
+                 : fabs(value) < 0.001 || fabs(value) > 1 ? "%.1e"
+                                                          : "%.3g",
+                 value);
         return text;
     }
     size_t prefix = 0;
-    for (; value >= 999.5 && prefix + 1 < LENGTH(prefixes); prefix++)
+    for (; fabs(value) >= 999.5; prefix++)
         value /= 1000;
     return three_digits(text, value, prefixes[prefix]);
+}
+
+const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount)
+{
+    return format_quantity(text, (double)amount / pow(10, metric->decimals), metric->unit);
 }
 
 const char *format_duration(char text[FORMAT_SIZE], uint64_t nanoseconds)
@@ -86,11 +92,37 @@ const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell)
             text, &(struct metric){ .unit = cell->unit, .decimals = cell->decimals }, cell->number);
     if (cell->type == CELL_NUMBER)
         return format_exact(text, &(struct metric){ 0 }, cell->number);
+    if (cell->type == CELL_SHARE)
+        return format_percent(text, (uint64_t)ceil(cell->real * 1e12), (uint64_t)1e12);
     *text = '\0';
-    if (cell->type == CELL_REAL)
-        snprintf(text, FORMAT_SIZE, cell->real < 0.001 || cell->real > 999 ? "%.2g" : "%.3g",
-                 cell->real);
-    return text;
+    return cell->type == CELL_REAL ? format_quantity(text, cell->real, cell->unit ? cell->unit : "")
+                                   : text;
+}
+
+void format_time_range(struct buffer *out, uint64_t from, uint64_t to)
+{
+    const struct metric seconds = { .decimals = 9 };
+    char start[FORMAT_SIZE], end[FORMAT_SIZE];
+    buffer_printf(out, "%s:%s", format_exact(start, &seconds, from),
+                  format_exact(end, &seconds, to));
+}
+
+const char *format_bar(unsigned height)
+{
+    static const char *const bars[][9] = { { " ", "_", ".", ":", "-", "=", "+", "*", "#" },
+                                           { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" } };
+    return bars[strcmp(nl_langinfo(CODESET), "UTF-8") == 0][height];
+}
+
+/* Of the name of an operator with an angle bracket in it, if that is what the text starts with. */
+static size_t operator_length(const char *text)
+{
+    static const char *const symbols[] = { "<=>", "<<", ">>", "->", "<", ">" };
+    const size_t word = strlen("operator");
+    for (size_t i = 0; strncmp(text, "operator", word) == 0 && i < LENGTH(symbols); i++)
+        if (strncmp(text + word, symbols[i], strlen(symbols[i])) == 0)
+            return word + strlen(symbols[i]);
+    return 0;
 }
 
 /* Replaces what stands in outermost brackets by two dots. Leaves `name` alone if they do not pair.
@@ -101,8 +133,9 @@ static void collapse(struct buffer *name, char open, char close)
     struct buffer shorter = { 0 };
     int nesting = 0;
     for (const char *c = text, *start = text; *c && nesting >= 0; c++) {
-        const size_t symbols = strncmp(c, "operator", 8) == 0 ? 8 + strspn(c + 8, "<>=-") : 0;
-        const bool begins_word = c == text || c[-1] == ' ' || c[-1] == ':';
+        const size_t symbols = operator_length(c);
+        const bool begins_word =
+            c == text || c[-1] == ':' || (c[-1] == ' ' && (c == text + 1 || c[-2] != '<'));
         if (symbols || (!nesting && (*c != open || begins_word))) {
             const size_t size = symbols      ? symbols
                                 : *c == open ? strcspn(c, (char[]){ close, 0 }) + 1
@@ -124,6 +157,72 @@ static void collapse(struct buffer *name, char open, char close)
     buffer_free(&shorter);
 }
 
+static void replace_all(struct buffer *name, const char *old, const char *shorter)
+{
+    const size_t length = strlen(old), kept = strlen(shorter);
+    for (char *at = buffer_text(name); (at = strstr(at, old)); at += kept) {
+        memmove(at + kept, at + length, strlen(at + length) + 1);
+        memcpy(at, shorter, kept); /* NOLINT(bugprone-not-null-terminated-result): in mid-text */
+        name->size -= length - kept;
+    }
+}
+
+/* Leaves out what a C++ programmer would not have written. */
+static void simplify(struct buffer *name)
+{
+    static const char *const changes[][2] = {
+        { "__cxx11::", "" },
+        { "std::__1::", "std::" },
+        { "(anonymous namespace)::", "" },
+        { "[abi:cxx11]", "" },
+        { "std::basic_string<char, std::char_traits<char>, std::allocator<char> >", "std::string" },
+    };
+    for (size_t i = 0; i < LENGTH(changes); i++)
+        replace_all(name, changes[i][0], changes[i][1]);
+    for (char *at; (at = strstr(buffer_text(name), ", std::allocator<"));) {
+        char *end = strchr(at, '<') + 1;
+        for (int nesting = 1; *end && nesting; end++)
+            nesting += (*end == '<') - (*end == '>');
+        end += *end == ' ';
+        memmove(at, end, strlen(end) + 1);
+        name->size -= (size_t)(end - at);
+    }
+}
+
+/* Takes away the outermost namespace, with any return type, while a class and a name are left. */
+static bool drop_qualifier(struct buffer *name)
+{
+    char *text = buffer_text(name),
+         *in = strncmp(text, "loop at ", 8) == 0 ? strstr(text, " in ") : NULL;
+    char *start = in ? in + 4 : text, *first = strstr(start, "::");
+    const char *second = first ? strstr(first + 2, "::") : NULL;
+    if (!second || strcspn(start, "(") < (size_t)(second - start) ||
+        (strcspn(start, "<") < (size_t)(first - start) && first[-1] != '>'))
+        return false;
+    name->size -= (size_t)(first + 2 - start);
+    memmove(start, first + 2, strlen(first + 2) + 1);
+    return true;
+}
+
+/* Gives up the arguments if that is enough, and the class too if the name alone is hard to fit. */
+static void keep_own_name(struct buffer *name, size_t width)
+{
+    char *text = buffer_text(name);
+    const char *colon = strrchr(text, ':'), *open = strrchr(text, '(');
+    const char *own = colon && colon > text && colon[-1] == ':' ? colon + 1 : text;
+    if (strncmp(text, "loop at ", 8) == 0)
+        return;
+    const bool has_arguments =
+        open && open > own && open[-1] != ' ' && !path_has_suffix(text, "operator()");
+    const bool is_cramped = text_width(own) + strlen("..::") > width;
+    if (has_arguments && (is_cramped || text_width(text) - text_width(open) <= width))
+        name->size = (size_t)(open - text);
+    if (is_cramped && text_width(buffer_text(name)) > width) {
+        name->size -= (size_t)(own - text);
+        memmove(text, own, name->size);
+    }
+}
+
 size_t format_name(struct buffer *out, const char *name, size_t width)
 {
     struct buffer shorter = { 0 };
@@ -133,15 +232,22 @@ size_t format_name(struct buffer *out, const char *name, size_t width)
         path_has_suffix(name, "]"))
         shorter.size = (size_t)(module - 1 - name);
     if (text_width(buffer_text(&shorter)) > width)
+        simplify(&shorter);
+    if (text_width(buffer_text(&shorter)) > width)
         collapse(&shorter, '<', '>');
     if (text_width(buffer_text(&shorter)) > width)
         collapse(&shorter, '(', ')');
+    while (text_width(buffer_text(&shorter)) > width && drop_qualifier(&shorter)) {
+    }
+    if (text_width(buffer_text(&shorter)) > width)
+        keep_own_name(&shorter, width);
     /* Of a qualified name the end tells most. */
-    const bool is_qualified = strstr(name, "::") && strncmp(name, "loop at ", 8) != 0;
+    const bool is_qualified =
+        strstr(buffer_text(&shorter), "::") && strncmp(name, "loop at ", 8) != 0;
     const size_t used = text_fit(out, buffer_text(&shorter), width,
-                                 is_qualified         ? CUT_START
-                                 : strstr(name, "::") ? CUT_MIDDLE
-                                                      : CUT_END);
+                                 is_qualified                          ? CUT_START
+                                 : strstr(buffer_text(&shorter), "::") ? CUT_MIDDLE
+                                                                       : CUT_END);
     buffer_free(&shorter);
     return used;
 }
@@ -158,16 +264,20 @@ static bool names_module(const char *name, const char *module)
 static void describe_place(const struct view *view, const struct row *row,
                            const struct label *label, struct buffer *place)
 {
+    if (row->is_whole)
+        buffer_printf(place, " (%s)", view->type->groups[row->group]);
     if (row->kind == KIND_INLINE)
         buffer_printf(place, " (inlined)");
+    if (row->kind == KIND_LOOP && !label->line)
+        buffer_printf(place, " (depth %" PRIu32 ")", label->loop_depth);
     if (label->call_line)
         buffer_printf(place, " %s %s:%" PRIu32, view->type->shows_callers ? "at" : "from",
                       path_base(label->call_file), label->call_line);
     else if (!kind_is_frame(row->kind))
         return;
-    else if (label->line && (view->type->shape == SHAPE_LIST || row->parent->kind == KIND_ROOT))
+    else if (label->line && (view->type->shape == SHAPE_LIST || row->level <= 1))
         buffer_printf(place, " %s:%" PRIu32, path_base(label->file), label->line);
-    else if (row->parent->kind != KIND_FILE && *label->module &&
+    else if ((row->parent->kind != KIND_FILE || row->level <= 1) && *label->module &&
              !names_module(label->name, label->module))
         buffer_printf(place, *label->module == '[' ? " %s" : " [%s]", label->module);
 }
@@ -180,7 +290,9 @@ void format_row(struct view *view, const struct row *row, size_t width, struct b
     describe_place(view, row, &label, &raw);
     /* A call site tells two rows of one function apart, so a long name gives way to it. */
     const size_t wanted = text_width(buffer_text(&raw));
-    const size_t reserved = label.call_line && wanted <= width / 3 ? wanted : 0;
+    const size_t reserved =
+        (label.call_line || row->is_whole || row->kind == KIND_LOOP) && wanted <= width / 3 ? wanted
+                                                                                            : 0;
     const size_t left = width - format_name(name, label.name, width - reserved);
     if (wanted <= left || (left >= 24 && label.line))
         text_fit(place, buffer_text(&raw), left, CUT_MIDDLE);

@@ -4,7 +4,7 @@
 
 #include "db/query/view.h"
 
-enum { FORMAT_SIZE = 48, AMOUNT_WIDTH = 7, PERCENT_WIDTH = 6 };
+enum { FORMAT_SIZE = 48, AMOUNT_WIDTH = 7, PERCENT_WIDTH = 6, DERIVED_WIDTH = 10 };
 
 /* Each of these returns `text`. */
 
@@ -18,6 +18,12 @@ const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole
 
 /* Any cell but one of text, briefly. */
 const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell);
+
+/* Appends FROM:TO in exact seconds, as a selection takes it. */
+void format_time_range(struct buffer *out, uint64_t from, uint64_t to);
+
+/* One column, of a height from 0 to 8. */
+const char *format_bar(unsigned height);
 
 /* Appends a name in at most `width` columns, giving up its module and its arguments first. */
 size_t format_name(struct buffer *out, const char *name, size_t width);

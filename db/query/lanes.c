@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/pattern.h"
 #include "db/store/database.h"
 
 enum { QUIET_RATIO = 100, WAITING_RATIO = 10 };
@@ -75,7 +76,67 @@ static void add_lanes(struct lanes *lanes, bool all_threads, uint64_t busiest)
     }
 }
 
-void lanes_choose(struct lanes *lanes, struct profile *profile, bool all_threads)
+/* What tells the lanes apart for a selection. */
+static int64_t number_of(const struct lanes *lanes, size_t lane)
+{
+    struct database *db = profile_database(lanes->profile);
+    const struct thread thread = database_thread(db, lanes->threads[lane]);
+    return database_overview(db)->ranks > 1 ? (int64_t)thread.rank : (int64_t)thread.number;
+}
+
+static void keep_matching(struct lanes *lanes, const char *filter)
+{
+    struct number_set numbers = { 0 };
+    struct error no_numbers;
+    const bool is_list = number_set_parse(&numbers, filter, &no_numbers);
+    struct pattern pattern;
+    pattern_init(&pattern, filter);
+    size_t kept = 0;
+    for (size_t lane = 0; lane < lanes->count; lane++) {
+        struct buffer name = { 0 };
+        lanes_name(lanes, lane, true, &name);
+        if (is_list ? number_set_has(&numbers, number_of(lanes, lane))
+                    : pattern_matches(&pattern, buffer_text(&name)))
+            lanes->threads[kept++] = lanes->threads[lane];
+        buffer_free(&name);
+    }
+    lanes->count = kept;
+    pattern_free(&pattern);
+    free(numbers.ranges);
+}
+
+static void list_numbers(const int64_t *numbers, size_t count, struct buffer *out)
+{
+    for (size_t i = 0; i < count; i++) {
+        const int64_t low = numbers[i];
+        while (low >= 0 && i + 1 < count && (uint64_t)(numbers[i + 1] - numbers[i]) <= 1)
+            i++;
+        if (low >= 0)
+            buffer_printf(out, "%s%" PRId64, out->size ? "," : "", low);
+        if (numbers[i] > low)
+            buffer_printf(out, "-%" PRId64, numbers[i]);
+    }
+}
+
+void lanes_list(const struct lanes *lanes, size_t first, size_t count, struct buffer *ranks,
+                struct buffer *threads)
+{
+    struct database *db = profile_database(lanes->profile);
+    int64_t *numbers = memory_new(2 * count, sizeof *numbers);
+    for (size_t i = 0; i < count; i++) {
+        const struct thread thread = database_thread(db, lanes->threads[first + i]);
+        numbers[i] = thread.rank;
+        numbers[count + i] = thread.number;
+    }
+    const bool many_ranks = database_overview(db)->ranks > 1;
+    if (many_ranks)
+        list_numbers(numbers, count, ranks);
+    if (!many_ranks || (lanes->many_threads && numbers[0] == numbers[count - 1]))
+        list_numbers(numbers + count, count, threads);
+    free(numbers);
+}
+
+void lanes_choose(struct lanes *lanes, struct profile *profile, struct lane_choice choice)
 {
     const size_t count = profile_overview(profile)->threads;
     *lanes = (struct lanes){ profile, .threads = memory_new(count, sizeof *lanes->threads) };
@@ -84,9 +145,11 @@ void lanes_choose(struct lanes *lanes, struct profile *profile, bool all_threads
         const uint64_t total = profile_thread_total(profile, thread, 0);
         busiest = total > busiest ? total : busiest;
     }
-    add_lanes(lanes, all_threads, busiest);
+    add_lanes(lanes, choice.all_threads, busiest);
     if (!lanes->count)
         add_lanes(lanes, true, busiest);
+    if (choice.filter && *choice.filter)
+        keep_matching(lanes, choice.filter);
 }
 
 void lanes_free(struct lanes *lanes)

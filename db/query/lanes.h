@@ -5,6 +5,13 @@
 #include "common/buffer.h"
 #include "db/query/profile.h"
 
+struct lane_choice {
+    bool all_threads;
+    /* NULL or "" for all; or ranks as in 0,4-7 (threads if there is one rank); or a search for
+     * names. */
+    const char *filter;
+};
+
 struct lanes {
     struct profile *profile;
     uint32_t *threads;
@@ -17,8 +24,14 @@ struct lanes {
  * of the busiest one's cost, or in a trace of states, those but a process's first that spend over
  * 90% in calls that wait.
  */
-void lanes_choose(struct lanes *lanes, struct profile *profile, bool all_threads);
+void lanes_choose(struct lanes *lanes, struct profile *profile, struct lane_choice choice);
 void lanes_free(struct lanes *lanes);
+/*
+ * Appends the ranks of some lanes, as in 0,4-7, if the run has several; and their threads, if they
+ * are part of one rank.
+ */
+void lanes_list(const struct lanes *lanes, size_t first, size_t count, struct buffer *ranks,
+                struct buffer *threads);
 /* Appends a name as short as the run allows, or a full description. */
 void lanes_name(const struct lanes *lanes, size_t lane, bool full, struct buffer *out);
 

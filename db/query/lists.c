@@ -1,4 +1,5 @@
 /* Lists with one row for each function, loop, line or module. */
+#include "common/progress.h"
 #include "db/query/rows.h"
 
 typedef void add_context(struct view *view, struct row_finder *finder, uint32_t at,
@@ -7,7 +8,8 @@ typedef void add_context(struct view *view, struct row_finder *finder, uint32_t 
 static void load_list(struct view *view, add_context *add)
 {
     struct row_finder finder = { 0 };
-    for (uint32_t at = 1; at < database_overview(view->db)->contexts; at++) {
+    const uint64_t count = database_overview(view->db)->contexts;
+    for (uint32_t at = 1; at < count && progress_step("adding up", at, count); at++) {
         if (database_context_kind(view->db, at) != KIND_INSTRUCTION) {
             const struct context context = database_context(view->db, at);
             add(view, &finder, at, &context);
@@ -49,6 +51,7 @@ static void add_line(struct view *view, struct row_finder *finder, uint32_t at,
         context->kind == KIND_LOOP ? database_scope(db, context->scope).function : context->scope;
     struct row *rest = scope_row(view, finder, KIND_LINE, function);
     const uint32_t end = database_context_end(db, at);
+    row_add_part(view, rest, at, true);
     for (uint32_t metric = 0; metric < view->metric_count; metric++) {
         uint64_t cost = profile_inclusive(view->profile, metric, at);
         for (uint32_t child = at + 1; child < end; child = database_context_end(db, child))

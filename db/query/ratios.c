@@ -55,10 +55,3 @@ size_t ratios_find(const struct overview *overview, struct ratio ratios[MAX_RATI
     }
     return count;
 }
-
-size_t ratios_fitting(size_t count, long width)
-{
-    enum { FOR_NAMES = 36 };
-    const size_t room = width > FOR_NAMES ? (size_t)(width - FOR_NAMES) / RATIO_WIDTH : 0;
-    return count < room ? count : room;
-}

@@ -4,17 +4,15 @@
 
 #include "db/model.h"
 
-enum { MAX_RATIOS = 16, RATIO_WIDTH = 10 };
+enum { MAX_RATIOS = 16 };
 
 struct ratio {
     const char *name;
-    const char *short_name; /* narrower than RATIO_WIDTH */
+    const char *short_name; /* for the title of a column */
     uint32_t numerator, denominator;
 };
 
 /* Those whose metrics are both present. Returns how many. */
 size_t ratios_find(const struct overview *overview, struct ratio ratios[MAX_RATIOS]);
-/* How many of `count` to show where they share `width` columns with the names. */
-size_t ratios_fitting(size_t count, long width);
 
 #endif

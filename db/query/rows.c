@@ -1,6 +1,8 @@
 #include "db/query/rows.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 
@@ -17,7 +19,7 @@ struct row *row_create(struct view *view, struct row *parent, const struct row_k
                       .subject = key->subject,
                       .serial = view->row_count++ };
     if (parent) {
-        row->depth = parent->depth + 1;
+        row->level = row->depth = parent->depth + 1;
         row->next_sibling = parent->newest_child;
         parent->newest_child = row;
         parent->has_children = true;
@@ -63,15 +65,52 @@ struct row *row_find_function(struct row_finder *finder, struct view *view, stru
                          &(struct context){ .kind = frame->kind, .scope = frame->scope });
 }
 
+void row_add_part(struct view *view, struct row *row, uint32_t context, bool is_outermost)
+{
+    struct part *part = arena_new(&view->arena, sizeof *part);
+    *part = (struct part){ context, is_outermost, row->parts };
+    row->parts = part;
+}
+
 void row_add(struct view *view, struct row *row, uint32_t context)
 {
     const bool is_outermost = context >= row->covered_end;
     if (is_outermost)
         row->covered_end = database_context_end(view->db, context);
+    row_add_part(view, row, context, is_outermost);
     for (uint32_t metric = 0; metric < view->metric_count; metric++) {
         uint64_t *values = &row->values[value_index(metric, INCLUSIVE)];
         if (is_outermost)
             values[INCLUSIVE] += profile_inclusive(view->profile, metric, context);
-        values[EXCLUSIVE] += profile_exclusive(view->profile, metric, context);
+        values[EXCLUSIVE] +=
+            (row->is_whole ? profile_inclusive : profile_exclusive)(view->profile, metric, context);
     }
+}
+
+struct row *table_add(struct view *view)
+{
+    struct row *row = row_create(view, view->root, &(struct row_key){ 0 });
+    row->detail = arena_new(&view->arena, view->column_count * sizeof(struct cell));
+    return row;
+}
+
+const char *view_keep(struct view *view, const char *text)
+{
+    return arena_string(&view->arena, text, strlen(text));
+}
+
+struct cell amount_cell(const struct view *view, uint32_t metric, uint64_t amount)
+{
+    const struct metric *about = &profile_overview(view->profile)->metrics[metric];
+    return (struct cell){
+        .type = CELL_AMOUNT, .number = amount, .unit = about->unit, .decimals = about->decimals
+    };
+}
+
+struct cell mean_cell(const struct view *view, uint32_t metric, double amount)
+{
+    const struct metric *about = &profile_overview(view->profile)->metrics[metric];
+    return (struct cell){ .type = CELL_REAL,
+                          .real = amount / pow(10, about->decimals),
+                          .unit = about->unit };
 }

@@ -7,7 +7,16 @@
 #include "db/store/database.h"
 
 extern const struct view_type top_down_view, hot_path_view, bottom_up_view, flat_view,
-    functions_view, loops_view, lines_view, modules_view, threads_view, tracks_view;
+    functions_view, loops_view, lines_view, modules_view, balance_view, butterfly_view,
+    threads_view, tracks_view, clusters_view, tables_view, table_view, flame_view, timeline_view,
+    source_view, assembly_view;
+
+/* One of the contexts whose costs a row has. */
+struct part {
+    uint32_t context;
+    bool is_outermost;
+    struct part *next;
+};
 
 /* What tells a row from its siblings. */
 struct row_key {
@@ -38,13 +47,41 @@ struct row *row_find_function(struct row_finder *finder, struct view *view, stru
  */
 void row_add(struct view *view, struct row *row, uint32_t context);
 
+/* Only notes that the row has cost from there. */
+void row_add_part(struct view *view, struct row *row, uint32_t context, bool is_outermost);
+void rows_sort(struct view *view, struct row **rows, size_t count);
+/* A row of a table, whose `detail` is its cells, all empty. */
+struct row *table_add(struct view *view);
+/* A copy that lasts as long as the view. */
+const char *view_keep(struct view *view, const char *text);
+
 /* view_hot_child among the children created so far. */
 struct row *row_hottest_child(const struct view *view, const struct row *row);
 
 void view_add_column(struct view *view, const char *name, const char *suffix);
 struct cell amount_cell(const struct view *view, uint32_t metric, uint64_t amount);
+/* Of an amount that need not be whole. */
+struct cell mean_cell(const struct view *view, uint32_t metric, double amount);
+struct cell member_cell(struct view *view, uint32_t member);
+
+static inline struct cell text_cell(const char *text)
+{
+    return (struct cell){ .type = *text ? CELL_TEXT : CELL_EMPTY, .text = text };
+}
+
+static inline struct cell number_cell(uint64_t number)
+{
+    return (struct cell){ .type = CELL_NUMBER, .number = number };
+}
+
+static inline struct cell time_cell(uint64_t time)
+{
+    return (struct cell){ .type = CELL_AMOUNT, .number = time, .unit = "s", .decimals = 9 };
+}
+
 /* The columns that say which thread a row is about. */
 enum { THREAD_COLUMNS = 4 };
+enum { CLUSTER_MEMBERS = 2 }; /* the column */
 void thread_add_columns(struct view *view);
 struct cell thread_cell(struct view *view, uint32_t thread, size_t column);
 /* Appends the name of a frame, a loop or a line. */

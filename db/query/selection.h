@@ -15,10 +15,13 @@ struct number_set {
     size_t count;
 };
 
+enum unit { UNIT_ANY, UNIT_RANK, UNIT_THREAD };
+
 struct selection {
     struct number_set ranks, threads;
     bool has_time;
     uint64_t from, to; /* nanoseconds */
+    enum unit unit;    /* of statistics */
 };
 
 /* Adds a list such as `0,4-7`. */

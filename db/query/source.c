@@ -3,8 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/file.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "db/store/database.h"
+
+enum { TAB_WIDTH = 8 };
 
 static void split_lines(struct source_text *source)
 {
@@ -50,10 +54,55 @@ bool source_any(const struct profile *profile)
     return database_has_sources(profile_database(profile));
 }
 
-struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric)
+/* Whether there is any text. */
+static bool find_text(struct source_text *source, struct database *db, uint32_t file,
+                      const struct lens *lens)
+{
+    const char *measured = database_string(db, file);
+    char *path = lens ? lens_remap(lens, measured) : memory_string(measured);
+    struct mapped_file here;
+    struct error absent;
+    const bool is_here = file_map(&here, path, &absent) && here.size <= LARGEST_SOURCE;
+    const bool has_copy = file && database_source(db, file, &source->bytes);
+    if (is_here && !has_copy) {
+        buffer_add(&source->bytes, here.bytes, here.size);
+        source->origin = SOURCE_FROM_HERE;
+    } else if (is_here && (here.size != source->bytes.size ||
+                           memcmp(here.bytes, buffer_text(&source->bytes), here.size) != 0)) {
+        source->origin = SOURCE_HAS_CHANGED;
+    }
+    source->path_here = is_here ? memory_string(path) : NULL;
+    file_unmap(&here);
+    free(path);
+    return is_here || has_copy;
+}
+
+bool source_exists(struct profile *profile, uint32_t file, const struct lens *lens)
 {
     struct source_text *source = memory_new(1, sizeof *source);
-    if (!database_source(profile_database(profile), file, &source->bytes)) {
+    const bool exists = find_text(source, profile_database(profile), file, lens);
+    source_close(source);
+    return exists;
+}
+
+void source_expand_tabs(struct buffer *out, const char *line)
+{
+    for (size_t length; *line; line += length) {
+        length = strcspn(line, "\t");
+        buffer_add(out, line, length);
+        if (line[length] == '\t') {
+            buffer_printf(out, "%*s", (int)(TAB_WIDTH - text_width(buffer_text(out)) % TAB_WIDTH),
+                          "");
+            length++;
+        }
+    }
+}
+
+struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric,
+                                const struct lens *lens)
+{
+    struct source_text *source = memory_new(1, sizeof *source);
+    if (!find_text(source, profile_database(profile), file, lens)) {
         source_close(source);
         return NULL;
     }
@@ -68,6 +117,7 @@ void source_close(struct source_text *source)
     if (!source)
         return;
     buffer_free(&source->bytes);
+    free(source->path_here);
     free(source->lines);
     free(source->costs);
     free(source);

@@ -1,20 +1,30 @@
-/* A source file as the database saved it, with the cost of each line. */
+/* A source file from the database or else from this machine, with the cost of each line. */
 #ifndef DB_QUERY_SOURCE_H
 #define DB_QUERY_SOURCE_H
 
 #include "common/buffer.h"
-#include "db/query/profile.h"
+#include "db/query/lens.h"
 
 struct source_text {
     uint32_t line_count;
     char **lines;    /* [0] is line 1; without the line ending */
     uint64_t *costs; /* likewise: the line itself and the calls on it, recursion counted once */
+    char *path_here; /* of a file of that name on this machine, or NULL */
+    enum {
+        SOURCE_AS_MEASURED,
+        SOURCE_HAS_CHANGED, /* the text is the database's, and the file here differs */
+        SOURCE_FROM_HERE,   /* the database has no copy, so there is no telling */
+    } origin;
     struct buffer bytes;
 };
 
 bool source_any(const struct profile *profile);
-/* `file` comes from a label. NULL if the database has no copy of it. */
-struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric);
+/* `file` comes from a label, and `lens` may be NULL. NULL if there is no text to be had. */
+struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric,
+                                const struct lens *lens);
+/* Whether source_open would give a text. */
+bool source_exists(struct profile *profile, uint32_t file, const struct lens *lens);
+void source_expand_tabs(struct buffer *out, const char *line);
 void source_close(struct source_text *source);
 
 #endif

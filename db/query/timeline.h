@@ -5,19 +5,26 @@
 #ifndef DB_QUERY_TIMELINE_H
 #define DB_QUERY_TIMELINE_H
 
-#include "db/query/lanes.h"
+#include "db/query/view.h"
 
 /* Any other value in a cell is a function. */
 #define TIMELINE_NOTHING 0 /* no thread of the row existed then */
 #define TIMELINE_IDLE UINT32_MAX
+#define TIMELINE_OTHER (UINT32_MAX - 1) /* code that is not marked, or is filtered out */
 
 struct timeline;
 
-/* `all_threads` is for lanes_choose. */
-struct timeline *timeline_create(struct profile *profile, bool all_threads);
+struct timeline *timeline_create(struct profile *profile, struct lane_choice choice);
 void timeline_destroy(struct timeline *timeline);
 
 const struct lanes *timeline_lanes(const struct timeline *timeline);
+
+/*
+ * From now on pictures show only where that code runs, at any depth: its scope is in every cell in
+ * which it has any time. A zeroed subject ends that.
+ */
+void timeline_mark(struct timeline *timeline, const struct subject *subject);
+uint32_t timeline_marked(const struct timeline *timeline);
 
 /* Depth counts real and inlined frames from 0. A shorter stack shows its innermost frame. */
 uint32_t timeline_deepest(const struct timeline *timeline);
@@ -45,7 +52,7 @@ struct share {
  */
 struct picture_cell {
     uint32_t function;
-    bool mostly_idle;
+    bool is_minor; /* idleness, or for marked code all else, took more time */
 };
 
 struct picture {
@@ -59,10 +66,16 @@ struct picture {
 /* Replaces the picture's contents. `rows` is at most the window's lanes. */
 void timeline_paint(struct timeline *timeline, const struct window *window, size_t rows,
                     size_t columns, struct picture *picture);
+/* A row for each depth from the window's on, of the window's lanes together. It has no shares. */
+void timeline_paint_depths(struct timeline *timeline, const struct window *window, size_t rows,
+                           size_t columns, struct picture *picture);
+/* Each column has the functions in proportion to their time in it, the overall largest lowest. */
+void timeline_paint_summary(struct timeline *timeline, const struct window *window, size_t rows,
+                            size_t columns, struct picture *picture);
 void picture_free(struct picture *picture);
 
 struct stack_frame {
-    uint32_t function;
+    uint32_t function, context;
     bool is_inlined;
 };
 
@@ -72,6 +85,8 @@ struct stack_frame {
  */
 struct stack_frame *timeline_stack(struct timeline *timeline, const struct window *cell,
                                    uint32_t function, size_t *depth);
+/* The innermost frame of that stack. */
+uint32_t timeline_context(struct timeline *timeline, const struct window *cell, uint32_t function);
 const char *timeline_function_name(struct timeline *timeline, uint32_t function);
 
 #endif

@@ -54,8 +54,7 @@ static struct cell cell(struct view *view, const struct row *row, size_t column)
     if (column == TRACK)
         return (struct cell){ .type = CELL_TEXT, .text = database_string(db, track.name) };
     if (column == TIME)
-        return (
-            struct cell){ .type = CELL_AMOUNT, .number = point.time, .unit = "s", .decimals = 9 };
+        return time_cell(point.time);
     if (column == VALUE)
         return (struct cell){ .type = CELL_AMOUNT,
                               .number = point.value,
@@ -70,6 +69,22 @@ static struct cell cell(struct view *view, const struct row *row, size_t column)
                                   ((double)(point.time - before.time) / 1e9) };
 }
 
+static void find_subject(struct view *view, const struct row *row, struct subject *subject)
+{
+    const uint64_t time =
+        row->parent ? database_point(view->db, ((const struct reference *)row->detail)->point).time
+                    : 0;
+    *subject = (struct subject){
+        .has_time = true, .thread_plus_one = row->subject + 1, .from = time, .to = time
+    };
+}
+
+bool view_has_tracks(struct profile *profile)
+{
+    const uint32_t threads = (uint32_t)profile_overview(profile)->threads;
+    return threads && database_tracks(profile_database(profile), threads - 1).end > 0;
+}
+
 const struct view_type tracks_view = {
     .name = "tracks",
     .summary = "counters over time, for each thread",
@@ -77,4 +92,5 @@ const struct view_type tracks_view = {
     .load = load,
     .add_columns = add_columns,
     .cell = cell,
+    .find_subject = find_subject,
 };

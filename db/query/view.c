@@ -8,7 +8,9 @@
 
 const struct view_type *const view_types[] = {
     &top_down_view, &bottom_up_view, &flat_view,     &functions_view, &loops_view,
-    &lines_view,    &modules_view,   &hot_path_view, &threads_view,   &tracks_view,
+    &lines_view,    &modules_view,   &hot_path_view, &balance_view,   &butterfly_view,
+    &flame_view,    &source_view,    &assembly_view, &timeline_view,  &threads_view,
+    &clusters_view, &tracks_view,    &tables_view,   &table_view,
 };
 const size_t view_type_count = LENGTH(view_types);
 
@@ -29,28 +31,55 @@ void view_add_column(struct view *view, const char *name, const char *suffix)
     view->columns[view->column_count++] = title;
 }
 
-struct view *view_create(const struct view_type *type, struct profile *profile)
+static void add_columns(struct view *view)
+{
+    const struct view_type *type = view->type;
+    char *names = memory_string(type->columns ? type->columns : "");
+    for (char *rest = names, *name; (name = strsep(&rest, " ")) && *name;)
+        view_add_column(view, name, "");
+    free(names);
+    if (!type->columns)
+        (type->add_columns ? type->add_columns : code_add_columns)(view);
+}
+
+struct view *view_create_with(const struct view_type *type, struct profile *profile,
+                              const struct view_options *options)
 {
     struct view *view = memory_new(1, sizeof *view);
     *view = (struct view){ .type = type,
-                           .profile = profile,
-                           .sort.cost = type->first_sort,
+                           .profile = profile_hold(profile),
+                           .options = *options,
+                           .sort = { .cost = type->first_sort, .key = type->first_key },
+                           .hot_share =
+                               options->lens
+                                   ? strtod(lens_value(options->lens, SET_HOT_PERCENT), NULL) / 100
+                                   : 0.5,
                            .db = profile_database(profile),
                            .metric_count = profile_overview(profile)->metric_count,
                            .sort_generation = 1 };
-    (type->add_columns ? type->add_columns : code_add_columns)(view);
-    view->root = row_create(view, NULL, &(struct row_key){ .kind = KIND_ROOT });
+    view->options.with_stats |= type->has_stats;
+    view->derived = profile_derived(profile, &view->derived_count);
+    view->top = view->root = row_create(view, NULL, &(struct row_key){ .kind = KIND_ROOT });
     view->root->has_children = view->root->is_open = true;
     row_add(view, view->root, 0);
+    add_columns(view);
     return view;
+}
+
+struct view *view_create(const struct view_type *type, struct profile *profile)
+{
+    return view_create_with(type, profile, &(struct view_options){ 0 });
 }
 
 void view_destroy(struct view *view)
 {
     if (!view)
         return;
+    profile_close(view->profile);
     arena_free(&view->arena);
     buffer_free(&view->text);
+    free(view->lifted.children);
+    free(view->code_columns);
     free(view->columns);
     free(view);
 }
@@ -63,36 +92,10 @@ void view_sort(struct view *view, struct sort sort)
 
 struct cell view_cell(struct view *view, const struct row *row, size_t column)
 {
-    return (view->type->cell ? view->type->cell : code_cell)(view, row, column);
-}
-
-struct cell amount_cell(const struct view *view, uint32_t metric, uint64_t amount)
-{
-    const struct metric *about = &profile_overview(view->profile)->metrics[metric];
-    return (struct cell){
-        .type = CELL_AMOUNT, .number = amount, .unit = about->unit, .decimals = about->decimals
-    };
-}
-
-struct cell view_ratio(const struct view *view, const struct row *row, size_t ratio, enum cost cost)
-{
-    const uint64_t above = row->values[value_index(view->ratios[ratio].numerator, cost)];
-    const uint64_t below = row->values[value_index(view->ratios[ratio].denominator, cost)];
-    return below ? (struct cell){ .type = CELL_REAL, .real = (double)above / (double)below }
-                 : (struct cell){ .type = CELL_EMPTY };
-}
-
-static int compare_rows(const void *left, const void *right, void *opaque)
-{
-    const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
-    const struct sort *sort = opaque;
-    const size_t first = value_index(sort->metric, sort->cost), second = first ^ 1;
-    const size_t index = a->values[first] != b->values[first] ? first : second;
-    const int order = COMPARE(b->values[index], a->values[index]);
-    if (order)
-        return sort->ascending ? -order : order;
-    /* Scopes are in canonical order, so ties do not depend on what else was measured. */
-    return a->scope != b->scope ? COMPARE(a->scope, b->scope) : COMPARE(a->serial, b->serial);
+    if (view->type->shape != SHAPE_TABLE)
+        return code_cell(view, row, column);
+    return view->type->cell ? view->type->cell(view, row, column)
+                            : ((const struct cell *)row->detail)[column];
 }
 
 static bool is_shown(const struct view *view, const struct row *row)
@@ -105,7 +108,7 @@ static bool is_shown(const struct view *view, const struct row *row)
 
 static void load_children(struct view *view, struct row *row)
 {
-    if (row->has_children && !row->newest_child)
+    if (row->has_children && !row->newest_child && view->type->load)
         view->type->load(view, row);
     for (const struct row *child = row->newest_child; child; child = child->next_sibling)
         row->child_count += is_shown(view, child);
@@ -117,15 +120,65 @@ static void load_children(struct view *view, struct row *row)
     row->has_children = row->child_count > 0;
 }
 
-struct row *const *view_children(struct view *view, struct row *row, size_t *count)
+static struct row *const *sorted_children(struct view *view, struct row *row, size_t *count)
 {
     if (!row->sorted_for)
         load_children(view, row);
-    if (row->sorted_for != view->sort_generation && view->type->shape != SHAPE_TABLE)
-        qsort_r(row->children, row->child_count, sizeof *row->children, compare_rows, &view->sort);
+    if (row->sorted_for != view->sort_generation)
+        rows_sort(view, row->children, row->child_count);
     row->sorted_for = view->sort_generation;
     *count = row->child_count;
     return row->children;
+}
+
+struct row *const *view_children(struct view *view, struct row *row, size_t *count)
+{
+    return sorted_children(view, row == view->top && view->flatten ? &view->lifted : row, count);
+}
+
+/*
+ * Replaces each row by its children. One without any stays. A call goes when it is lifted, since
+ * the function that it calls is listed anyway. False if no row had children.
+ */
+static bool lift(struct view *view, struct row *list)
+{
+    struct buffer lifted = { 0 };
+    bool has_changed = false;
+    for (size_t i = 0, count; i < list->child_count; i++) {
+        struct row *row = list->children[i];
+        struct row *const *children = sorted_children(view, row, &count);
+        const size_t before = lifted.size;
+        for (size_t c = 0; c < count; c++)
+            if (row->kind == KIND_FILE || !kind_is_frame(children[c]->kind) ||
+                view->top != view->root)
+                buffer_add(&lifted, &children[c], sizeof row);
+        has_changed |= lifted.size > before;
+        if (lifted.size == before)
+            buffer_add(&lifted, &row, sizeof row);
+    }
+    free(list->children);
+    list->children = (struct row **)lifted.bytes;
+    list->child_count = (uint32_t)(lifted.size / sizeof(struct row *));
+    return has_changed;
+}
+
+bool view_zoom(struct view *view, struct row *top, unsigned flatten)
+{
+    struct row *const before = view->top;
+    struct row list = { .children = memory_new(1, sizeof top),
+                        .child_count = 1,
+                        .sorted_for = UINT32_MAX };
+    bool ok = !flatten || view->type == &flat_view;
+    view->top = list.children[0] = top;
+    for (unsigned level = 0; ok && flatten && level <= flatten; level++)
+        ok = lift(view, &list);
+    free(ok ? view->lifted.children : list.children);
+    view->top = ok ? top : before;
+    if (ok) {
+        view->lifted = list;
+        view->flatten = flatten;
+    }
+    return ok;
 }
 
 static enum cost weighing_cost(const struct view *view, const struct row *row)
@@ -139,23 +192,38 @@ uint64_t view_weight(const struct view *view, const struct row *row)
     return row->values[value_index(view->sort.metric, weighing_cost(view, row))];
 }
 
+static struct row *hot_enough(const struct view *view, const struct row *row, struct row *hottest)
+{
+    if (!hottest || !view_weight(view, hottest))
+        return NULL;
+    const uint64_t own = row->values[value_index(view->sort.metric, weighing_cost(view, hottest))];
+    return !row->depth ||
+                   (long double)view_weight(view, hottest) >= (long double)own * view->hot_share
+               ? hottest
+               : NULL;
+}
+
+static struct row *hotter(const struct view *view, struct row *a, struct row *b)
+{
+    const int order = a ? COMPARE(view_weight(view, b), view_weight(view, a)) : 1;
+    return order > 0 || (!order && b->serial < a->serial) ? b : a;
+}
+
 struct row *row_hottest_child(const struct view *view, const struct row *row)
 {
     struct row *hottest = NULL;
     for (struct row *child = row->newest_child; child; child = child->next_sibling)
-        if (!hottest || view_weight(view, child) >= view_weight(view, hottest))
-            hottest = child;
-    if (!hottest || !view_weight(view, hottest))
-        return NULL;
-    const uint64_t own = row->values[value_index(view->sort.metric, weighing_cost(view, hottest))];
-    return !row->depth || view_weight(view, hottest) >= own - own / 2 ? hottest : NULL;
+        hottest = hotter(view, hottest, child);
+    return hot_enough(view, row, hottest);
 }
 
 struct row *view_hot_child(struct view *view, struct row *row)
 {
     size_t count;
-    view_children(view, row, &count);
-    return row_hottest_child(view, row);
+    struct row *const *children = view_children(view, row, &count), *hottest = NULL;
+    for (size_t i = 0; i < count; i++)
+        hottest = hotter(view, hottest, children[i]);
+    return hot_enough(view, row, hottest);
 }
 
 struct row *view_main_row(struct view *view)
@@ -178,6 +246,8 @@ static void walk_push(struct walk *walk, struct row *row)
 struct walk walk_start(struct view *view, struct row *top)
 {
     struct walk walk = { .view = view };
+    if (top == view->top)
+        top->level = 0;
     walk_push(&walk, top);
     return walk;
 }
@@ -191,8 +261,10 @@ void walk_descend(struct walk *walk, struct row *row)
 {
     size_t count;
     struct row *const *children = view_children(walk->view, row, &count);
-    while (count)
-        walk_push(walk, children[--count]);
+    while (count--) {
+        children[count]->level = row->level + 1;
+        walk_push(walk, children[count]);
+    }
 }
 
 void walk_end(struct walk *walk)

@@ -7,17 +7,20 @@
 
 #include "common/arena.h"
 #include "common/buffer.h"
-#include "db/query/profile.h"
-#include "db/query/ratios.h"
+#include "db/query/lanes.h"
+#include "db/query/lens.h"
 
 struct view;
 
 struct row {
     struct row *parent;
     uint32_t depth; /* the root's is 0 */
+    uint32_t level; /* below the view's top, as of the latest walk that reached it */
     uint32_t kind;
+    uint32_t group;    /* a lower one always comes first; the view's type names them */
     bool has_children; /* false is certain; true may turn out wrong when they are loaded */
     bool is_open;      /* for whoever shows the view */
+    bool is_whole;     /* its exclusive cost is its inclusive one */
     uint64_t *values;  /* at value_index */
 
     /* The rest is private to db/query. */
@@ -29,64 +32,115 @@ struct row {
     uint32_t child_count;
     struct row **children;
     struct row *next_sibling, *newest_child; /* until `children` is made */
+    struct part *parts;                      /* the contexts whose costs it has */
+    struct spread *spread;
     void *detail;
 };
 
-enum cost { INCLUSIVE, EXCLUSIVE };
-
-static inline size_t value_index(uint32_t metric, enum cost cost)
-{
-    return 2 * (size_t)metric + cost;
-}
-
 struct cell {
-    enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER, CELL_AMOUNT, CELL_REAL } type;
+    enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER, CELL_AMOUNT, CELL_REAL, CELL_SHARE } type;
     const char *text; /* valid until the view's next cell or label */
     uint64_t number;
-    const char *unit; /* of an amount, which is `number` / 10^decimals */
+    const char *unit; /* of an amount, which is `number` / 10^decimals, or of a real */
     unsigned decimals;
-    double real;
+    double real; /* a share is one, from 0 to 1 */
+};
+
+/* A column to sort by. The metric also decides the hot path, and the statistics are of that cost.
+ */
+struct sort {
+    uint32_t metric;
+    enum cost cost;
+    bool ascending;
+    enum sort_key {
+        SORT_COST, /* in a table, its own order */
+        SORT_DERIVED,
+        SORT_MIN,
+        SORT_MEAN,
+        SORT_MAX,
+        SORT_IMBALANCE,
+        SORT_LOST,
+        SORT_NAME,
+        SORT_COLUMN, /* of a table */
+    } key;
+    uint32_t index; /* of the derived metric or the column */
+};
+
+/* What a row is about, in terms that all views of one profile share. 0 is unknown. */
+struct subject {
+    uint32_t function, scope; /* the scope is the function itself, or a loop or a line in it */
+    uint32_t context;
+    bool is_only_there; /* and not wherever else the scope occurs */
+    bool has_time;
+    uint32_t thread_plus_one;
+    uint64_t from, to;
 };
 
 enum view_shape {
     SHAPE_TREE,  /* of code, the root included */
     SHAPE_LIST,  /* of code: the root's children */
-    SHAPE_TABLE, /* of anything else: the root's children, in their own order */
+    SHAPE_TABLE, /* of anything else: the root's children */
 };
+
+/* The groups of the butterfly view. */
+enum { BUTTERFLY_CALLER, BUTTERFLY_FUNCTION, BUTTERFLY_CALLEE };
 
 /* To add a view, write one of these and list it in view.c. */
 struct view_type {
     const char *name, *summary;
     enum view_shape shape;
     enum cost first_sort;
-    bool shows_callers;
+    enum sort_key first_key;
+    bool shows_callers, needs_function, has_stats;
+    const char *groups[3];
     /* From this depth on, only a row's inclusive cost tells how much lies below it. 0: never. */
     uint32_t inclusive_from_depth;
     /* Creates the rows below `row` with row_create. Called once for a row. */
     void (*load)(struct view *view, struct row *row);
-    /* For a table. Views of code all have the same columns. */
+
+    /* For a table: the names of its columns, between spaces, or else a function that adds them. */
+    const char *columns;
     void (*add_columns)(struct view *view);
+    /* Optional, if `load` made its rows with table_add. */
     struct cell (*cell)(struct view *view, const struct row *row, size_t column);
+    void (*find_subject)(struct view *view, const struct row *row, struct subject *subject);
+};
+
+/* All optional. What they point to must outlast the view's loading. */
+struct view_options {
+    bool with_stats;
+    const struct lens *lens;
+    uint32_t function; /* a scope */
+    uint32_t table;
+    /* For the timeline. */
+    struct lane_choice lanes;
+    struct number_set lane_numbers;
+    uint32_t depth_plus_one;
+    struct subject mark;
 };
 
 struct view {
     const struct view_type *type;
-    struct profile *profile;
+    struct profile *profile; /* held */
+    struct view_options options;
     struct row *root;
+    struct row *top;  /* where walks start; change it with view_zoom */
+    unsigned flatten; /* likewise: how many levels below the top are skipped */
     const char **columns;
     size_t column_count;
-    struct ratio ratios[MAX_RATIOS]; /* those that the metrics allow, in a view of code */
-    size_t ratio_count;
-    struct sort {
-        uint32_t metric;
-        enum cost cost;
-        bool ascending;
-    } sort; /* change it with view_sort */
+    const struct derived *derived;
+    size_t derived_count;
+    struct sort sort;     /* change it with view_sort */
+    double hot_share;     /* of its parent, that a row on the hot path has */
+    struct error failure; /* why it has no rows, once that is known; or "" */
 
     /* Private to db/query. */
     struct database *db;
     size_t metric_count, column_capacity;
+    struct code_column *code_columns;
     uint32_t row_count, sort_generation;
+    struct row lifted; /* has the top's children while it is flattened */
+    uint64_t *by_thread;
     struct arena arena;
     struct buffer text;
 };
@@ -97,16 +151,21 @@ extern const size_t view_type_count;
 const struct view_type *view_type_named(const char *name);
 
 struct view *view_create(const struct view_type *type, struct profile *profile);
+struct view *view_create_with(const struct view_type *type, struct profile *profile,
+                              const struct view_options *options);
 void view_destroy(struct view *view);
+/* A table is of the metric that is sorted by when its rows are first asked for. */
 void view_sort(struct view *view, struct sort sort);
+/* Only the flat view can be flattened. False if there is no such level; nothing has then changed.
+ */
+bool view_zoom(struct view *view, struct row *top, unsigned flatten);
 
 /* Those with any cost, in the order of the sort. */
 struct row *const *view_children(struct view *view, struct row *row, size_t *count);
 /* The row's cost in the sorted metric, as far as it tells whether to look below the row. */
 uint64_t view_weight(const struct view *view, const struct row *row);
-/* The next row on the hot path: the costliest child, if it has half of the row's cost. */
+/* The next row on the hot path: the costliest child, if it has enough of the row's cost. */
 struct row *view_hot_child(struct view *view, struct row *row);
-
 /* In top-down, the row of the main threads if others have their own; or else the root. */
 struct row *view_main_row(struct view *view);
 
@@ -125,19 +184,21 @@ void walk_descend(struct walk *walk, struct row *row);
 void walk_end(struct walk *walk);
 
 struct cell view_cell(struct view *view, const struct row *row, size_t column);
-
-/* Empty where the denominator is zero. */
-struct cell view_ratio(const struct view *view, const struct row *row, size_t ratio,
-                       enum cost cost);
+/* A row of code's value in a column that can be sorted by, other than its name. */
+struct cell view_value(struct view *view, const struct row *row, struct sort column);
 
 /* A row of code in words. Unknown parts are "" and 0; `name` is valid as a cell's text is. */
 struct label {
     const char *name, *file, *module, *call_file;
     uint32_t line, call_line;
     uint32_t file_number, call_file_number; /* for source_open */
+    uint32_t loop_depth;                    /* of a loop, in its function: 1 for an outermost one */
 };
 
 struct label view_label(struct view *view, const struct row *row);
+/* Of a table that a source declared; NULL beyond the last. */
+const char *view_table_name(struct profile *profile, uint32_t table);
+bool view_has_tracks(struct profile *profile);
 const char *kind_name(uint32_t kind);
 
 #endif

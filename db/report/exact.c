@@ -23,7 +23,7 @@ static void put_cell(struct buffer *out, struct cell cell, const struct syntax *
         buffer_printf(
             out, "%s",
             format_exact(number, &(struct metric){ .decimals = cell.decimals }, cell.number));
-    else if (cell.type == CELL_REAL)
+    else if (cell.type == CELL_REAL || cell.type == CELL_SHARE)
         buffer_printf(out, "%.15g", cell.real);
     else
         buffer_printf(out, "%s", syntax->empty);
@@ -31,7 +31,7 @@ static void put_cell(struct buffer *out, struct cell cell, const struct syntax *
 
 static void put_rows(struct buffer *out, struct view *view, const struct syntax *syntax)
 {
-    struct walk walk = walk_start(view, view->root);
+    struct walk walk = walk_start(view, view->top);
     const char *separator = "";
     for (struct row *row; !profile_damage(view->profile) && (row = walk_next(&walk));) {
         walk_descend(&walk, row);

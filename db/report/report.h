@@ -5,7 +5,7 @@
 #ifndef DB_REPORT_REPORT_H
 #define DB_REPORT_REPORT_H
 
-#include "db/query/view.h"
+#include "db/query/timeline.h"
 
 struct text_layout {
     unsigned width;
@@ -23,6 +23,19 @@ void report_json(struct buffer *out, struct view *view);
 
 void info_text(struct buffer *out, const struct profile *profile, unsigned width);
 void info_json(struct buffer *out, const struct profile *profile);
+
+/* What a row of code's number in the sorted column means, and all else that is known of the row. */
+void explain_row(struct buffer *out, struct view *view, const struct row *row, unsigned width);
+/* A name in full, however long, and an empty line. */
+void explain_name(struct buffer *out, const char *name, unsigned width);
+/* Every cell of a table's row in full, and its call path. */
+void explain_table_row(struct buffer *out, struct view *view, const struct row *row,
+                       unsigned width);
+
+/* A cell of a timeline, which shows `function`, and the exact shares of the picture that it is in.
+ */
+void explain_timeline(struct buffer *out, struct timeline *timeline, const struct window *cell,
+                      uint32_t function, const struct picture *picture, unsigned width);
 
 /* Appends `text` after `lead`, broken at spaces into lines of `width` that are indented like it. */
 void report_paragraph(struct buffer *out, const char *lead, const char *text, unsigned width);

@@ -5,14 +5,19 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "db/query/format.h"
+#include "db/query/spread.h"
+#include "db/report/grid.h"
 #include "db/report/report.h"
 
 enum {
     VALUE_WIDTH = AMOUNT_WIDTH + 1 + PERCENT_WIDTH + 2,
     LEAST_NAME_WIDTH = 34,
     LEAST_WIDTH = 2 * VALUE_WIDTH + 12,
+    STAT_WIDTH = AMOUNT_WIDTH + 2,
+    AT_WIDTH = 7,
+    STATS_WIDTH = 4 * STAT_WIDTH + AT_WIDTH + PERCENT_WIDTH + 2,
     LEAST_LIST_ROWS = 10,
-    WIDEST_CELL = 24,
+    NARROWEST_CELL = 12,
 };
 
 struct page {
@@ -24,7 +29,9 @@ struct page {
     size_t row_count, row_capacity;
     bool left_out;
     uint32_t deepest;
-    size_t ratio_count; /* shown, for the cost that is sorted by */
+    bool has_stats;
+    size_t name_width;
+    size_t derived_count; /* shown, for the cost that is sorted by */
 };
 
 static uint32_t shown_metric(const struct page *page, uint32_t position)
@@ -51,40 +58,78 @@ static void end_line(struct buffer *out)
 static void choose_rows(struct page *page, double least_percent)
 {
     struct view *view = page->view;
-    const double least = (double)view_weight(view, view->root) * least_percent / 100;
+    const double least = (double)view_weight(view, view->top) * least_percent / 100;
     const bool is_list = view->type->shape == SHAPE_LIST;
-    struct walk walk = walk_start(view, view->root);
+    struct walk walk = walk_start(view, view->top);
     for (struct row *row; (row = walk_next(&walk));) {
         const uint64_t weight = view_weight(view, row);
-        if ((double)weight < least && !(is_list && weight && page->row_count <= LEAST_LIST_ROWS)) {
+        if ((double)weight < least && !view->type->needs_function &&
+            !(is_list && weight && page->row_count <= LEAST_LIST_ROWS)) {
             page->left_out = true;
             continue;
         }
         page->rows = memory_grow(page->rows, &page->row_capacity, page->row_count + 1, sizeof row);
         page->rows[page->row_count++] = row;
-        page->deepest = row->depth > page->deepest ? row->depth : page->deepest;
+        page->deepest = row->level > page->deepest ? row->level : page->deepest;
         walk_descend(&walk, row);
     }
     walk_end(&walk);
 }
 
+/* The one that is sorted by comes first. */
+static uint32_t shown_derived(const struct page *page, uint32_t position)
+{
+    const uint32_t sorted = page->view->sort.key == SORT_DERIVED ? page->view->sort.index : 0;
+    return !position ? sorted : position - (position <= sorted);
+}
+
 static void put_titles(struct page *page)
 {
-    const struct metric *metrics = profile_overview(page->view->profile)->metrics;
+    const struct view *view = page->view;
+    const struct metric *metrics = profile_overview(view->profile)->metrics;
+    const char *cost = view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive";
+    const uint32_t members = page->has_stats ? profile_population(view->profile)->count : 0;
+    char *title =
+        memory_printf("%s %s over %" PRIu32 " %s%s", cost, metrics[view->sort.metric].name, members,
+                      page->has_stats ? spread_unit_name(view->profile) : "", text_plural(members));
     for (uint32_t i = 0; i < page->metric_count; i++) {
         put_fitted(page->out, metrics[shown_metric(page, i)].name, 2 * VALUE_WIDTH - 2, true);
         buffer_printf(page->out, "  ");
     }
-    for (size_t i = 0; i < page->ratio_count; i++)
-        put_fitted(page->out, page->view->ratios[i].short_name, RATIO_WIDTH, false);
+    for (uint32_t i = 0; i < page->derived_count; i++) {
+        put_fitted(page->out, view->derived[shown_derived(page, i)].short_name, DERIVED_WIDTH - 1,
+                   false);
+        buffer_printf(page->out, " ");
+    }
+    if (page->has_stats)
+        put_fitted(page->out, title, STATS_WIDTH + page->name_width, false);
     end_line(page->out);
     for (uint32_t i = 0; i < page->metric_count; i++)
         buffer_printf(page->out, "%*s  %*s  ", VALUE_WIDTH - 2, "inclusive", VALUE_WIDTH - 2,
                       "exclusive");
-    for (size_t i = 0; i < page->ratio_count; i++)
-        put_fitted(page->out, page->view->sort.cost == INCLUSIVE ? "incl" : "excl", RATIO_WIDTH,
-                   false);
-    buffer_printf(page->out, "%s\n", page->view->type->name);
+    for (size_t i = 0; i < page->derived_count; i++)
+        buffer_printf(page->out, "%-*.4s", DERIVED_WIDTH, cost);
+    if (page->has_stats)
+        buffer_printf(page->out, "%7s  %7s  %7s %-*s %6s  %7s  ", "min", "mean", "max", AT_WIDTH,
+                      "at", "imbal.", "lost");
+    buffer_printf(page->out, "%s\n", view->type->name);
+    free(title);
+}
+
+static void put_stats(struct page *page, const struct row *row)
+{
+    for (enum sort_key key = SORT_MIN; key <= SORT_LOST; key++) {
+        char text[FORMAT_SIZE];
+        const struct cell cell = view_value(page->view, row, (struct sort){ .key = key });
+        buffer_printf(page->out, "%*s ", key == SORT_IMBALANCE ? PERCENT_WIDTH : AMOUNT_WIDTH,
+                      format_cell(text, &cell));
+        struct buffer name = { 0 };
+        spread_member_name(page->view->profile, spread_of(page->view, row)->max_at, &name);
+        if (key == SORT_MAX)
+            put_fitted(page->out, buffer_text(&name), AT_WIDTH, false);
+        buffer_printf(page->out, " ");
+        buffer_free(&name);
+    }
 }
 
 static void put_value(struct page *page, uint32_t metric, uint64_t value)
@@ -117,15 +162,23 @@ static void put_code_row(struct page *page, const struct row *row)
         put_value(page, metric, row->values[value_index(metric, INCLUSIVE)]);
         put_value(page, metric, row->values[value_index(metric, EXCLUSIVE)]);
     }
-    for (size_t i = 0; i < page->ratio_count; i++) {
+    for (uint32_t i = 0; i < page->derived_count; i++) {
         char text[FORMAT_SIZE];
-        const struct cell ratio = view_ratio(page->view, row, i, page->view->sort.cost);
-        put_fitted(page->out, format_cell(text, &ratio), RATIO_WIDTH, false);
+        const struct cell cell = view_value(page->view, row,
+                                            (struct sort){ .cost = page->view->sort.cost,
+                                                           .key = SORT_DERIVED,
+                                                           .index = shown_derived(page, i) });
+        put_fitted(page->out, format_cell(text, &cell), DERIVED_WIDTH, false);
     }
-    size_t room =
-        page->width - page->metric_count * 2 * VALUE_WIDTH - page->ratio_count * RATIO_WIDTH;
+    if (page->has_stats)
+        put_stats(page, row);
+    size_t room = page->name_width;
     if (page->view->type->shape == SHAPE_TREE)
-        room -= put_indent(page, row->depth, room);
+        room -= put_indent(page, row->level, room);
+    if (page->view->type->needs_function) {
+        buffer_printf(page->out, "%s", row->group == 1 ? "" : row->group ? "  -> " : "  <- ");
+        room -= row->group == 1 ? 0 : 5;
+    }
     if (page->view->type->shows_callers && row->depth > 1 && room > 3) {
         buffer_printf(page->out, "<- ");
         room -= 3;
@@ -134,28 +187,46 @@ static void put_code_row(struct page *page, const struct row *row)
     end_line(page->out);
 }
 
+/* Statistics come first, then what is derived, then further metrics. */
+static void choose_columns(struct page *page)
+{
+    const struct view *view = page->view;
+    long room = (long)page->width - LEAST_NAME_WIDTH;
+    page->has_stats = view->options.with_stats;
+    room -= page->has_stats ? STATS_WIDTH : 0;
+    page->metric_count = !page->has_stats || (room >= 2 * VALUE_WIDTH && !view->type->has_stats);
+    room -= 2 * VALUE_WIDTH * (long)page->metric_count;
+    for (; page->derived_count < view->derived_count &&
+           (room >= DERIVED_WIDTH || !page->derived_count);
+         page->derived_count++)
+        room -= DERIVED_WIDTH;
+    for (; !page->has_stats && page->metric_count < profile_overview(view->profile)->metric_count &&
+           room >= 2 * VALUE_WIDTH;
+         page->metric_count++)
+        room -= 2 * VALUE_WIDTH;
+    page->name_width = room + LEAST_NAME_WIDTH > NARROWEST_CELL ? (size_t)(room + LEAST_NAME_WIDTH)
+                                                                : NARROWEST_CELL;
+}
+
 static void put_code(struct page *page, double least_percent)
 {
     const size_t metrics = profile_overview(page->view->profile)->metric_count;
-    page->metric_count = 1;
-    page->ratio_count =
-        ratios_fitting(page->view->ratio_count, (long)page->width - 2 * VALUE_WIDTH);
-    while (page->metric_count < metrics && (page->metric_count + 1) * 2 * VALUE_WIDTH +
-                                                   page->ratio_count * RATIO_WIDTH +
-                                                   LEAST_NAME_WIDTH <=
-                                               page->width)
-        page->metric_count++;
+    choose_columns(page);
     choose_rows(page, least_percent);
     put_titles(page);
-    for (size_t i = page->view->type->shape == SHAPE_LIST; i < page->row_count; i++)
+    for (size_t i = page->view->type->shape == SHAPE_LIST && page->view->top == page->view->root;
+         i < page->row_count; i++)
         put_code_row(page, page->rows[i]);
     struct buffer remarks = { 0 };
-    if (page->row_count == 1 && !page->left_out && page->view->type->shape == SHAPE_LIST)
+    if (page->row_count == 1 && !page->left_out && !page->rows[0]->parent &&
+        page->view->type->shape == SHAPE_LIST)
         buffer_printf(&remarks, "This profile has none. ");
     if (page->left_out)
         buffer_printf(&remarks, "Further rows are under %g%%; --min-percent 0 shows all. ",
                       least_percent);
-    if (page->metric_count < metrics)
+    if (page->derived_count < page->view->derived_count)
+        buffer_printf(&remarks, "Not all derived metrics fit; --sort NAME chooses one. ");
+    if (page->metric_count < metrics && metrics > 1)
         buffer_printf(&remarks, "Not all metrics fit; --metric NAME chooses one. ");
     if (remarks.size) {
         remarks.size--;
@@ -165,45 +236,23 @@ static void put_code(struct page *page, double least_percent)
     free(page->rows);
 }
 
-static const char *cell_text(struct cell cell, char text[FORMAT_SIZE])
-{
-    return cell.type == CELL_TEXT ? cell.text : format_cell(text, &cell);
-}
-
 static void put_table(struct page *page)
 {
     struct view *view = page->view;
-    size_t count, used = 0, fitting = 0;
+    size_t count;
     struct row *const *rows = view_children(view, view->root, &count);
-    struct {
-        size_t width;
-        bool is_text;
-    } *columns = memory_new(view->column_count, sizeof *columns);
-    char text[FORMAT_SIZE];
-    for (; fitting < view->column_count; fitting++) {
-        size_t width = text_width(view->columns[fitting]);
-        for (size_t i = 0; i < count; i++) {
-            const struct cell cell = view_cell(view, rows[i], fitting);
-            const size_t needed = text_width(cell_text(cell, text));
-            width = needed > width ? needed : width;
-            columns[fitting].is_text |= cell.type == CELL_TEXT;
-        }
-        columns[fitting].width = width < WIDEST_CELL ? width : WIDEST_CELL;
-        if ((used += columns[fitting].width + 2) > page->width + 2)
-            break;
-    }
+    struct grid grid;
+    grid_create(&grid, view, page->width);
     for (size_t i = 0; i <= count; i++) {
-        for (size_t c = 0; c < fitting; c++) {
-            put_fitted(page->out,
-                       i ? cell_text(view_cell(view, rows[i - 1], c), text) : view->columns[c],
-                       columns[c].width, !columns[c].is_text);
+        for (size_t c = 0; c < grid.fitting; c++) {
+            grid_cell(&grid, page->out, i ? rows[i - 1] : NULL, c);
             buffer_printf(page->out, "  ");
         }
         end_line(page->out);
     }
-    if (fitting < view->column_count)
+    if (grid.fitting < view->column_count)
         report_paragraph(page->out, "", "Not all columns fit; --format csv has them.", page->width);
-    free(columns);
+    grid_free(&grid);
 }
 
 void report_text(struct buffer *out, struct view *view, const struct text_layout *layout)
@@ -212,7 +261,7 @@ void report_text(struct buffer *out, struct view *view, const struct text_layout
                          .view = view,
                          .width = layout->width > LEAST_WIDTH ? layout->width : LEAST_WIDTH };
     if (*layout->selection)
-        report_paragraph(out, "only ", layout->selection, page.width);
+        report_paragraph(out, "with ", layout->selection, page.width);
     if (view->type == view_type_named("tracks"))
         report_tracks(out, view->profile, page.width);
     else if (view->type->shape == SHAPE_TABLE)

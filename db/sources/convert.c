@@ -101,34 +101,23 @@ static struct database *convert(struct build *build, const char *folder, const c
     return db;
 }
 
-static struct database *open_build(struct build *build, char **entry, struct error *err)
-{
-    const char *temporary = getenv("TMPDIR");
-    char *cache = path_cache("converted");
-    *entry = entry_path(cache, build);
-    struct database *db = *entry ? database_open(*entry, err) : NULL;
-    if (db)
-        utime(*entry, NULL);
-    else
-        db = convert(build,
-                     cache                     ? cache
-                     : temporary && *temporary ? temporary
-                                               : "/tmp",
-                     *entry, err);
-    free(cache);
-    return db;
-}
-
 struct database *convert_and_open(const char *path, char **cache_entry, struct error *err)
 {
     struct build build;
-    *cache_entry = NULL;
-    struct database *db =
-        build_create(&build, &path, 1, err) ? open_build(&build, cache_entry, err) : NULL;
-    build_destroy(&build);
-    if (!db) {
-        free(*cache_entry);
-        *cache_entry = NULL;
+    struct database *db = NULL;
+    char *cache = NULL, *entry = NULL;
+    if (build_create(&build, &path, 1, err)) {
+        cache = path_cache("converted");
+        entry = cache_entry ? entry_path(cache, &build) : NULL;
+        if (entry && (db = database_open(entry, err)))
+            utime(entry, NULL);
+        else
+            db = convert(&build, cache ? cache : path_temporary(), entry, err);
     }
+    if (cache_entry)
+        *cache_entry = db && entry ? memory_string(entry) : NULL;
+    build_destroy(&build);
+    free(entry);
+    free(cache);
     return db;
 }

@@ -4,7 +4,10 @@
 
 #include "db/store/database.h"
 
-/* `cache_entry` gets the database's folder if it is in the cache, for the caller to free. */
+/*
+ * `cache_entry` gets the database's folder if it is in the cache, for the caller to free. If it is
+ * NULL, nothing is kept.
+ */
 struct database *convert_and_open(const char *path, char **cache_entry, struct error *err);
 
 #endif

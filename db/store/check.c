@@ -89,11 +89,24 @@ static uint64_t check_metric(struct database *db, uint32_t metric)
     return mixed;
 }
 
+static void check_tables(struct database *db)
+{
+    for (uint32_t table = 0; table < database_table_count(db); table++) {
+        const struct table_cells cells = database_cells(db, table);
+        for (uint64_t row = 0; row < cells.row_count && !database_damage(db); row++) {
+            database_cell_thread(db, &cells, row);
+            for (size_t field = 0; field < cells.table.field_count; field++)
+                database_cell(db, &cells, row, field);
+        }
+    }
+}
+
 void database_check(struct database *db)
 {
     column_file_verify(db->file);
     check_dictionaries(db);
     check_tree(db);
+    check_tables(db);
     uint64_t difference = 0;
     for (uint32_t thread = 0; thread < db->overview.threads && !database_damage(db); thread++)
         difference += check_thread(db, thread);

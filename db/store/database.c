@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/file.h"
 #include "common/hash.h"
@@ -87,14 +88,20 @@ struct database *database_open(const char *folder, struct error *err)
     return NULL;
 }
 
-void database_close(struct database *db)
+static void close_original(struct database *db)
 {
-    if (!db)
-        return;
     column_file_close(db->file);
     arena_free(&db->arena);
     free(db->strings);
     free(db);
+}
+
+void database_close(struct database *db)
+{
+    if (db && db->original)
+        reshape_free(db);
+    else if (db)
+        close_original(db);
 }
 
 const struct error *database_damage(const struct database *db)
@@ -107,12 +114,17 @@ const struct overview *database_overview(const struct database *db)
     return &db->overview;
 }
 
+void database_name_origin(struct database *db, const char *origin)
+{
+    db->overview.origin = arena_string(&db->arena, origin, strlen(origin));
+}
+
 size_t database_bytes(const struct database *db)
 {
     return column_file_size(db->file);
 }
 
-static uint32_t get_below(struct column *column, uint64_t row, uint64_t limit)
+uint32_t database_below(struct column *column, uint64_t row, uint64_t limit)
 {
     const uint64_t value = column_get(column, row);
     if (value < limit)
@@ -121,13 +133,22 @@ static uint32_t get_below(struct column *column, uint64_t row, uint64_t limit)
     return 0;
 }
 
-static uint32_t get_string(struct database *db, struct column *column, uint64_t row)
+static uint32_t shaped(const struct database *db, uint32_t context)
 {
-    return get_below(column, row, db->strings_end->rows);
+    return db->original ? db->shape.places[context] : context;
 }
 
-/* The rows of `target` that belong to `row`, from a column of where each one's end. */
-static struct range get_range(struct column *ends, uint64_t row, const struct column *target)
+uint32_t database_stored_context(struct database *db, struct column *column, uint64_t row)
+{
+    return shaped(db, database_below(column, row, db->contexts_size->rows));
+}
+
+static uint32_t get_string(struct database *db, struct column *column, uint64_t row)
+{
+    return database_below(column, row, db->strings_end->rows);
+}
+
+struct range database_range(struct column *ends, uint64_t row, const struct column *target)
 {
     const struct range range = { row ? column_get(ends, row - 1) : 0, column_get(ends, row) };
     if (range.start <= range.end && range.end <= target->rows)
@@ -138,7 +159,7 @@ static struct range get_range(struct column *ends, uint64_t row, const struct co
 
 static void get_text(struct column *ends, uint64_t row, struct column *bytes, struct buffer *text)
 {
-    const struct range range = get_range(ends, row, bytes);
+    const struct range range = database_range(ends, row, bytes);
     if (range.end - range.start > LONGEST_TEXT) {
         column_reject(ends, row, "a text is longer than 64 MiB");
         return;
@@ -154,7 +175,8 @@ const char *database_string(struct database *db, uint32_t string)
     if (!db->strings[string]) {
         struct buffer text = { 0 };
         get_text(db->strings_end, string, db->string_bytes_byte, &text);
-        db->strings[string] = arena_string(&db->arena, buffer_text(&text), text.size);
+        db->strings[string] =
+            arena_string(&(db->original ? db->original : db)->arena, buffer_text(&text), text.size);
         buffer_free(&text);
     }
     return db->strings[string];
@@ -184,17 +206,21 @@ struct module database_module(struct database *db, uint32_t module)
 
 struct scope database_scope(struct database *db, uint32_t scope)
 {
-    return (struct scope){ .kind = get_below(db->scopes_kind, scope, KIND_INSTRUCTION + 1),
+    return (struct scope){ .kind = database_below(db->scopes_kind, scope, KIND_INSTRUCTION + 1),
                            .name = get_string(db, db->scopes_name, scope),
                            .file = get_string(db, db->scopes_file, scope),
                            .line = (uint32_t)column_get(db->scopes_line, scope),
-                           .module = get_below(db->scopes_module, scope, db->modules_name->rows),
-                           .function = get_below(db->scopes_function, scope, db->scopes_kind->rows),
+                           .module =
+                               database_below(db->scopes_module, scope, db->modules_name->rows),
+                           .function =
+                               database_below(db->scopes_function, scope, db->scopes_kind->rows),
                            .address = column_get(db->scopes_address, scope) };
 }
 
 uint32_t database_context_kind(struct database *db, uint32_t context)
 {
+    if (db->original)
+        return db->shape.contexts[context].kind;
     const uint64_t kind = column_get(db->contexts_kind, context);
     if (context ? kind >= KIND_FUNCTION && kind <= KIND_INSTRUCTION : kind == KIND_ROOT)
         return (uint32_t)kind;
@@ -204,18 +230,23 @@ uint32_t database_context_kind(struct database *db, uint32_t context)
 
 struct context database_context(struct database *db, uint32_t context)
 {
-    const uint32_t distance = get_below(db->contexts_parent_distance, context, context + 1ULL);
+    if (db->original)
+        return db->shape.contexts[context];
+    const uint32_t distance = database_below(db->contexts_parent_distance, context, context + 1ULL);
     if (context && !distance)
         column_reject(db->contexts_parent_distance, context, "a context is its own parent");
     return (struct context){ .parent = distance ? context - distance : 0,
                              .kind = database_context_kind(db, context),
-                             .scope = get_below(db->contexts_scope, context, db->scopes_kind->rows),
+                             .scope =
+                                 database_below(db->contexts_scope, context, db->scopes_kind->rows),
                              .call_file = get_string(db, db->contexts_call_file, context),
                              .call_line = (uint32_t)column_get(db->contexts_call_line, context) };
 }
 
 uint32_t database_context_end(struct database *db, uint32_t context)
 {
+    if (db->original)
+        return context + db->shape.sizes[context];
     const uint64_t size = column_get(db->contexts_size, context);
     if (size && size <= db->overview.contexts - context)
         return context + (uint32_t)size;
@@ -225,6 +256,8 @@ uint32_t database_context_end(struct database *db, uint32_t context)
 
 uint64_t database_sum_before(struct database *db, uint32_t metric, uint32_t context)
 {
+    if (db->original)
+        return db->shaped_sums[metric * (db->overview.contexts + 1) + context];
     return column_get(db->sums[metric], context);
 }
 
@@ -233,7 +266,7 @@ struct thread database_thread(struct database *db, uint32_t thread)
     return (struct thread){
         .host = get_string(db, db->threads_host, thread),
         .program = get_string(db, db->threads_program, thread),
-        .rank = (int32_t)(get_below(db->threads_rank_plus_one, thread, INT32_MAX + 2ULL) - 1),
+        .rank = (int32_t)(database_below(db->threads_rank_plus_one, thread, INT32_MAX + 2ULL) - 1),
         .pid = (uint32_t)column_get(db->threads_pid, thread),
         .number = (uint32_t)column_get(db->threads_number, thread),
         .process_start = column_get(db->threads_process_start, thread),
@@ -249,14 +282,14 @@ uint64_t database_thread_total(struct database *db, uint32_t thread, uint32_t me
 
 struct range database_thread_values(struct database *db, uint32_t thread)
 {
-    return get_range(db->threads_values_end, thread, db->by_thread_amount);
+    return database_range(db->threads_values_end, thread, db->by_thread_amount);
 }
 
 struct value database_thread_value(struct database *db, uint64_t row)
 {
-    return (struct value){ .context = get_below(db->by_thread_context, row, db->overview.contexts),
+    return (struct value){ .context = database_stored_context(db, db->by_thread_context, row),
                            .metric =
-                               get_below(db->by_thread_metric, row, db->overview.metric_count),
+                               database_below(db->by_thread_metric, row, db->overview.metric_count),
                            .amount = column_get(db->by_thread_amount, row) };
 }
 
@@ -268,13 +301,13 @@ void database_add_by_thread(struct database *db, uint32_t metric, struct range c
     const uint64_t start = column_search(keys, 0, keys->rows, base + contexts.start);
     const uint64_t end = column_search(keys, start, keys->rows, base + contexts.end);
     for (uint64_t row = start; row < end; row++)
-        totals[get_below(db->by_context_thread, row, db->overview.threads)] +=
+        totals[database_below(db->by_context_thread, row, db->overview.threads)] +=
             column_get(db->by_context_amount, row);
 }
 
 struct range database_trace(struct database *db, uint32_t thread)
 {
-    return get_range(db->threads_trace_end, thread, db->trace_time);
+    return database_range(db->threads_trace_end, thread, db->trace_time);
 }
 
 uint64_t database_trace_search(struct database *db, struct range within, uint64_t time)
@@ -286,10 +319,11 @@ struct trace_record database_trace_record(struct database *db, uint64_t row)
 {
     struct trace_record record = {
         .time = column_get(db->trace_time, row),
-        .context = get_below(db->trace_context_plus_one, row, db->overview.contexts + 1) - 1,
+        .context = database_below(db->trace_context_plus_one, row, db->contexts_size->rows + 1) - 1,
     };
     if (record.context != TRACE_IDLE) {
-        record.metric = get_below(db->trace_metric, row, db->overview.metric_count);
+        record.context = shaped(db, record.context);
+        record.metric = database_below(db->trace_metric, row, db->overview.metric_count);
         record.weight = column_get(db->trace_weight, row);
     }
     return record;
@@ -306,13 +340,13 @@ struct track database_track(struct database *db, uint64_t track)
 {
     return (struct track){ .name = get_string(db, db->tracks_name, track),
                            .unit = get_string(db, db->tracks_unit, track),
-                           .decimals = get_below(db->tracks_decimals, track, MAX_DECIMALS + 1),
+                           .decimals = database_below(db->tracks_decimals, track, MAX_DECIMALS + 1),
                            .is_cumulative = column_get(db->tracks_is_cumulative, track) };
 }
 
 struct range database_points(struct database *db, uint64_t track)
 {
-    return get_range(db->tracks_points_end, track, db->points_time);
+    return database_range(db->tracks_points_end, track, db->points_time);
 }
 
 uint64_t database_point_search(struct database *db, struct range within, uint64_t time)

@@ -17,15 +17,29 @@ struct range {
     uint64_t start, end;
 };
 
+/* Another tree for a database's contexts, in pre-order and with its siblings in the usual order. */
+struct shape {
+    struct context *contexts;
+    uint32_t *sizes; /* of the subtrees */
+    uint32_t count;
+    uint32_t *places; /* for each of the original's contexts, the one that takes its costs */
+};
+
 /* Whether the folder is meant to be a database, be it a damaged one. */
 bool database_is_at(const char *folder);
 struct database *database_open(const char *folder, struct error *err);
+/*
+ * Takes over the shape's arrays. The original must be unshaped, and outlive the result, which can
+ * do all but database_add_by_thread and database_check.
+ */
+struct database *database_reshape(struct database *original, const struct shape *shape);
 void database_close(struct database *db);
 const struct error *database_damage(const struct database *db);
 /* Verifies every checksum and reference, and that all copies of the values agree. */
 void database_check(struct database *db);
 
 const struct overview *database_overview(const struct database *db);
+void database_name_origin(struct database *db, const char *origin);
 size_t database_bytes(const struct database *db);
 
 /* Valid until the database is closed. */
@@ -63,5 +77,18 @@ struct range database_points(struct database *db, uint64_t track);
 /* The first of a track's points `within` whose time is at least `time`. */
 uint64_t database_point_search(struct database *db, struct range within, uint64_t time);
 struct point database_point(struct database *db, uint64_t row);
+
+struct table_cells {
+    struct table table;
+    uint64_t row_count;
+    struct column *columns[MAX_FIELDS + 1]; /* private */
+};
+
+uint32_t database_table_count(const struct database *db);
+struct table database_table(struct database *db, uint32_t number);
+struct table_cells database_cells(struct database *db, uint32_t number);
+uint32_t database_cell_thread(struct database *db, const struct table_cells *cells, uint64_t row);
+uint64_t database_cell(struct database *db, const struct table_cells *cells, uint64_t row,
+                       size_t field);
 
 #endif

@@ -16,6 +16,19 @@ struct database {
 #undef X
     struct column **sums;
     const char **strings; /* those read so far */
+
+    /* Only if it is reshaped. It then borrows all of the above. */
+    struct database *original;
+    struct shape shape;
+    uint64_t *shaped_sums;
 };
+
+/* These reject a value that is out of range, and give one that is not. */
+uint32_t database_below(struct column *column, uint64_t row, uint64_t limit);
+uint32_t database_stored_context(struct database *db, struct column *column, uint64_t row);
+/* The rows of `target` that belong to `row`, from a column of where each one's end. */
+struct range database_range(struct column *ends, uint64_t row, const struct column *target);
+
+void reshape_free(struct database *db);
 
 #endif

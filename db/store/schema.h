@@ -6,7 +6,8 @@
 
 #define MANIFEST_FILE "manifest.xml"
 #define COLUMNS_FILE "columns.bin"
-#define SUMS_COLUMN "sums.%zu" /* one for each metric */
+#define SUMS_COLUMN "sums.%zu"       /* one for each metric */
+#define CELLS_COLUMN "cells.%zu.%zu" /* by table: the rows' threads, then each field */
 
 enum { DATABASE_VERSION = 1 };
 
@@ -60,6 +61,13 @@ enum { DATABASE_VERSION = 1 };
     X(tracks, points_end, CODING_DELTA)                                                            \
     X(points, time, CODING_DELTA | CODING_FACTOR)                                                  \
     X(points, value, CODING_DELTA)                                                                 \
+    X(tables, name, CODING_PLAIN)                                                                  \
+    X(tables, description, CODING_PLAIN)                                                           \
+    X(tables, fields_end, CODING_DELTA)                                                            \
+    X(fields, name, CODING_PLAIN)                                                                  \
+    X(fields, type, CODING_PLAIN)                                                                  \
+    X(fields, unit, CODING_PLAIN)                                                                  \
+    X(fields, decimals, CODING_PLAIN)                                                              \
     X(sources, file, CODING_DELTA)                                                                 \
     X(sources, end, CODING_DELTA)                                                                  \
     X(source_bytes, byte, CODING_PLAIN)

@@ -23,6 +23,10 @@ struct writer {
         struct new_column *column; /* row c is the sum over the contexts before c */
         uint64_t total;
     } * sums;
+    struct cells {
+        struct new_column *columns[MAX_FIELDS + 1];
+        size_t field_count;
+    } * cells; /* by table */
     bool overflowed;
     struct trace_record previous;
 };
@@ -65,6 +69,7 @@ void writer_destroy(struct writer *writer)
         return;
     column_writer_destroy(writer->file);
     free(writer->sums);
+    free(writer->cells);
     free(writer->folder);
     free(writer);
 }
@@ -143,6 +148,38 @@ void writer_track(struct writer *writer, const struct track *track)
     column_append(writer->tracks_decimals, track->decimals);
     column_append(writer->tracks_is_cumulative, track->is_cumulative);
     column_append(writer->tracks_points_end, column_appended(writer->points_time));
+}
+
+void writer_table(struct writer *writer, const struct table *table)
+{
+    const size_t number = column_appended(writer->tables_name);
+    writer->cells = memory_resize(writer->cells, number + 1, sizeof *writer->cells);
+    writer->cells[number].field_count = table->field_count;
+    for (size_t i = 0; i <= table->field_count; i++) {
+        char name[48];
+        snprintf(name, sizeof name, CELLS_COLUMN, number, i);
+        const bool rises = !i || table->fields[i - 1].type == FIELD_TIME;
+        writer->cells[number].columns[i] = column_writer_add(
+            writer->file, name, rises ? CODING_DELTA | CODING_FACTOR : CODING_DICTIONARY);
+    }
+    for (const struct field *field = table->fields; field < table->fields + table->field_count;
+         field++) {
+        column_append(writer->fields_name, field->name);
+        column_append(writer->fields_type, field->type);
+        column_append(writer->fields_unit, field->unit);
+        column_append(writer->fields_decimals, field->decimals);
+    }
+    column_append(writer->tables_name, table->name);
+    column_append(writer->tables_description, table->description);
+    column_append(writer->tables_fields_end, column_appended(writer->fields_name));
+}
+
+void writer_row(struct writer *writer, uint32_t table, const uint64_t *cells)
+{
+    const struct cells *own = &writer->cells[table];
+    column_append(own->columns[0], column_appended(writer->threads_host));
+    for (size_t i = 0; i < own->field_count; i++)
+        column_append(own->columns[i + 1], cells[i]);
 }
 
 void writer_thread(struct writer *writer, const struct thread *thread, const struct value *values,

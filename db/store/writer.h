@@ -28,6 +28,9 @@ void writer_thread(struct writer *writer, const struct thread *thread, const str
 /* A track's points come before the track, and that before its thread. */
 void writer_point(struct writer *writer, const struct point *point);
 void writer_track(struct writer *writer, const struct track *track);
+/* Tables are numbered as they come. A row comes before its thread. */
+void writer_table(struct writer *writer, const struct table *table);
+void writer_row(struct writer *writer, uint32_t table, const uint64_t *cells);
 /* All values once more, sorted by metric, context and thread. */
 void writer_context_value(struct writer *writer, uint32_t thread, const struct value *value);
 

@@ -2,6 +2,7 @@
 
 #include "common/text.h"
 #include "db/query/format.h"
+#include "db/query/ratios.h"
 #include "tests/unit/support.h"
 
 static void expect(void (*convert)(struct buffer *, const char *), const char *in, const char *out)

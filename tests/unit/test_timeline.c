@@ -45,7 +45,7 @@ static void check_cell(const struct random_run *run, struct timeline *timeline,
     for (int function = 0; function < IDLE; function++)
         most = times[function] > most ? times[function] : most;
     assert_int_equal(shown.function == TIMELINE_NOTHING, all == 0);
-    assert_int_equal(shown.mostly_idle, times[IDLE] > most);
+    assert_int_equal(shown.is_minor, times[IDLE] > most);
     assert_int_equal(shown.function == TIMELINE_IDLE, times[IDLE] > most && most * 10 < all);
     if (!all || shown.function == TIMELINE_IDLE)
         return;
@@ -64,7 +64,8 @@ static void cells_and_shares_match_a_full_count(void **state)
     for (uint64_t round = 1, seed = 9; round <= 10; round++) {
         random_run_create(&run, round);
         struct profile *profile = scratch_open(&run.scratch);
-        struct timeline *timeline = timeline_create(profile, true);
+        struct timeline *timeline =
+            timeline_create(profile, (struct lane_choice){ .all_threads = true });
         assert_int_equal(timeline_lanes(timeline)->count, RUN_RANKS);
         for (int i = 0; i < 30; i++) {
             struct window window = { .from = random_below(&seed, 600),

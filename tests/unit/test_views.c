@@ -213,7 +213,8 @@ static void random_recursive_runs_match_the_model(void **state)
         check_views(&run, &(struct selection){ 0 });
         check_views(&run, &(struct selection){ .ranks = last_two });
         check_views(&run, &(struct selection){ .has_time = true, .to = UINT64_MAX });
-        check_views(&run, &(struct selection){ last_two, { 0 }, true, seed * 7, 200 + seed * 11 });
+        check_views(&run, &(struct selection){
+                              last_two, { 0 }, true, seed * 7, 200 + seed * 11, UNIT_ANY });
         scratch_destroy(&run.scratch);
     }
 }

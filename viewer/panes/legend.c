@@ -4,6 +4,8 @@
 
 #include "db/query/format.h"
 
+enum { NARROWEST_NAME = 6 };
+
 static int letter_of(const struct legend *legend, uint32_t function)
 {
     for (int i = 0; i < LEGEND_LETTERS; i++)
@@ -47,18 +49,29 @@ static void release_unseen(struct legend *legend, const struct picture *picture)
     }
 }
 
+/* The colour that the name has everywhere, unless another letter has taken it. */
+static unsigned choose_swatch(const struct legend *legend, const char *name)
+{
+    unsigned users[SWATCH_COUNT] = { 0 }, best = draw_swatch_of(name);
+    for (int i = 0; i < LEGEND_LETTERS; i++)
+        users[legend->letters[i].swatch] += legend->letters[i].function != 0;
+    for (unsigned i = 1, own = best; i < SWATCH_COUNT; i++)
+        best = users[(own + i) % SWATCH_COUNT] < users[best] ? (own + i) % SWATCH_COUNT : best;
+    return best;
+}
+
 void legend_update(struct legend *legend, struct timeline *timeline, const struct picture *picture)
 {
     for (size_t s = 0; s < picture->share_count && s < LEGEND_LETTERS; s++) {
         const uint32_t function = picture->shares[s].function;
-        if (function == TIMELINE_IDLE || letter_of(legend, function) >= 0)
+        if (function >= TIMELINE_OTHER || letter_of(legend, function) >= 0)
             continue;
         if (letter_of(legend, 0) < 0)
             release_unseen(legend, picture);
-        const int letter = choose_letter(legend, timeline_function_name(timeline, function));
+        const char *name = timeline_function_name(timeline, function);
+        const int letter = choose_letter(legend, name);
         if (letter >= 0)
-            legend->letters[letter] =
-                (struct letter){ function, legend->assigned++ % SWATCH_COUNT };
+            legend->letters[letter] = (struct letter){ function, choose_swatch(legend, name) };
     }
 }
 
@@ -66,14 +79,31 @@ void legend_draw_cell(const struct legend *legend, struct pen *pen, struct pictu
                       bool is_cursor)
 {
     const uint32_t function = cell.function;
-    const bool is_code = function != TIMELINE_NOTHING && function != TIMELINE_IDLE;
+    const bool is_code = function != TIMELINE_NOTHING && function < TIMELINE_OTHER;
     const int letter = is_code ? letter_of(legend, function) : -1;
-    const char *other = is_code ? "#" : function == TIMELINE_IDLE ? "." : " ";
-    const char text[] = { (char)(letter < 0 ? *other : (cell.mostly_idle ? 'a' : 'A') + letter),
+    const char *other = is_code ? "#" : function == TIMELINE_IDLE ? "." : function ? "-" : " ";
+    const char text[] = { (char)(letter < 0 ? *other : (cell.is_minor ? 'a' : 'A') + letter),
                           '\0' };
-    const enum style first = cell.mostly_idle ? STYLE_TINT : STYLE_SWATCH;
+    const enum style first = cell.is_minor ? STYLE_TINT : STYLE_SWATCH;
     const enum style style = letter >= 0 ? first + legend->letters[letter].swatch : STYLE_DIM;
     pen_write(pen, is_cursor ? STYLE_CURSOR : style, text);
+}
+
+void legend_draw_run(const struct legend *legend, struct pen *pen, struct timeline *timeline,
+                     uint32_t function, int width)
+{
+    if (function == TIMELINE_NOTHING || function == TIMELINE_IDLE) {
+        pen_field(pen, STYLE_PLAIN, "", width, CUT_END);
+        return;
+    }
+    const char *name = timeline_function_name(timeline, function);
+    const int letter = letter_of(legend, function);
+    for (; width > 0 && width < NARROWEST_NAME; width--)
+        legend_draw_cell(legend, pen, (struct picture_cell){ function, false }, false);
+    if (width)
+        pen_box(pen,
+                STYLE_SWATCH + (letter < 0 ? draw_swatch_of(name) : legend->letters[letter].swatch),
+                name, width);
 }
 
 void legend_draw(const struct legend *legend, struct area area, struct timeline *timeline,
@@ -93,7 +123,7 @@ void legend_draw(const struct legend *legend, struct area area, struct timeline 
                    format_percent(percent, share->time, picture->total));
         pen_name(&pen, share->function == marked ? STYLE_STRONG : STYLE_PLAIN,
                  timeline_function_name(timeline, share->function), 1);
-        if (share->function == TIMELINE_IDLE)
+        if (share->function >= TIMELINE_OTHER)
             pen_write(&pen, STYLE_DIM, " (a-z: mostly)");
     }
 }

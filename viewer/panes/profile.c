@@ -1,255 +1,191 @@
-/* The top-down, bottom-up and flat panes: a tree of costs above the source. */
+/* The top-down, bottom-up, flat and balance panes. */
+#include "viewer/panes/profile.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
-#include "db/query/format.h"
-#include "viewer/pane.h"
-#include "viewer/panes/source.h"
-#include "viewer/panes/tree.h"
+#include "db/query/subject.h"
+#include "db/report/report.h"
 
-enum {
-    VALUE_WIDTH = AMOUNT_WIDTH + 1 + PERCENT_WIDTH + 1,
-    LEAST_NAME_WIDTH = 40,
-    LEAST_HEIGHT_FOR_SOURCE = 12,
-    SCROLL_MARGIN = 3,
-    INDENT = 2,
-};
-
-struct profile_pane {
-    struct workspace *workspace;
-    struct tree tree;
-    struct source_pane source;
-    size_t top;
-    int height;
-    uint32_t hidden_levels; /* of indentation, scrolled off to the left */
-    uint32_t first_metric, metric_count;
-    size_t ratio_count;
-    bool shows_amounts; /* beside the percentages; not in a narrow window */
-};
-
-static void *create(const struct pane_type *type, struct workspace *workspace)
+void *profile_pane_create(const struct pane_type *type, struct workspace *workspace)
 {
     struct profile_pane *pane = memory_new(1, sizeof *pane);
-    pane->workspace = workspace;
-    tree_init(&pane->tree, view_create(view_type_named(type->title), workspace->profile));
-    if (pane->tree.view->type->shows_callers) {
-        tree_move(&pane->tree, 1);
-    } else {
-        tree_show(&pane->tree, view_main_row(pane->tree.view));
-        tree_follow_hot_path(&pane->tree);
-        pane->tree.history_count = 0;
-    }
+    pane->workspace = pane->below.workspace = workspace;
+    pane->type = view_type_named(type->title);
     return pane;
 }
 
-static void destroy(void *opaque)
+void profile_pane_destroy(void *opaque)
 {
     struct profile_pane *pane = opaque;
-    source_pane_free(&pane->source);
+    code_free(&pane->below.code);
+    columns_free(&pane->columns);
     tree_free(&pane->tree);
     free(pane);
 }
 
-static int value_width(const struct profile_pane *pane)
+static void place_first_cursor(struct tree *tree)
 {
-    return pane->shows_amounts ? VALUE_WIDTH : PERCENT_WIDTH + 1;
-}
-
-/* Shows as many metrics as fit, the sorted one among them. Returns the room left for names. */
-static int choose_columns(struct profile_pane *pane, int width)
-{
-    const struct view *view = pane->tree.view;
-    const size_t all = profile_overview(view->profile)->metric_count;
-    pane->ratio_count = ratios_fitting(view->ratio_count, width - 2 * VALUE_WIDTH);
-    width -= (int)pane->ratio_count * RATIO_WIDTH;
-    const int fitting = (width - LEAST_NAME_WIDTH) / (2 * VALUE_WIDTH);
-    pane->shows_amounts = width >= 4 * VALUE_WIDTH;
-    pane->metric_count = fitting < 1             ? 1
-                         : (size_t)fitting < all ? (uint32_t)fitting
-                                                 : (uint32_t)all;
-    pane->first_metric =
-        view->sort.metric < pane->metric_count ? 0 : view->sort.metric + 1 - pane->metric_count;
-    return width - 2 * (int)pane->metric_count * value_width(pane) - 1;
-}
-
-static void scroll_to_cursor(struct profile_pane *pane, int name_width)
-{
-    const struct tree *tree = &pane->tree;
-    const size_t height = pane->height > 0 ? (size_t)pane->height : 1;
-    const size_t margin = height > 3 * SCROLL_MARGIN ? SCROLL_MARGIN : (height - 1) / 3;
-    if (tree->cursor + margin >= pane->top + height)
-        pane->top = tree->cursor + margin + 1 - height;
-    if (tree->cursor < pane->top + margin)
-        pane->top = tree->cursor > margin ? tree->cursor - margin : 0;
-    if (pane->top + height > tree->count)
-        pane->top = tree->count > height ? tree->count - height : 0;
-
-    /* Deep rows pull the tree to the left, so that their names stay readable. */
-    const uint32_t depth = tree_row(tree)->depth;
-    const uint32_t levels = name_width > 6 * INDENT ? (uint32_t)name_width * 2 / 5 / INDENT : 2;
-    if (depth > pane->hidden_levels + levels)
-        pane->hidden_levels = depth - levels;
-    if (depth < pane->hidden_levels + 2)
-        pane->hidden_levels = depth > 2 ? depth - 2 : 0;
-}
-
-static void draw_titles(const struct profile_pane *pane, struct area *area)
-{
-    static const char *const costs[][2] = { { "incl", "inclusive" }, { "excl", "exclusive" } };
-    const struct view *view = pane->tree.view;
-    const struct overview *overview = profile_overview(view->profile);
-    const int width = value_width(pane);
-    const bool is_one = overview->metric_count == 1;
-    struct pen names = pen_at(area_take_top(area, !is_one), 0, STYLE_PLAIN);
-    struct pen pen = pen_at(area_take_top(area, 1), 0, STYLE_PLAIN);
-    for (uint32_t i = 0; i < pane->metric_count; i++) {
-        const uint32_t metric = pane->first_metric + i;
-        pen_field(&names, STYLE_STRONG, overview->metrics[metric].name, -2 * width, CUT_START);
-        for (enum cost cost = INCLUSIVE; cost <= EXCLUSIVE; cost++) {
-            const bool sorted = view->sort.metric == metric && view->sort.cost == cost;
-            char *title = memory_printf(
-                "%s%s", sorted ? draw_glyph(view->sort.ascending ? GLYPH_UP : GLYPH_DOWN) : "",
-                costs[cost][pane->shows_amounts]);
-            pen_field(&pen, sorted ? STYLE_STRONG : STYLE_DIM, title, -width, CUT_END);
-            free(title);
-        }
+    if (tree->view->type->shows_callers || tree->view->type->shape == SHAPE_LIST) {
+        scroller_move(&tree->list, 1);
+        return;
     }
-    for (size_t i = 0; i < pane->ratio_count; i++) {
-        pen_field(&names, STYLE_STRONG, view->ratios[i].short_name, -RATIO_WIDTH, CUT_END);
-        pen_field(&pen, STYLE_DIM, costs[view->sort.cost][0], -RATIO_WIDTH, CUT_END);
-    }
-    if (is_one)
-        pen_printf(&pen, STYLE_STRONG, "  %s", overview->metrics[0].name);
-    else if (pane->metric_count < overview->metric_count)
-        pen_printf(&names, STYLE_DIM, "  %zu metrics; s reaches the others",
-                   overview->metric_count);
-    if (pane->hidden_levels)
-        pen_printf(&pen, STYLE_DIM, "  (%s scrolled %u levels)", draw_glyph(GLYPH_MORE_LEFT),
-                   pane->hidden_levels);
+    tree_show(tree, view_main_row(tree->view));
+    tree_follow_hot_path(tree);
+    tree->history_count = 0;
 }
 
-static void draw_values(const struct profile_pane *pane, struct pen *pen, const struct row *row)
+/* A formula is found again by its name; a new one is what the user wants to see. */
+static struct sort carry_sort(const struct view *old, const struct view *view)
 {
-    struct profile *profile = pane->tree.view->profile;
-    for (size_t i = 0; i < 2 * (size_t)pane->metric_count; i++) {
-        const uint32_t metric = pane->first_metric + (uint32_t)i / 2;
-        const uint64_t value = row->values[value_index(metric, i % 2)];
-        const uint64_t total = profile_total(profile, metric);
-        char amount[FORMAT_SIZE] = "", percent[FORMAT_SIZE] = "";
-        if (value) {
-            format_amount(amount, &profile_overview(profile)->metrics[metric], value);
-            format_percent(percent, value, total);
-        }
-        const enum style heat = draw_heat(value, total);
-        if (pane->shows_amounts)
-            pen_field(pen, heat == STYLE_DIM ? heat : STYLE_PLAIN, amount, -AMOUNT_WIDTH - 1,
-                      CUT_END);
-        pen_field(pen, heat, percent, -PERCENT_WIDTH - 1, CUT_END);
-    }
-    for (size_t i = 0; i < pane->ratio_count; i++) {
-        char text[FORMAT_SIZE];
-        const struct cell ratio = view_ratio(pane->tree.view, row, i, pane->tree.view->sort.cost);
-        pen_field(pen, STYLE_PLAIN, format_cell(text, &ratio), -RATIO_WIDTH, CUT_END);
-    }
+    struct sort sort = old->sort;
+    if (sort.key != SORT_DERIVED)
+        return sort;
+    for (sort.index = 0; sort.index < view->derived_count; sort.index++)
+        if (strcmp(view->derived[sort.index].name, old->derived[old->sort.index].name) == 0)
+            return sort;
+    return (struct sort){ .cost = sort.cost };
 }
 
-static enum style name_style(uint32_t kind)
+static void reload(struct profile_pane *pane)
 {
-    return kind == KIND_LOOP       ? STYLE_LOOP
-           : kind == KIND_INLINE   ? STYLE_INLINE
-           : kind == KIND_LINE     ? STYLE_DIM
-           : kind == KIND_FUNCTION ? STYLE_PLAIN
-                                   : STYLE_STRONG;
-}
-
-static void draw_row(const struct profile_pane *pane, struct pen *pen, const struct row *row)
-{
-    struct view *view = pane->tree.view;
-    draw_values(pane, pen, row);
-    pen_write(pen, STYLE_PLAIN, pen->forced_style == STYLE_CURSOR ? ">" : " ");
-    const bool is_shifted_out = row->depth < pane->hidden_levels;
-    const long indent = is_shifted_out ? 0 : (long)(row->depth - pane->hidden_levels) * INDENT;
-    pen_field(pen, STYLE_PLAIN, "",
-              indent < pen_room(pen) - 8 ? (int)indent : pen_room(pen) * 4 / 5, CUT_END);
-    pen_printf(pen, STYLE_DIM, "%s ",
-               is_shifted_out       ? draw_glyph(GLYPH_MORE_LEFT)
-               : !row->has_children ? " "
-                                    : draw_glyph(row->is_open ? GLYPH_OPEN : GLYPH_CLOSED));
-    if (view->type->shows_callers && row->depth > 1)
-        pen_printf(pen, STYLE_DIM, "%s ", draw_glyph(GLYPH_CALLER));
-    struct buffer name = { 0 }, place = { 0 };
-    format_row(view, row, (size_t)pen_room(pen), &name, &place);
-    pen_write(pen, name_style(row->kind), buffer_text(&name));
-    pen_write(pen, STYLE_DIM, buffer_text(&place));
-    buffer_free(&name);
-    buffer_free(&place);
-}
-
-/* Without any source in the database the lower part has only the row's full name to show. */
-static int source_height(const struct profile_pane *pane, int height)
-{
-    if (pane->workspace->hides_source || height < LEAST_HEIGHT_FOR_SOURCE)
-        return 0;
-    return source_any(pane->workspace->profile) ? height * 2 / 5 : 3;
-}
-
-static void draw(void *opaque, struct area area)
-{
-    struct profile_pane *pane = opaque;
-    const struct tree *tree = &pane->tree;
-    const struct area source = area_take_bottom(&area, source_height(pane, area.height));
-    const int name_width = choose_columns(pane, area.width);
-    draw_titles(pane, &area);
-    pane->height = area.height;
-    scroll_to_cursor(pane, name_width);
-    for (size_t i = pane->top; i < tree->count && i < pane->top + (size_t)area.height; i++) {
-        struct pen pen =
-            pen_at(area, (int)(i - pane->top), i == tree->cursor ? STYLE_CURSOR : STYLE_PLAIN);
-        draw_row(pane, &pen, tree->rows[i]);
-    }
-    if (source.height)
-        source_pane_draw(&pane->source, source, tree->view, tree_row(tree));
-}
-
-static void change_sort(struct profile_pane *pane, enum action action)
-{
-    struct view *view = pane->tree.view;
-    const struct overview *overview = profile_overview(view->profile);
-    struct sort sort = view->sort;
-    if (action == ACT_REVERSE) {
-        sort.ascending = !sort.ascending;
-    } else {
-        const size_t next =
-            (value_index(sort.metric, sort.cost) + 1) % (2 * overview->metric_count);
-        sort = (struct sort){ .metric = (uint32_t)next / 2, .cost = next % 2 };
-    }
+    struct workspace *workspace = pane->workspace;
+    const struct view *old = pane->tree.view;
+    const bool is_first =
+        !old || old->type != pane->type || (pane->is_spoilt && pane->tree.list.cursor == 0);
+    struct view *view = view_create_with(
+        pane->type, workspace->profile,
+        &(struct view_options){ .lens = &workspace->lens, .function = pane->function });
+    struct sort sort = old ? carry_sort(old, view) : view->sort;
+    sort.metric = workspace->metric;
     view_sort(view, sort);
-    tree_show(&pane->tree, tree_row(&pane->tree));
-    workspace_say(pane->workspace, "Sorted by %s %s, %s first",
-                  sort.cost == INCLUSIVE ? "inclusive" : "exclusive",
-                  overview->metrics[sort.metric].name, sort.ascending ? "smallest" : "largest");
+    tree_adopt(&pane->tree, view);
+    pane->is_spoilt = false;
+    if (is_first)
+        place_first_cursor(&pane->tree);
 }
 
-static void act(void *opaque, enum action action)
+static void sort_rows(struct profile_pane *pane, struct sort sort)
+{
+    view_sort(pane->tree.view, sort);
+    pane->workspace->metric = sort.metric;
+    tree_show(&pane->tree, tree_row(&pane->tree));
+}
+
+void profile_pane_update(struct profile_pane *pane)
+{
+    const struct view *view = pane->tree.view;
+    if (!view || pane->is_spoilt || view->profile != pane->workspace->profile ||
+        view->type != pane->type || view->options.function != pane->function)
+        reload(pane);
+    struct sort sort = pane->tree.view->sort;
+    const bool hides_stats =
+        !pane->type->has_stats && workspace_is(pane->workspace, SET_STATS, "off");
+    if (hides_stats && sort.key >= SORT_MIN && sort.key <= SORT_LOST)
+        sort.key = SORT_COST;
+    sort.metric = pane->workspace->metric;
+    if (sort.key != pane->tree.view->sort.key || sort.metric != pane->tree.view->sort.metric)
+        sort_rows(pane, sort);
+}
+
+void profile_pane_abandon(void *opaque)
 {
     struct profile_pane *pane = opaque;
+    struct view *view = pane->tree.view;
+    pane->is_spoilt = true;
+    if (view && pane->columns.view && pane->settled_sort.key != SORT_DERIVED)
+        view_sort(view, pane->settled_sort);
+}
+
+static void change_sort(struct profile_pane *pane, struct sort sort)
+{
+    struct buffer words = { 0 };
+    sort_rows(pane, sort);
+    columns_describe_sort(&pane->columns, &words);
+    workspace_say(pane->workspace, "Sorted by %s", buffer_text(&words));
+    buffer_free(&words);
+}
+
+static bool change_layout(struct profile_pane *pane, enum action action)
+{
+    struct workspace *workspace = pane->workspace;
+    struct sort sort = pane->tree.view->sort;
+    sort.ascending = !sort.ascending;
+    if (action == ACT_SORT || action == ACT_SORT_BACK)
+        change_sort(pane, columns_next_sort(&pane->columns, action == ACT_SORT ? 1 : -1));
+    else if (action == ACT_REVERSE)
+        change_sort(pane, sort);
+    else if (action == ACT_COLUMNS)
+        workspace->menu = (struct menu){ &columns_menu, &pane->columns, { 0 } };
+    else if (action == ACT_NUMBERS)
+        workspace_set(workspace, SET_NUMBERS,
+                      !pane->columns.shows_amounts
+                          ? "values"
+                          : lens_next_value(&workspace->lens, SET_NUMBERS));
+    else if (action == ACT_BARS)
+        workspace_set(workspace, SET_BARS, pane->columns.shows_bar ? "off" : "on");
+    else if (action == ACT_STATS && !pane->type->has_stats)
+        workspace_set(workspace, SET_STATS, lens_next_value(&workspace->lens, SET_STATS));
+    else
+        return false;
+    return true;
+}
+
+static bool change_zoom(struct profile_pane *pane, enum action action)
+{
     struct tree *tree = &pane->tree;
-    struct row *row = tree_row(tree);
+    struct view *view = tree->view;
+    size_t count;
+    const char *refusal = NULL;
+    if (action == ACT_ZOOM_IN) {
+        view_children(view, tree_row(tree), &count);
+        if (!count)
+            refusal = "There is nothing below this row";
+        else if (tree_row(tree) != view->top)
+            tree_zoom(tree, tree_row(tree), 0);
+    } else if (action == ACT_ZOOM_OUT) {
+        refusal = tree_zoom_out(tree) ? NULL : "It is not zoomed in";
+    } else if (action == ACT_FLATTEN) {
+        if (!tree_zoom(tree, view->top, view->flatten + 1))
+            refusal = view->type == view_type_named("flat")
+                          ? "There is no level left to take away"
+                          : "Only the flat pane (3) can be flattened";
+    } else if (action == ACT_UNFLATTEN) {
+        refusal = view->flatten && tree_zoom(tree, view->top, view->flatten - 1)
+                      ? NULL
+                      : "It is not flattened";
+    } else {
+        return false;
+    }
+    if (refusal)
+        workspace_say(pane->workspace, "%s", refusal);
+    return true;
+}
+
+static void move(struct profile_pane *pane, enum action action)
+{
+    struct tree *tree = &pane->tree;
+    const struct row *row = tree_row(tree);
     const bool is_expanded = row->is_open && row->has_children;
     switch (action) {
     case ACT_RIGHT:
-        is_expanded ? tree_move(tree, 1) : tree_set_open(tree, true);
+        is_expanded ? scroller_move(&tree->list, 1) : tree_set_open(tree, true);
         break;
     case ACT_LEFT:
-        is_expanded || !row->parent ? tree_set_open(tree, false) : tree_show(tree, row->parent);
+        is_expanded ? tree_set_open(tree, false) : (void)tree_go_up(tree);
         break;
     case ACT_TOGGLE:
-        tree_set_open(tree, !row->is_open);
+        if (pane->type->shape == SHAPE_LIST && subject_of_row(tree->view, row).function)
+            workspace_go(pane->workspace, &calls_pane, true);
+        else
+            tree_set_open(tree, !row->is_open);
         break;
     case ACT_HOT_PATH:
         if (!tree_follow_hot_path(tree))
             workspace_say(pane->workspace,
-                          "The hot path ends here: no row below has half its cost");
+                          "The hot path ends here: no row below has %s%% of its cost",
+                          lens_value(&pane->workspace->lens, SET_HOT_PERCENT));
         break;
     case ACT_OPEN_ALL:
         tree_open_all(tree);
@@ -258,41 +194,112 @@ static void act(void *opaque, enum action action)
         tree_close_all(tree);
         break;
     case ACT_BACK:
-        tree_go_back(tree);
-        break;
-    case ACT_SORT:
-    case ACT_REVERSE:
-        change_sort(pane, action);
-        break;
-    case ACT_SOURCE:
-        pane->workspace->hides_source = !pane->workspace->hides_source;
-        break;
-    case ACT_CALL_SITE:
-        pane->source.shows_call = !pane->source.shows_call;
-        pane->source.scroll = 0;
-        break;
-    case ACT_SOURCE_DOWN:
-    case ACT_SOURCE_UP:
-        pane->source.scroll += action == ACT_SOURCE_DOWN ? SCROLL_MARGIN : -SCROLL_MARGIN;
+        if (!tree_go_back(tree) && !workspace_go_back(pane->workspace))
+            tree_go_up(tree);
         break;
     default:
-        tree_move(tree, action_rows(action, pane->height, (long)tree->count));
+        scroller_act(&tree->list, action);
     }
 }
 
-static bool search(void *opaque, const char *text, int direction)
+void profile_pane_act(void *opaque, enum action action)
 {
     struct profile_pane *pane = opaque;
-    return tree_search(&pane->tree, text, direction);
+    if (!below_act(&pane->below, action) && !change_layout(pane, action) &&
+        !change_zoom(pane, action))
+        move(pane, action);
 }
 
-#define PROFILE_PANE(view_name)                                                                    \
+bool profile_pane_point(struct profile_pane *pane, struct mouse mouse)
+{
+    struct scroller *list = &pane->tree.list;
+    const size_t before = list->cursor;
+    if (below_click(&pane->below, mouse))
+        return false;
+    if (mouse.action >= MOUSE_WHEEL_UP)
+        scroller_move(list, mouse.action == MOUSE_WHEEL_UP ? -WHEEL_ROWS : WHEEL_ROWS);
+    else if (mouse.action == MOUSE_PRESS && area_holds(pane->titles, mouse.y, mouse.x))
+        change_sort(pane, columns_sort_at(&pane->columns, mouse.x - pane->titles.x));
+    return scroller_click(list, mouse) && list->cursor == before;
+}
+
+void profile_pane_click(void *opaque, struct mouse mouse)
+{
+    if (profile_pane_point(opaque, mouse))
+        profile_pane_act(opaque, ACT_TOGGLE);
+}
+
+bool profile_pane_search(void *opaque, const struct pattern *pattern, int direction)
+{
+    struct profile_pane *pane = opaque;
+    return below_focused_code(&pane->below) ? code_search(&pane->below.code, pattern, direction)
+                                            : tree_search(&pane->tree, pattern, direction);
+}
+
+void profile_pane_bookmark(void *opaque, bool returns)
+{
+    struct profile_pane *pane = opaque;
+    code_bookmark(&pane->below.code, returns);
+    tree_bookmark(&pane->tree, returns);
+}
+
+struct subject profile_pane_subject(void *opaque)
+{
+    struct profile_pane *pane = opaque;
+    return subject_of_row(pane->tree.view, tree_row(&pane->tree));
+}
+
+bool profile_pane_show(void *opaque, const struct subject *subject)
+{
+    struct profile_pane *pane = opaque;
+    struct view *view = pane->tree.view;
+    const struct tree_place before = { tree_row(&pane->tree), view->top, view->flatten };
+    view_zoom(view, view->root, 0);
+    struct row *row = subject_find(view, subject);
+    view_zoom(view, before.top, before.flatten);
+    tree_show(&pane->tree, row ? row : before.cursor);
+    if (row) {
+        pane->tree.history_count = 0;
+        pane->below.has_focus = false;
+    }
+    return row != NULL;
+}
+
+void profile_pane_explain(void *opaque, struct buffer *out, unsigned width)
+{
+    struct profile_pane *pane = opaque;
+    if (below_focused_code(&pane->below))
+        code_explain(&pane->below.code, out, width);
+    else
+        explain_row(out, pane->tree.view, tree_row(&pane->tree), width);
+}
+
+void profile_pane_describe(void *opaque, struct request *request, struct lens *lens)
+{
+    (void)lens;
+    static const char *const plots[] = { [PLOT_IN_ORDER] = "ordered", "sorted", "histogram" };
+    struct profile_pane *pane = opaque;
+    struct view *view = pane->tree.view;
+    const bool is_plot = pane->below.has_focus && pane->below.is_plot;
+    if (below_focused_code(&pane->below)) {
+        code_describe(&pane->below.code, request);
+        return;
+    }
+    request_view(request, view, is_plot ? tree_row(&pane->tree) : view->top);
+    if (is_plot)
+        request_set(request, ASK_PLOT, "%s", plots[pane->below.plot.kind]);
+    else if (pane->columns.shows_stats && !view->type->has_stats)
+        request_set(request, ASK_STATS, "%s", "");
+}
+
+#define PLAIN_PROFILE_PANE(name, short_name)                                                       \
     {                                                                                              \
-        .title = (view_name), .keys = KEYS_PROFILE,                                                \
-        .hints = "Enter\texpand\tH\thot path\ts\tsort\t/\tsearch\tv\tsource\ti\tinfo",             \
-        .create = create, .destroy = destroy, .draw = draw, .act = act, .search = search           \
+        .title = (name), .short_title = (short_name), PROFILE_PANE_COMMON,                         \
+        .create = profile_pane_create, .draw = profile_pane_draw, .act = profile_pane_act,         \
+        .click = profile_pane_click, .show = profile_pane_show                                     \
     }
 
-const struct pane_type top_down_pane = PROFILE_PANE("top-down");
-const struct pane_type bottom_up_pane = PROFILE_PANE("bottom-up");
-const struct pane_type flat_pane = PROFILE_PANE("flat");
+const struct pane_type top_down_pane = PLAIN_PROFILE_PANE("top-down", "top");
+const struct pane_type bottom_up_pane = PLAIN_PROFILE_PANE("bottom-up", "bottom");
+const struct pane_type flat_pane = PLAIN_PROFILE_PANE("flat", "flat");
+const struct pane_type balance_pane = PLAIN_PROFILE_PANE("balance", "balance");

@@ -1,29 +1,15 @@
-/* The timeline pane: threads against time, above a legend and the call stack at the cursor. */
+#include "viewer/panes/timeline.h"
+
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/cli.h"
 #include "common/memory.h"
-#include "db/query/chart.h"
-#include "db/query/format.h"
-#include "viewer/pane.h"
-#include "viewer/panes/legend.h"
-#include "viewer/panes/viewport.h"
+#include "db/query/subject.h"
+#include "db/report/report.h"
 
-enum { WIDEST_LABEL = 18, TICK_SPACING = 11 };
-
-struct timeline_pane {
-    struct workspace *workspace;
-    struct timeline *timeline;
-    bool all_threads;
-    int label_width;
-    struct viewport port;
-    struct window painted;
-    struct picture picture;
-    struct legend legend;
-};
+enum { WIDEST_LABEL = 18, SHORTEST_SHOWN_NS = 50 * 1000 * 1000 };
 
 static int lane_label_width(struct timeline *timeline, size_t lane)
 {
@@ -34,23 +20,43 @@ static int lane_label_width(struct timeline *timeline, size_t lane)
     return width < WIDEST_LABEL ? width : WIDEST_LABEL;
 }
 
+static void repaint(struct timeline_pane *pane)
+{
+    picture_free(&pane->lanes.picture);
+    picture_free(&pane->second.picture);
+}
+
+static void mark_code(struct timeline_pane *pane, struct subject code)
+{
+    pane->marked_code = code;
+    timeline_mark(pane->timeline, &code);
+    repaint(pane);
+}
+
 static void load(struct timeline_pane *pane)
 {
-    struct profile *profile = pane->workspace->profile;
+    struct profile *profile = pane->workspace->whole;
+    const bool is_same = pane->timeline && timeline_lanes(pane->timeline)->profile == profile;
     timeline_destroy(pane->timeline);
-    picture_free(&pane->picture);
-    struct timeline *timeline = pane->timeline = timeline_create(profile, pane->all_threads);
+    struct timeline *timeline = pane->timeline =
+        timeline_create(profile, (struct lane_choice){ pane->all_threads, pane->lane_filter });
+    mark_code(pane, is_same ? pane->marked_code : (struct subject){ 0 });
     const size_t lanes = timeline_lanes(timeline)->count;
     const struct viewport old = pane->port;
+    const uint32_t deepest = timeline_deepest(timeline);
+    pane->is_marking = false;
+    pane->port.lane_count = 0;
     if (!lanes)
         return;
-    viewport_init(&pane->port, profile_overview(profile)->duration, lanes,
-                  timeline_deepest(timeline),
-                  old.lane_count ? old.window.depth : timeline_telling_depth(timeline));
+    viewport_init(&pane->port, profile_overview(profile)->duration, lanes, deepest,
+                  !old.lane_count              ? timeline_telling_depth(timeline)
+                  : old.window.depth < deepest ? old.window.depth
+                                               : deepest);
     if (old.lane_count) {
         pane->port.window.from = old.window.from;
         pane->port.window.to = old.window.to;
         pane->port.time = old.time;
+        viewport_resize(&pane->port, (int)old.rows, (int)old.columns);
     }
     pane->label_width = 0;
     for (size_t lane = 0; lane < lanes; lane++) {
@@ -64,240 +70,234 @@ static void *create(const struct pane_type *type, struct workspace *workspace)
     (void)type;
     struct timeline_pane *pane = memory_new(1, sizeof *pane);
     pane->workspace = workspace;
-    load(pane);
+    pane->lane_filter = memory_string("");
     return pane;
 }
 
 static void destroy(void *opaque)
 {
     struct timeline_pane *pane = opaque;
-    picture_free(&pane->picture);
+    repaint(pane);
     timeline_destroy(pane->timeline);
+    free(pane->lane_filter);
     free(pane);
-}
-
-static void paint(struct timeline_pane *pane)
-{
-    const struct viewport *port = &pane->port;
-    const struct window *old = &pane->painted, *new = &port->window;
-    if (pane->picture.rows == port->rows && pane->picture.columns == port->columns &&
-        old->from == new->from && old->to == new->to && old->depth == new->depth &&
-        old->first_lane == new->first_lane && old->lane_count == new->lane_count)
-        return;
-    timeline_paint(pane->timeline, new, port->rows, port->columns, &pane->picture);
-    legend_update(&pane->legend, pane->timeline, &pane->picture);
-    pane->painted = *new;
-}
-
-/* Seconds, with as many decimals as it takes to tell times `step` apart. */
-static const char *format_time(char text[FORMAT_SIZE], uint64_t time, uint64_t step)
-{
-    int decimals = 9;
-    for (; decimals > 0 && step >= 10; step /= 10)
-        decimals--;
-    snprintf(text, FORMAT_SIZE, "%.*f", decimals, (double)time / 1e9);
-    return text;
-}
-
-static void draw_heading(const struct timeline_pane *pane, struct area area)
-{
-    const struct viewport *port = &pane->port;
-    const uint64_t step = (port->window.to - port->window.from) / port->columns;
-    const size_t hidden = timeline_lanes(pane->timeline)->hidden_count;
-    char from[FORMAT_SIZE], to[FORMAT_SIZE], whole[FORMAT_SIZE];
-    struct pen pen = pen_at(area, 0, STYLE_PLAIN);
-    pen_printf(&pen, STYLE_STRONG, " depth %" PRIu32, port->window.depth);
-    pen_printf(&pen, STYLE_DIM, " of %" PRIu32, port->deepest);
-    pen_printf(&pen, STYLE_STRONG, "   %s to %s s", format_time(from, port->window.from, step),
-               format_time(to, port->window.to, step));
-    pen_printf(&pen, STYLE_DIM, " of %s", format_duration(whole, port->duration));
-    if (port->rows < port->window.lane_count)
-        pen_printf(&pen, STYLE_DIM, "   %zu threads in %zu rows (z)", port->window.lane_count,
-                   port->rows);
-    else if (port->window.lane_count < port->lane_count)
-        pen_printf(&pen, STYLE_DIM, "   %zu of %zu threads (Z)", port->window.lane_count,
-                   port->lane_count);
-    if (hidden)
-        pen_printf(&pen, STYLE_DIM, "   %zu quiet hidden (a)", hidden);
-}
-
-static void draw_lanes(struct timeline_pane *pane, struct area area, int spacing)
-{
-    const struct viewport *port = &pane->port;
-    const size_t cursor_row = viewport_row(port), cursor_column = viewport_column(port);
-    for (size_t row = 0; row < port->rows; row++) {
-        const struct window lanes = viewport_cell(port, row, 0);
-        struct buffer name = { 0 };
-        lanes_name(timeline_lanes(pane->timeline), lanes.first_lane, false, &name);
-        struct pen pen = pen_at(area, ((int)row + 1) * spacing - 1, STYLE_PLAIN);
-        pen_write(&pen, STYLE_STRONG, row == cursor_row ? ">" : " ");
-        pen_field(&pen, row == cursor_row ? STYLE_STRONG : STYLE_PLAIN, buffer_text(&name),
-                  pane->label_width, CUT_MIDDLE);
-        pen_write(&pen, STYLE_DIM, lanes.lane_count > 1 ? "+" : " ");
-        buffer_free(&name);
-        for (size_t column = 0; column < port->columns; column++)
-            legend_draw_cell(&pane->legend, &pen, pane->picture.cells[row * port->columns + column],
-                             row == cursor_row && column == cursor_column);
-    }
-}
-
-/* The tracks of the cursor's thread, as far as they fit in `rows`. */
-static void draw_tracks(struct timeline_pane *pane, struct area *area, int rows)
-{
-    const struct viewport *port = &pane->port;
-    const uint32_t thread = timeline_lanes(pane->timeline)->threads[port->lane];
-    struct chart chart;
-    for (size_t i = 0;
-         2 * (int)i + 2 <= rows && chart_create(&chart, pane->workspace->profile, thread, i,
-                                                port->window.from, port->window.to, port->columns);
-         i++) {
-        struct area own = area_take_top(area, 2);
-        area_take_left(&own, pane->label_width + 2);
-        struct pen title = pen_at(own, 0, STYLE_PLAIN), bars = pen_at(own, 1, STYLE_PLAIN);
-        pen_write(&title, STYLE_DIM, buffer_text(&chart.title));
-        pen_write(&bars, STYLE_LOOP, buffer_text(&chart.bars));
-        chart_free(&chart);
-    }
-}
-
-/* 1, 2 or 5 times a power of ten, and at least `least`. */
-static uint64_t round_step(uint64_t least)
-{
-    uint64_t power = 1;
-    while (power * 5 < least)
-        power *= 10;
-    return power >= least ? power : power * 2 >= least ? power * 2 : power * 5;
-}
-
-static void draw_axis(const struct viewport *port, struct area area)
-{
-    const uint64_t from = port->window.from, size = port->window.to - from;
-    const uint64_t step = round_step((size / port->columns + 1) * TICK_SPACING);
-    struct pen marker = pen_at(area, 0, STYLE_PLAIN);
-    pen_field(&marker, STYLE_STRONG, "^", -(int)viewport_column(port) - 1, CUT_END);
-    struct pen pen = pen_at(area, 1, STYLE_PLAIN);
-    for (uint64_t time = (from + step - 1) / step * step; time < port->window.to; time += step) {
-        char text[FORMAT_SIZE];
-        const int x = area.x + (int)((__uint128_t)(time - from) * port->columns / size);
-        format_time(text, time, step);
-        if (x < pen.x || x + (int)strlen(text) + 3 > pen.end)
-            continue;
-        pen.x = x;
-        pen_printf(&pen, STYLE_DIM, "%s%s s", draw_glyph(GLYPH_TICK), text);
-    }
-}
-
-static void draw_stack(struct timeline_pane *pane, struct area area, const struct window *cell,
-                       uint32_t function)
-{
-    size_t depth;
-    struct stack_frame *stack = timeline_stack(pane->timeline, cell, function, &depth);
-    const size_t height = (size_t)area.height;
-    const size_t marked = cell->depth < depth ? cell->depth : depth - 1;
-    size_t first = depth > height ? depth - height : 0;
-    if (first && first + height / 3 > marked)
-        first = marked > height / 3 ? marked - height / 3 : 0;
-    for (size_t y = 0; y < height; y++) {
-        const size_t i = first + y;
-        struct pen pen = pen_at(area, (int)y, STYLE_PLAIN);
-        pen_write(&pen, STYLE_DIM, draw_glyph(GLYPH_EDGE));
-        if (!depth && !y)
-            pen_write(&pen, STYLE_DIM, function == TIMELINE_IDLE ? " not running" : " no samples");
-        if (i >= depth)
-            continue;
-        const bool more = y + 1 == height && i + 1 < depth && i != marked;
-        pen_printf(&pen, i == marked ? STYLE_TAB : STYLE_DIM, "%3zu%c", i, i == marked ? '>' : ' ');
-        if (more) {
-            pen_printf(&pen, STYLE_DIM, " and %zu deeper frames", depth - i);
-            continue;
-        }
-        const char *remark = stack[i].is_inlined ? " (inlined)" : "";
-        pen_write(&pen, STYLE_PLAIN, " ");
-        pen_name(&pen,
-                 i == marked ? STYLE_STRONG
-                 : *remark   ? STYLE_INLINE
-                             : STYLE_PLAIN,
-                 timeline_function_name(pane->timeline, stack[i].function), (int)strlen(remark));
-        pen_write(&pen, STYLE_DIM, remark);
-    }
-    free(stack);
-}
-
-static void draw_details(struct timeline_pane *pane, struct area area)
-{
-    const struct viewport *port = &pane->port;
-    const size_t row = viewport_row(port), column = viewport_column(port);
-    const struct window cell = viewport_cell(port, row, column);
-    const uint32_t function = pane->picture.cells[row * port->columns + column].function;
-    struct pen pen = pen_at(area_take_top(&area, 1), 0, STYLE_BAR);
-    const struct area legend = area_take_left(&area, area.width / 2);
-    char time[FORMAT_SIZE];
-    struct buffer lane = { 0 };
-    lanes_name(timeline_lanes(pane->timeline), cell.first_lane, area.width > 70, &lane);
-    if (cell.lane_count > 1)
-        buffer_printf(&lane, " and %zu more", cell.lane_count - 1);
-    pen_field(&pen, STYLE_PLAIN, " share of the time shown", legend.width, CUT_END);
-    pen_printf(&pen, STYLE_STRONG, " stack at %s s",
-               format_time(time, port->time, cell.to - cell.from));
-    pen_printf(&pen, STYLE_PLAIN, " in %s", buffer_text(&lane));
-    buffer_free(&lane);
-    legend_draw(&pane->legend, legend, pane->timeline, &pane->picture, function);
-    draw_stack(pane, area, &cell, function);
 }
 
 static void draw(void *opaque, struct area area)
 {
     struct timeline_pane *pane = opaque;
-    struct viewport *port = &pane->port;
-    if (!port->lane_count) {
-        struct pen first = pen_at(area, 1, STYLE_PLAIN), second = pen_at(area, 2, STYLE_PLAIN);
-        pen_write(&first, STYLE_STRONG, " This run has no trace.");
-        pen_printf(&second, STYLE_PLAIN, " To see what ran when, record one: %s -t ./app",
-                   cli_measure);
+    if (!pane->timeline || timeline_lanes(pane->timeline)->profile != pane->workspace->whole)
+        load(pane);
+    pane->workspace->hints =
+        !pane->port.lane_count ? ""
+        : pane->is_marking
+            ? "h l\ttime\tj k\trows\tEnter\tselect\t+\tzoom\tEsc\tcancel"
+            : "+ -\tzoom\t[ ]\tdepth\tSpace\tmark\tEnter\tselect\t< >\tpan\t0\twhole "
+              "run\tv\tdepths, summary\tF\trows\to\topen in\tx\tstatistics";
+    if (pane->port.lane_count) {
+        timeline_pane_draw(pane, area);
         return;
     }
-    const int margin = pane->label_width + 2, below = area.height >= 12 ? area.height / 3 : 0;
-    const int room = area.height - 3 - below;
-    viewport_resize(port, room, area.width - margin - 1);
-    paint(pane);
-    const int spacing = 3 * (int)port->rows <= room ? 2 : 1, used = (int)port->rows * spacing;
-    draw_heading(pane, area_take_top(&area, 1));
-    draw_lanes(pane, area_take_top(&area, used), spacing);
-    struct area axis = area_take_top(&area, 2);
-    area_take_left(&axis, margin);
-    draw_axis(port, axis);
-    draw_tracks(pane, &area, room - used);
-    draw_details(pane, area);
+    char *advice = memory_printf("To see what ran when, record one: %s -t ./app", cli_measure);
+    pane_draw_excuse(area, "This run has no trace.", advice);
+    free(advice);
+}
+
+static struct window cursor_cell(const struct timeline_pane *pane)
+{
+    return viewport_cell(&pane->port, viewport_row(&pane->port), viewport_column(&pane->port));
+}
+
+uint32_t timeline_pane_function(const struct timeline_pane *pane)
+{
+    return pane->lanes.picture
+        .cells[viewport_row(&pane->port) * pane->port.columns + viewport_column(&pane->port)]
+        .function;
+}
+
+struct window timeline_pane_marked(const struct timeline_pane *pane)
+{
+    const struct window a = pane->anchor, b = cursor_cell(pane);
+    struct window marked = pane->port.window;
+    if (!pane->is_marking)
+        return marked;
+    marked.from = a.from < b.from ? a.from : b.from;
+    marked.to = a.to > b.to ? a.to : b.to;
+    if (pane->marks_rows) {
+        const size_t a_end = a.first_lane + a.lane_count, b_end = b.first_lane + b.lane_count;
+        marked.first_lane = a.first_lane < b.first_lane ? a.first_lane : b.first_lane;
+        marked.lane_count = (a_end > b_end ? a_end : b_end) - marked.first_lane;
+    }
+    return marked;
+}
+
+static void begin_marking(struct timeline_pane *pane)
+{
+    pane->is_marking = true;
+    pane->marks_rows = false;
+    pane->anchor = cursor_cell(pane);
+}
+
+static void select_marked(struct timeline_pane *pane)
+{
+    const struct window marked = timeline_pane_marked(pane);
+    const uint64_t step = (pane->port.window.to - pane->port.window.from) / pane->port.columns / 10;
+    struct buffer ranks = { 0 }, threads = { 0 }, time = { 0 };
+    char from[FORMAT_SIZE], to[FORMAT_SIZE];
+    if (marked.lane_count < pane->port.lane_count || *pane->lane_filter)
+        lanes_list(timeline_lanes(pane->timeline), marked.first_lane, marked.lane_count, &ranks,
+                   &threads);
+    if (marked.from || marked.to < pane->port.duration)
+        buffer_printf(&time, "%s:%s", timeline_pane_time(from, marked.from, step),
+                      marked.to < pane->port.duration ? timeline_pane_time(to, marked.to, step)
+                                                      : "");
+    if (!ranks.size && !threads.size && !time.size) {
+        workspace_say(pane->workspace, "Zoom in first, or mark a range with Space");
+    } else if (workspace_select(pane->workspace, buffer_text(&ranks), buffer_text(&threads),
+                                buffer_text(&time))) {
+        pane->is_marking = false;
+        workspace_go(pane->workspace, &top_down_pane, false);
+    }
+    buffer_free(&ranks);
+    buffer_free(&threads);
+    buffer_free(&time);
+}
+
+static void set_lane_filter(struct timeline_pane *pane, const char *filter)
+{
+    free(pane->lane_filter);
+    pane->lane_filter = memory_string(filter);
+    load(pane);
+}
+
+static bool answer_lane_filter(void *opaque, const struct prompt *prompt, size_t *position,
+                               struct error *err)
+{
+    struct timeline_pane *pane = opaque;
+    struct lanes lanes;
+    *position = strlen(prompt->text);
+    lanes_choose(&lanes, pane->workspace->whole,
+                 (struct lane_choice){ pane->all_threads, prompt->text });
+    const bool has_any = lanes.count > 0;
+    if (has_any)
+        set_lane_filter(pane, prompt->text);
+    lanes_free(&lanes);
+    return has_any || error_set(err, "no row matches%s",
+                                lanes.hidden_count ? "; a shows the quiet ones too" : "");
+}
+
+static void go_back(struct timeline_pane *pane)
+{
+    if (pane->is_marking) {
+        pane->is_marking = false;
+    } else if (pane->port.history_count) {
+        viewport_act(&pane->port, ACT_BACK);
+    } else {
+        if (pane->marked_code.scope)
+            mark_code(pane, (struct subject){ 0 });
+        workspace_go_back(pane->workspace);
+    }
+}
+
+static void move(struct timeline_pane *pane, enum action action)
+{
+    if (pane->is_marking && action == ACT_ZOOM_IN) {
+        viewport_zoom_to(&pane->port, timeline_pane_marked(pane));
+        pane->is_marking = false;
+        return;
+    }
+    if (pane->marked_code.scope && (action == ACT_DEEPER || action == ACT_SHALLOWER))
+        mark_code(pane, (struct subject){ 0 });
+    else
+        viewport_act(&pane->port, action);
+    pane->marks_rows |= action_rows(action, 1, 0) != 0;
 }
 
 static void act(void *opaque, enum action action)
 {
     struct timeline_pane *pane = opaque;
-    if (!pane->port.lane_count)
-        return;
-    if (action == ACT_ALL_THREADS) {
+    switch (pane->port.lane_count || action == ACT_BACK ? action : ACT_NONE) {
+    case ACT_NONE:
+        break;
+    case ACT_ALL_THREADS:
         pane->all_threads = !pane->all_threads;
         load(pane);
-    } else {
-        viewport_act(&pane->port, action);
+        if (!pane->port.lane_count)
+            set_lane_filter(pane, "");
+        break;
+    case ACT_FILTER_LANES:
+        prompt_open(
+            &pane->workspace->prompt,
+            &(struct question){ .label = " Rows: ", .state = pane, .answer = answer_lane_filter },
+            pane->lane_filter,
+            "Ranks as in 0,4-7 (threads, if there is one rank), or a search in the rows' full "
+            "names, as in 'GPU' or 'on node3'; nothing for all.");
+        break;
+    case ACT_NEXT_KIND:
+        pane->second_kind = !pane->shows_second                   ? SECOND_DEPTHS
+                            : pane->second_kind == SECOND_SUMMARY ? SECOND_NONE
+                                                                  : SECOND_SUMMARY;
+        picture_free(&pane->second.picture);
+        break;
+    case ACT_MARK:
+        pane->is_marking ? (void)(pane->is_marking = false) : begin_marking(pane);
+        break;
+    case ACT_ENTER:
+        select_marked(pane);
+        break;
+    case ACT_BACK:
+        go_back(pane);
+        break;
+    default:
+        move(pane, action);
     }
 }
 
-/* Goes to the start of the next run of cells whose function matches. */
-static bool search(void *opaque, const char *text, int direction)
+/* Dragging marks a range, and the wheel zooms. */
+static void click(void *opaque, struct mouse mouse)
 {
     struct timeline_pane *pane = opaque;
-    const struct picture *picture = &pane->picture;
+    const struct area area = pane->picture_area;
+    if (pane->port.lane_count && mouse.action == MOUSE_PRESS &&
+        area_holds(pane->stack_area, mouse.y, mouse.x)) {
+        const size_t depth = pane->stack_first + (size_t)(mouse.y - pane->stack_area.y);
+        pane->port.window.depth = depth < pane->port.deepest ? (uint32_t)depth : pane->port.deepest;
+    }
+    if (!pane->port.lane_count || !area_holds(area, mouse.y, mouse.x) ||
+        (size_t)(mouse.x - area.x) >= pane->port.columns)
+        return;
+    viewport_place_cursor(&pane->port, (size_t)((mouse.y - area.y) / pane->spacing),
+                          (size_t)(mouse.x - area.x));
+    if (mouse.action == MOUSE_PRESS) {
+        begin_marking(pane);
+    } else if (mouse.action == MOUSE_RELEASE) {
+        pane->marks_rows = pane->anchor.first_lane != cursor_cell(pane).first_lane;
+        pane->is_marking &= pane->marks_rows || pane->anchor.from != cursor_cell(pane).from;
+    } else {
+        viewport_act(&pane->port, mouse.action == MOUSE_WHEEL_UP ? ACT_ZOOM_IN : ACT_ZOOM_OUT);
+    }
+}
+
+static void abandon(void *opaque)
+{
+    repaint(opaque);
+}
+
+/* Goes to the start of the next run of cells whose function matches. */
+static bool search(void *opaque, const struct pattern *pattern, int direction)
+{
+    struct timeline_pane *pane = opaque;
+    const struct picture *picture = &pane->lanes.picture;
     const size_t count = picture->rows * picture->columns;
-    if (!count)
-        return false;
-    size_t at = viewport_row(&pane->port) * picture->columns + viewport_column(&pane->port);
-    for (size_t tried = 0; tried < count; tried++) {
-        at = (at + (direction > 0 ? 1 : count - 1)) % count;
+    const size_t cursor =
+        count ? viewport_row(&pane->port) * picture->columns + viewport_column(&pane->port) : 0;
+    for (size_t step = 0; step < count; step++) {
+        const size_t at = search_order(cursor, count, direction, step);
         const uint32_t function = picture->cells[at].function;
         const bool starts =
             at % picture->columns == 0 || picture->cells[at - 1].function != function;
-        if (starts && strcasestr(timeline_function_name(pane->timeline, function), text)) {
+        if (starts && function &&
+            pattern_matches(pattern, timeline_function_name(pane->timeline, function))) {
             viewport_place_cursor(&pane->port, at / picture->columns, at % picture->columns);
             return true;
         }
@@ -305,13 +305,166 @@ static bool search(void *opaque, const char *text, int direction)
     return false;
 }
 
+static void bookmark(void *opaque, bool returns)
+{
+    struct timeline_pane *pane = opaque;
+    if (returns) {
+        pane->port.time = pane->bookmark.time;
+        pane->port.lane = pane->bookmark.lane;
+    }
+    pane->bookmark = (struct viewport_cursor){ pane->port.time, pane->port.lane };
+}
+
+static struct subject subject(void *opaque)
+{
+    struct timeline_pane *pane = opaque;
+    if (!pane->port.lane_count)
+        return (struct subject){ 0 };
+    const struct window cell = cursor_cell(pane);
+    const uint32_t function = timeline_pane_function(pane);
+    size_t depth;
+    struct stack_frame *stack = timeline_stack(pane->timeline, &cell, function, &depth);
+    const size_t shown = cell.depth < depth && !pane->marked_code.scope ? cell.depth : depth - 1;
+    struct subject found =
+        function && function == pane->marked_code.scope
+            ? pane->marked_code
+            : subject_of_context(pane->workspace->whole, depth ? stack[shown].context : 0);
+    found.has_time = true;
+    found.thread_plus_one = timeline_lanes(pane->timeline)->threads[cell.first_lane] + 1;
+    found.from = cell.from;
+    found.to = cell.to;
+    free(stack);
+    return found;
+}
+
+static bool go_to_thread(struct timeline_pane *pane, uint32_t thread)
+{
+    const struct lanes *lanes = timeline_lanes(pane->timeline);
+    for (size_t lane = 0; lane < lanes->count; lane++) {
+        if (lanes->threads[lane] == thread) {
+            viewport_act(&pane->port, ACT_WHOLE_RUN);
+            pane->port.lane = lane;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void show_all_lanes(struct timeline_pane *pane)
+{
+    pane->all_threads = true;
+    set_lane_filter(pane, "");
+}
+
+/* An event is shown in the middle third. */
+static bool show_event(struct timeline_pane *pane, const struct subject *event)
+{
+    mark_code(pane, (struct subject){ 0 });
+    if (!go_to_thread(pane, event->thread_plus_one - 1))
+        show_all_lanes(pane);
+    if (!go_to_thread(pane, event->thread_plus_one - 1))
+        return false;
+    const uint64_t length = event->to > event->from ? event->to - event->from : SHORTEST_SHOWN_NS;
+    if (event->has_time) {
+        pane->port.time = event->from + (event->to - event->from) / 2;
+        viewport_zoom_to(&pane->port,
+                         (struct window){ event->from > length ? event->from - length : 0,
+                                          event->to + length, 0, pane->port.lane_count, 0 });
+    }
+    return true;
+}
+
+static bool go_to_marked_code(struct timeline_pane *pane)
+{
+    timeline_pane_paint(pane);
+    const struct picture *picture = &pane->lanes.picture;
+    for (size_t at = 0; at < picture->rows * picture->columns; at++) {
+        if (picture->cells[at].function == pane->marked_code.scope) {
+            viewport_place_cursor(&pane->port, at / picture->columns, at % picture->columns);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* It widens what is shown until the code is in it. */
+static bool show_code(struct timeline_pane *pane, const struct subject *code)
+{
+    mark_code(pane, *code);
+    if (go_to_marked_code(pane))
+        return true;
+    viewport_act(&pane->port, ACT_WHOLE_RUN);
+    if (!go_to_marked_code(pane))
+        show_all_lanes(pane);
+    if (go_to_marked_code(pane))
+        return true;
+    mark_code(pane, (struct subject){ 0 });
+    return false;
+}
+
+static bool show(void *opaque, const struct subject *wanted)
+{
+    struct timeline_pane *pane = opaque;
+    if (!pane->port.lane_count)
+        return true; /* the pane says why not */
+    pane->is_marking = false;
+    const bool found = wanted->thread_plus_one ? show_event(pane, wanted)
+                                               : wanted->scope && show_code(pane, wanted);
+    pane->port.history_count = 0;
+    return found;
+}
+
+static void explain(void *opaque, struct buffer *out, unsigned width)
+{
+    struct timeline_pane *pane = opaque;
+    if (!pane->port.lane_count)
+        return;
+    const struct window cell = cursor_cell(pane);
+    explain_timeline(out, pane->timeline, &cell, timeline_pane_function(pane), &pane->lanes.picture,
+                     width);
+}
+
+static void describe(void *opaque, struct request *request, struct lens *lens)
+{
+    struct timeline_pane *pane = opaque;
+    const struct window *window = &pane->port.window;
+    if (!pane->port.lane_count)
+        return;
+    request->type = view_type_named("timeline");
+    request_set(request, ASK_DEPTH, "%" PRIu32, window->depth);
+    if (*pane->lane_filter)
+        request_set(request, ASK_ROWS, "%s", pane->lane_filter);
+    if (window->lane_count < pane->port.lane_count)
+        request_set(request, ASK_ROW_RANGE, "%zu-%zu", window->first_lane,
+                    window->first_lane + window->lane_count - 1);
+    if (pane->all_threads)
+        request_set(request, ASK_ALL_THREADS, "%s", "");
+    if (pane->marked_code.scope)
+        request_mark(request, pane->workspace->whole, &pane->marked_code);
+    for (enum setting_kind kind = SET_RANK; kind <= SET_TIME; kind++)
+        lens_remove_all(lens, kind);
+    lens_remove_all(lens, SET_FORMULA);
+    struct buffer time = { 0 };
+    format_time_range(&time, window->from, window->to);
+    if (window->from || window->to < pane->port.duration)
+        lens_add(lens, SET_TIME, buffer_text(&time), &(struct error){ 0 });
+    buffer_free(&time);
+}
+
 const struct pane_type timeline_pane = {
     .title = "timeline",
-    .hints = "+ -\tzoom\t< >\tpan\t[ ]\tdepth\t0\twhole run\t/\tsearch\ti\tinfo",
+    .short_title = "time",
     .keys = KEYS_TIMELINE,
     .create = create,
     .destroy = destroy,
     .draw = draw,
     .act = act,
+    .click = click,
+    .abandon = abandon,
     .search = search,
+    .bookmark = bookmark,
+    .subject = subject,
+    .show = show,
+    .explain = explain,
+    .describe = describe,
 };

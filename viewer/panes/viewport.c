@@ -133,6 +133,13 @@ static void pan(struct viewport *port, int64_t step)
     show_and_remember(port, moved, lane_span(port));
 }
 
+void viewport_zoom_to(struct viewport *port, struct window window)
+{
+    show_and_remember(
+        port, confine((int64_t)window.from, window.to - window.from, port->columns, port->duration),
+        (struct span){ window.first_lane, window.lane_count });
+}
+
 static void go_back(struct viewport *port)
 {
     if (!port->history_count)

@@ -7,6 +7,11 @@
 
 enum { VIEWPORT_HISTORY = 64 };
 
+struct viewport_cursor {
+    uint64_t time;
+    size_t lane;
+};
+
 struct viewport {
     uint64_t duration;
     size_t lane_count;
@@ -26,6 +31,8 @@ void viewport_init(struct viewport *port, uint64_t duration, size_t lanes, uint3
                    uint32_t depth);
 /* Fits the picture into at most so many cells. */
 void viewport_resize(struct viewport *port, int rows, int columns);
+/* Its depth does not count. */
+void viewport_zoom_to(struct viewport *port, struct window window);
 void viewport_act(struct viewport *port, enum action action);
 
 size_t viewport_row(const struct viewport *port);

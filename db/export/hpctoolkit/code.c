@@ -10,7 +10,7 @@
 enum { TABLE_HEADER_SIZE = 16, ENTRY_TYPES = HPC_APPLICATION_THREAD + 1, PASSES_IN_FUNCTION = 1 };
 
 /* The modules, files or functions that some node needs. */
-struct table {
+struct code_table {
     struct key_table keys;
     struct text {
         uint64_t position;
@@ -23,7 +23,7 @@ struct code {
     struct parts *parts;
     struct database *db;
     struct layout *layout;
-    struct table modules, files, functions;
+    struct code_table modules, files, functions;
     uint64_t entry_names[ENTRY_TYPES];
 };
 
@@ -33,7 +33,7 @@ struct file_key {
 };
 
 /* The address of a key's record. Before the table is written, this only lists the key. */
-static uint64_t address_of(struct table *table, const void *key)
+static uint64_t address_of(struct code_table *table, const void *key)
 {
     return table->start + key_table_add(&table->keys, key) * table->stride;
 }
@@ -118,7 +118,7 @@ static bool put_file_name(struct code *code, struct file_key key, struct text *t
     return ok;
 }
 
-static uint32_t key_of(const struct table *table, uint32_t number)
+static uint32_t key_of(const struct code_table *table, uint32_t number)
 {
     return ((const uint32_t *)table->keys.keys)[number];
 }
@@ -127,7 +127,7 @@ static bool put_strings(struct code *code, struct error *err)
 {
     static const char *const entries[] = { "unknown entry", "main thread", "application thread" };
     struct database *db = code->db;
-    struct table *const tables[] = { &code->modules, &code->files, &code->functions };
+    struct code_table *const tables[] = { &code->modules, &code->files, &code->functions };
     for (size_t i = 0; i < LENGTH(tables); i++)
         tables[i]->texts = memory_new(tables[i]->keys.count, sizeof(struct text));
     layout_begin_section(code->layout, HPC_STRINGS);
@@ -148,7 +148,7 @@ static bool put_strings(struct code *code, struct error *err)
     return ok;
 }
 
-static void begin_table(struct layout *layout, unsigned section, struct table *table,
+static void begin_table(struct layout *layout, unsigned section, struct code_table *table,
                         unsigned stride)
 {
     layout_begin_section(layout, section);
@@ -159,7 +159,7 @@ static void begin_table(struct layout *layout, unsigned section, struct table *t
     layout_number(layout, stride, 4);
 }
 
-static void put_paths(struct layout *layout, unsigned section, struct table *table)
+static void put_paths(struct layout *layout, unsigned section, struct code_table *table)
 {
     begin_table(layout, section, table, HPC_PATH_SIZE);
     for (uint32_t i = 0; i < table->keys.count; i++) {
@@ -258,7 +258,7 @@ bool write_code(struct parts *parts, struct layout *layout, struct error *err)
     put_paths(layout, HPC_FILES, &code.files);
     put_functions(&code);
     put_contexts(&code, families);
-    struct table *const tables[] = { &code.modules, &code.files, &code.functions };
+    struct code_table *const tables[] = { &code.modules, &code.files, &code.functions };
     for (size_t i = 0; i < LENGTH(tables); i++) {
         key_table_free(&tables[i]->keys);
         free(tables[i]->texts);

@@ -233,7 +233,8 @@ static bool add_thread(struct reader *reader, uint64_t profile)
 {
     struct error cause;
     merge_begin_thread(reader->merge, &reader->threads[profile]);
-    if (!traces_merge(&reader->traces, reader->meta, profile, reader->last_id) ||
+    if (!traces_merge(&reader->traces, reader->meta, profile, reader->last_id,
+                      reader->threads[profile].is_gpu_stream) ||
         !read_values(reader, profile))
         return false;
     if (!hpc_tree_merge_values(&reader->meta->tree, &cause))

@@ -14,7 +14,7 @@
 #define NOT_READ UINT32_MAX
 #define SIX_DIGITS 1.1e-5 /* what a value and its children's may be off by, together */
 
-enum table { METRICS, MODULES, FILES, PROCEDURES, TABLES };
+enum listing { METRICS, MODULES, FILES, PROCEDURES, TABLES };
 enum { NAMES_IN_NOTE = 6 };
 
 /* From the ids of a table to metrics of the tree, or to modules and strings of the merge. */
@@ -52,7 +52,7 @@ static bool is(const char *text, const char *wanted)
     return strcmp(text, wanted) == 0;
 }
 
-static void define(struct reader *reader, enum table table, uint32_t meaning)
+static void define(struct reader *reader, enum listing table, uint32_t meaning)
 {
     struct dictionary *dictionary = &reader->tables[table];
     const uint32_t number = string_table_add(&dictionary->ids, attribute(reader, "i"));
@@ -61,7 +61,7 @@ static void define(struct reader *reader, enum table table, uint32_t meaning)
     dictionary->meanings[number] = meaning;
 }
 
-static uint32_t meaning_of(struct reader *reader, enum table table, const char *name)
+static uint32_t meaning_of(struct reader *reader, enum listing table, const char *name)
 {
     if (table == MODULES)
         return site_module(reader->merge, name);
@@ -71,7 +71,7 @@ static uint32_t meaning_of(struct reader *reader, enum table table, const char *
 }
 
 /* An attribute holds an id of the table, or in a file without that table, the name itself. */
-static uint32_t look_up(struct reader *reader, enum table table, const char *attribute_name)
+static uint32_t look_up(struct reader *reader, enum listing table, const char *attribute_name)
 {
     static const char *const nouns[] = { "metric", "module", "file", "procedure" };
     const struct dictionary *dictionary = &reader->tables[table];
@@ -275,7 +275,7 @@ static void start_header(struct reader *reader, const char *element)
     } else if (is(element, "MetricDB")) {
         read_column(reader);
     } else if (is(element, "LoadModule") || is(element, "Procedure")) {
-        const enum table table = *element == 'L' ? MODULES : PROCEDURES;
+        const enum listing table = *element == 'L' ? MODULES : PROCEDURES;
         define(reader, table, meaning_of(reader, table, name));
     } else if (is(element, "File")) {
         const uint32_t file = meaning_of(reader, FILES, name);

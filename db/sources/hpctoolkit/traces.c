@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "db/sources/events.h"
 
 static void read_line(struct traces *traces, uint64_t at, uint64_t profile_count)
 {
@@ -72,23 +73,29 @@ static uint32_t context_of(struct traces *traces, struct meta *meta, uint32_t id
                      .context;
 }
 
-bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, uint32_t last_id)
+bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, uint32_t last_id,
+                  bool is_gpu_stream)
 {
     struct hpc_file *file = &traces->file;
     const struct hpc_table line = traces->lines[profile];
     const uint64_t unlisted = traces->unlisted;
-    for (uint64_t i = 0, before = traces->start; i < line.count; i++) {
+    struct merge *merge = meta->tree.merge;
+    struct trace_record before = { .time = traces->start, .context = TRACE_IDLE };
+    for (uint64_t i = 0; i < line.count; i++) {
         const uint64_t at = hpc_record(line, i), time = hpc_number(file, at, 8);
         const uint32_t id = (uint32_t)hpc_number(file, at + 8, 4);
-        if (time < before || time > traces->end)
+        if (time < before.time || time > traces->end)
             hpc_reject(file, at, "the times of a trace are out of order");
         if (id > last_id)
             hpc_reject(file, at + 8, "a trace names context %" PRIu32 ", which does not exist", id);
         if (file->failed)
             return advise(traces);
-        merge_trace(meta->tree.merge, &(struct trace_record){
-                                          .time = time, .context = context_of(traces, meta, id) });
-        before = time;
+        if (is_gpu_stream && before.context != TRACE_IDLE)
+            events_add(merge,
+                       events_table(merge, "gpu", "each kernel and copy in a GPU stream's trace"),
+                       before.context, before.time, time);
+        before = (struct trace_record){ .time = time, .context = context_of(traces, meta, id) };
+        merge_trace(merge, &before);
     }
     return traces->unlisted - unlisted <= line.count / 2 ||
            hpc_reject(file, line.offset,

@@ -17,6 +17,7 @@ bool traces_open(struct traces *traces, const char *folder, uint64_t profile_cou
                  struct error *err);
 void traces_close(struct traces *traces);
 /* For the merge's current thread. No context has an id above `last_id`. */
-bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, uint32_t last_id);
+bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, uint32_t last_id,
+                  bool is_gpu_stream);
 
 #endif

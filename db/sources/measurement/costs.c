@@ -4,6 +4,7 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "db/sources/events.h"
 #include "db/sources/measurement/definitions.h"
 
 /*
@@ -11,6 +12,7 @@
  * the first thread of a process that matters. Its waits go to a metric of their own.
  */
 enum { BACKGROUND_RATIO = 25, MINOR_PROCESS_RATIO = 10 };
+enum { LONG_WAIT_NS = 10 * 1000 * 1000 };
 
 struct feed {
     struct cost_reader *reader;
@@ -147,6 +149,11 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
         add_trace(feed, cost, (struct trace_record){ 0, resolved->leaf, metric, cost->weight });
     else
         merge_value(reader->merge, &(struct value){ resolved->leaf, metric, cost->weight });
+    if (traced && cost->is_wait && cost->weight >= LONG_WAIT_NS && cost->weight <= cost->time)
+        events_add(reader->merge,
+                   events_table(reader->merge, "waits", "each wait of 10 ms or more"),
+                   resolved->leaf, time_of_day(feed, cost->time - cost->weight),
+                   time_of_day(feed, cost->time));
     reader->helper_waits += metric != defined->number ? cost->weight : 0;
     reader->samples += cost->samples;
     reader->partial_stacks += definitions->nodes[cost->node].is_partial ? cost->samples : 0;

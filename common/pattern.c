@@ -1,0 +1,51 @@
+#include "common/pattern.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+
+void pattern_init(struct pattern *pattern, const char *text)
+{
+    *pattern = (struct pattern){ .text = memory_string(text),
+                                 .ignores_case = !strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") };
+    /* Counted repetition can take the compiler minutes, and names do not call for it. */
+    pattern->is_regex =
+        strpbrk(text, ".*+?[|^$\\") && !strchr(text, '{') &&
+        regcomp(&pattern->regex, text,
+                REG_EXTENDED | REG_NOSUB | (pattern->ignores_case ? REG_ICASE : 0)) == 0;
+}
+
+void pattern_free(struct pattern *pattern)
+{
+    if (pattern->is_regex)
+        regfree(&pattern->regex);
+    free(pattern->text);
+    *pattern = (struct pattern){ 0 };
+}
+
+bool pattern_matches(const struct pattern *pattern, const char *text)
+{
+    return (pattern->ignores_case ? strcasestr : strstr)(text, pattern->text) ||
+           (pattern->is_regex && regexec(&pattern->regex, text, 0, NULL, 0) == 0);
+}
+
+static bool matches_whole(const char *glob, const char *name)
+{
+    return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
+}
+
+bool glob_matches(const char *glob, const char *name)
+{
+    const char *module = strrchr(name, '[');
+    if (matches_whole(glob, name))
+        return true;
+    if (!module || module == name || module[-1] != ' ' || !path_has_suffix(name, "]"))
+        return false;
+    char *bare = memory_printf("%.*s", (int)(module - 1 - name), name);
+    const bool matches = matches_whole(glob, bare);
+    free(bare);
+    return matches;
+}

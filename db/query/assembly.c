@@ -1,0 +1,129 @@
+#include "db/query/assembly.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/memory.h"
+#include "db/store/database.h"
+#include "struct/outline.h"
+
+/* How much an instruction has to do with a scope: 2 if it is in it, 1 if in its function. */
+static int nearness(struct database *db, uint32_t at, uint32_t scope, uint32_t function)
+{
+    int found = 0;
+    for (struct context context; at; at = context.parent) {
+        context = database_context(db, at);
+        if (context.scope == scope)
+            return 2;
+        found |= context.scope == function;
+        if (context.kind == KIND_FUNCTION)
+            break;
+    }
+    return found;
+}
+
+/* The costliest instruction that is nearest, or else the scope's own address. */
+static struct scope find_anchor(struct profile *profile, uint32_t number, uint32_t metric)
+{
+    struct database *db = profile_database(profile);
+    const struct scope scope = database_scope(db, number);
+    struct scope best = { .module = scope.module, .address = scope.line ? 0 : scope.address };
+    int nearest = 0;
+    uint64_t most = 0;
+    for (uint32_t at = 1; at < database_overview(db)->contexts; at++) {
+        const int near = database_context_kind(db, at) == KIND_INSTRUCTION
+                             ? nearness(db, at, number, scope.function)
+                             : 0;
+        const uint64_t cost = near ? profile_inclusive(profile, metric, at) : 0;
+        if (near > nearest || (near == nearest && cost > most)) {
+            best = database_scope(db, database_context(db, at).scope);
+            nearest = near;
+            most = cost;
+        }
+    }
+    return best;
+}
+
+/* The instruction that holds the address, or the count. */
+static size_t find_instruction(const struct listing *listing, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = listing->count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (listing->instructions[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low && address - listing->instructions[low - 1].address <
+                       listing->instructions[low - 1].size
+               ? low - 1
+               : listing->count;
+}
+
+/* At its old path, remapped, or in the current folder. */
+static bool find_binary(struct assembly *assembly, struct database *db, uint32_t number,
+                        const struct lens *lens)
+{
+    const struct module module = database_module(db, number);
+    const char *path = database_string(db, module.path), *wanted = database_string(db, module.id);
+    char *places[] = { lens ? lens_remap(lens, path) : memory_string(path),
+                       path_join(".", path_base(path)) };
+    bool has_changed = false;
+    for (size_t i = 0; i < LENGTH(places); i++) {
+        char id[MODULE_ID_SIZE];
+        const bool exists = !assembly->path && outline_binary_id(places[i], id, &assembly->failure);
+        if (exists && (strcmp(id, wanted) == 0 || (!*wanted && !i)))
+            assembly->path = memory_string(places[i]);
+        has_changed |= exists && *wanted;
+        free(places[i]);
+    }
+    assembly->is_unverified = !*wanted;
+    return assembly->path ||
+           error_set(
+               &assembly->failure, "%s: %s; a remapping can say where the measured one is", path,
+               has_changed ? "is not the binary that was measured" : "is not on this machine");
+}
+
+static void add_costs(struct assembly *assembly, struct profile *profile, uint32_t metric)
+{
+    struct database *db = profile_database(profile);
+    free(assembly->costs);
+    assembly->costs = memory_new(assembly->listing.count + 1, sizeof *assembly->costs);
+    for (uint32_t at = 1; at < database_overview(db)->contexts; at++) {
+        if (database_context_kind(db, at) != KIND_INSTRUCTION)
+            continue;
+        const struct scope scope = database_scope(db, database_context(db, at).scope);
+        if (scope.module == assembly->module)
+            assembly->costs[find_instruction(&assembly->listing, scope.address)] +=
+                profile_inclusive(profile, metric, at);
+    }
+}
+
+bool assembly_update(struct assembly *assembly, struct profile *profile, uint32_t scope,
+                     uint32_t metric, const struct lens *lens)
+{
+    const struct scope anchor = scope ? find_anchor(profile, scope, metric) : (struct scope){ 0 };
+    if (!anchor.module || !anchor.address)
+        return error_set(&assembly->failure, "the database has no address of an instruction here");
+    if (anchor.module != assembly->module ||
+        find_instruction(&assembly->listing, anchor.address) == assembly->listing.count) {
+        assembly_free(assembly);
+        if (!find_binary(assembly, profile_database(profile), anchor.module, lens) ||
+            !listing_create(&assembly->listing, assembly->path, anchor.address, &assembly->failure))
+            return false;
+        assembly->module = anchor.module;
+    }
+    assembly->hottest = find_instruction(&assembly->listing, anchor.address);
+    add_costs(assembly, profile, metric);
+    return true;
+}
+
+void assembly_free(struct assembly *assembly)
+{
+    listing_free(&assembly->listing);
+    free(assembly->costs);
+    free(assembly->path);
+    *assembly = (struct assembly){ 0 };
+}

@@ -1,0 +1,155 @@
+/* The columns of views of code. */
+#include <math.h>
+
+#include "common/memory.h"
+#include "db/query/rows.h"
+#include "db/query/spread.h"
+
+struct code_column {
+    enum role {
+        DEPTH,
+        KIND,
+        NAME,
+        FILE_NAME,
+        LINE,
+        MODULE,
+        VALUE,
+        CALL_FILE,
+        CALL_LINE,
+        LOOP_DEPTH,
+        GROUP,
+        STATISTIC,
+        MIN_AT,
+        MAX_AT,
+        DEVIATION,
+        NONZERO,
+    } role;
+    struct sort value;
+};
+
+static void add(struct view *view, const char *name, const char *suffix, struct code_column column)
+{
+    view->code_columns = memory_resize(view->code_columns, view->column_count + 1, sizeof column);
+    view->code_columns[view->column_count] = column;
+    view_add_column(view, name, suffix);
+}
+
+static void add_both_costs(struct view *view, const char *name, struct sort value)
+{
+    add(view, name, " (I)", (struct code_column){ VALUE, value });
+    value.cost = EXCLUSIVE;
+    add(view, name, " (E)", (struct code_column){ VALUE, value });
+}
+
+void code_add_columns(struct view *view)
+{
+    static const char *const first[] = { "depth", "kind", "name", "file", "line", "module" };
+    static const struct {
+        const char *name;
+        enum role role;
+        enum sort_key key;
+    } statistics[] = { { "min", STATISTIC, SORT_MIN },   { "min_at", MIN_AT, 0 },
+                       { "mean", STATISTIC, SORT_MEAN }, { "max", STATISTIC, SORT_MAX },
+                       { "max_at", MAX_AT, 0 },          { "stddev", DEVIATION, 0 },
+                       { "nonzero", NONZERO, 0 },        { "imbalance", STATISTIC, SORT_IMBALANCE },
+                       { "lost", STATISTIC, SORT_LOST } };
+    for (size_t i = 0; i < LENGTH(first); i++)
+        add(view, first[i], "", (struct code_column){ .role = DEPTH + i });
+    for (uint32_t i = 0; i < view->metric_count; i++)
+        add_both_costs(view, profile_overview(view->profile)->metrics[i].name,
+                       (struct sort){ .metric = i });
+    for (uint32_t i = 0; i < view->derived_count; i++)
+        add_both_costs(view, view->derived[i].name,
+                       (struct sort){ .key = SORT_DERIVED, .index = i });
+    if (view->type->shape == SHAPE_TREE) {
+        add(view, "call_file", "", (struct code_column){ .role = CALL_FILE });
+        add(view, "call_line", "", (struct code_column){ .role = CALL_LINE });
+    }
+    if (view->type == &loops_view)
+        add(view, "loop_depth", "", (struct code_column){ .role = LOOP_DEPTH });
+    if (view->type->groups[0])
+        add(view, "role", "", (struct code_column){ .role = GROUP });
+    for (size_t i = 0; view->options.with_stats && i < LENGTH(statistics); i++)
+        add(view, statistics[i].name, "",
+            (struct code_column){ statistics[i].role, { .key = statistics[i].key } });
+}
+
+struct cell member_cell(struct view *view, uint32_t member)
+{
+    view->text.size = 0;
+    spread_member_name(view->profile, member, &view->text);
+    return (struct cell){ .type = view->text.size ? CELL_TEXT : CELL_EMPTY,
+                          .text = buffer_text(&view->text) };
+}
+
+struct cell view_value(struct view *view, const struct row *row, struct sort column)
+{
+    if (column.key == SORT_COST)
+        return amount_cell(view, column.metric,
+                           row->values[value_index(column.metric, column.cost)]);
+    if (column.key == SORT_DERIVED) {
+        const double value =
+            derived_value(&view->derived[column.index], profile_overview(view->profile)->metrics,
+                          row->values, view->root->values, column.cost);
+        return (struct cell){ .type = isnan(value) ? CELL_EMPTY : CELL_REAL, .real = value };
+    }
+    const struct spread *spread = spread_of(view, row);
+    const double lost = fmax(0, (double)spread->max - spread->mean);
+    if (column.key == SORT_IMBALANCE)
+        return (struct cell){ .type = spread->max ? CELL_SHARE : CELL_EMPTY,
+                              .real = spread->max ? lost / (double)spread->max : 0 };
+    if (column.key == SORT_MIN || column.key == SORT_MAX)
+        return amount_cell(view, view->sort.metric,
+                           column.key == SORT_MIN ? spread->min : spread->max);
+    return mean_cell(view, view->sort.metric, column.key == SORT_MEAN ? spread->mean : lost);
+}
+
+static struct cell line_cell(uint32_t line)
+{
+    return line ? number_cell(line) : (struct cell){ .type = CELL_EMPTY };
+}
+
+static struct cell label_cell(struct view *view, const struct row *row, enum role role)
+{
+    const struct label label = view_label(view, row);
+    switch (role) {
+    case NAME:
+        return text_cell(label.name);
+    case FILE_NAME:
+        return text_cell(label.file);
+    case MODULE:
+        return text_cell(label.module);
+    case CALL_FILE:
+        return text_cell(label.call_file);
+    default:
+        return line_cell(role == LINE        ? label.line
+                         : role == CALL_LINE ? label.call_line
+                                             : label.loop_depth);
+    }
+}
+
+struct cell code_cell(struct view *view, const struct row *row, size_t number)
+{
+    const struct code_column *column = &view->code_columns[number];
+    switch (column->role) {
+    case DEPTH:
+        return number_cell(row->level - (view->type->shape == SHAPE_LIST && row->level));
+    case KIND:
+        return text_cell(kind_name(row->kind));
+    case GROUP:
+        return text_cell(view->type->groups[row->group]);
+    case VALUE:
+    case STATISTIC:
+        return view_value(view, row, column->value);
+    case MIN_AT:
+        return member_cell(view, spread_of(view, row)->min_at);
+    case MAX_AT:
+        return member_cell(view, spread_of(view, row)->max_at);
+    case DEVIATION:
+        return mean_cell(view, view->sort.metric, spread_of(view, row)->deviation);
+    case NONZERO:
+        return number_cell(spread_of(view, row)->nonzero);
+    default:
+        return label_cell(view, row, column->role);
+    }
+}

@@ -1,0 +1,172 @@
+/*
+ * Clusters: ranks or threads that spend their time alike. Two are alike if moving a tenth of the
+ * larger one's cost between functions would make them equal. Each member, in order, joins the
+ * nearest cluster whose mean is like it, or else starts one.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "common/progress.h"
+#include "db/query/rows.h"
+#include "db/query/spread.h"
+
+#define ALIKE 0.1
+
+enum {
+    FUNCTIONS = 64,
+    FEATURES = FUNCTIONS + 1,
+    MOST_CLUSTERS = 32
+}; /* all others are one feature */
+
+struct cluster {
+    double sums[FEATURES];
+    uint32_t size;
+};
+
+struct clustering {
+    uint32_t count;
+    double (*features)[FEATURES]; /* by member */
+    uint32_t *cluster_of;
+    uint32_t functions[FEATURES];
+    struct cluster all, clusters[MOST_CLUSTERS];
+    uint32_t cluster_count;
+};
+
+static void find_features(struct view *view, struct clustering *c)
+{
+    struct view *functions = view_create(&functions_view, view->profile);
+    view_sort(functions, (struct sort){ .metric = view->sort.metric, .cost = EXCLUSIVE });
+    size_t count;
+    struct row *const *rows = view_children(functions, functions->root, &count);
+    for (size_t i = 0; i < count && progress_show("comparing", i, count); i++) {
+        uint64_t *values = spread_values(functions, rows[i]);
+        for (uint32_t member = 0; member < c->count; member++)
+            c->features[member][i < FUNCTIONS ? i : FUNCTIONS] += (double)values[member];
+        if (i < FUNCTIONS)
+            c->functions[i] = rows[i]->scope;
+        free(values);
+    }
+    view_destroy(functions);
+}
+
+static double distance(const double *features, const struct cluster *cluster)
+{
+    double more = 0, less = 0, own = 0, mean = 0;
+    for (int i = 0; i < FEATURES; i++) {
+        const double other = cluster->sums[i] / cluster->size;
+        *(features[i] > other ? &more : &less) += fabs(features[i] - other);
+        own += features[i];
+        mean += other;
+    }
+    return own + mean > 0 ? fmax(more, less) / fmax(own, mean) : 0;
+}
+
+static void join(struct cluster *cluster, const double *features)
+{
+    for (int i = 0; i < FEATURES; i++)
+        cluster->sums[i] += features[i];
+    cluster->size++;
+}
+
+static void assign(struct clustering *c, uint32_t member)
+{
+    uint32_t best = c->cluster_count;
+    double nearest = best < MOST_CLUSTERS ? ALIKE : INFINITY;
+    for (uint32_t i = 0; i < c->cluster_count; i++) {
+        const double away = distance(c->features[member], &c->clusters[i]);
+        best = away < nearest ? i : best;
+        nearest = fmin(away, nearest);
+    }
+    c->cluster_count += best == c->cluster_count;
+    c->cluster_of[member] = best;
+    join(&c->clusters[best], c->features[member]);
+    join(&c->all, c->features[member]);
+}
+
+/* Runs are shortened only where the numbers follow one another, so that the list can select them.
+ */
+static bool follows(struct view *view, uint32_t member)
+{
+    const struct population *all = profile_population(view->profile);
+    const struct thread a = database_thread(view->db, all->threads[member - 1]),
+                        b = database_thread(view->db, all->threads[member]);
+    return all->unit == UNIT_RANK ? b.rank == a.rank + 1
+                                  : b.rank == a.rank && b.pid == a.pid && b.number == a.number + 1;
+}
+
+static const char *list_members(struct view *view, const struct clustering *c, uint32_t cluster)
+{
+    struct buffer *text = &view->text;
+    text->size = 0;
+    for (uint32_t member = 0; member < c->count; member++) {
+        const uint32_t first = member;
+        if (c->cluster_of[member] != cluster)
+            continue;
+        while (member + 1 < c->count && c->cluster_of[member + 1] == cluster &&
+               follows(view, member + 1))
+            member++;
+        buffer_printf(text, "%s", text->size ? "," : "");
+        spread_member_name(view->profile, first, text);
+        buffer_printf(text, "%s", member > first ? "-" : "");
+        if (member > first)
+            spread_member_name(view->profile, member, text);
+    }
+    return view_keep(view, buffer_text(text));
+}
+
+static void add_row(struct view *view, const struct clustering *c, uint32_t number)
+{
+    const struct cluster *cluster = &c->clusters[number];
+    const uint32_t metric = view->sort.metric, others = c->all.size - cluster->size;
+    double total = 0, excess = -INFINITY, elsewhere = 0;
+    int telling = 0;
+    for (int i = 0; i < FEATURES; i++) {
+        const double mean = cluster->sums[i] / cluster->size;
+        const double other = others ? (c->all.sums[i] - cluster->sums[i]) / others : 0;
+        total += mean;
+        if (c->functions[i] && mean - other > excess) {
+            excess = mean - other;
+            elsewhere = other;
+            telling = i;
+        }
+    }
+    struct row *row = table_add(view);
+    struct cell *cells = row->detail;
+    row->scope = c->functions[telling];
+    cells[0] = number_cell(number + 1);
+    cells[1] = number_cell(cluster->size);
+    cells[CLUSTER_MEMBERS] = text_cell(list_members(view, c, number));
+    cells[3] = mean_cell(view, metric, total);
+    if (excess <= 0)
+        return;
+    cells[4] = text_cell(database_string(view->db, database_scope(view->db, row->scope).name));
+    cells[5] = mean_cell(view, metric, cluster->sums[telling] / cluster->size);
+    if (others)
+        cells[6] = mean_cell(view, metric, elsewhere);
+}
+
+static void load(struct view *view, struct row *root)
+{
+    (void)root;
+    struct clustering *c = memory_new(1, sizeof *c);
+    c->count = profile_population(view->profile)->count;
+    c->features = memory_new(c->count, sizeof *c->features);
+    c->cluster_of = memory_new(c->count, sizeof *c->cluster_of);
+    find_features(view, c);
+    for (uint32_t member = 0; member < c->count; member++)
+        assign(c, member);
+    for (uint32_t i = 0; i < c->cluster_count; i++)
+        add_row(view, c, i);
+    free(c->features);
+    free(c->cluster_of);
+    free(c);
+}
+
+const struct view_type clusters_view = {
+    .name = "clusters",
+    .summary = "groups of ranks or threads that behave alike",
+    .shape = SHAPE_TABLE,
+    .columns = "cluster size members mean more_in there elsewhere",
+    .load = load,
+};

@@ -1,0 +1,264 @@
+#include "db/query/lens.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "common/text.h"
+
+static const struct {
+    const char *name;
+    bool repeats;
+    const char *choices[4]; /* the first is the default */
+} kinds[SETTING_KINDS] = {
+    [SET_RANK] = { "rank", true },
+    [SET_THREAD] = { "thread", true },
+    [SET_TIME] = { "time" },
+    [SET_FILTER] = { "filter", true },
+    [SET_FORMULA] = { "formula", true },
+    [SET_BY] = { "by", false, { "any", "rank", "thread" } },
+    [SET_HOT_PERCENT] = { "hot-percent" },
+    [SET_REMAP] = { "remap", true },
+    [SET_HIDE] = { "hide", true },
+    [SET_NUMBERS] = { "numbers", false, { "both", "percent", "values" } },
+    [SET_BARS] = { "bars", false, { "wide", "on", "off" } },
+    [SET_STATS] = { "stats", false, { "off", "on" } },
+    [SET_BELOW] = { "below", false, { "source", "nothing", "assembly", "plot" } },
+    [SET_MOUSE] = { "mouse", false, { "on", "off" } },
+};
+
+const char *setting_name(enum setting_kind kind)
+{
+    return kinds[kind].name;
+}
+
+static bool take_selection(struct selection *selection, enum setting_kind kind, const char *value,
+                           struct error *err)
+{
+    if (kind == SET_BY)
+        selection->unit = *value == 'r' ? UNIT_RANK : *value == 't' ? UNIT_THREAD : UNIT_ANY;
+    if (kind == SET_RANK || kind == SET_THREAD)
+        return number_set_parse(kind == SET_RANK ? &selection->ranks : &selection->threads, value,
+                                err);
+    return kind != SET_TIME || selection_parse_time(selection, value, err);
+}
+
+static bool check_choice(enum setting_kind kind, const char *value, struct error *err)
+{
+    error_format(err, "it is one of");
+    for (size_t i = 0; i < LENGTH(kinds->choices) && kinds[kind].choices[i]; i++) {
+        if (strcmp(kinds[kind].choices[i], value) == 0)
+            return true;
+        error_append(err, " %s,", kinds[kind].choices[i]);
+    }
+    error_append(err, " not '%s'", value);
+    return false;
+}
+
+static bool check(enum setting_kind kind, const char *value, struct error *err)
+{
+    if (kinds[kind].choices[0])
+        return check_choice(kind, value, err);
+    if (kind == SET_FILTER)
+        return filter_parse(&(struct filter){ 0 }, value, err);
+    if (kind == SET_REMAP)
+        return (*value != '=' && strchr(value, '=')) ||
+               error_set(err, "it is OLD=NEW, as in /build=/home/me/src");
+    char *end;
+    const double percent = strtod(value, &end);
+    if (kind == SET_HOT_PERCENT)
+        return (*value && !*end && percent >= 0 && percent <= 100) ||
+               error_set(err, "it is a number from 0 to 100, not '%s'", value);
+    struct selection selection = { 0 };
+    const bool ok = take_selection(&selection, kind, value, err);
+    selection_free(&selection);
+    return ok;
+}
+
+bool lens_add(struct lens *lens, enum setting_kind kind, const char *value, struct error *err)
+{
+    if (!check(kind, value, err))
+        return false;
+    const struct setting setting = { .kind = kind, .value = memory_string(value) };
+    for (size_t i = lens->count; i-- > 0;)
+        if (lens->settings[i].kind == kind &&
+            (!kinds[kind].repeats || strcmp(lens->settings[i].value, setting.value) == 0))
+            lens_remove(lens, i);
+    lens->settings = memory_resize(lens->settings, lens->count + 1, sizeof setting);
+    lens->settings[lens->count++] = setting;
+    return true;
+}
+
+void lens_remove(struct lens *lens, size_t index)
+{
+    free(lens->settings[index].value);
+    memmove(lens->settings + index, lens->settings + index + 1,
+            (--lens->count - index) * sizeof *lens->settings);
+}
+
+void lens_remove_all(struct lens *lens, enum setting_kind kind)
+{
+    for (size_t i = lens->count; i-- > 0;)
+        if (lens->settings[i].kind == kind)
+            lens_remove(lens, i);
+}
+
+struct lens lens_copy(const struct lens *lens)
+{
+    const struct lens copy = { memory_new(lens->count, sizeof *lens->settings), lens->count };
+    for (size_t i = 0; i < lens->count; i++) {
+        copy.settings[i] = lens->settings[i];
+        copy.settings[i].value = memory_string(lens->settings[i].value);
+    }
+    return copy;
+}
+
+void lens_free(struct lens *lens)
+{
+    for (size_t i = 0; i < lens->count; i++)
+        free(lens->settings[i].value);
+    free(lens->settings);
+    *lens = (struct lens){ 0 };
+}
+
+size_t lens_find(const struct lens *lens, enum setting_kind kind, const char *value)
+{
+    for (size_t i = 0; i < lens->count; i++)
+        if (lens->settings[i].kind == kind && !lens->settings[i].is_off &&
+            (!value || strcmp(lens->settings[i].value, value) == 0))
+            return i;
+    return lens->count;
+}
+
+const char *lens_value(const struct lens *lens, enum setting_kind kind)
+{
+    const size_t found = lens_find(lens, kind, NULL);
+    if (found < lens->count)
+        return lens->settings[found].value;
+    return kind == SET_HOT_PERCENT ? "50" : kinds[kind].choices[0] ? kinds[kind].choices[0] : "";
+}
+
+const char *lens_next_value(const struct lens *lens, enum setting_kind kind)
+{
+    const char *const *choices = kinds[kind].choices;
+    for (size_t i = 1; i < LENGTH(kinds->choices) && choices[i]; i++)
+        if (strcmp(choices[i - 1], lens_value(lens, kind)) == 0)
+            return choices[i];
+    return choices[0];
+}
+
+static size_t next_in_force(const struct lens *lens, size_t i, enum setting_kind first,
+                            enum setting_kind last)
+{
+    while (i < lens->count && (lens->settings[i].is_off || lens->settings[i].kind < first ||
+                               lens->settings[i].kind > last))
+        i++;
+    return i;
+}
+
+bool lens_agrees(const struct lens *a, const struct lens *b, enum setting_kind first,
+                 enum setting_kind last)
+{
+    for (size_t i = 0, k = 0;; i++, k++) {
+        i = next_in_force(a, i, first, last);
+        k = next_in_force(b, k, first, last);
+        if (i == a->count || k == b->count)
+            return i == a->count && k == b->count;
+        if (a->settings[i].kind != b->settings[k].kind ||
+            strcmp(a->settings[i].value, b->settings[k].value) != 0)
+            return false;
+    }
+}
+
+char *lens_remap(const struct lens *lens, const char *path)
+{
+    for (size_t i = 0; i < lens->count; i++) {
+        const char *value = lens->settings[i].value;
+        size_t length = strcspn(value, "=");
+        const char *now = value + length + 1;
+        if (lens->settings[i].kind != SET_REMAP || lens->settings[i].is_off)
+            continue;
+        length -= value[length - 1] == '/';
+        if (strncmp(path, value, length) == 0 && (path[length] == '/' || !path[length]))
+            return memory_printf("%s%s", now, path + length);
+    }
+    return memory_string(path);
+}
+
+void lens_describe(const struct lens *lens, struct buffer *out)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < lens->count; i++) {
+        const struct setting *setting = &lens->settings[i];
+        if (setting->is_off || setting->kind > SET_FILTER)
+            continue;
+        buffer_printf(out, "%s%s %s%s", separator, setting_name(setting->kind), setting->value,
+                      setting->is_idle ? " (no match)" : "");
+        separator = ", ";
+    }
+}
+
+void lens_options(const struct lens *lens, bool with_selection, struct buffer *out)
+{
+    for (size_t i = 0; i < lens->count; i++) {
+        const struct setting *setting = &lens->settings[i];
+        if (setting->is_off || setting->kind > SET_REMAP ||
+            (setting->kind == SET_FORMULA && setting->is_idle) ||
+            (setting->kind <= SET_TIME && !with_selection))
+            continue;
+        buffer_printf(out, " --%s=", setting_name(setting->kind));
+        text_shell(out, setting->value);
+    }
+}
+
+struct profile *lens_filter(struct lens *lens, struct profile *original)
+{
+    struct filter *filters = memory_new(lens->count, sizeof *filters);
+    bool *hits = memory_new(lens->count, sizeof *hits);
+    size_t count = 0;
+    struct error checked_before;
+    for (size_t i = 0; i < lens->count; i++)
+        if (lens->settings[i].kind == SET_FILTER && !lens->settings[i].is_off)
+            filter_parse(&filters[count++], lens->settings[i].value, &checked_before);
+    struct profile *profile = profile_copy(original);
+    profile_filter(profile, filters, count, hits);
+    for (size_t i = 0, used = 0; i < lens->count; i++)
+        if (lens->settings[i].kind == SET_FILTER && !lens->settings[i].is_off)
+            lens->settings[i].is_idle = !hits[used++];
+    free(filters);
+    free(hits);
+    return profile;
+}
+
+static bool add_formulas(struct lens *lens, struct profile *profile, struct lens_fault *fault,
+                         struct error *err)
+{
+    for (size_t i = 0; i < lens->count; i++) {
+        struct setting *setting = &lens->settings[i];
+        if (setting->kind != SET_FORMULA || setting->is_off)
+            continue;
+        setting->is_idle = !profile_add_formula(profile, setting->value, &fault->position, err);
+        if (setting->is_idle && !setting->is_optional) {
+            fault->formula = setting->value;
+            return false;
+        }
+    }
+    return true;
+}
+
+struct profile *lens_select(struct lens *lens, struct profile *filtered, struct lens_fault *fault,
+                            struct error *err)
+{
+    struct selection selection = { 0 };
+    *fault = (struct lens_fault){ 0 };
+    for (size_t i = 0; i < lens->count; i++)
+        if (!lens->settings[i].is_off)
+            take_selection(&selection, lens->settings[i].kind, lens->settings[i].value, err);
+    struct profile *profile = profile_copy(filtered);
+    const bool ok =
+        profile_select(profile, &selection, err) && add_formulas(lens, profile, fault, err);
+    selection_free(&selection);
+    if (!ok)
+        profile_close(profile);
+    return ok ? profile : NULL;
+}

@@ -1,0 +1,14 @@
+/* The file in which a user keeps filters, formulas and the viewer's layout. */
+#ifndef DB_QUERY_LENS_FILE_H
+#define DB_QUERY_LENS_FILE_H
+
+#include "db/query/lens.h"
+
+/* The usual file; NULL without a home. The caller frees it. */
+char *lens_file_default(void);
+/* Adds to the lens. A formula from the file is optional. */
+bool lens_file_read(struct lens *lens, const char *path, struct error *err);
+/* All but the selection. Creates the file's folder. */
+bool lens_file_write(const struct lens *lens, const char *path, struct error *err);
+
+#endif

@@ -1,0 +1,142 @@
+/* Narrows a profile to some threads and some time. */
+#include <string.h>
+
+#include "common/cli.h"
+#include "common/memory.h"
+#include "common/progress.h"
+#include "db/query/profile_private.h"
+#include "db/query/stretches.h"
+
+/* A record's weight is spread evenly over its stretch, so that adjoining ranges add up exactly. */
+static uint64_t part_before(const struct trace_record *record, uint64_t start, uint64_t time)
+{
+    const uint64_t length = record->time - start;
+    if (time <= start || time >= record->time || !length)
+        return time <= start ? 0 : record->weight;
+    return (uint64_t)((__uint128_t)record->weight * (time - start) / length);
+}
+
+static void visit_costs(struct profile *profile, uint32_t thread, value_visitor *visit, void *state)
+{
+    struct database *db = profile->db;
+    const struct range trace = database_trace(db, thread);
+    uint64_t row = database_trace_search(db, trace, profile->from);
+    uint64_t start = 0,
+             end = row > trace.start ? database_trace_record(db, row - 1).time : UINT64_MAX;
+    for (; row < trace.end; row++) {
+        const struct trace_record record = database_trace_record(db, row);
+        if (record.time != end) /* records of one instant share the stretch before it */
+            start = end < record.time ? end : record.time;
+        end = record.time;
+        if (start >= profile->to)
+            break;
+        if (record.context != TRACE_IDLE && record.metric < profile->overview.metric_count)
+            visit(state, thread,
+                  (struct value){ record.context, record.metric,
+                                  part_before(&record, start, profile->to) -
+                                      part_before(&record, start, profile->from) });
+    }
+}
+
+void profile_visit_values(struct profile *profile, uint32_t thread, value_visitor *visit,
+                          void *state)
+{
+    if (!profile->has_time) {
+        const struct range rows = database_thread_values(profile->db, thread);
+        for (uint64_t row = rows.start; row < rows.end; row++) {
+            const struct value value = database_thread_value(profile->db, row);
+            if (value.metric < profile->overview.metric_count)
+                visit(state, thread, value);
+        }
+    } else if (profile->overview.trace_kind == TRACE_OF_COSTS) {
+        visit_costs(profile, thread, visit, state);
+    } else {
+        for (struct stretches s = stretches_of(profile, thread, profile->from, profile->to);
+             stretches_next(&s);)
+            if (s.context != TRACE_IDLE)
+                visit(state, thread, (struct value){ s.context, 0, s.to - s.from });
+    }
+}
+
+static void add_value(void *opaque, uint32_t thread, struct value value)
+{
+    struct profile *profile = opaque;
+    profile_sums(profile, value.metric)[value.context + 1] += value.amount;
+    profile->thread_totals[thread * profile->overview.metric_count + value.metric] += value.amount;
+}
+
+/* A trace of states knows nothing of the metrics, so time itself takes their place. */
+static void measure_by_trace(struct profile *profile)
+{
+    struct overview *overview = &profile->overview;
+    overview->metrics = arena_new(&profile->arena, sizeof *overview->metrics);
+    *overview->metrics = (struct metric){ "trace time", "s", "time between trace records", 9, 0 };
+    overview->metric_count = 1;
+    overview->hidden_metrics = 0;
+    const char **notes = arena_new(&profile->arena, (overview->note_count + 1) * sizeof *notes);
+    memcpy(notes, overview->notes, overview->note_count * sizeof *notes);
+    notes[overview->note_count++] =
+        "this trace holds no values, so the metrics are unavailable for "
+        "a time range; 'trace time' is the time from each record to the next";
+    overview->notes = notes;
+}
+
+static bool check_time(struct profile *profile, const struct selection *selection,
+                       struct error *err)
+{
+    const struct overview *overview = &profile->overview;
+    for (uint32_t thread = 0; thread < overview->threads; thread++) {
+        const struct range trace = database_trace(profile->db, thread);
+        const struct range values = database_thread_values(profile->db, thread);
+        if (profile->selected[thread] && trace.start == trace.end && values.start < values.end &&
+            (overview->trace_kind == TRACE_OF_COSTS || !overview->trace_records))
+            return error_set(err,
+                             "%s no trace, so a time range cannot be selected; measure with -t",
+                             overview->trace_records ? "some threads have" : "the run has");
+    }
+    return selection->from <= overview->duration ||
+           error_set(err, "the time range starts after the run, which lasted %.3f s",
+                     (double)overview->duration / 1e9);
+}
+
+bool profile_select(struct profile *profile, const struct selection *selection, struct error *err)
+{
+    const struct overview *overview = &profile->overview;
+    profile->unit = selection->unit;
+    if (!selection->has_time && !selection->ranks.count && !selection->threads.count)
+        return true;
+    profile->selected = memory_new(overview->threads, sizeof *profile->selected);
+    bool any = false;
+    for (uint32_t i = 0; i < overview->threads; i++) {
+        const struct thread thread = database_thread(profile->db, i);
+        profile->selected[i] = number_set_has(&selection->ranks, thread.rank) &&
+                               number_set_has(&selection->threads, thread.number);
+        any = any || profile->selected[i];
+    }
+    if (!any)
+        return error_set(err, "no thread has that rank and number; '%s report threads' lists them",
+                         cli_db);
+    if (selection->has_time && !check_time(profile, selection, err))
+        return false;
+    if (selection->has_time) {
+        profile->has_time = true;
+        profile->from = selection->from;
+        profile->to = selection->to;
+        if (overview->trace_kind == TRACE_OF_STATES)
+            measure_by_trace(profile);
+    }
+    profile->sums = memory_new(overview->metric_count * (overview->contexts + 1), sizeof(uint64_t));
+    profile->thread_totals =
+        memory_new(overview->metric_count * overview->threads, sizeof(uint64_t));
+    for (uint32_t thread = 0;
+         thread < overview->threads && progress_show("selecting", thread, overview->threads);
+         thread++)
+        if (profile->selected[thread])
+            profile_visit_values(profile, thread, add_value, profile);
+    for (uint32_t metric = 0; metric < overview->metric_count; metric++) {
+        uint64_t *sums = profile_sums(profile, metric);
+        for (size_t context = 0; context < overview->contexts; context++)
+            sums[context + 1] += sums[context];
+    }
+    return true;
+}

@@ -1,0 +1,244 @@
+/* Carries out a request. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/cli.h"
+#include "common/memory.h"
+#include "common/pattern.h"
+#include "db/query/spread.h"
+#include "db/query/subject.h"
+#include "db/report/report.h"
+#include "db/report/request.h"
+
+/* A whole name wins over the start of one, as "GKER" for "GKER (sec)" or "cycles" for "cycles:u".
+ */
+static bool find_metric(const struct overview *overview, const char *name, uint32_t *metric)
+{
+    const size_t length = strlen(name);
+    for (int whole = 1; whole >= 0; whole--) {
+        for (*metric = 0; *metric < overview->metric_count + overview->hidden_metrics; ++*metric) {
+            const char *other = overview->metrics[*metric].name;
+            if (strncasecmp(name, other, length) == 0 &&
+                (whole ? !other[length]
+                       : strncmp(other + length, " (", 2) == 0 || other[length] == ':'))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool request_find_metric(struct profile *profile, const char *name, uint32_t *metric,
+                         struct error *err)
+{
+    const struct overview *overview = profile_overview(profile);
+    *metric = 0;
+    if (!name)
+        return true;
+    if (find_metric(overview, name, metric))
+        return *metric < overview->metric_count ||
+               error_set(err, "'%s' is zero everywhere; --all-metrics shows it",
+                         overview->metrics[*metric].name);
+    error_format(err, "there is no metric '%s'; what is selected has", name);
+    for (size_t i = 0; i < overview->metric_count; i++)
+        error_append(err, "%s '%s'", i ? "," : "", overview->metrics[i].name);
+    return false;
+}
+
+static bool find_column(const struct view *view, const char *name, struct sort *sort,
+                        struct error *err)
+{
+    error_format(err, "there is no column '%s' to sort by; there are", name);
+    sort->key = SORT_COLUMN;
+    for (sort->index = 0; sort->index < view->column_count; sort->index++) {
+        if (strcasecmp(name, view->columns[sort->index]) == 0)
+            return true;
+        error_append(err, "%s %s", sort->index ? "," : "", view->columns[sort->index]);
+    }
+    return false;
+}
+
+static bool find_key(const struct view *view, const char *name, struct sort *sort,
+                     struct error *err)
+{
+    static const char *const keys[] = { [SORT_MIN] = "min", "mean", "max",
+                                        "imbalance",        "lost", "name" };
+    if (strcmp(name, "inclusive") == 0 || strcmp(name, "exclusive") == 0) {
+        sort->key = SORT_COST;
+        sort->cost = *name == 'i' ? INCLUSIVE : EXCLUSIVE;
+        return true;
+    }
+    error_format(err, "there is no '%s' to sort by; there are inclusive, exclusive", name);
+    sort->key = SORT_DERIVED;
+    for (sort->index = 0; sort->index < view->derived_count; sort->index++) {
+        if (strcasecmp(name, view->derived[sort->index].name) == 0 ||
+            strcasecmp(name, view->derived[sort->index].short_name) == 0)
+            return true;
+        error_append(err, ", %s", view->derived[sort->index].name);
+    }
+    for (sort->key = SORT_MIN; sort->key <= SORT_NAME; sort->key++) {
+        if (strcmp(name, keys[sort->key]) == 0)
+            return true;
+        error_append(err, ", %s", keys[sort->key]);
+    }
+    return false;
+}
+
+static bool sort_view(const struct request *request, struct view *view, uint32_t metric,
+                      struct error *err)
+{
+    const char *name = request->values[ASK_SORT], *cost = request->values[ASK_COST];
+    struct sort sort = view->sort;
+    sort.metric = metric;
+    sort.ascending = request->values[ASK_REVERSE];
+    if (cost)
+        sort.cost = *cost == 'i' ? INCLUSIVE : EXCLUSIVE;
+    if (name &&
+        !(view->type->shape == SHAPE_TABLE ? find_column : find_key)(view, name, &sort, err))
+        return false;
+    view_sort(view, sort);
+    return true;
+}
+
+static struct row *follow_positions(struct view *view, const char *path)
+{
+    struct row *row = view->root;
+    for (char *end; row && *path; path = end + (*end == '.')) {
+        size_t count;
+        struct row *const *children = view_children(view, row, &count);
+        const unsigned long position = strtoul(path, &end, 10);
+        row = position && position <= count ? children[position - 1] : NULL;
+    }
+    return row;
+}
+
+/* The costliest whose whole name matches, or else the costliest that a search finds. */
+static struct row *find_row(struct view *view, const char *name)
+{
+    struct pattern pattern;
+    pattern_init(&pattern, name);
+    struct row *best[2] = { NULL, NULL };
+    const size_t cost = value_index(view->sort.metric, INCLUSIVE);
+    struct walk walk = walk_start(view, view->root);
+    for (struct row *row; (row = walk_next(&walk));) {
+        const char *other = view_label(view, row).name;
+        const bool is_whole = glob_matches(name, other);
+        if ((is_whole || pattern_matches(&pattern, other)) &&
+            (!best[is_whole] || row->values[cost] > best[is_whole]->values[cost]))
+            best[is_whole] = row;
+        if (!view->type->shows_callers || !row->parent)
+            walk_descend(&walk, row);
+    }
+    walk_end(&walk);
+    pattern_free(&pattern);
+    return best[1] ? best[1] : best[0];
+}
+
+static bool zoom_view(const struct request *request, struct view *view, struct error *err)
+{
+    const char *name = request->values[ASK_ZOOM], *levels = request->values[ASK_FLATTEN];
+    struct row *top = !name                                ? view->root
+                      : !name[strspn(name, "0123456789.")] ? follow_positions(view, name)
+                                                           : find_row(view, name);
+    if (!top)
+        return error_set(err, "--zoom: %s has no row '%s'", view->type->name, name);
+    return view_zoom(view, top, levels ? (unsigned)strtoul(levels, NULL, 10) : 0) ||
+           error_set(err, "--flatten: there are fewer than %s levels to take away", levels);
+}
+
+static bool find_table(struct profile *profile, const char *name, uint32_t *table,
+                       struct error *err)
+{
+    if (!view_table_name(profile, 0))
+        return error_set(err, "the database has no tables of events");
+    error_format(err, "name a table with --table; there are");
+    const char *each;
+    for (*table = 0; (each = view_table_name(profile, *table)); ++*table) {
+        if (name ? strcmp(name, each) == 0 : !view_table_name(profile, 1))
+            return true;
+        error_append(err, "%s %s", *table ? "," : "", each);
+    }
+    return false;
+}
+
+/* A function by name, `#` and any scope, or `@` and a context. */
+static bool find_mark(struct profile *profile, const char *name, struct subject *mark,
+                      struct error *err)
+{
+    uint64_t number;
+    if (*name == '@' && cli_number(name + 1, 1, profile_overview(profile)->contexts - 1, &number)) {
+        *mark = subject_of_context(profile, (uint32_t)number);
+        mark->is_only_there = true;
+    } else if (*name == '#' && cli_number(name + 1, 1, UINT32_MAX, &number)) {
+        mark->scope = subject_is_scope(profile, (uint32_t)number) ? (uint32_t)number : 0;
+    } else {
+        mark->scope = subject_function_named(profile, name, 0);
+    }
+    return mark->scope || error_set(err, "--mark: no function with any cost matches '%s'", name);
+}
+
+static bool find_options(const struct request *request, struct profile *profile, uint32_t metric,
+                         struct view_options *options, struct error *err)
+{
+    const char *const *values = request->values, *sort = values[ASK_SORT] ? values[ASK_SORT] : "";
+    options->with_stats = values[ASK_STATS] || strcmp(sort, "imbalance") == 0 ||
+                          strcmp(sort, "lost") == 0 || strcmp(sort, "min") == 0 ||
+                          strcmp(sort, "mean") == 0 || strcmp(sort, "max") == 0;
+    options->lanes = (struct lane_choice){ values[ASK_ALL_THREADS], values[ASK_ROWS] };
+    options->depth_plus_one =
+        values[ASK_DEPTH] ? (uint32_t)strtoul(values[ASK_DEPTH], NULL, 10) + 1 : 0;
+    if (values[ASK_ROW_RANGE])
+        number_set_parse(&options->lane_numbers, values[ASK_ROW_RANGE], err);
+    if (values[ASK_MARK] && !find_mark(profile, values[ASK_MARK], &options->mark, err))
+        return false;
+    if (values[ASK_FUNCTION] &&
+        !(options->function = subject_function_named(profile, values[ASK_FUNCTION], metric)))
+        return error_set(err, "--function: no function with any cost matches '%s'",
+                         values[ASK_FUNCTION]);
+    return request->type != view_type_named("table") ||
+           find_table(profile, values[ASK_TABLE], &options->table, err);
+}
+
+static bool print(const struct request *request, struct view *view, const struct lens *lens,
+                  unsigned width, struct buffer *out, struct error *err)
+{
+    const char *format = request->values[ASK_FORMAT], *least = request->values[ASK_MIN_PERCENT];
+    struct buffer words = { 0 };
+    size_t count;
+    view_children(view, view->top, &count);
+    if (*view->failure.text)
+        return error_set(err, "%s", view->failure.text);
+    lens_describe(lens, &words);
+    if (format && strcmp(format, "text") != 0)
+        (*format == 'c' ? report_csv : report_json)(out, view);
+    else
+        report_text(
+            out, view,
+            &(struct text_layout){ width, least ? strtod(least, NULL) : 1, buffer_text(&words) });
+    buffer_free(&words);
+    return true;
+}
+
+bool request_run(const struct request *request, struct profile *profile, const struct lens *lens,
+                 unsigned width, struct buffer *out, struct error *err)
+{
+    const char *plot = request->values[ASK_PLOT];
+    struct view_options options = { .lens = lens };
+    struct view *view = NULL, *table = NULL;
+    uint32_t metric;
+    bool ok = request_find_metric(profile, request->values[ASK_METRIC], &metric, err) &&
+              find_options(request, profile, metric, &options, err);
+    if (ok) {
+        view = view_create_with(request->type, profile, &options);
+        ok = sort_view(request, view, metric, err) && zoom_view(request, view, err);
+    }
+    if (ok && plot)
+        table = spread_table(view, view->top,
+                             *plot == 'o'   ? PLOT_IN_ORDER
+                             : *plot == 's' ? PLOT_SORTED
+                                            : PLOT_HISTOGRAM);
+    ok = ok && print(request, table ? table : view, lens, width, out, err);
+    view_destroy(table);
+    view_destroy(view);
+    free(options.lane_numbers.ranges);
+    return ok;
+}

@@ -1,0 +1,32 @@
+#include "viewer/pane.h"
+
+#include "db/report/report.h"
+#include "viewer/page.h"
+
+size_t pane_draw_kinds(struct area area, const char *const *names, size_t count, size_t current,
+                       int x)
+{
+    struct pen pen = pen_at(area, 0, STYLE_PLAIN);
+    size_t found = count, first = current;
+    for (int used = (int)text_width(names[current]) + 2;
+         first && (used += (int)text_width(names[first - 1]) + 2) <= area.width;)
+        first--;
+    for (size_t i = first; i < count; i++) {
+        const int start = pen.x;
+        pen_printf(&pen, i == current ? STYLE_STRONG : STYLE_DIM, i == current ? "[%s]" : " %s ",
+                   names[i]);
+        found = x >= start && x < pen.x ? i : found;
+    }
+    return found;
+}
+
+void pane_draw_excuse(struct area area, const char *headline, const char *advice)
+{
+    struct buffer text = { 0 };
+    area_take_top(&area, 1);
+    struct pen pen = pen_at(area_take_top(&area, 1), 0, STYLE_PLAIN);
+    pen_printf(&pen, STYLE_STRONG, " %s", headline);
+    report_paragraph(&text, "", advice, area.width > 2 ? (unsigned)area.width - 2 : 1);
+    page_draw(&(struct page){ 0 }, area, buffer_text(&text));
+    buffer_free(&text);
+}

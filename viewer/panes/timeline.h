@@ -1,0 +1,47 @@
+/* The timeline pane: threads against time, above a legend and the call stack at the cursor. */
+#ifndef VIEWER_PANES_TIMELINE_H
+#define VIEWER_PANES_TIMELINE_H
+
+#include "db/query/format.h"
+#include "viewer/pane.h"
+#include "viewer/panes/legend.h"
+#include "viewer/panes/viewport.h"
+
+/* A picture that is painted again only when what it shows has changed. Start zeroed. */
+struct canvas {
+    struct picture picture;
+    struct window window;
+};
+
+/* It shows the whole run, whatever is selected, so that a selection is seen in its surroundings. */
+struct timeline_pane {
+    struct workspace *workspace;
+    struct timeline *timeline;
+    bool all_threads;
+    char *lane_filter;
+    struct subject marked_code;
+    int label_width;
+    struct viewport port;
+    struct viewport_cursor bookmark;
+
+    bool is_marking, marks_rows;
+    struct window anchor; /* the cell where the marking began */
+
+    enum { SECOND_IF_ROOM, SECOND_DEPTHS, SECOND_SUMMARY, SECOND_NONE } second_kind;
+    bool shows_second;
+    struct canvas lanes, second;
+    struct legend legend;
+    struct area picture_area, stack_area;
+    int spacing;        /* rows of the screen for each of the picture */
+    size_t stack_first; /* the depth on the stack's first row */
+};
+
+/* From the anchor to the cursor, or else all that is shown. */
+struct window timeline_pane_marked(const struct timeline_pane *pane);
+uint32_t timeline_pane_function(const struct timeline_pane *pane);
+void timeline_pane_paint(struct timeline_pane *pane);
+void timeline_pane_draw(struct timeline_pane *pane, struct area area);
+/* Seconds, with as many decimals as it takes to tell times `step` apart. */
+const char *timeline_pane_time(char text[FORMAT_SIZE], uint64_t time, uint64_t step);
+
+#endif
