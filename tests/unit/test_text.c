@@ -88,8 +88,12 @@ static void long_names_keep_their_telling_part(void **state)
     expect_name(name, 40, "std::map<..>::find<T>(char const*, int)");
     expect_name(name, 30, "std::map<..>::find<T>(..)");
     expect_name(name, 15, "..::find<T>(..)");
-    expect_name("(anonymous namespace)::operator<<(std::vector<long long>)", 50,
-                "(anonymous namespace)::operator<<(std::vector<..>)");
+    static const char shift[] = "(anonymous namespace)::operator<<(std::vector<long long>)";
+    expect_name(shift, 50, "operator<<(std::vector<long long>)");
+    expect_name(shift, 30, "operator<<(std::vector<..>)");
+    expect_name("f(std::vector<int, std::allocator<int> > const&)", 40,
+                "f(std::vector<int> const&)");
+    expect_name("ns::Pair::compute(int, int) [liblammps.so.0]", 30, "ns::Pair::compute(int, int)");
     expect_name("<too brief to sample>", 12, "<too brief..");
 }
 

@@ -1,116 +1,13 @@
 /* Every view against a brute-force count over the samples. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/intern.h"
 #include "common/memory.h"
-#include "tests/unit/random_run.h"
-
-/* The expected rows, by their path of names. */
-struct model {
-    struct string_table paths;
-    struct expected {
-        uint64_t inclusive, exclusive;
-        const struct sample *counted; /* a sample adds to an inclusive cost once */
-    } * rows;
-    size_t capacity;
-};
-
-static void count(struct model *model, struct buffer *path, const struct sample *sample,
-                  bool is_own)
-{
-    const uint32_t number = string_table_add(&model->paths, buffer_text(path));
-    model->rows = memory_grow(model->rows, &model->capacity, number + 1, sizeof *model->rows);
-    struct expected *row = &model->rows[number];
-    row->inclusive += row->counted == sample ? 0 : sample->weight;
-    row->exclusive += is_own ? sample->weight : 0;
-    row->counted = sample;
-}
-
-/* Whether the sample belongs to the exclusive cost of its step i. */
-static bool is_own(const struct sample *sample, size_t i)
-{
-    for (size_t later = i + 1; later < sample->count; later++)
-        if (kind_is_frame(sample->steps[later].kind) ||
-            (sample->steps[i].kind == KIND_LOOP && sample->steps[later].kind == KIND_LOOP))
-            return false;
-    return true;
-}
-
-static void put_step(struct buffer *path, const struct step *step)
-{
-    if (kind_is_frame(step->kind))
-        buffer_printf(path, "/f%u@%u", step->function, step->line);
-    else
-        buffer_printf(path, "/%ss%u:%u", step->kind == KIND_LOOP ? "loop at " : "",
-                      step->function % 3, step->line);
-}
-
-static void top_down(struct model *model, struct buffer *path, const struct sample *sample)
-{
-    for (size_t i = 0; i < sample->count; i++) {
-        put_step(path, &sample->steps[i]);
-        buffer_printf(path, "%s", sample->steps[i].kind == KIND_INLINE ? "i" : "");
-        count(model, path, sample, is_own(sample, i));
-    }
-}
-
-static void bottom_up(struct model *model, struct buffer *path, const struct sample *sample)
-{
-    for (size_t i = 0; i < sample->count; i++) {
-        path->size = 0;
-        uint32_t call_line = 0;
-        for (size_t j = i + 1; kind_is_frame(sample->steps[i].kind) && j-- > 0;) {
-            if (!kind_is_frame(sample->steps[j].kind))
-                continue;
-            buffer_printf(path, "/f%u@%u", sample->steps[j].function, call_line);
-            call_line = sample->steps[j].line;
-            count(model, path, sample, is_own(sample, i));
-        }
-    }
-}
-
-static void flat(struct model *model, struct buffer *path, const struct sample *sample)
-{
-    for (size_t i = 0; i < sample->count; i++) {
-        const struct step *step = &sample->steps[i];
-        if (i) {
-            put_step(path, step);
-            count(model, path, sample, is_own(sample, i));
-        }
-        if (!kind_is_frame(step->kind))
-            continue;
-        path->size = 0;
-        buffer_printf(path, "/m%u", step->function % 2);
-        count(model, path, sample, is_own(sample, i));
-        buffer_printf(path, "/s%u", step->function % 3);
-        count(model, path, sample, is_own(sample, i));
-        buffer_printf(path, "/f%u@0", step->function);
-        count(model, path, sample, is_own(sample, i));
-    }
-}
-
-static void list(struct model *model, struct buffer *path, const struct sample *sample,
-                 uint32_t kind)
-{
-    for (size_t i = 0; i < sample->count; i++) {
-        const struct step *step = &sample->steps[i];
-        path->size = 0;
-        if (kind_is_frame(step->kind) && kind == KIND_MODULE) {
-            buffer_printf(path, "/m%u", step->function % 2);
-        } else if (kind_is_frame(step->kind) && kind == KIND_FUNCTION) {
-            buffer_printf(path, "/f%u@0", step->function);
-        } else if (step->kind == kind) {
-            put_step(path, step);
-            buffer_printf(path, " in f%u", step->function);
-        } else if (kind == KIND_LINE && i + 1 == sample->count) {
-            buffer_printf(path, "/<no line> in f%u", step->function);
-        }
-        if (path->size)
-            count(model, path, sample, is_own(sample, i));
-    }
-}
+#include "db/query/spread.h"
+#include "db/query/subject.h"
+#include "tests/unit/view_model.h"
 
 static char *path_of(struct view *view, const struct row *row)
 {
@@ -121,18 +18,43 @@ static char *path_of(struct view *view, const struct row *row)
         if (kind_is_frame(row->kind))
             snprintf(call, sizeof call, "@%u%s", label.call_line,
                      row->kind == KIND_INLINE && view->type == view_types[0] ? "i" : "");
-        char *longer = memory_printf("/%s%s%s", label.name, call, path);
+        char *longer = memory_printf("/%s%s%.*s%s", label.name, call, (int)row->group, "''", path);
         free(path);
         path = longer;
     }
     return path;
 }
 
-static void compare(struct view *view, struct model *model, uint64_t total)
+/* The selected ranks are always the last ones. */
+static bool is_right(struct view *view, const struct row *row, const uint64_t *by_rank)
+{
+    const uint32_t count = profile_population(view->profile)->count;
+    const uint64_t *expected = by_rank + RUN_RANKS - count;
+    uint64_t sum = 0, min = UINT64_MAX, max = 0;
+    double squares = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sum += expected[i];
+        squares += (double)(expected[i] * expected[i]);
+        min = expected[i] < min ? expected[i] : min;
+        max = expected[i] > max ? expected[i] : max;
+    }
+    const double mean = (double)sum / count;
+    const struct spread *spread = spread_of(view, row);
+    uint64_t *values = spread_values(view, row);
+    const bool is_same = memcmp(values, expected, count * sizeof *values) == 0;
+    free(values);
+    return is_same && row->values[view->sort.cost] == sum && spread->min == min &&
+           spread->max == max && expected[spread->min_at] == min &&
+           expected[spread->max_at] == max && spread->mean == mean &&
+           fabs(spread->deviation - sqrt(squares / count - mean * mean)) < 1e-3;
+}
+
+static void compare(struct view *view, struct model *model, enum cost cost)
 {
     const uint32_t expected_rows = model->paths.count;
     uint32_t rows = 0;
-    assert_int_equal(view->root->values[INCLUSIVE], total);
+    view_sort(view, (struct sort){ .cost = cost });
+    assert_int_equal(view->root->values[INCLUSIVE], model->total);
     struct walk walk = walk_start(view, view->root);
     for (struct row *row; (row = walk_next(&walk));) {
         walk_descend(&walk, row);
@@ -141,8 +63,7 @@ static void compare(struct view *view, struct model *model, uint64_t total)
         char *path = path_of(view, row);
         const uint32_t number = string_table_add(&model->paths, path);
         if (!model->rows || number >= expected_rows ||
-            row->values[INCLUSIVE] != model->rows[number].inclusive ||
-            row->values[EXCLUSIVE] != model->rows[number].exclusive)
+            !is_right(view, row, model->rows[number].costs[cost]))
             fail_msg("%s: %s is wrong", view->type->name, path);
         free(path);
         rows++;
@@ -151,54 +72,26 @@ static void compare(struct view *view, struct model *model, uint64_t total)
     assert_int_equal(rows, expected_rows);
 }
 
-static uint64_t weight_before(const struct sample *sample, uint64_t time)
+static void check_views(struct random_run *run, struct profile *original,
+                        const struct selection *selection, const struct filter *filters,
+                        size_t filter_count)
 {
-    uint64_t elapsed = 0;
-    for (uint64_t t = sample->from; t < sample->time && t < time; t++)
-        elapsed++;
-    return sample->weight * elapsed / (sample->time - sample->from);
-}
-
-static void check_views(struct random_run *run, const struct selection *selection)
-{
-    static const struct {
-        const char *name;
-        void (*count)(struct model *, struct buffer *, const struct sample *);
-        uint32_t listed;
-    } views[] = { { "top-down", top_down, 0 },
-                  { "bottom-up", bottom_up, 0 },
-                  { "flat", flat, 0 },
-                  { "functions", NULL, KIND_FUNCTION },
-                  { "loops", NULL, KIND_LOOP },
-                  { "lines", NULL, KIND_LINE },
-                  { "modules", NULL, KIND_MODULE } };
-    static struct sample parts[RUN_SAMPLES];
+    static const char *const names[] = { "top-down",  "bottom-up", "flat",  "butterfly",
+                                         "functions", "loops",     "lines", "modules" };
     struct error err;
-    struct profile *profile = scratch_open(&run->scratch);
+    bool hits[3];
+    struct profile *profile = profile_copy(original);
+    if (filter_count)
+        profile_filter(profile, filters, filter_count, hits);
     assert_true(profile_select(profile, selection, &err));
-    for (size_t v = 0; v < LENGTH(views); v++) {
-        struct model model = { 0 };
-        uint64_t total = 0;
-        for (const struct sample *s = run->samples; s < run->samples + RUN_SAMPLES; s++) {
-            struct sample *part = &parts[s - run->samples];
-            *part = *s;
-            if (selection->has_time)
-                part->weight = weight_before(s, selection->to) - weight_before(s, selection->from);
-            if (!number_set_has(&selection->ranks, s->rank) || !part->weight)
-                continue;
-            struct buffer path = { 0 };
-            if (views[v].count)
-                views[v].count(&model, &path, part);
-            else
-                list(&model, &path, part, views[v].listed);
-            buffer_free(&path);
-            total += part->weight;
-        }
-        struct view *view = view_create(view_type_named(views[v].name), profile);
-        compare(view, &model, total);
+    const struct view_options options = { .function = subject_function_named(original, "f1", 0) };
+    for (size_t v = 0; v < LENGTH(names); v++) {
+        struct model model = model_create(names[v], run, selection, filters, filter_count);
+        struct view *view = view_create_with(view_type_named(names[v]), profile, &options);
+        compare(view, &model, INCLUSIVE);
+        compare(view, &model, EXCLUSIVE);
         view_destroy(view);
-        string_table_free(&model.paths);
-        free(model.rows);
+        model_free(&model);
     }
     profile_close(profile);
 }
@@ -206,15 +99,30 @@ static void check_views(struct random_run *run, const struct selection *selectio
 static void random_recursive_runs_match_the_model(void **state)
 {
     (void)state;
+    static const char *const globs[] = { "f0",  "f1",           "f2",    "f[34]", "f?",
+                                         "*:1", "loop at s1:?", "loop*", "s0:2",  "none" };
     static struct random_run run;
     const struct number_set last_two = { &(struct number_range){ 1, 2 }, 1 };
     for (uint64_t seed = 1; seed <= 25; seed++) {
+        const struct selection selections[] = {
+            { .unit = UNIT_ANY },
+            { .ranks = last_two },
+            { .has_time = true, .to = UINT64_MAX },
+            { last_two, { 0 }, true, seed * 7, 200 + seed * 11, UNIT_ANY },
+        };
         random_run_create(&run, seed);
-        check_views(&run, &(struct selection){ 0 });
-        check_views(&run, &(struct selection){ .ranks = last_two });
-        check_views(&run, &(struct selection){ .has_time = true, .to = UINT64_MAX });
-        check_views(&run, &(struct selection){
-                              last_two, { 0 }, true, seed * 7, 200 + seed * 11, UNIT_ANY });
+        struct profile *profile = scratch_open(&run.scratch);
+        uint64_t choice = seed;
+        for (size_t s = 0; s < LENGTH(selections); s++) {
+            struct filter filters[3];
+            for (size_t i = 0; i < LENGTH(filters); i++) {
+                filters[i].kind = FILTER_SELF + random_below(&choice, 3);
+                filters[i].glob = globs[random_below(&choice, LENGTH(globs))];
+            }
+            check_views(&run, profile, &selections[s], NULL, 0);
+            check_views(&run, profile, &selections[s], filters, 1 + random_below(&choice, 3));
+        }
+        profile_close(profile);
         scratch_destroy(&run.scratch);
     }
 }
@@ -247,8 +155,18 @@ static void recursion_counts_once(void **state)
     merge_end_thread(s.merge);
     struct profile *profile = scratch_open(&s);
 
-    struct view *view = view_create(view_type_named("bottom-up"), profile);
-    struct row *g = expect(view, view->root, "g", 9, 5);
+    struct view *view = view_create(view_type_named("top-down"), profile);
+    struct row *g = expect(view, view->root, "m", 10, 0);
+    expect(view, g, "g", 3, 3);
+    g = expect(view, expect(view, g, "f", 7, 1), "g", 6, 1);
+    expect(view, expect(view, g, "g", 5, 1), "h", 4, 4);
+    view_destroy(view);
+
+    view = view_create(view_type_named("bottom-up"), profile);
+    g = expect(view, expect(view, expect(view, view->root, "h", 4, 4), "g", 4, 4), "g", 4, 4);
+    expect(view, expect(view, g, "f", 4, 4), "m", 4, 4);
+    expect(view, expect(view, view->root, "f", 7, 1), "m", 7, 1);
+    g = expect(view, view->root, "g", 9, 5);
     expect(view, expect(view, expect(view, g, "g", 5, 1), "f", 5, 1), "m", 5, 1);
     expect(view, g, "m", 3, 3);
     expect(view, expect(view, g, "f", 6, 1), "m", 6, 1);
@@ -257,7 +175,10 @@ static void recursion_counts_once(void **state)
 
     view = view_create(view_type_named("flat"), profile);
     struct row *module = child_named(view, view->root, "<no module>");
-    expect(view, expect(view, expect(view, module, "1.c", 10, 1), "f", 7, 1), "g", 6, 1);
+    struct row *first = expect(view, module, "1.c", 10, 1);
+    expect(view, expect(view, first, "f", 7, 1), "g", 6, 1);
+    expect(view, expect(view, first, "m", 10, 0), "g", 3, 3);
+    expect(view, expect(view, first, "m", 10, 0), "f", 7, 1);
     g = expect(view, expect(view, module, "2.c", 9, 9), "g", 9, 5);
     expect(view, g, "g", 5, 1);
     expect(view, g, "h", 4, 4);
