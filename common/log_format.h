@@ -19,6 +19,8 @@ enum {
     LOG_PAGE = 4096, /* the header and every extent are whole pages of this size */
     LOG_MAX_EVENTS = 16,
     LOG_MAX_METRICS = 256,
+    LOG_MAX_TABLES = 64,
+    LOG_MAX_FIELDS = 16,
     LOG_EXTENT_MAGIC = 0x74786574,
     LOG_NO_RANK = -1,
 };
@@ -50,7 +52,14 @@ struct log_header {
     char command[2048];
 };
 
-enum log_extent_kind { LOG_DEFINITIONS = 1, LOG_TRACE, LOG_TOTALS, LOG_POINTS, LOG_STATE };
+enum log_extent_kind {
+    LOG_DEFINITIONS = 1,
+    LOG_TRACE,
+    LOG_TOTALS,
+    LOG_POINTS,
+    LOG_STATE,
+    LOG_ROWS
+};
 
 /* An extent belongs to one stream, and a stream to one thread at a time. */
 struct log_extent {
@@ -70,6 +79,16 @@ enum log_definition {
     LOG_NODE,       /* parent, module, offset. A stream's nodes count from 1; 0 is the root */
     LOG_THREAD,     /* number, kernel id, time */
     LOG_NOTE,       /* text */
+    LOG_TABLE,      /* number, fields, (type, decimals)...; name, description, (name, unit)... */
+};
+
+/* A row is framed as a definition is, with its table for the type: thread, numbers; texts. */
+enum log_field {
+    LOG_FIELD_AMOUNT,
+    LOG_FIELD_TEXT,
+    LOG_FIELD_NODE,
+    LOG_FIELD_TIME,
+    LOG_FIELD_TYPES
 };
 
 /* A metric's flags. */

@@ -17,7 +17,6 @@
 enum {
     SUGGESTIONS = 3,
     LEAST_TIME_THRESHOLD = 50000, /* nanoseconds or cycles: any less and the program only crawls */
-    LEAST_HARDWARE_THRESHOLD = 1000, /* returning from a sample must not cause the next */
     TYPICAL_CYCLES_PER_S = 2000000000,
 };
 
@@ -171,9 +170,7 @@ static bool check_threshold(const struct event *event, const struct trial *trial
                              strstr(event->argument, "TOT_INS");
     const bool is_hardware =
         trial->encoding.term_count && trial->encoding.terms[0].type != PERF_TYPE_SOFTWARE;
-    const int least = counts_time   ? LEAST_TIME_THRESHOLD
-                      : is_hardware ? LEAST_HARDWARE_THRESHOLD
-                                    : 1;
+    const int least = counts_time ? LEAST_TIME_THRESHOLD : is_hardware ? LEAST_HARDWARE_PERIOD : 1;
     if (is_read(event) || event->in_hertz || !event->rate || event->rate >= (uint64_t)least)
         return true;
     return error_set(

@@ -12,7 +12,6 @@
 enum {
     FIRST_SOFTWARE_PERIOD = 1,
     FIRST_HARDWARE_PERIOD = 20011,
-    LEAST_HARDWARE_PERIOD = 1000,
     WINDOW_SAMPLES = 8, /* between adjustments of the period */
     LARGEST_STEP = 16,
     DEEP_STACK_GAP_NS = 50 * 1000,
@@ -116,10 +115,10 @@ static void look_at(struct sample *sample, size_t i, bool signalled)
     sample_charge(sample, events[i].counted.metric, channel->held_back);
     channel->held_back = 0;
     channel->last_sample = sample->cpu_time;
+    const bool is_clock = encoding_is_clock(&events[i].counted.encoding);
     if (!events[i].threshold)
         adapt_period(channel, &events[i], sample->cpu_time);
-    else if (encoding_is_clock(
-                 &events[i].counted.encoding)) /* spare a deep stack the signals too */
+    else if (is_clock) /* spare a deep stack the signals too */
         change_period(channel, least > events[i].threshold ? least : events[i].threshold);
     counter_enable(&channel->counter, true);
 }

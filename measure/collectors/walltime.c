@@ -13,11 +13,13 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/system.h"
+#include "measure/runtime/table.h"
 #include "measure/runtime/thread.h"
 #include "measure/runtime/waits.h"
 
 enum {
     LEAST_WAIT_NS = 20 * 1000,
+    LEAST_LISTED_NS = 10 * 1000 * 1000,
     LEAST_LEFTOVER_NS = 200 * 1000,
     WALK_GAP_NS =
         40 * 1000, /* calls that follow more closely have their stack walked only if they wait */
@@ -34,7 +36,16 @@ struct state {
 
 _Static_assert(sizeof(struct state) <= COLLECTOR_STATE_SIZE, "fits the thread's slot");
 
-static uint32_t metric;
+static const struct table waits = {
+    "waits",
+    "each wait of 10 ms or more that has ended",
+    { { .name = "call", .type = LOG_FIELD_NODE },
+      { .name = "begin_s", .type = LOG_FIELD_TIME },
+      { .name = "end_s", .type = LOG_FIELD_TIME },
+      { "time_s", LOG_FIELD_AMOUNT, "s", 9 } },
+};
+
+static uint32_t metric, table;
 
 static struct state *state_of(struct thread *thread)
 {
@@ -68,6 +79,10 @@ static void charge_wait(struct sample *sample, uint32_t node, uint64_t weight)
         return;
     state_of(sample->thread)->charged += (int64_t)weight;
     sample_charge_wait(sample, node, metric, weight);
+    if (log_header->traced && weight >= LEAST_LISTED_NS && weight <= sample->time)
+        table_add_row(
+            sample->thread, table,
+            (union cell[]){ { node }, { sample->time - weight }, { sample->time }, { weight } });
 }
 
 /* Tells a reader of the log where the thread is, should it never come back. */
@@ -193,6 +208,7 @@ static void configure(const struct event *event, unsigned position)
                                               .decimals = 9,
                                               .flags = LOG_METRIC_HAS_WAITS,
                                               .position = position });
+    table = table_declare(&waits);
     ticker_listen(on_tick, event->rate);
     waits_observe(&observer);
 }

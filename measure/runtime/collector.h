@@ -1,6 +1,7 @@
 /*
  * A collector inside the measured program. To add one, write a file in measure/collectors/, name it
- * in COLLECTORS, and add its rules to measure/events.c. It records through sample.h.
+ * in COLLECTORS, and add its rules to measure/events.c. It records through sample.h and
+ * table.h.
  */
 #ifndef MEASURE_RUNTIME_COLLECTOR_H
 #define MEASURE_RUNTIME_COLLECTOR_H

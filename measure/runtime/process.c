@@ -14,6 +14,7 @@
 #include "measure/runtime/signal_stack.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
+#include "measure/runtime/table.h"
 #include "measure/runtime/thread.h"
 #include "measure/runtime/waits.h"
 #include "measure/runtime/wrap.h"
@@ -123,6 +124,7 @@ static void after_fork_in_child(void)
         const struct thread_guard guard = thread_enter(thread);
         thread_keep_only(thread);
         metrics_define(thread);
+        tables_define(thread);
         collectors_attach(thread);
         if (thread->mask.given_up)
             collectors_silence(thread);
@@ -169,6 +171,7 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
     control_start(folder);
     collectors_configure(events);
     metrics_define(thread);
+    tables_define(thread);
     thread->cpu_time = log_image_cpu_clock();
     collectors_attach(thread);
     mask_attach(&thread->mask, 0, &guard.mask); /* by now every collector has its signal */

@@ -101,16 +101,17 @@ void stream_forget(struct stream *stream)
     stream_count = 0;
 }
 
-bool stream_define(struct stream *stream, enum log_definition type, const uint64_t *numbers,
-                   size_t count, const char *const *strings)
+static bool append(struct stream *stream, enum log_extent_kind kind, uint32_t type,
+                   const uint64_t *numbers, size_t count, const char *const *strings)
 {
+    struct log_extent **extent = kind == LOG_ROWS ? &stream->rows : &stream->definitions;
     uint8_t scratch[VARINT_MAX];
     size_t size = 0;
     for (size_t i = 0; i < count; i++)
         size += (size_t)(varint_put(scratch, numbers[i]) - scratch);
     for (const char *const *text = strings; text && *text; text++)
         size += strlen(*text) + 1;
-    uint8_t *out = room(stream, &stream->definitions, LOG_DEFINITIONS, size + 2 * VARINT_MAX);
+    uint8_t *out = room(stream, extent, kind, size + 2 * VARINT_MAX);
     if (!out)
         return false;
     out = varint_put(varint_put(out, type), size);
@@ -118,8 +119,20 @@ bool stream_define(struct stream *stream, enum log_definition type, const uint64
         out = varint_put(out, numbers[i]);
     for (const char *const *text = strings; text && *text; text++)
         out = mempcpy(out, *text, strlen(*text) + 1);
-    commit(stream->definitions, out);
+    commit(*extent, out);
     return true;
+}
+
+bool stream_define(struct stream *stream, enum log_definition type, const uint64_t *numbers,
+                   size_t count, const char *const *strings)
+{
+    return append(stream, LOG_DEFINITIONS, type, numbers, count, strings);
+}
+
+bool stream_row(struct stream *stream, uint32_t table, const uint64_t *numbers, size_t count,
+                const char *const *strings)
+{
+    return append(stream, LOG_ROWS, table, numbers, count, strings);
 }
 
 static uint8_t *put_switch(const struct stream *stream, uint8_t *out)

@@ -21,7 +21,7 @@ struct stream {
     uint32_t number; /* 0 until first used */
     uint32_t thread;
     uint64_t time; /* of the thread's latest trace record */
-    struct log_extent *definitions, *trace, *totals, *points, *state;
+    struct log_extent *definitions, *trace, *totals, *points, *state, *rows;
 
     struct stream_entry *table; /* finds nodes, and the totals of a node */
     size_t table_capacity, table_count;
@@ -40,6 +40,9 @@ void stream_begin_thread(struct stream *stream, uint32_t thread, uint32_t kernel
 /* Appends a definition: `count` numbers, then the strings of a NULL-terminated list. */
 bool stream_define(struct stream *stream, enum log_definition type, const uint64_t *numbers,
                    size_t count, const char *const *strings);
+/* Likewise, a row of a table. */
+bool stream_row(struct stream *stream, uint32_t table, const uint64_t *numbers, size_t count,
+                const char *const *strings);
 /*
  * The node of a whole stack, or of one more frame; STREAM_NO_NODE if it could not be recorded.
  * `shared` gets the node of the part that the stack has in common with the previous one.

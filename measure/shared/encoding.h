@@ -11,6 +11,7 @@
 #include <stdint.h>
 
 enum { MAX_TERMS = 8, ENCODING_TEXT_SIZE = 32 + MAX_TERMS * 104 };
+enum { LEAST_HARDWARE_PERIOD = 1000 }; /* returning from a sample must not cause the next */
 
 /* An event is the sum of its terms' counts, each times its factor. */
 struct encoding {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "db/sources/events.h"
 
 static void read_line(struct traces *traces, uint64_t at, uint64_t profile_count)
 {
@@ -73,6 +72,20 @@ static uint32_t context_of(struct traces *traces, struct meta *meta, uint32_t id
                      .context;
 }
 
+static uint32_t gpu_table(struct merge *merge)
+{
+    const struct table table = {
+        .name = merge_string(merge, "gpu"),
+        .description = merge_string(merge, "each kernel and copy in a GPU stream's trace"),
+        .field_count = 4,
+        .fields = { { .name = merge_string(merge, "call"), .type = FIELD_CONTEXT },
+                    { .name = merge_string(merge, "begin_s"), .type = FIELD_TIME },
+                    { .name = merge_string(merge, "end_s"), .type = FIELD_TIME },
+                    { merge_string(merge, "time_s"), FIELD_AMOUNT, merge_string(merge, "s"), 9 } },
+    };
+    return merge_table(merge, &table);
+}
+
 bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, uint32_t last_id,
                   bool is_gpu_stream)
 {
@@ -91,9 +104,8 @@ bool traces_merge(struct traces *traces, struct meta *meta, uint64_t profile, ui
         if (file->failed)
             return advise(traces);
         if (is_gpu_stream && before.context != TRACE_IDLE)
-            events_add(merge,
-                       events_table(merge, "gpu", "each kernel and copy in a GPU stream's trace"),
-                       before.context, before.time, time);
+            merge_row(merge, gpu_table(merge),
+                      (uint64_t[]){ before.context, before.time, time, time - before.time });
         before = (struct trace_record){ .time = time, .context = context_of(traces, meta, id) };
         merge_trace(merge, &before);
     }

@@ -4,7 +4,6 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
-#include "db/sources/events.h"
 #include "db/sources/measurement/definitions.h"
 
 /*
@@ -12,7 +11,6 @@
  * the first thread of a process that matters. Its waits go to a metric of their own.
  */
 enum { BACKGROUND_RATIO = 25, MINOR_PROCESS_RATIO = 10 };
-enum { LONG_WAIT_NS = 10 * 1000 * 1000 };
 
 struct feed {
     struct cost_reader *reader;
@@ -125,6 +123,17 @@ static uint32_t metric_of(const struct feed *feed, const struct log_metric *metr
                                           : metric->number;
 }
 
+static uint32_t leaf_of(struct feed *feed, uint64_t node)
+{
+    struct places *places = feed->reader->places;
+    struct resolved *resolved = &feed->resolved[node];
+    if (!resolved->leaf)
+        resolved->leaf = node
+                             ? places_leaf(places, resolved->position)
+                             : places_enter_named(places, resolved->position, BLOCKED_NAME).context;
+    return resolved->leaf;
+}
+
 static void add_cost(struct feed *feed, const struct log_cost *cost)
 {
     struct cost_reader *reader = feed->reader;
@@ -136,24 +145,14 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
             add_trace(feed, cost, (struct trace_record){ .context = TRACE_IDLE });
         return;
     }
-    struct resolved *resolved = &feed->resolved[cost->node];
-    if (!resolved->leaf && !cost->node)
-        resolved->leaf =
-            places_enter_named(reader->places, resolved->position, BLOCKED_NAME).context;
-    if (!resolved->leaf)
-        resolved->leaf = places_leaf(reader->places, resolved->position);
-    const uint32_t metric = metric_of(feed, defined, cost->is_wait);
+    const uint32_t leaf = leaf_of(feed, cost->node),
+                   metric = metric_of(feed, defined, cost->is_wait);
     if (traced && !feed->time) /* the start of its trace is missing */
         add_trace(feed, &(struct log_cost){ 0 }, (struct trace_record){ .context = TRACE_IDLE });
     if (traced)
-        add_trace(feed, cost, (struct trace_record){ 0, resolved->leaf, metric, cost->weight });
+        add_trace(feed, cost, (struct trace_record){ 0, leaf, metric, cost->weight });
     else
-        merge_value(reader->merge, &(struct value){ resolved->leaf, metric, cost->weight });
-    if (traced && cost->is_wait && cost->weight >= LONG_WAIT_NS && cost->weight <= cost->time)
-        events_add(reader->merge,
-                   events_table(reader->merge, "waits", "each wait of 10 ms or more"),
-                   resolved->leaf, time_of_day(feed, cost->time - cost->weight),
-                   time_of_day(feed, cost->time));
+        merge_value(reader->merge, &(struct value){ leaf, metric, cost->weight });
     reader->helper_waits += metric != defined->number ? cost->weight : 0;
     reader->samples += cost->samples;
     reader->partial_stacks += definitions->nodes[cost->node].is_partial ? cost->samples : 0;
@@ -161,6 +160,43 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
         reader->cpu_time += cost->weight;
         reader->cpu_metric = metric;
     }
+}
+
+/* The rows of a stream's tables, thread after thread. */
+struct rows {
+    struct log_reader records;
+    uint64_t table, thread;
+    struct cursor cells;
+    bool has_next;
+};
+
+static void advance_rows(struct rows *rows)
+{
+    rows->has_next = log_next_row(&rows->records, &rows->table, &rows->cells);
+    rows->thread = rows->has_next ? cursor_varint(&rows->cells) : 0;
+}
+
+static bool add_row(struct feed *feed, const struct table *table, struct cursor *in)
+{
+    struct merge *merge = feed->reader->merge;
+    uint64_t cells[MAX_FIELDS];
+    for (size_t i = 0; i < table->field_count; i++) {
+        const enum field_type type = table->fields[i].type;
+        const uint64_t number = type == FIELD_TEXT ? 0 : cursor_varint(in);
+        if ((type == FIELD_CONTEXT && number >= feed->definitions.node_count) ||
+            (type == FIELD_TIME && number >= LATEST_TIME))
+            return false;
+        cells[i] = type == FIELD_CONTEXT ? leaf_of(feed, number)
+                   : type == FIELD_TIME  ? time_of_day(feed, number)
+                                         : number;
+    }
+    for (size_t i = 0; i < table->field_count; i++)
+        if (table->fields[i].type == FIELD_TEXT)
+            cells[i] = merge_string(merge, cursor_string(in));
+    if (in->failed || !table->field_count)
+        return false;
+    merge_row(merge, merge_table(merge, table), cells);
+    return true;
 }
 
 /* The points of a stream, thread after thread. */
@@ -203,7 +239,9 @@ static void add_threads(struct feed *feed, struct log_stream stream)
                              .process_start = time_of_day(feed, 0) };
     struct costs costs = costs_of(feed->log, stream);
     struct points points = { .records = log_read(feed->log, stream) };
+    struct rows rows = { .records = log_read(feed->log, stream) };
     points.has_next = log_next_point(&points.records, &points.next);
+    advance_rows(&rows);
     for (size_t i = 0; i < feed->definitions.thread_count; i++) {
         thread.number = feed->definitions.threads[i];
         merge_begin_thread(merge, &thread);
@@ -211,6 +249,10 @@ static void add_threads(struct feed *feed, struct log_stream stream)
         feed->is_background = only_waits(feed, costs, thread.number);
         for (; costs.has_next && costs.next.thread == thread.number; advance(&costs))
             add_cost(feed, &costs.next);
+        for (; rows.has_next && rows.thread == thread.number; advance_rows(&rows))
+            feed->log->is_damaged |=
+                rows.table >= LOG_MAX_TABLES ||
+                !add_row(feed, &feed->definitions.tables[rows.table], &rows.cells);
         merge_end_thread(merge);
         add_tracks(feed, &points, thread.number);
     }

@@ -1,4 +1,4 @@
-/* Reads the threads of a log, with their costs and tracks, into a merge. */
+/* Reads the threads of a log, with their costs, rows and tracks, into a merge. */
 #ifndef DB_SOURCES_MEASUREMENT_COSTS_H
 #define DB_SOURCES_MEASUREMENT_COSTS_H
 

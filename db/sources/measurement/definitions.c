@@ -29,6 +29,34 @@ static bool read_metric(struct reading *reading, struct cursor *in)
     return true;
 }
 
+static bool read_table(struct reading *reading, struct cursor *in)
+{
+    static const enum field_type types[] = { [LOG_FIELD_AMOUNT] = FIELD_AMOUNT,
+                                             [LOG_FIELD_TEXT] = FIELD_TEXT,
+                                             [LOG_FIELD_NODE] = FIELD_CONTEXT,
+                                             [LOG_FIELD_TIME] = FIELD_TIME };
+    _Static_assert((int)LOG_MAX_FIELDS <= MAX_FIELDS, "a database holds any table of a log");
+    const uint64_t number = cursor_varint(in), count = cursor_varint(in);
+    if (number >= LOG_MAX_TABLES || count > LOG_MAX_FIELDS)
+        return false;
+    struct table table = { .field_count = (uint32_t)count };
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t type = cursor_varint(in), decimals = cursor_varint(in);
+        if (type >= LOG_FIELD_TYPES || decimals > MAX_DECIMALS)
+            return false;
+        table.fields[i] = (struct field){ .type = types[type], .decimals = (uint32_t)decimals };
+    }
+    table.name = merge_string(reading->merge, cursor_string(in));
+    table.description = merge_string(reading->merge, cursor_string(in));
+    for (size_t i = 0; i < count; i++) {
+        table.fields[i].name = merge_string(reading->merge, cursor_string(in));
+        table.fields[i].unit = merge_string(reading->merge, cursor_string(in));
+    }
+    if (!in->failed)
+        reading->definitions->tables[number] = table;
+    return !in->failed;
+}
+
 static bool read_module(struct reading *reading, struct cursor *in)
 {
     const uint64_t number = cursor_varint(in);
@@ -99,6 +127,8 @@ static bool read_definition(struct reading *reading, uint64_t type, struct curso
         return read_node(reading, in);
     case LOG_THREAD:
         return read_thread(reading->definitions, in);
+    case LOG_TABLE:
+        return read_table(reading, in);
     case LOG_NOTE:
         merge_note(reading->merge, "%s", cursor_string(in));
         return true;

@@ -16,14 +16,15 @@ struct node {
     bool is_partial; /* its stack did not reach the start */
 };
 
-/* Start zeroed, and use for the streams of one log in order: the first has the metrics. */
+/* Start zeroed, and use for the streams of one log in order: they keep metrics and tables. */
 struct definitions {
     struct log_metric {
         struct metric metric; /* with a name if it is defined; the strings are in the log */
         uint64_t flags;
         uint32_t number; /* the merge's */
     } metrics[LOG_MAX_METRICS];
-    struct node *nodes; /* 0 is the root */
+    struct table tables[LOG_MAX_TABLES]; /* without fields unless it is defined */
+    struct node *nodes;                  /* 0 is the root */
     size_t node_count, node_capacity;
     uint32_t *threads; /* their numbers, in the order in which they used the stream */
     size_t thread_count, thread_capacity;

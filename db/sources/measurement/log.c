@@ -9,8 +9,6 @@
 #error "logs are read in place, which needs a little-endian machine"
 #endif
 
-/* Times past the year 2262 would overflow; a log that has them is damaged. */
-#define LATEST_TIME (UINT64_C(1) << 62)
 #define LEAST_SILENCE_NS (UINT64_C(50) * 1000 * 1000)
 #define MOST_SAMPLES (UINT64_C(1) << 40)
 
@@ -138,11 +136,12 @@ static bool next_part(struct log_reader *reader, enum log_extent_kind kind)
     return false;
 }
 
-bool log_next_definition(struct log_reader *reader, uint64_t *type, struct cursor *fields)
+static bool next_framed(struct log_reader *reader, enum log_extent_kind kind, uint64_t *type,
+                        struct cursor *fields)
 {
     struct cursor *in = &reader->in;
     while (!in->failed && !cursor_left(in))
-        if (!next_part(reader, LOG_DEFINITIONS))
+        if (!next_part(reader, kind))
             return false;
     *type = cursor_varint(in);
     const uint64_t size = cursor_varint(in);
@@ -151,6 +150,19 @@ bool log_next_definition(struct log_reader *reader, uint64_t *type, struct curso
     if (bytes)
         *fields = cursor_over(bytes, size);
     return bytes != NULL;
+}
+
+bool log_next_definition(struct log_reader *reader, uint64_t *type, struct cursor *fields)
+{
+    return next_framed(reader, LOG_DEFINITIONS, type, fields);
+}
+
+bool log_next_row(struct log_reader *reader, uint64_t *table, struct cursor *fields)
+{
+    while (!next_framed(reader, LOG_ROWS, table, fields))
+        if (!next_part(reader, LOG_ROWS))
+            return false;
+    return true;
 }
 
 static bool read_total(struct cursor *in, struct log_cost *cost)

@@ -9,6 +9,9 @@
 #include "common/file.h"
 #include "common/log_format.h"
 
+/* Times past the year 2262 would overflow; a log that has them is damaged. */
+#define LATEST_TIME (UINT64_C(1) << 62)
+
 struct log {
     const char *path;
     struct mapped_file file;
@@ -55,6 +58,9 @@ static inline struct log_reader log_read(struct log *log, struct log_stream stre
 
 /* Definitions count on their predecessors, so these end at the first damage. */
 bool log_next_definition(struct log_reader *reader, uint64_t *type, struct cursor *fields);
+
+/* A row of a table: its thread, and then its numbers and texts, are in `fields`. */
+bool log_next_row(struct log_reader *reader, uint64_t *table, struct cursor *fields);
 
 /* A trace record, or a running total. */
 struct log_cost {

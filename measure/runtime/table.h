@@ -1,0 +1,31 @@
+/* Typed rows that a collector declares. `db` and the viewer show them without knowing it. */
+#ifndef MEASURE_RUNTIME_TABLE_H
+#define MEASURE_RUNTIME_TABLE_H
+
+#include "common/log_format.h"
+
+struct thread;
+
+struct table {
+    const char *name, *description;
+    struct field {
+        const char *name; /* NULL after the last */
+        enum log_field type;
+        const char *unit; /* of an amount, as a metric's */
+        unsigned decimals;
+    } fields[LOG_MAX_FIELDS];
+};
+
+union cell {
+    uint64_t number; /* an amount, a node of the thread's stream, or a time as log_now gives */
+    const char *text;
+};
+
+/* While the process starts, at most LOG_MAX_TABLES times. The table must stay valid. */
+uint32_t table_declare(const struct table *table);
+/* Writes the declarations into a new log. */
+void tables_define(struct thread *thread);
+/* One cell for each field. Async-signal-safe, for the thread's own use as with sample.h. */
+void table_add_row(struct thread *thread, uint32_t table, const union cell *cells);
+
+#endif

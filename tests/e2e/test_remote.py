@@ -1,0 +1,100 @@
+"""HOST:PATH, through a real sshd that listens on loopback only."""
+
+import os
+import re
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import need, report, run, unavailable, wait_until
+from screen import Screen
+
+NOBODY = 65534
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+@pytest.fixture(scope="module")
+def server():
+    """The home folder of the made-up user `guest` on the host `far`, and the command to get there.
+
+    The server is never root, and knows that user alone.
+    """
+    need("ssh", "ssh-keygen")
+    sshd = shutil.which("sshd", path=f"{os.environ['PATH']}:/usr/sbin")
+    wrapper = next(Path("/usr/lib").glob("*/libnss_wrapper.so"), None)
+    if not sshd or not wrapper:
+        unavailable("sshd or nss_wrapper is not installed")
+    user = {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.getuid() == 0 else {}
+    uid, gid = user.get("user", os.getuid()), user.get("group", os.getgid())
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as free:
+        home = Path(folder)
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+        free.close()
+        for key in ("host", "key"):
+            run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / key)
+        for name, text in {
+            "passwd": f"guest:x:{uid}:{gid}::{home}:{home}/shell\n",
+            "group": f"guest:x:{gid}:\n",
+            "shell": '#!/bin/sh\nprintf "Welcome!\\nNo newline: "\nexec sh "$@"\n',
+            "known": f"[127.0.0.1]:{port} {(home / 'host.pub').read_text()}",
+            "client": f"Host *\nHostName 127.0.0.1\nPort {port}\nUser guest\nBatchMode yes\n"
+                      f"IdentityFile {home}/key\nIdentitiesOnly yes\nIdentityAgent none\n"
+                      f"UserKnownHostsFile {home}/known\nKexAlgorithms curve25519-sha256\n",
+            "server": f"ListenAddress 127.0.0.1:{port}\nHostKey {home}/host\nPidFile none\n"
+                      f"AuthorizedKeysFile {home}/key.pub\nStrictModes no\nUsePAM no\n"
+                      "PasswordAuthentication no\nKbdInteractiveAuthentication no\n",
+        }.items():
+            (home / name).write_text(text)
+        (home / "shell").chmod(0o755)
+        shutil.copy(sshd, home)
+        for path in (home, home / "host"):
+            os.chown(path, uid, gid)
+        process = subprocess.Popen(
+            [home / "sshd", "-D", "-e", "-f", home / "server"], cwd=home, **user,
+            env={"LD_PRELOAD": str(wrapper), "NSS_WRAPPER_PASSWD": f"{home}/passwd",
+                 "NSS_WRAPPER_GROUP": f"{home}/group"})
+        try:
+            assert wait_until(lambda: is_listening(port))
+            yield home, f"ssh -F {home}/client"
+        finally:
+            process.terminate()
+            process.wait()
+
+
+@pytest.fixture
+def home(server, monkeypatch):
+    monkeypatch.setenv("TVIEW_SSH", server[1])
+    yield server[0]
+    assert not list(Path(os.environ["XDG_CACHE_HOME"]).rglob("remote-*"))
+
+
+def test_the_viewer_opens_a_remote_database(home):
+    run("db", "build", "-o", home / "database", "-", input="main;solve 30\nmain;print 10\n")
+    run("chmod", "-R", "a+rX", home / "database")
+    with Screen("tview", f"far:{home}/database") as screen:
+        screen.until(lambda text: re.search(r"75\.0%.* solve", text))
+    assert report("flat", "guest@far:") == report("flat", home / "database")
+
+
+def test_any_input_and_any_name_can_be_remote(home):
+    name = "-it's $(touch hit) `a` é*.folded"
+    (home / name).write_text("main;solve 7\n")
+    (home / name).chmod(0o644)
+    assert report("functions", f"far:~/{name}") == report("functions", home / name)
+    assert not (home / "hit").exists() and not os.listdir()
+
+
+def test_a_failure_names_the_remote_path_and_a_local_file_comes_first(home):
+    assert "far:missing: " in run("db", "info", "far:missing", status=1).stderr
+    assert run("db", "info", "far:group", status=1).stderr.startswith("db: far:group")
+    Path("far:local").write_text("main 3\n")
+    assert report("functions", "far:local")[0]["samples (I)"] == "3"

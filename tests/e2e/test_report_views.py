@@ -1,0 +1,205 @@
+"""The options and views of `db report` beyond the plain trees, on costs that are known."""
+
+import itertools
+import re
+import statistics
+import struct
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from harness import info, paths, profile, program, real_database, report, run
+from hpc_writer import Thread, call, entry, line, loop, write_database
+
+TIME = "CPUTIME (sec)"
+FORCE = [8, 8, 2, 2, 0]  # by rank; each then waits for the slowest
+
+
+def write_job(folder, ranks):
+    """Each rank computes forces, waits, and writes for 1 s in a second thread."""
+    force, poll, output = line(12), line(30), line(40)
+    tree = entry(call("main", line(3, call("force", loop(11, force), line=10)),
+                      line(4, call("MPI_Wait", line(21, call("progress", poll, line=29)), line=20)),
+                      line(5, call("output", output, line=39))))
+    start = 1700000000 * 10**9
+    threads = []
+    for rank in ranks:
+        trace = [(0, force), (FORCE[rank], poll), (8, None)]
+        threads += [Thread({"RANK": rank, "THREAD": 0},
+                           {(force, TIME): FORCE[rank], (poll, TIME): 8 - FORCE[rank]},
+                           [(start + time * 10**9, context) for time, context in trace]),
+                    Thread({"RANK": rank, "THREAD": 1}, {(output, TIME): 1})]
+    write_database(folder, [tree], threads)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def job(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("job")
+    run("db", "build", write_job(folder / "original", range(5)), cwd=folder)
+    return folder / "database"
+
+
+def columns(table, *names):
+    return [tuple(row[name.replace("$", TIME + " ")] for name in names) for row in table]
+
+
+def named(table, name):
+    return next(row for row in table if row["name"] == name)
+
+
+def test_statistics_count_zeros_and_name_the_extremes(job):
+    for view in ("top-down", "bottom-up", "flat", "functions"):
+        row = named(report(view, "--stats", job), "force")
+        assert columns([row], "min", "min_at", "max", "max_at", "nonzero") == [
+            ("0", "4", "8", "0", "4")]
+        assert [float(row[name]) for name in ("mean", "stddev", "lost", "imbalance")] == approx(
+            [4, statistics.pstdev(FORCE), 4, 0.5])
+    row = named(report("functions", "--stats", "--by=thread", job), "force")
+    assert (float(row["mean"]), row["max_at"]) == (2, "0.0")
+
+
+def test_a_subset_gives_what_a_run_of_only_those_ranks_would(job):
+    part = write_job("part", [1, 2, 4])
+    for view in ("top-down", "bottom-up", "flat", "balance"):
+        assert report(view, "--stats", "--rank=1-2,4", job) == report(view, "--stats", part)
+    assert columns(report("functions", "--thread=1", job), "name", "$(E)") == [
+        ("output", "5"), ("main", "0")]
+
+
+def test_plots(job):
+    def plot(kind, *names):
+        return columns(report("functions", "--zoom=MPI_Wait", "--cost=inclusive", f"--plot={kind}",
+                              job), *names)
+
+    assert plot("ordered", "rank", "cost") == [(str(r), str(8 - c)) for r, c in enumerate(FORCE)]
+    assert plot("sorted", "rank") == [("4",), ("2",), ("3",), ("0",), ("1",)]
+    assert [row for row in plot("histogram", "from", "to", "count") if row[2] != "0"] == [
+        ("0", "1", "2"), ("6", "7", "2"), ("7", "8", "1")]
+
+
+def test_balance_blames_the_work_and_not_the_waiting(job):
+    table = report("balance", job)
+    assert [(r["name"], r["role"], float(r["lost"])) for r in (table[0], table[-1])] == [
+        ("force", "work", 4), ("MPI_Wait", "waiting", 4)]
+    assert "progress" not in [row["name"] for row in table]
+
+
+def test_balance_finds_the_pair_forces_in_lammps():
+    database = real_database("lammps-imbalanced")
+    first = report("balance", database)[0]
+    costs = [float(named(report("functions", f"--rank={rank}", database),
+                         first["name"])["REALTIME (sec) (E)"]) for rank in (0, 1)]
+    assert "PairLJCut::compute" in first["name"]
+    assert float(first["lost"]) == approx(max(costs) - statistics.mean(costs))
+
+
+def test_clusters(job):
+    assert columns(report("clusters", job), "members", "more_in") == [
+        ("0-1", "force"), ("2-3", "progress"), ("4", "progress")]
+
+
+def test_butterfly_flame_and_timeline(job):
+    assert columns(report("butterfly", "--function=MPI_Wait", job), "role", "name", "$(I)") == [
+        ("caller", "main", "20"), ("function", "MPI_Wait", "20"), ("callee", "progress", "20")]
+    flame = {path[1:]: (row["inclusive"], row["own"]) for path, row in paths(report("flame", job))}
+    assert flame["MPI_Wait", "progress"] == ("20", "20") and flame["force", ] == ("20", "0")
+    shares = report("timeline", "--depth=1", "--time=1:3", "--rows=1-3", job)
+    assert columns(shares, "name", "time_s") == [("force", "4"), ("MPI_Wait", "2")]
+
+
+@pytest.mark.parametrize("kind, expected", [
+    ("self", {"main": "0", "progress": "20"}),
+    ("descendants", {"main": "0", "MPI_Wait": "20"}),
+    ("subtree", {"main": "20"}),
+])
+def test_filters_move_cost_and_never_lose_it(job, kind, expected):
+    table = report("functions", f"--filter={kind}:MPI_*", job)
+    assert dict(columns(table, "name", "$(E)")) == {
+        "force": "20", "output": "5", **expected}
+
+
+def test_formulas_settings_and_their_faults(job):
+    Path("saved").write_text("formula spare=@1-$1\nfilter subtree:output\noff filter self:force\n")
+    table = report("functions", "--settings=saved", "--sort=spare", "--reverse", job)
+    assert columns(table[:3], "name", "spare (E)") == [
+        ("force", "25"), ("progress", "25"), ("main", "40")]
+    lines = run("db", "report", "flat", "--formula=x=$1/(2+$7)", job, status=2).stderr.splitlines()
+    assert lines[-1].index("^") == lines[-2].index("$7")
+    Path("saved").write_text("\nfilter sideways:f\n")
+    assert "line 2" in run("db", "report", "flat", "--settings=saved", job, status=None).stderr
+
+
+def test_zoom_flatten_and_the_hot_path(job):
+    assert columns(report("top-down", "--zoom=force", job), "depth", "name") == [
+        ("0", "force"), ("1", "loop at a.c:11"), ("2", "a.c:12")]
+    top = [row["name"] for row in report("flat", "--flatten=2", job) if row["depth"] == "1"]
+    assert {"main", "force", "MPI_Wait", "progress", "output"} <= set(top) and "a.c" not in top
+    assert report("hot-path", job)[-1]["name"] == "main"
+    assert len(report("hot-path", "--hot-percent=40", job)) > len(report("hot-path", job))
+
+
+def test_source_machine_code_and_waits_of_a_measured_run():
+    binary = program("phases.c")
+    profile("-t", "-e", "walltime", binary, "first:0.1", "sleep:0.05", "sleep:0.002")
+    first = named(report("functions"), "first")
+    source = [row for row in report("source", "--function=first") if row["cost"] not in ("", "0")]
+    assert ("    spin(seconds);", first["wall time (I)"]) in columns(source, "text", "cost")
+
+    dump = run("objdump", "--disassemble=first", "--no-show-raw-insn", binary).stdout
+    addresses = [int(address, 16) for address in re.findall(r"^ +(\w+):\t", dump, re.M)]
+    code = report("assembly", "--function=first")
+    assert [int(row["address"], 16) for row in code] == addresses
+    tree = dict(paths(report("top-down", "--zoom=first")))
+    own = sum(Decimal(row["wall time (E)"]) for path, row in tree.items()
+              if all(tree[path[:n]]["kind"] != "function" for n in range(1, len(path) + 1))
+              and row["kind"] in ("function", "inline"))
+    assert sum(Decimal(row["cost"] or 0) for row in code) == own > 0
+
+    waits = [row for row in report("table", "--table=waits") if "sleep" in row["call"]]
+    assert 0.045 < float(waits[0]["time_s"]) == approx(
+        float(waits[0]["end_s"]) - float(waits[0]["begin_s"]), abs=2e-6)
+    assert all(float(row["time_s"]) >= 0.01 for row in waits)
+
+
+def varints(*numbers):
+    return bytes(itertools.chain.from_iterable(
+        [n >> shift & 127 | 128 * (n >> shift > 127) for shift in range(0, n.bit_length() or 1, 7)]
+        for n in numbers))
+
+
+def record(type, numbers, *texts):
+    fields = varints(*numbers) + b"".join(text.encode() + b"\0" for text in texts)
+    return varints(type, len(fields)) + fields
+
+
+def extent(kind, *records):
+    body = b"".join(records)
+    return struct.pack("<4s5IQ4064s", b"text", kind, 99, 4096, len(body), 0, 0, body)
+
+
+def test_a_table_that_db_has_never_heard_of():
+    """Appends a stream to a log, as docs/formats.md describes one."""
+    run("measure", "-q", program("phases.c"), "first:0.02")
+    (log,) = Path("measurements").rglob("*.log")
+    declaration = record(6, [5, 4, 1, 0, 0, 2, 2, 0, 3, 0], "files", "each file",
+                         "path", "", "size", "m", "where", "", "at", "")
+    definitions = extent(1, record(4, [7, 1, 0]), record(3, [0, 1, 0]), declaration)
+    rows = [record(5, [7, 150, 1, 2000000], "b, \"ü\""), record(5, [7, 300000, 1, 9000000], "a")]
+    measured = log.read_bytes()
+    log.write_bytes(measured + definitions + extent(6, *rows))
+    assert report("tables", "measurements") == [
+        {"name": "files", "rows": "2", "description": "each file"}]
+    table = report("table", "--sort=size", "measurements")
+    assert columns(table, "thread", "path", "size", "where") == [
+        ("7", "a", "3000", "<code outside any file>"),
+        ("7", 'b, "ü"', "1.5", "<code outside any file>")]
+    assert float(table[0]["at"]) - float(table[1]["at"]) == approx(0.007)
+    assert "damaged" not in str(info("measurements")["notes"])
+
+    for bad in (record(4, [7, 1, 1, 1], "a"), record(5, [7, 1, 2, 1], "a"), record(5, [7, 1])):
+        log.write_bytes(measured + definitions + extent(6, bad, rows[1]))
+        assert columns(report("table", "measurements"), "path") == [("a",)]
+        assert "damaged" in str(info("measurements")["notes"])
