@@ -78,7 +78,10 @@ static int report(const struct request *request, struct profile *profile, const 
 {
     struct buffer out = { 0 };
     struct error err;
-    if (request_run(request, profile, lens, cli_columns(), &out, &err) || profile_damage(profile))
+    const bool ok = request_run(request, profile, lens, cli_columns(), &out, &err);
+    if (ok && *err.text)
+        cli_message("%s: %s", request->type->name, err.text);
+    if (ok || profile_damage(profile))
         return command_finish(profile, &out);
     cli_message("%s", err.text);
     buffer_free(&out);

@@ -57,7 +57,7 @@ void merge_destroy(struct merge *merge)
     arena_free(&merge->texts);
     buffer_free(&merge->pending);
     free(merge->overview.metrics);
-    free(merge->source_paths);
+    free(merge->sources);
     free(merge->threads);
     free(merge->tracks);
     free(merge->amounts);
@@ -118,12 +118,12 @@ uint32_t merge_metric(struct merge *merge, const struct metric *metric)
     return number;
 }
 
-void merge_source_file(struct merge *merge, uint32_t file, const char *path)
+void merge_source_file(struct merge *merge, uint32_t file, const char *path, bool is_newer)
 {
-    merge->source_paths = memory_grow(merge->source_paths, &merge->source_capacity, file + 1,
-                                      sizeof *merge->source_paths);
-    if (!merge->source_paths[file])
-        merge->source_paths[file] = keep(merge, path);
+    merge->sources =
+        memory_grow(merge->sources, &merge->source_capacity, file + 1, sizeof *merge->sources);
+    if (!merge->sources[file].path)
+        merge->sources[file] = (struct source_file){ keep(merge, path), is_newer };
 }
 
 void merge_note(struct merge *merge, const char *format, ...)

@@ -29,8 +29,9 @@ const char *merge_text(const struct merge *merge, uint32_t string);
 /* Equal tables become one. Fields beyond its count must be zero. */
 uint32_t merge_table(struct merge *merge, const struct table *table);
 
-/* A source file to copy into the database from `path`, as the text of string `file`. */
-void merge_source_file(struct merge *merge, uint32_t file, const char *path);
+/* A file to copy into the database as the text of string `file`. It may be newer than its binary.
+ */
+void merge_source_file(struct merge *merge, uint32_t file, const char *path, bool is_newer);
 void merge_note(struct merge *merge, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Widens the run to include a span of time. The command of the earliest span is kept. */
 void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *command);

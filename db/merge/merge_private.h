@@ -27,7 +27,10 @@ struct merge {
     size_t metric_capacity;
     struct arena texts; /* of the overview */
     struct key_table modules, scopes, contexts, tables;
-    const char **source_paths; /* by string */
+    struct source_file {
+        const char *path;
+        bool is_newer;
+    } * sources; /* by string */
     size_t source_capacity;
 
     struct spilled_thread *threads;

@@ -28,16 +28,16 @@ struct output {
     uint64_t bucket_width, bucket_sizes[BUCKETS]; /* values by metric and context */
 };
 
-static void copy_source(struct output *out, uint32_t file, const char *path)
+static void copy_source(struct output *out, uint32_t file, struct source_file source)
 {
     struct mapped_file text;
     struct error missing; /* as the sources of most system libraries are */
-    if (!file_map(&text, path, &missing))
+    if (!file_map(&text, source.path, &missing))
         return;
     if (text.size <= LARGEST_SOURCE)
-        writer_source(out->writer, file, text.bytes, text.size);
+        writer_source(out->writer, file, text.bytes, text.size, source.is_newer);
     else
-        merge_note(out->merge, "%s is larger than 16 MiB and was not copied", path);
+        merge_note(out->merge, "%s is larger than 16 MiB and was not copied", source.path);
     file_unmap(&text);
 }
 
@@ -48,8 +48,8 @@ static void write_code(struct output *out)
     for (uint32_t i = 0; i < merge->strings.count; i++) {
         const uint32_t string = order->strings.provisional[i];
         writer_string(out->writer, merge->strings.texts[string]);
-        if (string < merge->source_capacity && merge->source_paths[string])
-            copy_source(out, i, merge->source_paths[string]);
+        if (string < merge->source_capacity && merge->sources[string].path)
+            copy_source(out, i, merge->sources[string]);
     }
     const struct module *modules = merge->modules.keys;
     for (uint32_t i = 0; i < merge->modules.count; i++)

@@ -79,7 +79,7 @@ static bool find_binary(struct assembly *assembly, struct database *db, uint32_t
         has_changed |= exists && *wanted;
         free(places[i]);
     }
-    assembly->is_unverified = !*wanted;
+    assembly->warning = *wanted ? NULL : "may differ from the binary measured";
     return assembly->path ||
            error_set(
                &assembly->failure, "%s: %s; a remapping can say where the measured one is", path,

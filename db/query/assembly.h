@@ -11,7 +11,7 @@ struct assembly {
     uint64_t *costs; /* by instruction, without those of what it calls */
     size_t hottest;  /* of the scope's own instructions */
     char *path;
-    bool is_unverified; /* the database has no build id to compare the binary's with */
+    const char *warning; /* if the database has no build id to compare the binary's with; or NULL */
     struct error failure;
 
     uint32_t module; /* private */

@@ -104,6 +104,7 @@ static void load_source(struct view *view, struct row *root)
         source_expand_tabs(&view->text, source->lines[i]);
         cells[2] = text_cell(view_keep(view, buffer_text(&view->text)));
     }
+    view->warning = source ? source->warning : NULL;
     source_close(source);
 }
 
@@ -136,6 +137,7 @@ static void load_assembly(struct view *view, struct row *root)
             cells[3] = number_cell(listed->line);
         cells[4] = text_cell(view_keep(view, listed->text));
     }
+    view->warning = assembly.warning;
     assembly_free(&assembly);
 }
 

@@ -63,13 +63,16 @@ static bool find_text(struct source_text *source, struct database *db, uint32_t 
     struct mapped_file here;
     struct error absent;
     const bool is_here = file_map(&here, path, &absent) && here.size <= LARGEST_SOURCE;
-    const bool has_copy = file && database_source(db, file, &source->bytes);
+    bool is_newer = false;
+    const bool has_copy = file && database_source(db, file, &source->bytes, &is_newer);
     if (is_here && !has_copy) {
         buffer_add(&source->bytes, here.bytes, here.size);
-        source->origin = SOURCE_FROM_HERE;
+        source->warning = "may differ from the file measured";
+    } else if (is_newer) {
+        source->warning = "newer than the binary; lines may be off";
     } else if (is_here && (here.size != source->bytes.size ||
                            memcmp(here.bytes, buffer_text(&source->bytes), here.size) != 0)) {
-        source->origin = SOURCE_HAS_CHANGED;
+        source->warning = "as measured; the file has changed since";
     }
     source->path_here = is_here ? memory_string(path) : NULL;
     file_unmap(&here);

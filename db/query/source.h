@@ -7,14 +7,10 @@
 
 struct source_text {
     uint32_t line_count;
-    char **lines;    /* [0] is line 1; without the line ending */
-    uint64_t *costs; /* likewise: the line itself and the calls on it, recursion counted once */
-    char *path_here; /* of a file of that name on this machine, or NULL */
-    enum {
-        SOURCE_AS_MEASURED,
-        SOURCE_HAS_CHANGED, /* the text is the database's, and the file here differs */
-        SOURCE_FROM_HERE,   /* the database has no copy, so there is no telling */
-    } origin;
+    char **lines;        /* [0] is line 1; without the line ending */
+    uint64_t *costs;     /* likewise: the line itself and the calls on it, recursion counted once */
+    char *path_here;     /* of a file of that name on this machine, or NULL */
+    const char *warning; /* if this text or the file here may not be what was measured; or NULL */
     struct buffer bytes;
 };
 

@@ -133,6 +133,7 @@ struct view {
     struct sort sort;     /* change it with view_sort */
     double hot_share;     /* of its parent, that a row on the hot path has */
     struct error failure; /* why it has no rows, once that is known; or "" */
+    const char *warning;  /* likewise, why its rows may mislead; or NULL */
 
     /* Private to db/query. */
     struct database *db;

@@ -55,7 +55,7 @@ void request_free(struct request *request);
 bool request_check(const struct request *request, struct error *err);
 /* Appends the view and the options, each after a space, quoted for a shell. */
 void request_words(const struct request *request, struct buffer *out);
-/* The profile has been through the lens. */
+/* The profile has been through the lens. On success `err` has a warning, or "". */
 bool request_run(const struct request *request, struct profile *profile, const struct lens *lens,
                  unsigned width, struct buffer *out, struct error *err);
 

@@ -237,6 +237,8 @@ bool request_run(const struct request *request, struct profile *profile, const s
                              : *plot == 's' ? PLOT_SORTED
                                             : PLOT_HISTOGRAM);
     ok = ok && print(request, table ? table : view, lens, width, out, err);
+    if (ok)
+        error_format(err, "%s", view->warning ? view->warning : "");
     view_destroy(table);
     view_destroy(view);
     free(options.lane_numbers.ranges);

@@ -187,12 +187,13 @@ bool database_has_sources(const struct database *db)
     return db->sources_file->rows > 0;
 }
 
-bool database_source(struct database *db, uint32_t file, struct buffer *text)
+bool database_source(struct database *db, uint32_t file, struct buffer *text, bool *is_newer)
 {
     const uint64_t count = db->sources_file->rows;
     const uint64_t row = column_search(db->sources_file, 0, count, file);
     if (row == count || column_get(db->sources_file, row) != file)
         return false;
+    *is_newer = column_get(db->sources_is_newer, row);
     get_text(db->sources_end, row, db->source_bytes_byte, text);
     return true;
 }

@@ -47,8 +47,8 @@ const char *database_string(struct database *db, uint32_t string);
 struct module database_module(struct database *db, uint32_t module);
 struct scope database_scope(struct database *db, uint32_t scope);
 bool database_has_sources(const struct database *db);
-/* Appends the saved copy of a source file, if there is one. */
-bool database_source(struct database *db, uint32_t file, struct buffer *text);
+/* Appends the saved copy of a source file, if there is one. It may be newer than its binary. */
+bool database_source(struct database *db, uint32_t file, struct buffer *text, bool *is_newer);
 
 /* Contexts are numbered in pre-order from the root, 0: a subtree is [context, its end). */
 struct context database_context(struct database *db, uint32_t context);

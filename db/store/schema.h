@@ -69,6 +69,7 @@ enum { DATABASE_VERSION = 1 };
     X(fields, unit, CODING_PLAIN)                                                                  \
     X(fields, decimals, CODING_PLAIN)                                                              \
     X(sources, file, CODING_DELTA)                                                                 \
+    X(sources, is_newer, CODING_PLAIN)                                                             \
     X(sources, end, CODING_DELTA)                                                                  \
     X(source_bytes, byte, CODING_PLAIN)
 

@@ -88,9 +88,11 @@ void writer_string(struct writer *writer, const char *text)
                  strlen(text));
 }
 
-void writer_source(struct writer *writer, uint32_t file, const void *text, size_t size)
+void writer_source(struct writer *writer, uint32_t file, const void *text, size_t size,
+                   bool is_newer)
 {
     column_append(writer->sources_file, file);
+    column_append(writer->sources_is_newer, is_newer);
     append_bytes(writer->source_bytes_byte, writer->sources_end, text, size);
 }
 

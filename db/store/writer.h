@@ -19,7 +19,8 @@ void writer_module(struct writer *writer, const struct module *module);
 void writer_scope(struct writer *writer, const struct scope *scope);
 /* In pre-order. `size` counts the context and all below it. */
 void writer_context(struct writer *writer, const struct context *context, uint32_t size);
-void writer_source(struct writer *writer, uint32_t file, const void *text, size_t size);
+void writer_source(struct writer *writer, uint32_t file, const void *text, size_t size,
+                   bool is_newer);
 
 /* A thread's trace comes before the thread. Its values are sorted by metric, then context. */
 void writer_trace(struct writer *writer, const struct trace_record *record);

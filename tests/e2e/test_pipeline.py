@@ -191,6 +191,7 @@ def test_a_source_file_that_was_edited_since_the_run_is_noted():
     Path("phases.c").write_text("\n\n" + Path("phases.c").read_text())
     run(*compile_it)
     assert "phases.c is newer" in run("db", "build").stderr
+    assert "newer than the binary" in run("db", "report", "source", "--function=first").stderr
 
 
 def test_any_copy_of_a_binary_will_do():

@@ -72,13 +72,9 @@ void code_free(struct code *code)
 
 static const char *warning_of(const struct code *code)
 {
-    if (!code->list.count)
-        return "";
-    if (code->is_assembly)
-        return code->assembly.is_unverified ? " may differ from the binary measured " : "";
-    return code->text->origin == SOURCE_HAS_CHANGED ? " as measured; the file has changed since "
-           : code->text->origin == SOURCE_FROM_HERE ? " may differ from the file measured "
-                                                    : "";
+    return !code->list.count   ? NULL
+           : code->is_assembly ? code->assembly.warning
+                               : code->text->warning;
 }
 
 static void draw_title(const struct code *code, struct area area)
@@ -92,12 +88,13 @@ static void draw_title(const struct code *code, struct area area)
     else
         buffer_printf(&title, place->line ? "%s:%" PRIu32 : "%s", place->path, place->line);
     struct pen pen = pen_at(area, 0, STYLE_BAR);
-    const int right = (int)strlen(*warning ? warning : remark), room = area.width - right - 2;
+    const int right = (int)(warning ? strlen(warning) + 2 : strlen(remark)),
+              room = area.width - right - 2;
     pen_write(&pen, STYLE_PLAIN, " ");
     pen_field(&pen, STYLE_STRONG, buffer_text(&title), room > 20 ? room : 20, CUT_START);
     pen_write(&pen, STYLE_PLAIN, " ");
-    pen.forced_style = *warning ? STYLE_NOTICE : STYLE_BAR;
-    pen_write(&pen, STYLE_PLAIN, *warning ? warning : remark);
+    pen.forced_style = warning ? STYLE_NOTICE : STYLE_BAR;
+    pen_printf(&pen, STYLE_PLAIN, warning ? " %s " : "%s", warning ? warning : remark);
     buffer_free(&title);
 }
 

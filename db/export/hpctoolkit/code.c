@@ -103,7 +103,7 @@ static bool put_file_name(struct code *code, struct file_key key, struct text *t
 {
     struct buffer name = { 0 }, content = { 0 };
     const char *path = database_string(code->db, key.file);
-    text->is_copied = key.file && database_source(code->db, key.file, &content);
+    text->is_copied = key.file && database_source(code->db, key.file, &content, &(bool){ false });
     if (text->is_copied)
         put_copy_path(&name, path);
     else if (key.file)

@@ -11,7 +11,7 @@ bool copies_add(struct copies *copies, uint32_t file, const char *path)
     char *real = realpath(*path == '/' ? path : joined, NULL);
     const bool found = real && !file_is_folder(real) && path_is_inside(real, copies->folder);
     if (found)
-        merge_source_file(copies->merge, file, real);
+        merge_source_file(copies->merge, file, real, false);
     copies->found += found;
     free(real);
     free(joined);

@@ -58,11 +58,12 @@ static uint32_t source_file(struct places *places, const struct binary *binary, 
     struct stat source, built;
     if (!file || key_table_add(&places->checked_files, &file) < known || stat(path, &source) != 0)
         return file;
-    merge_source_file(places->merge, file, path);
     const uint64_t changed = clock_to_ns(source.st_mtim);
-    if (binary->found_at && stat(binary->found_at, &built) == 0
-            ? changed > clock_to_ns(built.st_mtim)
-            : changed > places->start_real)
+    const bool is_newer = binary->found_at && stat(binary->found_at, &built) == 0
+                              ? changed > clock_to_ns(built.st_mtim)
+                              : changed > places->start_real;
+    merge_source_file(places->merge, file, path, is_newer);
+    if (is_newer)
         merge_note(places->merge, "%s is newer than the measured %s, so its lines may not match",
                    path, path_base(binary->path));
     return file;
