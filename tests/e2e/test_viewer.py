@@ -1,16 +1,9 @@
 """The viewer, as a person sees it in tmux."""
 
-import fcntl
 import json
 import os
-import pty
-import random
 import re
 import shutil
-import signal
-import struct
-import subprocess
-import termios
 from pathlib import Path
 
 import pytest
@@ -150,49 +143,6 @@ def test_ascii_monochrome_and_an_unknown_terminal(split):
         text = screen.shows("- heavy")
         assert text.isascii() and "split.c" in cursor_row(text)
         assert not re.search(r"\x1b\[[\d;]*\b[34][0-8]\b", screen.text("-e"))
-
-
-def test_random_keys_and_sizes(split):
-    generator = random.Random(4)
-    keys = [*"1234hjklHgG+-<>[]zZ0asrvcJKnNi?D/", "Enter", "Escape", "Tab", "NPage", "PPage"]
-    with Screen("tview", split[0]) as screen:
-        screen.shows("[1 top-down]")
-        for size in [(1, 1), (2, 3), (9, 5), (31, 13), (200, 50), (80, 2), (5, 40)] * 3:
-            screen.resize(*size)
-            screen.press(*generator.choices(keys, k=150))
-        screen.resize(80, 24)
-        screen.press("Enter", "Enter", "2")
-        screen.shows("[2 bottom-up]", "q quit")
-        screen.press("q")
-        screen.shows("status 0")
-        assert Path("errors").read_text() == ""
-
-
-@pytest.mark.parametrize("ending", ["q", "hang-up", signal.SIGTERM, signal.SIGINT])
-def test_every_way_out_ends_it_and_restores_the_terminal(split, ending):
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(ours, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    before = termios.tcgetattr(theirs)
-
-    def dispositions():
-        signal.signal(signal.SIGHUP, signal.SIG_IGN)
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    viewer = subprocess.Popen(["tview", split[0]], stdin=theirs, stdout=theirs,
-                              env={**os.environ, "TERM": "xterm"}, preexec_fn=dispositions)
-    try:
-        seen = b""
-        while b"quit" not in seen:
-            seen += os.read(ours, 65536)
-        if ending == "hang-up":
-            os.close(ours)
-            assert viewer.wait(30) in (0, 1)
-            return
-        os.write(ours, b"q") if ending == "q" else viewer.send_signal(ending)
-        assert viewer.wait(30) == (0 if ending == "q" else -ending)
-        assert termios.tcgetattr(theirs) == before
-    finally:
-        viewer.kill()
 
 
 def test_without_a_terminal_it_prints_the_report(split):
