@@ -37,15 +37,45 @@ static bool matches_whole(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-bool glob_matches(const char *glob, const char *name)
+static size_t bare_length(const char *name)
 {
     const char *module = strrchr(name, '[');
+    return module && module > name && module[-1] == ' ' && path_has_suffix(name, "]")
+               ? (size_t)(module - 1 - name)
+               : strlen(name);
+}
+
+bool glob_matches(const char *glob, const char *name)
+{
+    const size_t length = bare_length(name);
     if (matches_whole(glob, name))
         return true;
-    if (!module || module == name || module[-1] != ' ' || !path_has_suffix(name, "]"))
+    if (!name[length])
         return false;
-    char *bare = memory_printf("%.*s", (int)(module - 1 - name), name);
+    char *bare = memory_printf("%.*s", (int)length, name);
     const bool matches = matches_whole(glob, bare);
     free(bare);
     return matches;
+}
+
+char *glob_for(const char *name)
+{
+    const size_t length = bare_length(name);
+    char *glob = memory_new(2 * length + 1, 1), *out = glob;
+    for (size_t i = 0; i < length; i++) {
+        if (strchr("*?[\\", name[i]))
+            *out++ = '\\';
+        *out++ = name[i];
+    }
+    return glob;
+}
+
+enum likeness pattern_likeness(const struct pattern *pattern, const char *name)
+{
+    const size_t length = strlen(pattern->text);
+    if (strncmp(pattern->text, name, length) == 0 && (!name[length] || length == bare_length(name)))
+        return LIKE_ITSELF;
+    return glob_matches(pattern->text, name) ? LIKE_A_GLOB
+           : pattern_matches(pattern, name)  ? LIKE_A_PART
+                                             : LIKE_NOTHING;
 }

@@ -17,8 +17,15 @@ void pattern_init(struct pattern *pattern, const char *text);
 void pattern_free(struct pattern *pattern);
 bool pattern_matches(const struct pattern *pattern, const char *text);
 
-/* Whether a shell glob matches a whole name, with or without HPCToolkit's " [MODULE]" at its end.
- */
+/* For the rest, a name counts with or without HPCToolkit's " [MODULE]" at its end. */
+
+/* Whether a shell glob matches a whole name. */
 bool glob_matches(const char *glob, const char *name);
+/* A glob for just that name. The caller frees it. */
+char *glob_for(const char *name);
+
+/* For choosing by name: whether the text is found in the name, is a glob for it, or is the name. */
+enum likeness { LIKE_NOTHING, LIKE_A_PART, LIKE_A_GLOB, LIKE_ITSELF };
+enum likeness pattern_likeness(const struct pattern *pattern, const char *name);
 
 #endif

@@ -7,6 +7,8 @@
 
 #include "common/memory.h"
 #include "struct/elf/binary.h"
+#include "struct/elf/symbols.h"
+#include "struct/names.h"
 #include "struct/outline.h"
 
 enum { TEXT_SIZE = 256 };
@@ -109,6 +111,28 @@ static void start_formatter(ZydisFormatter *formatter)
     ZydisFormatterSetProperty(formatter, ZYDIS_FORMATTER_PROP_HEX_UPPERCASE, ZYAN_FALSE);
     for (size_t i = 0; i < LENGTH(paddings); i++)
         ZydisFormatterSetProperty(formatter, paddings[i], ZYDIS_PADDING_DISABLED);
+}
+
+uint64_t listing_find(const char *path, const char *function)
+{
+    struct binary *binary = binary_open(path, &(struct error){ 0 });
+    struct symbols symbols = { 0 };
+    struct string_table texts = { 0 };
+    struct names names = { &texts, PTHREAD_MUTEX_INITIALIZER };
+    uint64_t address = 0;
+    size_t found = 0;
+    if (binary)
+        symbols_read(&symbols, binary, NULL);
+    for (size_t i = 0; i < symbols.count; i++) {
+        const struct symbol *symbol = &symbols.items[i];
+        if (!symbol_is_cold(symbol->name) &&
+            strcmp(names_function(&names, symbol->name, ""), function) == 0 && !found++)
+            address = symbol->address;
+    }
+    string_table_free(&texts);
+    symbols_free(&symbols);
+    binary_close(binary);
+    return found == 1 ? address : 0;
 }
 
 bool listing_create(struct listing *listing, const char *path, uint64_t address, struct error *err)

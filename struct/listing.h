@@ -20,6 +20,8 @@ struct listing {
     struct string_table texts;
 };
 
+/* The address of the only symbol that has this demangled name, or 0. */
+uint64_t listing_find(const char *path, const char *function);
 /* Of the function that holds `address`. Free it in any case. */
 bool listing_create(struct listing *listing, const char *path, uint64_t address, struct error *err);
 void listing_free(struct listing *listing);

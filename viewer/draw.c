@@ -67,10 +67,10 @@ static void choose_colours(void)
     colour(STYLE_TAB, is_rich ? 16 : COLOR_BLACK, is_rich ? 74 : COLOR_CYAN, 0);
     colour(STYLE_CURSOR, is_rich ? 231 : COLOR_BLACK, is_rich ? 25 : COLOR_CYAN,
            is_rich ? A_BOLD : 0);
-    colour(STYLE_LOOP, is_rich ? 37 : COLOR_CYAN, none, 0);
+    colour(STYLE_LOOP, is_rich ? 31 : COLOR_CYAN, none, 0);
     colour(STYLE_INLINE, is_rich ? 134 : COLOR_MAGENTA, none, 0);
-    colour(STYLE_HOT, is_rich ? 167 : COLOR_RED, none, A_BOLD);
-    colour(STYLE_WARM, is_rich ? 172 : COLOR_YELLOW, none, 0);
+    colour(STYLE_HOT, is_rich ? 161 : COLOR_RED, none, A_BOLD);
+    colour(STYLE_WARM, is_rich ? 166 : COLOR_YELLOW, none, 0);
     colour(STYLE_NOTICE, is_rich ? 16 : COLOR_BLACK, is_rich ? 222 : COLOR_YELLOW, 0);
     if (is_rich)
         colour(STYLE_DIM, 244, none, 0);

@@ -42,7 +42,7 @@ static bool write_copy(const char *path, const struct source_text *source, struc
 void editor_open(struct workspace *workspace, const struct source_text *source,
                  const char *measured, size_t line)
 {
-    if (source->path_here) {
+    if (source->path_here && file_exists(source->path_here)) {
         run(workspace, source->path_here, line);
         return;
     }

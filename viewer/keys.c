@@ -186,6 +186,7 @@ static const struct binding {
 
     { KEYS_MENU, { ' ' }, ACT_TOGGLE, "Switch on or off" },
     { KEYS_MENU, { '\r' }, ACT_ENTER, "Change" },
+    { KEYS_MENU, { 'C' }, ACT_COLUMNS, "Close" },
     { KEYS_MENU, { 'd', KEY_DC }, ACT_DELETE, "Remove" },
 
     { KEYS_PROMPT, { '\r' }, ACT_ENTER, "Accept" },

@@ -30,3 +30,9 @@ void pane_draw_excuse(struct area area, const char *headline, const char *advice
     page_draw(&(struct page){ 0 }, area, buffer_text(&text));
     buffer_free(&text);
 }
+
+void pane_draw_warning(struct area *area, const char *warning)
+{
+    struct pen pen = pen_at(area_take_bottom(area, warning != NULL), 0, STYLE_PLAIN);
+    pen_printf(&pen, STYLE_NOTICE, " %s ", warning ? warning : "");
+}

@@ -40,5 +40,7 @@ size_t pane_draw_kinds(struct area area, const char *const *names, size_t count,
                        int x);
 /* In place of a pane's contents. */
 void pane_draw_excuse(struct area area, const char *headline, const char *advice);
+/* Takes the bottom row for it, unless it is NULL. */
+void pane_draw_warning(struct area *area, const char *warning);
 
 #endif

@@ -74,7 +74,8 @@ static void describe_kind(const struct workspace *workspace, enum setting_kind k
         buffer_printf(help, "A list, as in 0,4-7; nothing for all. The run has %llu.",
                       (unsigned long long)overview->ranks);
     else if (kind == SET_THREAD)
-        buffer_printf(help, "Their numbers in each process, as in 0,4-7; nothing for all.");
+        buffer_printf(help, "Their numbers in each process, as in 0,4-7; 3:1 is thread 1 of rank "
+                            "3. Nothing for all.");
     else if (kind == SET_TIME)
         buffer_printf(help, "FROM:TO in seconds, as in 0.5:2; nothing for all. The run took %s.",
                       format_duration(duration, overview->duration));
@@ -186,7 +187,7 @@ static void change_unit(struct workspace *workspace)
     const unsigned count = profile_population(workspace->profile)->count;
     if (!*workspace->message)
         workspace_say(workspace, "Statistics are over %u %s%s", count,
-                      spread_unit_name(workspace->profile), text_plural(count));
+                      members_unit(workspace->profile), text_plural(count));
 }
 
 static void save(const struct settings *settings)
@@ -195,11 +196,19 @@ static void save(const struct settings *settings)
     if (!settings->file)
         workspace_say(settings->workspace,
                       "There is no file for settings; name one with --settings");
-    else if (lens_file_write(&settings->workspace->lens, settings->file, &err))
+    else if (lens_file_write(&settings->workspace->lens,
+                             profile_overview(settings->workspace->whole), settings->file, &err))
         workspace_say(settings->workspace, "Filters, formulas and layout are kept in %s",
                       settings->file);
     else
         workspace_say(settings->workspace, "%.500s", err.text);
+}
+
+static void ask_for_filter(struct settings *settings, const struct subject *subject)
+{
+    char *glob = glob_for(subject_name(settings->workspace->profile, subject->function));
+    ask(settings, SET_FILTER, glob, SIZE_MAX);
+    free(glob);
 }
 
 static void ask_for_remap(struct settings *settings, const struct subject *subject)
@@ -222,7 +231,7 @@ void settings_act(struct settings *settings, enum action action, const struct su
         workspace_select(workspace, "", "", "");
         break;
     case ACT_FILTER:
-        ask(settings, SET_FILTER, subject_name(workspace->profile, subject->function), SIZE_MAX);
+        ask_for_filter(settings, subject);
         break;
     case ACT_FORMULA:
         ask(settings, SET_FORMULA, "", SIZE_MAX);

@@ -26,6 +26,10 @@ static sigset_t mask_while_waiting;
 static WINDOW *key_window; /* a pad: reading from any other window would send it to the screen */
 static struct mouse mouse;
 static struct {
+    struct mouse events[8];
+    size_t count;
+} unread;
+static struct {
     int keys[MOST_WAITING];
     size_t count, taken;
 } waiting; /* typed during long work */
@@ -111,20 +115,31 @@ void terminal_use_mouse(bool is_used)
     was_used = is_used;
 }
 
-static int read_key(WINDOW *window)
+/* For events that came together, curses gives one KEY_MOUSE and then the latest first. */
+static void collect_mouse_events(void)
 {
     MEVENT event;
-    const int key = wgetch(window);
-    if (key != KEY_MOUSE)
-        return key == ERR ? TERMINAL_NO_KEY : key == KEY_ENTER || key == '\n' ? '\r' : key;
-    if (getmouse(&event) != OK ||
-        !(event.bstate & (BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | WHEEL_DOWN)))
+    for (size_t tries = 0; tries < LENGTH(unread.events) && getmouse(&event) == OK; tries++)
+        if (event.bstate & (BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | WHEEL_DOWN))
+            unread.events[unread.count++] =
+                (struct mouse){ event.bstate & BUTTON1_PRESSED    ? MOUSE_PRESS
+                                : event.bstate & BUTTON1_RELEASED ? MOUSE_RELEASE
+                                : event.bstate & BUTTON4_PRESSED  ? MOUSE_WHEEL_UP
+                                                                  : MOUSE_WHEEL_DOWN,
+                                event.y, event.x };
+}
+
+static int read_key(WINDOW *window)
+{
+    if (!unread.count) {
+        const int key = wgetch(window);
+        if (key != KEY_MOUSE)
+            return key == ERR ? TERMINAL_NO_KEY : key == KEY_ENTER || key == '\n' ? '\r' : key;
+        collect_mouse_events();
+    }
+    if (!unread.count)
         return 0;
-    mouse = (struct mouse){ event.bstate & BUTTON1_PRESSED    ? MOUSE_PRESS
-                            : event.bstate & BUTTON1_RELEASED ? MOUSE_RELEASE
-                            : event.bstate & BUTTON4_PRESSED  ? MOUSE_WHEEL_UP
-                                                              : MOUSE_WHEEL_DOWN,
-                            event.y, event.x };
+    mouse = unread.events[--unread.count];
     return TERMINAL_MOUSE;
 }
 

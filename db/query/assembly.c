@@ -62,28 +62,30 @@ static size_t find_instruction(const struct listing *listing, uint64_t address)
                : listing->count;
 }
 
-/* At its old path, remapped, or in the current folder. */
-static bool find_binary(struct assembly *assembly, struct database *db, uint32_t number,
-                        const struct lens *lens)
+/* At its old path, remapped, or in the current folder. The caller frees it. */
+static char *find_binary(struct assembly *assembly, struct database *db, uint32_t number,
+                         const struct lens *lens)
 {
     const struct module module = database_module(db, number);
     const char *path = database_string(db, module.path), *wanted = database_string(db, module.id);
     char *places[] = { lens ? lens_remap(lens, path) : memory_string(path),
                        path_join(".", path_base(path)) };
+    char *found = NULL;
     bool has_changed = false;
     for (size_t i = 0; i < LENGTH(places); i++) {
         char id[MODULE_ID_SIZE];
-        const bool exists = !assembly->path && outline_binary_id(places[i], id, &assembly->failure);
+        const bool exists = !found && outline_binary_id(places[i], id, &assembly->failure);
         if (exists && (strcmp(id, wanted) == 0 || (!*wanted && !i)))
-            assembly->path = memory_string(places[i]);
+            found = memory_string(places[i]);
         has_changed |= exists && *wanted;
         free(places[i]);
     }
     assembly->warning = *wanted ? NULL : "may differ from the binary measured";
-    return assembly->path ||
-           error_set(
-               &assembly->failure, "%s: %s; a remapping can say where the measured one is", path,
-               has_changed ? "is not the binary that was measured" : "is not on this machine");
+    if (!found)
+        error_format(
+            &assembly->failure, "%s: %s; a remapping can say where the measured one is", path,
+            has_changed ? "is not the binary that was measured" : "is not on this machine");
+    return found;
 }
 
 static void add_costs(struct assembly *assembly, struct profile *profile, uint32_t metric)
@@ -104,14 +106,23 @@ static void add_costs(struct assembly *assembly, struct profile *profile, uint32
 bool assembly_update(struct assembly *assembly, struct profile *profile, uint32_t scope,
                      uint32_t metric, const struct lens *lens)
 {
-    const struct scope anchor = scope ? find_anchor(profile, scope, metric) : (struct scope){ 0 };
-    if (!anchor.module || !anchor.address)
-        return error_set(&assembly->failure, "the database has no address of an instruction here");
+    profile = profile_unfiltered(profile);
+    struct database *db = profile_database(profile);
+    struct scope anchor = scope ? find_anchor(profile, scope, metric) : (struct scope){ 0 };
+    if (!anchor.module)
+        return error_set(&assembly->failure, "this row is no piece of a known binary");
     if (anchor.module != assembly->module ||
         find_instruction(&assembly->listing, anchor.address) == assembly->listing.count) {
         assembly_free(assembly);
-        if (!find_binary(assembly, profile_database(profile), anchor.module, lens) ||
-            !listing_create(&assembly->listing, assembly->path, anchor.address, &assembly->failure))
+        char *path = assembly->path = find_binary(assembly, db, anchor.module, lens);
+        const uint32_t owner = database_scope(db, scope).function;
+        if (path && !anchor.address)
+            anchor.address = listing_find(
+                path, database_string(db, database_scope(db, owner ? owner : scope).name));
+        if (path && !anchor.address)
+            return error_set(&assembly->failure,
+                             "no sample fell in this code itself, and no one symbol has its name");
+        if (!path || !listing_create(&assembly->listing, path, anchor.address, &assembly->failure))
             return false;
         assembly->module = anchor.module;
     }

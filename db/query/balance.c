@@ -1,71 +1,66 @@
 /*
  * Balance: functions by the time that imbalance loses in them, which is the slowest rank's own cost
  * less the mean. Whoever is done early waits in MPI, at a barrier or for an event, so those calls
- * mirror the imbalance without causing it. Each counts as a whole, and they are listed last.
+ * mirror the imbalance without causing it. Each owns what it calls, and they are listed last.
  */
-#include <string.h>
+#include <stdlib.h>
 
 #include "common/memory.h"
-#include "common/pattern.h"
 #include "common/progress.h"
 #include "db/query/rows.h"
+#include "db/query/waiting.h"
 
 enum { WORK, WAITING };
 
-static bool name_is_waiting(const char *name)
+/* The `subject` of a function's row says what its name means. */
+enum { UNKNOWN, PLAIN, WAITS, PAUSES_WAITING };
+
+static void classify(struct database *db, struct row *row)
 {
-    static const char *const starts[] = { "MPI_",
-                                          "PMPI_",
-                                          "mpi_",
-                                          "pmpi_",
-                                          "hpcrun_MPI_",
-                                          "<omp idle>",
-                                          "<omp barrier",
-                                          "GOMP_barrier",
-                                          "gomp_barrier",
-                                          "gomp_team_barrier",
-                                          "gomp_simple_barrier",
-                                          "kmpc_barrier",
-                                          "kmp_barrier",
-                                          "kmp_fork_barrier",
-                                          "kmp_join_barrier",
-                                          "pthread_barrier_wait",
-                                          "pthread_cond_wait",
-                                          "pthread_cond_timedwait",
-                                          "pthread_join",
-                                          "futex_wait",
-                                          "futex_abstimed_wait" };
-    static const char *const wholes[] = { "poll", "ppoll", "epoll_wait", "epoll_pwait" };
-    name += strspn(name, "_"); /* as in the C library's __GI___poll */
-    name += strncmp(name, "GI_", 3) == 0 ? 2 + strspn(name + 2, "_") : 0;
-    for (size_t i = 0; i < LENGTH(starts); i++)
-        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
-            return true;
-    for (size_t i = 0; i < LENGTH(wholes); i++)
-        if (glob_matches(wholes[i], name))
-            return true;
-    return false;
+    const struct scope scope = database_scope(db, row->scope);
+    const char *name = database_string(db, scope.name);
+    row->is_waiting =
+        waiting_begins(name, database_string(db, database_module(db, scope.module).name));
+    row->group = row->is_waiting ? WAITING : WORK;
+    row->subject = row->is_waiting ? WAITS : waiting_pauses(name) ? PAUSES_WAITING : PLAIN;
+}
+
+static bool has_strangers(struct profile *profile)
+{
+    const struct population *all = profile_population(profile);
+    if (all->unit == UNIT_RANK)
+        return false;
+    bool *is_quiet = waiting_quiet_threads(profile);
+    uint32_t quiet = 0, streams = 0;
+    for (uint32_t i = 0; i < all->count; i++) {
+        quiet += is_quiet[all->threads[i]];
+        streams += database_thread(profile_database(profile), all->threads[i]).is_gpu_stream;
+    }
+    free(is_quiet);
+    return quiet || (streams && streams < all->count);
 }
 
 static void load(struct view *view, struct row *root)
 {
     struct database *db = view->db;
     const uint64_t count = database_overview(db)->contexts;
+    struct row **wait_of = memory_new(count, sizeof *wait_of); /* that a context is in */
     struct row_finder finder = { 0 };
     for (uint32_t at = 1; at < count && progress_step("adding up", at, count); at++) {
-        if (!kind_is_frame(database_context_kind(db, at)))
-            continue;
         const struct context frame = database_context(db, at);
+        struct row *wait = wait_of[at] = wait_of[frame.parent];
+        if (!kind_is_frame(frame.kind))
+            continue;
         struct row *row = row_find_function(&finder, view, root, &frame);
-        if (!row->parts)
-            row->is_whole =
-                name_is_waiting(database_string(db, database_scope(db, frame.scope).name));
-        row->group = row->is_whole ? WAITING : WORK;
-        row_add(view, row, at);
-        if (row->is_whole)
-            at = database_context_end(db, at) - 1;
+        if (row->subject == UNKNOWN)
+            classify(db, row);
+        wait_of[at] = row->subject == PAUSES_WAITING ? NULL : wait || !row->is_waiting ? wait : row;
+        row_add(view, wait_of[at] ? wait_of[at] : row, at);
     }
     row_finder_free(&finder);
+    free(wait_of);
+    if (has_strangers(view->profile))
+        view->warning = "helper threads or GPU streams count too; select the threads to compare";
 }
 
 const struct view_type balance_view = {
@@ -75,6 +70,7 @@ const struct view_type balance_view = {
     .first_sort = EXCLUSIVE,
     .first_key = SORT_LOST,
     .has_stats = true,
+    .needs_own_cost = true,
     .groups = { "work", "waiting" },
     .load = load,
 };

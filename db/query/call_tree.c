@@ -84,6 +84,25 @@ void call_tree_create(struct call_tree *tree, struct profile *profile, uint32_t 
     tree->nodes = ordered;
 }
 
+uint32_t call_tree_hottest_child(const struct call_tree *tree, uint32_t node)
+{
+    const struct call_node *nodes = tree->nodes;
+    uint32_t hottest = node;
+    for (uint32_t child = node + 1; child < node + nodes[node].size; child += nodes[child].size)
+        if (nodes[child].inclusive > (hottest == node ? 0 : nodes[hottest].inclusive))
+            hottest = child;
+    return hottest;
+}
+
+uint32_t call_tree_hot_path(const struct call_tree *tree, uint32_t node, double share)
+{
+    for (uint32_t next; (next = call_tree_hottest_child(tree, node)) != node; node = next)
+        if (node &&
+            (double)tree->nodes[next].inclusive < share * (double)tree->nodes[node].inclusive)
+            break;
+    return node;
+}
+
 uint32_t call_tree_twin(const struct call_tree *tree, const struct call_tree *other, uint32_t node)
 {
     const uint32_t depth = other->nodes[node].depth;

@@ -25,6 +25,10 @@ void call_tree_create(struct call_tree *tree, struct profile *profile, uint32_t 
                       bool with_loops);
 void call_tree_free(struct call_tree *tree);
 
+/* The node itself if it has no child with any cost. */
+uint32_t call_tree_hottest_child(const struct call_tree *tree, uint32_t node);
+/* The end of the path from `node` on which each has `share` of its parent. */
+uint32_t call_tree_hot_path(const struct call_tree *tree, uint32_t node, double share);
 /* The node with the same path as one of `other`, or else with as much of that path as has cost. */
 uint32_t call_tree_twin(const struct call_tree *tree, const struct call_tree *other, uint32_t node);
 /* The costliest of the frames or loops that were merged into a node. */

@@ -65,8 +65,10 @@ void code_add_columns(struct view *view)
         add(view, "call_file", "", (struct code_column){ .role = CALL_FILE });
         add(view, "call_line", "", (struct code_column){ .role = CALL_LINE });
     }
-    if (view->type == &loops_view)
+    if (view->type == &loops_view) {
         add(view, "loop_depth", "", (struct code_column){ .role = LOOP_DEPTH });
+        add(view, "body", "", (struct code_column){ VALUE, { .key = SORT_BODY } });
+    }
     if (view->type->groups[0])
         add(view, "role", "", (struct code_column){ .role = GROUP });
     for (size_t i = 0; view->options.with_stats && i < LENGTH(statistics); i++)
@@ -77,7 +79,7 @@ void code_add_columns(struct view *view)
 struct cell member_cell(struct view *view, uint32_t member)
 {
     view->text.size = 0;
-    spread_member_name(view->profile, member, &view->text);
+    members_name(view->profile, member, &view->text);
     return (struct cell){ .type = view->text.size ? CELL_TEXT : CELL_EMPTY,
                           .text = buffer_text(&view->text) };
 }
@@ -87,6 +89,9 @@ struct cell view_value(struct view *view, const struct row *row, struct sort col
     if (column.key == SORT_COST)
         return amount_cell(view, column.metric,
                            row->values[value_index(column.metric, column.cost)]);
+    if (column.key == SORT_BODY)
+        return amount_cell(view, view->sort.metric,
+                           row->detail ? ((const uint64_t *)row->detail)[view->sort.metric] : 0);
     if (column.key == SORT_DERIVED) {
         const double value =
             derived_value(&view->derived[column.index], profile_overview(view->profile)->metrics,

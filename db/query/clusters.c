@@ -13,11 +13,8 @@
 
 #define ALIKE 0.1
 
-enum {
-    FUNCTIONS = 64,
-    FEATURES = FUNCTIONS + 1,
-    MOST_CLUSTERS = 32
-}; /* all others are one feature */
+/* The costliest functions are a feature each, and all other cost is one more. */
+enum { FUNCTIONS = 64, FEATURES = FUNCTIONS + 1, MOST_CLUSTERS = 32 };
 
 struct cluster {
     double sums[FEATURES];
@@ -31,6 +28,7 @@ struct clustering {
     uint32_t functions[FEATURES];
     struct cluster all, clusters[MOST_CLUSTERS];
     uint32_t cluster_count;
+    bool has_misfits;
 };
 
 static void find_features(struct view *view, struct clustering *c)
@@ -39,12 +37,19 @@ static void find_features(struct view *view, struct clustering *c)
     view_sort(functions, (struct sort){ .metric = view->sort.metric, .cost = EXCLUSIVE });
     size_t count;
     struct row *const *rows = view_children(functions, functions->root, &count);
-    for (size_t i = 0; i < count && progress_show("comparing", i, count); i++) {
+    const struct population *all = profile_population(view->profile);
+    for (uint32_t thread = 0; thread < profile_overview(view->profile)->threads; thread++)
+        if (all->member_of[thread] < c->count)
+            c->features[all->member_of[thread]][FUNCTIONS] +=
+                (double)profile_thread_total(view->profile, thread, view->sort.metric);
+    for (size_t i = 0; i < count && i < FUNCTIONS && progress_show("comparing", i, FUNCTIONS);
+         i++) {
         uint64_t *values = spread_values(functions, rows[i]);
-        for (uint32_t member = 0; member < c->count; member++)
-            c->features[member][i < FUNCTIONS ? i : FUNCTIONS] += (double)values[member];
-        if (i < FUNCTIONS)
-            c->functions[i] = rows[i]->scope;
+        for (uint32_t member = 0; member < c->count; member++) {
+            c->features[member][i] = (double)values[member];
+            c->features[member][FUNCTIONS] -= (double)values[member];
+        }
+        c->functions[i] = rows[i]->scope;
         free(values);
     }
     view_destroy(functions);
@@ -78,41 +83,23 @@ static void assign(struct clustering *c, uint32_t member)
         best = away < nearest ? i : best;
         nearest = fmin(away, nearest);
     }
+    c->has_misfits |= nearest > ALIKE;
     c->cluster_count += best == c->cluster_count;
     c->cluster_of[member] = best;
     join(&c->clusters[best], c->features[member]);
     join(&c->all, c->features[member]);
 }
 
-/* Runs are shortened only where the numbers follow one another, so that the list can select them.
- */
-static bool follows(struct view *view, uint32_t member)
-{
-    const struct population *all = profile_population(view->profile);
-    const struct thread a = database_thread(view->db, all->threads[member - 1]),
-                        b = database_thread(view->db, all->threads[member]);
-    return all->unit == UNIT_RANK ? b.rank == a.rank + 1
-                                  : b.rank == a.rank && b.pid == a.pid && b.number == a.number + 1;
-}
-
 static const char *list_members(struct view *view, const struct clustering *c, uint32_t cluster)
 {
-    struct buffer *text = &view->text;
-    text->size = 0;
-    for (uint32_t member = 0; member < c->count; member++) {
-        const uint32_t first = member;
-        if (c->cluster_of[member] != cluster)
-            continue;
-        while (member + 1 < c->count && c->cluster_of[member + 1] == cluster &&
-               follows(view, member + 1))
-            member++;
-        buffer_printf(text, "%s", text->size ? "," : "");
-        spread_member_name(view->profile, first, text);
-        buffer_printf(text, "%s", member > first ? "-" : "");
-        if (member > first)
-            spread_member_name(view->profile, member, text);
-    }
-    return view_keep(view, buffer_text(text));
+    uint32_t *members = memory_new(c->count, sizeof *members), count = 0;
+    for (uint32_t member = 0; member < c->count; member++)
+        if (c->cluster_of[member] == cluster)
+            members[count++] = member;
+    view->text.size = 0;
+    members_list(view->profile, members, count, &view->text);
+    free(members);
+    return view_keep(view, buffer_text(&view->text));
 }
 
 static void add_row(struct view *view, const struct clustering *c, uint32_t number)
@@ -158,6 +145,8 @@ static void load(struct view *view, struct row *root)
         assign(c, member);
     for (uint32_t i = 0; i < c->cluster_count; i++)
         add_row(view, c, i);
+    if (c->has_misfits)
+        view->warning = "there are more than 32 kinds, so some members are unlike their cluster";
     free(c->features);
     free(c->cluster_of);
     free(c);
@@ -167,6 +156,6 @@ const struct view_type clusters_view = {
     .name = "clusters",
     .summary = "groups of ranks or threads that behave alike",
     .shape = SHAPE_TABLE,
-    .columns = "cluster size members mean more_in there elsewhere",
+    .columns = "cluster size members mean function function_mean others_mean",
     .load = load,
 };

@@ -1,4 +1,5 @@
 /* A table that a source declared, and the list of those. */
+#include "common/progress.h"
 #include "db/query/rows.h"
 #include "db/query/subject.h"
 
@@ -44,8 +45,10 @@ static void load(struct view *view, struct row *root)
 {
     uint64_t from, to;
     profile_time_range(view->profile, &from, &to);
-    for (uint32_t i = 0; i < cells_of(view)->row_count; i++) {
-        struct subject subject;
+    for (uint32_t i = 0;
+         i < cells_of(view)->row_count && progress_step("reading", i, cells_of(view)->row_count);
+         i++) {
+        struct subject subject = { 0 };
         find_subject(view, &(struct row){ .parent = root, .subject = i }, &subject);
         if (profile_has_thread(view->profile, subject.thread_plus_one - 1) &&
             (!subject.has_time || (subject.from <= to && subject.to >= from)))
@@ -88,11 +91,16 @@ static void load_list(struct view *view, struct row *root)
 {
     (void)root;
     for (uint32_t i = 0; i < database_table_count(view->db); i++) {
-        const struct table_cells table = database_cells(view->db, i);
+        const struct table table = database_table(view->db, i);
+        struct view *rows =
+            view_create_with(&table_view, view->profile, &(struct view_options){ .table = i });
+        size_t count;
+        view_children(rows, rows->root, &count);
+        view_destroy(rows);
         struct cell *cells = table_add(view)->detail;
-        cells[0] = text_cell(database_string(view->db, table.table.name));
-        cells[1] = number_cell(table.row_count);
-        cells[2] = text_cell(database_string(view->db, table.table.description));
+        cells[0] = text_cell(database_string(view->db, table.name));
+        cells[1] = number_cell(count);
+        cells[2] = text_cell(database_string(view->db, table.description));
     }
 }
 

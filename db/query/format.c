@@ -4,6 +4,7 @@
 #include <langinfo.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/file.h"
@@ -55,7 +56,7 @@ static const char *format_quantity(char text[FORMAT_SIZE], double value, const c
         snprintf(text, FORMAT_SIZE,
                  is_whole                                 ? "%.0f"
                  : fabs(value) < 0.001 || fabs(value) > 1 ? "%.1e"
-                                                          : "%.3g",
+                                                          : "%#.3g",
                  value);
         return text;
     }
@@ -125,9 +126,8 @@ static size_t operator_length(const char *text)
     return 0;
 }
 
-/* Replaces what stands in outermost brackets by two dots. Leaves `name` alone if they do not pair.
- */
-static void collapse(struct buffer *name, char open, char close)
+/* Two dots replace what is longer than `most` in outermost brackets, if all of those pair. */
+static void collapse(struct buffer *name, char open, char close, long most)
 {
     const char *text = buffer_text(name);
     struct buffer shorter = { 0 };
@@ -146,8 +146,9 @@ static void collapse(struct buffer *name, char open, char close)
         } else if (*c == open && !nesting++) {
             start = c;
         } else if (*c == close && !--nesting) {
-            buffer_printf(&shorter, "%c%.*s%c", open, c - start > 3 ? 2 : (int)(c - start - 1),
-                          c - start > 3 ? ".." : start + 1, close);
+            buffer_printf(&shorter, "%c%.*s%c", open,
+                          c - start > most + 1 ? 2 : (int)(c - start - 1),
+                          c - start > most + 1 ? ".." : start + 1, close);
         }
     }
     if (!nesting) {
@@ -192,9 +193,7 @@ static void simplify(struct buffer *name)
 /* Takes away the outermost namespace, with any return type, while a class and a name are left. */
 static bool drop_qualifier(struct buffer *name)
 {
-    char *text = buffer_text(name),
-         *in = strncmp(text, "loop at ", 8) == 0 ? strstr(text, " in ") : NULL;
-    char *start = in ? in + 4 : text, *first = strstr(start, "::");
+    char *start = buffer_text(name), *first = strstr(start, "::");
     const char *second = first ? strstr(first + 2, "::") : NULL;
     if (!second || strcspn(start, "(") < (size_t)(second - start) ||
         (strcspn(start, "<") < (size_t)(first - start) && first[-1] != '>'))
@@ -210,8 +209,6 @@ static void keep_own_name(struct buffer *name, size_t width)
     char *text = buffer_text(name);
     const char *colon = strrchr(text, ':'), *open = strrchr(text, '(');
     const char *own = colon && colon > text && colon[-1] == ':' ? colon + 1 : text;
-    if (strncmp(text, "loop at ", 8) == 0)
-        return;
     const bool has_arguments =
         open && open > own && open[-1] != ' ' && !path_has_suffix(text, "operator()");
     const bool is_cramped = text_width(own) + strlen("..::") > width;
@@ -233,21 +230,24 @@ size_t format_name(struct buffer *out, const char *name, size_t width)
         shorter.size = (size_t)(module - 1 - name);
     if (text_width(buffer_text(&shorter)) > width)
         simplify(&shorter);
-    if (text_width(buffer_text(&shorter)) > width)
-        collapse(&shorter, '<', '>');
-    if (text_width(buffer_text(&shorter)) > width)
-        collapse(&shorter, '(', ')');
+    /* Short template arguments go last, since they tell instantiations apart. */
+    static const long lengths[] = { 40, 16, 2 };
+    for (size_t i = 0; i < 2 * LENGTH(lengths) && text_width(buffer_text(&shorter)) > width; i++) {
+        const bool is_last = i + 1 == 2 * LENGTH(lengths);
+        while (is_last && text_width(buffer_text(&shorter)) > width && drop_qualifier(&shorter)) {
+        }
+        if (text_width(buffer_text(&shorter)) > width)
+            collapse(&shorter, "(<"[i % 2], ")>"[i % 2], lengths[i / 2]);
+    }
     while (text_width(buffer_text(&shorter)) > width && drop_qualifier(&shorter)) {
     }
     if (text_width(buffer_text(&shorter)) > width)
         keep_own_name(&shorter, width);
+    if (text_width(buffer_text(&shorter)) > width)
+        replace_all(&shorter, "<..>::", "::");
     /* Of a qualified name the end tells most. */
-    const bool is_qualified =
-        strstr(buffer_text(&shorter), "::") && strncmp(name, "loop at ", 8) != 0;
     const size_t used = text_fit(out, buffer_text(&shorter), width,
-                                 is_qualified                          ? CUT_START
-                                 : strstr(buffer_text(&shorter), "::") ? CUT_MIDDLE
-                                                                       : CUT_END);
+                                 strstr(buffer_text(&shorter), "::") ? CUT_START : CUT_END);
     buffer_free(&shorter);
     return used;
 }
@@ -264,8 +264,10 @@ static bool names_module(const char *name, const char *module)
 static void describe_place(const struct view *view, const struct row *row,
                            const struct label *label, struct buffer *place)
 {
-    if (row->is_whole)
-        buffer_printf(place, " (%s)", view->type->groups[row->group]);
+    if (row->is_waiting) {
+        buffer_printf(place, " (waiting)");
+        return;
+    }
     if (row->kind == KIND_INLINE)
         buffer_printf(place, " (inlined)");
     if (row->kind == KIND_LOOP && !label->line)
@@ -273,6 +275,8 @@ static void describe_place(const struct view *view, const struct row *row,
     if (label->call_line)
         buffer_printf(place, " %s %s:%" PRIu32, view->type->shows_callers ? "at" : "from",
                       path_base(label->call_file), label->call_line);
+    else if (row->kind == KIND_FILE && row->level <= 1 && *label->module)
+        buffer_printf(place, " [%s]", label->module);
     else if (!kind_is_frame(row->kind))
         return;
     else if (label->line && (view->type->shape == SHAPE_LIST || row->level <= 1))
@@ -280,6 +284,24 @@ static void describe_place(const struct view *view, const struct row *row,
     else if ((row->parent->kind != KIND_FILE || row->level <= 1) && *label->module &&
              !names_module(label->name, label->module))
         buffer_printf(place, *label->module == '[' ? " %s" : " [%s]", label->module);
+}
+
+/* Of "PLACE in FUNCTION" the place stays whole, since it is what tells the rows apart. */
+static size_t format_placed(struct buffer *out, const char *name, size_t width)
+{
+    enum { LEAST_FUNCTION = 16 };
+    const char *in = strstr(name, " in ");
+    if (!in || text_width(name) <= width)
+        return format_name(out, name, width);
+    if (strncmp(name, "loop at ", 8) == 0 && (size_t)(in - name) + 4 + LEAST_FUNCTION > width)
+        name += 8;
+    char *place = memory_printf("%.*s", (int)(in - name), name);
+    size_t used = text_fit(out, place, width, CUT_START);
+    free(place);
+    if (used + 8 > width)
+        return used;
+    buffer_printf(out, " in ");
+    return used + 4 + format_name(out, in + 4, width - used - 4);
 }
 
 void format_row(struct view *view, const struct row *row, size_t width, struct buffer *name,
@@ -290,10 +312,13 @@ void format_row(struct view *view, const struct row *row, size_t width, struct b
     describe_place(view, row, &label, &raw);
     /* A call site tells two rows of one function apart, so a long name gives way to it. */
     const size_t wanted = text_width(buffer_text(&raw));
-    const size_t reserved =
-        (label.call_line || row->is_whole || row->kind == KIND_LOOP) && wanted <= width / 3 ? wanted
-                                                                                            : 0;
-    const size_t left = width - format_name(name, label.name, width - reserved);
+    const size_t reserved = (label.call_line || row->is_waiting || row->kind == KIND_LOOP) &&
+                                    wanted <= width / (row->is_waiting ? 2 : 3)
+                                ? wanted
+                                : 0;
+    const size_t left = width - (row->kind == KIND_LOOP || row->kind == KIND_LINE
+                                     ? format_placed
+                                     : format_name)(name, label.name, width - reserved);
     if (wanted <= left || (left >= 24 && label.line))
         text_fit(place, buffer_text(&raw), left, CUT_MIDDLE);
     buffer_free(&raw);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/buffer.h"
 #include "common/memory.h"
 #include "db/query/operation.h"
 
@@ -34,6 +35,8 @@ static void emit(struct parser *parser, struct operation operation)
 static bool find_metric(struct parser *parser, const char *name, size_t length, uint32_t *metric)
 {
     const struct overview *overview = parser->overview;
+    if (!overview)
+        return true;
     for (*metric = 0; *metric < overview->metric_count; ++*metric)
         if (strncasecmp(overview->metrics[*metric].name, name, length) == 0 &&
             !overview->metrics[*metric].name[length])
@@ -230,6 +233,38 @@ bool derived_parse(struct derived *derived, const char *definition, const struct
     *derived = (struct derived){ own, memory_string(own), memory_string(definition + start),
                                  parser.done, parser.done_count };
     return true;
+}
+
+bool derived_check(const char *definition, struct error *err)
+{
+    struct derived derived;
+    const bool ok = derived_parse(&derived, definition, NULL, &(size_t){ 0 }, err);
+    if (ok)
+        derived_free(&derived);
+    return ok;
+}
+
+char *derived_with_names(const char *definition, const struct overview *overview)
+{
+    struct buffer out = { 0 };
+    for (const char *at = definition; *at;) {
+        char *end = NULL;
+        const bool is_metric = *at == '$' || *at == '@';
+        const unsigned long number =
+            is_metric && isdigit((uint8_t)at[1]) ? strtoul(at + 1, &end, 10) : 0;
+        if (number && number <= overview->metric_count && !isalpha((uint8_t)*end) &&
+            !strchr(overview->metrics[number - 1].name, '}')) {
+            buffer_printf(&out, "%c{%s}", *at, overview->metrics[number - 1].name);
+            at = end;
+        } else {
+            const size_t length = is_metric && at[1] == '{' ? strcspn(at, "}") : 1;
+            buffer_add(&out, at, length);
+            at += length;
+        }
+    }
+    char *text = memory_string(out.size < LONGEST_FORMULA ? buffer_text(&out) : definition);
+    buffer_free(&out);
+    return text;
 }
 
 struct derived derived_ratio(const char *name, const char *short_name, uint32_t numerator,

@@ -22,6 +22,10 @@ struct derived {
 /* `NAME=FORMULA`. On failure there is nothing to free, and `position` is where the fault lies. */
 bool derived_parse(struct derived *derived, const char *definition, const struct overview *overview,
                    size_t *position, struct error *err);
+/* Checks all that does not depend on which metrics there are. */
+bool derived_check(const char *definition, struct error *err);
+/* The same, with its metrics by name and not by position. The caller frees it. */
+char *derived_with_names(const char *definition, const struct overview *overview);
 struct derived derived_ratio(const char *name, const char *short_name, uint32_t numerator,
                              uint32_t denominator);
 void derived_free(struct derived *derived);

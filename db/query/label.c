@@ -38,7 +38,10 @@ static const char *make_name(struct view *view, const struct row *row, const str
         return *label->file ? path_base(label->file) : "<no source file>";
     if (kind_is_frame(row->kind))
         return database_string(view->db, scope->name);
-    code_name(view->db, row->kind, scope, text);
+    if (row->kind == KIND_LINE && !scope->line && profile_is_filtered(view->profile))
+        buffer_printf(text, "<filtered, or no line>");
+    else
+        code_name(view->db, row->kind, scope, text);
     /* In a list nothing above the row says where it is. */
     const uint32_t function = scope->function ? scope->function : row->scope;
     if (view->type->shape == SHAPE_LIST || row == view->top || (view->flatten && row->level == 1))

@@ -2,50 +2,12 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/memory.h"
 #include "common/pattern.h"
+#include "db/query/members.h"
+#include "db/query/waiting.h"
 #include "db/store/database.h"
-
-enum { QUIET_RATIO = 100, WAITING_RATIO = 10 };
-
-static bool is_waiting(struct database *db, uint32_t at)
-{
-    static const char *const words[] = { "poll", "wait", "sleep", "select", "futex" };
-    while (at && !kind_is_frame(database_context_kind(db, at)))
-        at = database_context(db, at).parent;
-    const char *name = database_string(db, database_scope(db, database_context(db, at).scope).name);
-    for (size_t i = 0; i < LENGTH(words); i++)
-        if (strstr(name, words[i]))
-            return true;
-    return false;
-}
-
-struct waits {
-    struct database *db;
-    uint64_t least, sum;
-};
-
-static void add_wait(void *opaque, uint32_t thread, struct value value)
-{
-    (void)thread;
-    struct waits *waits = opaque;
-    if (!value.metric && value.amount >= waits->least && is_waiting(waits->db, value.context))
-        waits->sum += value.amount;
-}
-
-/* An imported metric may count waits too, or be of no concern to the thread, as a GPU's is. */
-static bool is_quiet(struct profile *profile, uint32_t thread, uint64_t busiest)
-{
-    const uint64_t total = profile_thread_total(profile, thread, 0);
-    if (profile_overview(profile)->trace_kind == TRACE_OF_COSTS)
-        return total < busiest / QUIET_RATIO;
-    struct waits waits = { profile_database(profile), total / QUIET_RATIO, 0 };
-    if (database_thread(waits.db, thread).number)
-        profile_visit_values(profile, thread, add_wait, &waits);
-    return waits.sum > total - total / WAITING_RATIO;
-}
 
 static bool has_duration(struct database *db, uint32_t thread)
 {
@@ -54,7 +16,7 @@ static bool has_duration(struct database *db, uint32_t thread)
                                                database_trace_record(db, trace.end - 1).time;
 }
 
-static void add_lanes(struct lanes *lanes, bool all_threads, uint64_t busiest)
+static void add_lanes(struct lanes *lanes, const bool *is_quiet)
 {
     struct profile *profile = lanes->profile;
     struct database *db = profile_database(profile);
@@ -63,7 +25,7 @@ static void add_lanes(struct lanes *lanes, bool all_threads, uint64_t busiest)
     for (uint32_t i = 0; i < profile_overview(profile)->threads; i++) {
         if (!profile_has_thread(profile, i) || !has_duration(db, i))
             continue;
-        if (!all_threads && is_quiet(profile, i, busiest)) {
+        if (is_quiet && is_quiet[i]) {
             lanes->hidden_count++;
             continue;
         }
@@ -101,20 +63,21 @@ static void keep_matching(struct lanes *lanes, const char *filter)
         buffer_free(&name);
     }
     lanes->count = kept;
+    lanes->is_searched = !is_list;
     pattern_free(&pattern);
     free(numbers.ranges);
 }
 
-static void list_numbers(const int64_t *numbers, size_t count, struct buffer *out)
+static void list_ranks(struct database *db, const uint32_t *threads, size_t count,
+                       struct buffer *out)
 {
     for (size_t i = 0; i < count; i++) {
-        const int64_t low = numbers[i];
-        while (low >= 0 && i + 1 < count && (uint64_t)(numbers[i + 1] - numbers[i]) <= 1)
-            i++;
-        if (low >= 0)
-            buffer_printf(out, "%s%" PRId64, out->size ? "," : "", low);
-        if (numbers[i] > low)
-            buffer_printf(out, "-%" PRId64, numbers[i]);
+        const int32_t low = database_thread(db, threads[i]).rank;
+        int32_t high = low;
+        for (; i + 1 < count && database_thread(db, threads[i + 1]).rank - 1 <= high; i++)
+            high = database_thread(db, threads[i + 1]).rank;
+        buffer_printf(out, high > low ? "%s%" PRId32 "-%" PRId32 : "%s%" PRId32,
+                      out->size ? "," : "", low, high);
     }
 }
 
@@ -122,32 +85,25 @@ void lanes_list(const struct lanes *lanes, size_t first, size_t count, struct bu
                 struct buffer *threads)
 {
     struct database *db = profile_database(lanes->profile);
-    int64_t *numbers = memory_new(2 * count, sizeof *numbers);
-    for (size_t i = 0; i < count; i++) {
-        const struct thread thread = database_thread(db, lanes->threads[first + i]);
-        numbers[i] = thread.rank;
-        numbers[count + i] = thread.number;
-    }
-    const bool many_ranks = database_overview(db)->ranks > 1;
-    if (many_ranks)
-        list_numbers(numbers, count, ranks);
-    if (!many_ranks || (lanes->many_threads && numbers[0] == numbers[count - 1]))
-        list_numbers(numbers + count, count, threads);
-    free(numbers);
+    const uint32_t *edge = lanes->threads + first, *end = edge + count;
+    const int32_t low = database_thread(db, *edge).rank, high = database_thread(db, end[-1]).rank;
+    if (database_overview(db)->ranks > 1 && low != NO_RANK && high != NO_RANK &&
+        !lanes->is_searched && !(first && database_thread(db, edge[-1]).rank == low) &&
+        !(first + count < lanes->count && database_thread(db, *end).rank == high))
+        list_ranks(db, lanes->threads + first, count, ranks);
+    else
+        members_list_threads(lanes->profile, lanes->threads + first, count, threads);
 }
 
 void lanes_choose(struct lanes *lanes, struct profile *profile, struct lane_choice choice)
 {
     const size_t count = profile_overview(profile)->threads;
     *lanes = (struct lanes){ profile, .threads = memory_new(count, sizeof *lanes->threads) };
-    uint64_t busiest = 0;
-    for (uint32_t thread = 0; thread < count; thread++) {
-        const uint64_t total = profile_thread_total(profile, thread, 0);
-        busiest = total > busiest ? total : busiest;
-    }
-    add_lanes(lanes, choice.all_threads, busiest);
+    bool *is_quiet = waiting_quiet_threads(profile);
+    add_lanes(lanes, choice.all_threads ? NULL : is_quiet);
     if (!lanes->count)
-        add_lanes(lanes, true, busiest);
+        add_lanes(lanes, NULL);
+    free(is_quiet);
     if (choice.filter && *choice.filter)
         keep_matching(lanes, choice.filter);
 }
@@ -193,5 +149,5 @@ void lanes_name(const struct lanes *lanes, size_t lane, bool full, struct buffer
     if (!has_rank && !has_process)
         put_thread(&thread, out);
     else if (lanes->many_threads)
-        buffer_printf(out, ".%" PRIu32 "%s", thread.number, thread.is_gpu_stream ? " GPU" : "");
+        buffer_printf(out, ":%" PRIu32 "%s", thread.number, thread.is_gpu_stream ? " GPU" : "");
 }

@@ -16,20 +16,13 @@ struct lanes {
     struct profile *profile;
     uint32_t *threads;
     size_t count, hidden_count;
-    bool many_threads, many_processes;
+    bool many_threads, many_processes, is_searched;
 };
 
-/*
- * One for each traced thread. Without `all_threads`, leaves out the quiet ones: those with under 1%
- * of the busiest one's cost, or in a trace of states, those but a process's first that spend over
- * 90% in calls that wait.
- */
+/* One for each traced thread; without `all_threads`, not for the quiet ones (waiting.h). */
 void lanes_choose(struct lanes *lanes, struct profile *profile, struct lane_choice choice);
 void lanes_free(struct lanes *lanes);
-/*
- * Appends the ranks of some lanes, as in 0,4-7, if the run has several; and their threads, if they
- * are part of one rank.
- */
+/* Appends what selects some lanes: their ranks if they are whole ones, or else their threads. */
 void lanes_list(const struct lanes *lanes, size_t first, size_t count, struct buffer *ranks,
                 struct buffer *threads);
 /* Appends a name as short as the run allows, or a full description. */

@@ -11,15 +11,15 @@ static const struct {
     bool repeats;
     const char *choices[4]; /* the first is the default */
 } kinds[SETTING_KINDS] = {
-    [SET_RANK] = { "rank", true },
-    [SET_THREAD] = { "thread", true },
-    [SET_TIME] = { "time" },
-    [SET_FILTER] = { "filter", true },
-    [SET_FORMULA] = { "formula", true },
+    [SET_RANK] = { "rank", .repeats = true },
+    [SET_THREAD] = { "thread", .repeats = true },
+    [SET_TIME] = { .name = "time" },
+    [SET_FILTER] = { "filter", .repeats = true },
+    [SET_FORMULA] = { "formula", .repeats = true },
     [SET_BY] = { "by", false, { "any", "rank", "thread" } },
-    [SET_HOT_PERCENT] = { "hot-percent" },
-    [SET_REMAP] = { "remap", true },
-    [SET_HIDE] = { "hide", true },
+    [SET_HOT_PERCENT] = { .name = "hot-percent" },
+    [SET_REMAP] = { "remap", .repeats = true },
+    [SET_HIDE] = { "hide", .repeats = true },
     [SET_NUMBERS] = { "numbers", false, { "both", "percent", "values" } },
     [SET_BARS] = { "bars", false, { "wide", "on", "off" } },
     [SET_STATS] = { "stats", false, { "off", "on" } },
@@ -37,9 +37,10 @@ static bool take_selection(struct selection *selection, enum setting_kind kind, 
 {
     if (kind == SET_BY)
         selection->unit = *value == 'r' ? UNIT_RANK : *value == 't' ? UNIT_THREAD : UNIT_ANY;
-    if (kind == SET_RANK || kind == SET_THREAD)
-        return number_set_parse(kind == SET_RANK ? &selection->ranks : &selection->threads, value,
-                                err);
+    if (kind == SET_RANK)
+        return number_set_parse(&selection->ranks, value, err);
+    if (kind == SET_THREAD)
+        return selection_parse_threads(selection, value, err);
     return kind != SET_TIME || selection_parse_time(selection, value, err);
 }
 
@@ -136,6 +137,18 @@ const char *lens_value(const struct lens *lens, enum setting_kind kind)
     if (found < lens->count)
         return lens->settings[found].value;
     return kind == SET_HOT_PERCENT ? "50" : kinds[kind].choices[0] ? kinds[kind].choices[0] : "";
+}
+
+double lens_hot_share(const struct lens *lens)
+{
+    return strtod(lens_value(lens, SET_HOT_PERCENT), NULL) / 100;
+}
+
+void lens_list(const struct lens *lens, enum setting_kind kind, struct buffer *out)
+{
+    for (size_t i = 0, listed = 0; i < lens->count; i++)
+        if (lens->settings[i].kind == kind && !lens->settings[i].is_off)
+            buffer_printf(out, "%s%s", listed++ ? "," : "", lens->settings[i].value);
 }
 
 const char *lens_next_value(const struct lens *lens, enum setting_kind kind)

@@ -55,6 +55,9 @@ void lens_free(struct lens *lens);
 size_t lens_find(const struct lens *lens, enum setting_kind kind, const char *value);
 /* The value in force, or else the default, which may be "". */
 const char *lens_value(const struct lens *lens, enum setting_kind kind);
+double lens_hot_share(const struct lens *lens);
+/* Appends all values in force, between commas. */
+void lens_list(const struct lens *lens, enum setting_kind kind, struct buffer *out);
 /* Of a setting that has a few values: the one after the one in force. */
 const char *lens_next_value(const struct lens *lens, enum setting_kind kind);
 /* Whether the same settings of the kinds from `first` to `last` are in force in both. */

@@ -32,7 +32,8 @@ static bool read_line(struct lens *lens, char *line, struct error *err)
         return error_set(err, "'%.40s' is not a setting with a value", name);
     if (lens->count >= MOST_SETTINGS)
         return error_set(err, "there are more than %d settings", MOST_SETTINGS);
-    if (!lens_add(lens, kind, value + strspn(value, " \t"), err))
+    value += strspn(value, " \t");
+    if ((kind == SET_FORMULA && !derived_check(value, err)) || !lens_add(lens, kind, value, err))
         return false;
     lens->settings[lens->count - 1].is_off = is_off;
     lens->settings[lens->count - 1].is_optional = true;
@@ -58,16 +59,19 @@ bool lens_file_read(struct lens *lens, const char *path, struct error *err)
     return ok;
 }
 
-bool lens_file_write(const struct lens *lens, const char *path, struct error *err)
+bool lens_file_write(const struct lens *lens, const struct overview *overview, const char *path,
+                     struct error *err)
 {
     struct buffer text = { 0 };
     buffer_printf(&text, "# Filters, formulas and layout; see tview(1).\n");
     for (size_t i = 0; i < lens->count; i++) {
         const struct setting *setting = &lens->settings[i];
+        char *value = setting->kind == SET_FORMULA ? derived_with_names(setting->value, overview)
+                                                   : memory_string(setting->value);
         if (setting->kind >= SET_FILTER)
             buffer_printf(&text, "%s%s %.*s\n", setting->is_off ? OFF : "",
-                          setting_name(setting->kind), (int)strcspn(setting->value, "\r\n"),
-                          setting->value);
+                          setting_name(setting->kind), (int)strcspn(value, "\r\n"), value);
+        free(value);
     }
     char *real = realpath(path, NULL); /* it may be a link into the user's other settings */
     char *folder = memory_printf("%.*s.", (int)(path_base(path) - path), path);

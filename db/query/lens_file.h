@@ -9,6 +9,8 @@ char *lens_file_default(void);
 /* Adds to the lens. A formula from the file is optional. */
 bool lens_file_read(struct lens *lens, const char *path, struct error *err);
 /* All but the selection. Creates the file's folder. */
-bool lens_file_write(const struct lens *lens, const char *path, struct error *err);
+/* Formulas get the names of the overview's metrics, so that they keep their meaning elsewhere. */
+bool lens_file_write(const struct lens *lens, const struct overview *overview, const char *path,
+                     struct error *err);
 
 #endif

@@ -16,6 +16,10 @@ static void load_list(struct view *view, add_context *add)
         }
     }
     row_finder_free(&finder);
+    if (profile_is_of_states(view->profile) &&
+        (view->type == &loops_view || view->type == &lines_view))
+        view->warning =
+            "this trace mostly names whole functions, so hot loops and lines go missing";
 }
 
 static struct row *scope_row(struct view *view, struct row_finder *finder, uint32_t kind,
@@ -31,11 +35,28 @@ static void add_function(struct view *view, struct row_finder *finder, uint32_t 
         row_add(view, row_find_function(finder, view, view->root, context), at);
 }
 
+/* A row's `detail` is the cost of its body, by metric. */
 static void add_loop(struct view *view, struct row_finder *finder, uint32_t at,
                      const struct context *context)
 {
-    if (context->kind == KIND_LOOP)
-        row_add(view, scope_row(view, finder, KIND_LOOP, context->scope), at);
+    struct database *db = view->db;
+    if (context->kind != KIND_LOOP)
+        return;
+    struct row *row = scope_row(view, finder, KIND_LOOP, context->scope);
+    row_add(view, row, at);
+    if (!row->detail)
+        row->detail = arena_new(&view->arena, view->metric_count * sizeof(uint64_t));
+    uint64_t *body = row->detail;
+    for (uint32_t inner = at, end = database_context_end(db, at); inner < end;) {
+        const uint32_t kind = database_context_kind(db, inner);
+        const bool is_apart = inner > at && (kind == KIND_LOOP || kind == KIND_FUNCTION);
+        for (uint32_t metric = 0; (is_apart || inner == at) && metric < view->metric_count;
+             metric++) {
+            const uint64_t cost = profile_inclusive(view->profile, metric, inner);
+            body[metric] = is_apart ? body[metric] - cost : body[metric] + cost;
+        }
+        inner = is_apart ? database_context_end(db, inner) : inner + 1;
+    }
 }
 
 /* What a function spends outside any known line gets a row too, so that the list adds up. */

@@ -7,6 +7,14 @@
 #include "common/progress.h"
 #include "db/query/rows.h"
 
+const char *sort_key_name(enum sort_key key)
+{
+    static const char *const names[SORT_COLUMN + 1] = {
+        [SORT_MIN] = "min", "mean", "max", "imbalance", "lost", "name", "body"
+    };
+    return names[key];
+}
+
 struct keyed {
     struct row *row;
     bool is_empty; /* such rows come last, in either direction */
@@ -62,6 +70,8 @@ void rows_sort(struct view *view, struct row **rows, size_t count)
         keys[i] = is_own_order || sort.key == SORT_COST || !progress_show("sorting", i, count)
                       ? (struct keyed){ .row = rows[i], .text = "" }
                       : key_of(view, rows[i], &texts);
+    for (size_t i = 0; is_own_order && i < count; i++)
+        keys[i].number = -(long double)rows[i]->serial;
     if (is_own_order)
         sort.key = SORT_COLUMN;
     qsort_r(keys, count, sizeof *keys, compare_keyed, &sort);

@@ -9,6 +9,7 @@
 #include "common/memory.h"
 #include "db/query/profile_private.h"
 #include "db/query/ratios.h"
+#include "db/query/view.h"
 #include "db/sources/convert.h"
 #include "db/sources/remote.h"
 
@@ -51,13 +52,30 @@ struct profile *profile_copy(struct profile *original)
     return profile;
 }
 
+struct profile *profile_original(struct profile *profile)
+{
+    while (profile->original)
+        profile = profile->original;
+    return profile;
+}
+
+bool profile_is_filtered(const struct profile *profile)
+{
+    return profile->is_filtered;
+}
+
+bool profile_is_of_states(const struct profile *profile)
+{
+    return profile->has_time && profile->overview.trace_kind == TRACE_OF_STATES;
+}
+
 struct profile *profile_hold(struct profile *profile)
 {
     profile->holds++;
     return profile;
 }
 
-static void destroy(struct profile *profile)
+void profile_destroy(struct profile *profile)
 {
     if (profile->cache_entry && profile_damage(profile))
         file_remove_tree(profile->cache_entry); /* the next try converts anew */
@@ -79,7 +97,9 @@ void profile_close(struct profile *profile)
 {
     while (profile && !--profile->holds) {
         struct profile *original = profile->original;
-        destroy(profile);
+        if (profile->unfiltered)
+            profile_destroy(profile->unfiltered);
+        profile_destroy(profile);
         profile = original;
     }
 }
@@ -97,9 +117,7 @@ const struct error *profile_damage(const struct profile *profile)
 
 void profile_check(struct profile *profile)
 {
-    while (profile->original)
-        profile = profile->original;
-    database_check(profile->db);
+    database_check(profile_original(profile)->db);
 }
 
 void profile_filter(struct profile *profile, const struct filter *filters, size_t count, bool *hits)
@@ -138,11 +156,14 @@ bool profile_add_formula(struct profile *profile, const char *definition, size_t
     const struct derived *others = profile_derived(profile, &count);
     struct derived derived;
     *position = 0;
-    if (profile->has_time && profile->overview.trace_kind == TRACE_OF_STATES)
+    if (profile_is_of_states(profile))
         return error_set(err, "the metrics are unavailable for a time range of this trace");
     if (!derived_parse(&derived, definition, &profile->overview, position, err))
         return false;
-    bool is_taken = false;
+    bool is_taken =
+        strcasecmp(derived.name, "inclusive") == 0 || strcasecmp(derived.name, "exclusive") == 0;
+    for (enum sort_key key = SORT_MIN; key < SORT_COLUMN; key++)
+        is_taken |= strcasecmp(sort_key_name(key), derived.name) == 0;
     for (size_t i = 0; i < count; i++)
         is_taken |= strcasecmp(others[i].name, derived.name) == 0;
     for (size_t i = 0; i < profile->overview.metric_count; i++)

@@ -17,6 +17,13 @@ struct profile;
 struct profile *profile_open(const char *path, struct error *err);
 /* Another profile of the same data, with the same filters but no selection. */
 struct profile *profile_copy(struct profile *original);
+/* The one that was opened: unfiltered, and without a selection. Not held. */
+struct profile *profile_original(struct profile *profile);
+/* One with the same selection, but no filter. Not held: it lasts until the next call. */
+struct profile *profile_unfiltered(struct profile *profile);
+bool profile_is_filtered(const struct profile *profile);
+/* Whether its metric is the time in a trace of states, which tells little of loops and lines. */
+bool profile_is_of_states(const struct profile *profile);
 /* Each hold needs a close of its own. */
 struct profile *profile_hold(struct profile *profile);
 void profile_close(struct profile *profile);

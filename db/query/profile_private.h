@@ -27,12 +27,20 @@ struct profile {
     uint64_t *sums; /* as database_sum_before, metric after metric */
     uint64_t *thread_totals;
 
+    struct profile *unfiltered; /* made when it is first asked for */
+    bool is_unfiltered_spoilt;
+
+    size_t widest_member;
+    bool knows_processes, has_forks;
     struct population population;
     /* One metric's values by context, where the database's own order by context does not hold. */
     struct placed_value *index;
     size_t index_count, index_capacity;
     uint32_t indexed_plus_one;
 };
+
+/* Frees it, whoever holds it, and closes no other. */
+void profile_destroy(struct profile *profile);
 
 static inline uint64_t *profile_sums(const struct profile *profile, uint32_t metric)
 {

@@ -73,12 +73,20 @@ static void measure_by_trace(struct profile *profile)
     *overview->metrics = (struct metric){ "trace time", "s", "time between trace records", 9, 0 };
     overview->metric_count = 1;
     overview->hidden_metrics = 0;
+}
+
+static void note_trace_time(struct profile *profile)
+{
+    struct overview *overview = &profile->overview;
     const char **notes = arena_new(&profile->arena, (overview->note_count + 1) * sizeof *notes);
     memcpy(notes, overview->notes, overview->note_count * sizeof *notes);
     notes[overview->note_count++] =
         "this trace holds no values, so the metrics are unavailable for "
-        "a time range; 'trace time' is the time from each record to the next";
+        "a time range; 'trace time' is the time from each record to the next, without the "
+        "stretches that are marked as idle, "
+        "so its total may be well below a metric's";
     overview->notes = notes;
+    overview->metrics->total = profile_total(profile, 0);
 }
 
 static bool check_time(struct profile *profile, const struct selection *selection,
@@ -99,32 +107,9 @@ static bool check_time(struct profile *profile, const struct selection *selectio
                      (double)overview->duration / 1e9);
 }
 
-bool profile_select(struct profile *profile, const struct selection *selection, struct error *err)
+static void add_up(struct profile *profile)
 {
     const struct overview *overview = &profile->overview;
-    profile->unit = selection->unit;
-    if (!selection->has_time && !selection->ranks.count && !selection->threads.count)
-        return true;
-    profile->selected = memory_new(overview->threads, sizeof *profile->selected);
-    bool any = false;
-    for (uint32_t i = 0; i < overview->threads; i++) {
-        const struct thread thread = database_thread(profile->db, i);
-        profile->selected[i] = number_set_has(&selection->ranks, thread.rank) &&
-                               number_set_has(&selection->threads, thread.number);
-        any = any || profile->selected[i];
-    }
-    if (!any)
-        return error_set(err, "no thread has that rank and number; '%s report threads' lists them",
-                         cli_db);
-    if (selection->has_time && !check_time(profile, selection, err))
-        return false;
-    if (selection->has_time) {
-        profile->has_time = true;
-        profile->from = selection->from;
-        profile->to = selection->to;
-        if (overview->trace_kind == TRACE_OF_STATES)
-            measure_by_trace(profile);
-    }
     profile->sums = memory_new(overview->metric_count * (overview->contexts + 1), sizeof(uint64_t));
     profile->thread_totals =
         memory_new(overview->metric_count * overview->threads, sizeof(uint64_t));
@@ -138,5 +123,63 @@ bool profile_select(struct profile *profile, const struct selection *selection, 
         for (size_t context = 0; context < overview->contexts; context++)
             sums[context + 1] += sums[context];
     }
+}
+
+bool profile_select(struct profile *profile, const struct selection *selection, struct error *err)
+{
+    const struct overview *overview = &profile->overview;
+    profile->unit = selection->unit;
+    if (!selection->has_time && !selection->ranks.count && !selection->threads.count)
+        return true;
+    profile->selected = memory_new(overview->threads, sizeof *profile->selected);
+    bool any = false;
+    for (uint32_t i = 0; i < overview->threads; i++) {
+        const struct thread thread = database_thread(profile->db, i);
+        profile->selected[i] = selection_has_thread(selection, &thread);
+        any = any || profile->selected[i];
+    }
+    if (!any)
+        return error_set(err, "the run has no such %s; '%s report threads' lists them",
+                         !selection->threads.count ? "rank"
+                         : selection->ranks.count  ? "thread in those ranks"
+                                                   : "thread",
+                         cli_db);
+    if (selection->has_time && !check_time(profile, selection, err))
+        return false;
+    if (selection->has_time) {
+        profile->has_time = true;
+        profile->from = selection->from;
+        profile->to = selection->to;
+        if (overview->trace_kind == TRACE_OF_STATES)
+            measure_by_trace(profile);
+    }
+    add_up(profile);
+    if (profile_is_of_states(profile))
+        note_trace_time(profile);
     return true;
+}
+
+struct profile *profile_unfiltered(struct profile *profile)
+{
+    struct profile *original = profile_original(profile), *twin = profile->unfiltered;
+    if (!profile->is_filtered || !profile->selected)
+        return profile->is_filtered ? original : profile;
+    if (twin && !profile->is_unfiltered_spoilt)
+        return twin;
+    if (twin)
+        profile_destroy(twin);
+    twin = profile->unfiltered = memory_new(1, sizeof *twin);
+    *twin = (struct profile){ .holds = 1,
+                              .db = original->db,
+                              .overview = profile->overview,
+                              .has_time = profile->has_time,
+                              .from = profile->from,
+                              .to = profile->to,
+                              .selected =
+                                  memory_new(profile->overview.threads, sizeof *twin->selected) };
+    twin->overview.contexts = original->overview.contexts;
+    memcpy(twin->selected, profile->selected, twin->overview.threads * sizeof *twin->selected);
+    add_up(twin);
+    profile->is_unfiltered_spoilt = progress_was_cancelled();
+    return twin;
 }

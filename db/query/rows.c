@@ -82,8 +82,7 @@ void row_add(struct view *view, struct row *row, uint32_t context)
         uint64_t *values = &row->values[value_index(metric, INCLUSIVE)];
         if (is_outermost)
             values[INCLUSIVE] += profile_inclusive(view->profile, metric, context);
-        values[EXCLUSIVE] +=
-            (row->is_whole ? profile_inclusive : profile_exclusive)(view->profile, metric, context);
+        values[EXCLUSIVE] += profile_exclusive(view->profile, metric, context);
     }
 }
 

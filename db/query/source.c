@@ -111,7 +111,7 @@ struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t
     }
     split_lines(source);
     source->costs = memory_new(source->line_count, sizeof *source->costs);
-    add_costs(source, profile, file, metric);
+    add_costs(source, profile_unfiltered(profile), file, metric);
     return source;
 }
 

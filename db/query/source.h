@@ -1,4 +1,5 @@
-/* A source file from the database or else from this machine, with the cost of each line. */
+/* A source file from the database or else from this machine, with the cost of each line.
+ * Filters hide rows and not lines, so they change none of these costs. */
 #ifndef DB_QUERY_SOURCE_H
 #define DB_QUERY_SOURCE_H
 

@@ -1,6 +1,5 @@
 #include "db/query/spread.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,8 +20,7 @@ static bool is_excluded(struct database *db, const struct row *row, uint32_t con
 static void add_part(struct view *view, const struct row *row, const struct part *part)
 {
     struct database *db = view->db;
-    const bool is_inclusive =
-        (view->sort.cost == INCLUSIVE || row->is_whole) && row->kind != KIND_LINE;
+    const bool is_inclusive = view->sort.cost == INCLUSIVE && row->kind != KIND_LINE;
     const uint32_t end = database_context_end(db, part->context);
     uint32_t start = part->context;
     if (is_inclusive && !part->is_outermost)
@@ -91,46 +89,6 @@ const struct spread *spread_of(struct view *view, const struct row *row)
         free(values);
     }
     return row->spread;
-}
-
-const char *spread_unit_name(struct profile *profile)
-{
-    return profile_population(profile)->unit == UNIT_RANK ? "rank" : "thread";
-}
-
-static bool is_same_process(struct database *db, uint32_t a, uint32_t b)
-{
-    const struct thread first = database_thread(db, a), second = database_thread(db, b);
-    return first.rank == second.rank && first.pid == second.pid && first.host == second.host;
-}
-
-void spread_member_name(struct profile *profile, uint32_t member, struct buffer *out)
-{
-    const struct population *all = profile_population(profile);
-    struct database *db = profile_database(profile);
-    if (member >= all->count)
-        return;
-    const struct thread thread = database_thread(db, all->threads[member]);
-    const bool has_rank = database_overview(db)->ranks > 1 && thread.rank != NO_RANK;
-    if (all->unit == UNIT_RANK)
-        buffer_printf(out, "%" PRId32, thread.rank);
-    else if (has_rank)
-        buffer_printf(out, "%" PRId32 ".%" PRIu32, thread.rank, thread.number);
-    else if (thread.pid && !is_same_process(db, all->threads[0], all->threads[all->count - 1]))
-        buffer_printf(out, "p%" PRIu32 ".%" PRIu32, thread.pid, thread.number);
-    else
-        buffer_printf(out, "%" PRIu32, thread.number);
-}
-
-void spread_member_selection(struct profile *profile, uint32_t member, struct buffer *rank,
-                             struct buffer *thread)
-{
-    const struct population *all = profile_population(profile);
-    const struct thread own = database_thread(profile_database(profile), all->threads[member]);
-    if (profile_overview(profile)->ranks > 1 && own.rank != NO_RANK)
-        buffer_printf(rank, "%" PRId32, own.rank);
-    if (all->unit == UNIT_THREAD)
-        buffer_printf(thread, "%" PRIu32, own.number);
 }
 
 static int largest_first(const void *left, const void *right, void *opaque)

@@ -2,6 +2,7 @@
 #ifndef DB_QUERY_SPREAD_H
 #define DB_QUERY_SPREAD_H
 
+#include "db/query/members.h"
 #include "db/query/view.h"
 
 enum { SPREAD_BARS = 8, SPREAD_HEIGHTS = 8, HISTOGRAM_BINS = 10 };
@@ -22,12 +23,6 @@ struct spread {
 const struct spread *spread_of(struct view *view, const struct row *row);
 /* The same cost of each member. The caller frees it. */
 uint64_t *spread_values(struct view *view, const struct row *row);
-/* Appends "3" for a rank; for a thread "1", or "3.1" among several ranks. */
-void spread_member_name(struct profile *profile, uint32_t member, struct buffer *out);
-/* Appends what selects the member: nothing for what does not tell it from the others. */
-void spread_member_selection(struct profile *profile, uint32_t member, struct buffer *rank,
-                             struct buffer *thread);
-const char *spread_unit_name(struct profile *profile);
 
 /* The members from the largest value to the smallest. The caller frees it. */
 uint32_t *spread_ranking(const uint64_t *values, uint32_t count);

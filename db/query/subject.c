@@ -1,6 +1,5 @@
 #include "db/query/subject.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "common/memory.h"
 #include "common/pattern.h"
 #include "db/query/format.h"
+#include "db/query/members.h"
 #include "db/query/rows.h"
 
 enum { FLAT_FUNCTION_DEPTH = 3 };
@@ -74,26 +74,20 @@ bool subject_selection(struct view *view, const struct row *row, struct buffer *
                        struct buffer *threads, struct buffer *time)
 {
     const struct subject own = subject_of_row(view, row);
-    const bool many_ranks = database_overview(view->db)->ranks > 1;
+    const struct lens none = { 0 }, *lens = view->options.lens ? view->options.lens : &none;
     if (view->type == &clusters_view) {
         const bool by_rank = profile_population(view->profile)->unit == UNIT_RANK;
-        const struct cell members = view_cell(view, row, CLUSTER_MEMBERS);
-        buffer_printf(by_rank ? ranks : threads, "%s", members.text);
-        if (by_rank && view->options.lens)
-            buffer_printf(threads, "%s", lens_value(view->options.lens, SET_THREAD));
-        if (view->options.lens)
-            buffer_printf(time, "%s", lens_value(view->options.lens, SET_TIME));
-        return !strchr(members.text, '.');
+        buffer_printf(by_rank ? ranks : threads, "%s", view_cell(view, row, CLUSTER_MEMBERS).text);
+        if (by_rank)
+            lens_list(lens, SET_THREAD, threads);
+        lens_list(lens, SET_TIME, time);
+        return true;
     }
-    if (!own.thread_plus_one)
-        return false;
-    const struct thread thread = database_thread(view->db, own.thread_plus_one - 1);
-    if (many_ranks)
-        buffer_printf(ranks, "%" PRId32, thread.rank);
-    buffer_printf(threads, "%" PRIu32, thread.number);
+    if (own.thread_plus_one)
+        members_list_threads(view->profile, &(uint32_t){ own.thread_plus_one - 1 }, 1, threads);
     if (own.from < own.to)
         format_time_range(time, own.from, own.to);
-    return !many_ranks || thread.rank != NO_RANK;
+    return own.thread_plus_one;
 }
 
 /* Or the nearest one above it that has any cost. */
@@ -108,7 +102,7 @@ static struct row *find_context(struct view *view, uint32_t context)
                 context < database_context_end(view->db, children[i]->subject))
                 row = children[i];
     }
-    return row->parent ? row : NULL;
+    return row != view->root ? row : NULL;
 }
 
 static struct row *find_scope(struct view *view, const struct subject *subject)
@@ -228,15 +222,17 @@ uint32_t subject_function_named(struct profile *profile, const char *name, uint3
     uint64_t number = 0;
     if (*name == '#')
         cli_number(name + 1, 1, UINT32_MAX, &number);
-    uint32_t whole = 0, partial = 0;
-    for (size_t i = 0; i < count && !whole; i++) {
-        const char *other = subject_name(profile, rows[i]->scope);
-        if (rows[i]->scope == number || glob_matches(name, other))
-            whole = rows[i]->scope;
-        else if (!partial && pattern_matches(&pattern, other))
-            partial = rows[i]->scope;
+    uint32_t best = 0;
+    enum likeness most = LIKE_NOTHING;
+    for (size_t i = 0; i < count && most < LIKE_ITSELF; i++) {
+        const enum likeness likeness =
+            !number ? pattern_likeness(&pattern, subject_name(profile, rows[i]->scope))
+            : rows[i]->scope == number ? LIKE_ITSELF
+                                       : LIKE_NOTHING;
+        best = likeness > most ? rows[i]->scope : best;
+        most = likeness > most ? likeness : most;
     }
     pattern_free(&pattern);
     view_destroy(view);
-    return whole ? whole : partial;
+    return best;
 }

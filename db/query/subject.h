@@ -28,7 +28,8 @@ struct twins {
 struct row *twins_find(struct twins *twins, const struct row *other);
 void twins_free(struct twins *twins);
 
-/* The costliest function that a glob or a search finds, or scope N for "#N". 0 if there is none. */
+/* The costliest of the functions that are most like the name, or scope N for "#N". 0 if there is
+ * none. */
 uint32_t subject_function_named(struct profile *profile, const char *name, uint32_t metric);
 /* By its own cost. 0 if there is none. */
 uint32_t subject_hottest_function(struct profile *profile, uint32_t metric);

@@ -51,9 +51,7 @@ struct view *view_create_with(const struct view_type *type, struct profile *prof
                            .options = *options,
                            .sort = { .cost = type->first_sort, .key = type->first_key },
                            .hot_share =
-                               options->lens
-                                   ? strtod(lens_value(options->lens, SET_HOT_PERCENT), NULL) / 100
-                                   : 0.5,
+                               lens_hot_share(options->lens ? options->lens : &(struct lens){ 0 }),
                            .db = profile_database(profile),
                            .metric_count = profile_overview(profile)->metric_count,
                            .sort_generation = 1 };
@@ -101,7 +99,7 @@ struct cell view_cell(struct view *view, const struct row *row, size_t column)
 static bool is_shown(const struct view *view, const struct row *row)
 {
     for (uint32_t metric = 0; metric < view->metric_count; metric++)
-        if (row->values[value_index(metric, INCLUSIVE)])
+        if (row->values[value_index(metric, view->type->needs_own_cost ? EXCLUSIVE : INCLUSIVE)])
             return true;
     return view->type->shape == SHAPE_TABLE;
 }

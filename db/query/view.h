@@ -20,7 +20,7 @@ struct row {
     uint32_t group;    /* a lower one always comes first; the view's type names them */
     bool has_children; /* false is certain; true may turn out wrong when they are loaded */
     bool is_open;      /* for whoever shows the view */
-    bool is_whole;     /* its exclusive cost is its inclusive one */
+    bool is_waiting;   /* a call that waits, whose exclusive cost has that of its callees */
     uint64_t *values;  /* at value_index */
 
     /* The rest is private to db/query. */
@@ -61,10 +61,14 @@ struct sort {
         SORT_IMBALANCE,
         SORT_LOST,
         SORT_NAME,
+        SORT_BODY,   /* of the list of loops: their own lines and those of what is inlined there */
         SORT_COLUMN, /* of a table */
     } key;
     uint32_t index; /* of the derived metric or the column */
 };
+
+/* The word for each key that has one, as in `--sort`; NULL for the others. */
+const char *sort_key_name(enum sort_key key);
 
 /* What a row is about, in terms that all views of one profile share. 0 is unknown. */
 struct subject {
@@ -92,6 +96,7 @@ struct view_type {
     enum cost first_sort;
     enum sort_key first_key;
     bool shows_callers, needs_function, has_stats;
+    bool needs_own_cost; /* a row without any exclusive cost is left out */
     const char *groups[3];
     /* From this depth on, only a row's inclusive cost tells how much lies below it. 0: never. */
     uint32_t inclusive_from_depth;
@@ -116,7 +121,7 @@ struct view_options {
     struct lane_choice lanes;
     struct number_set lane_numbers;
     uint32_t depth_plus_one;
-    struct subject mark;
+    struct subject mark; /* likewise, and the top of the flame graph */
 };
 
 struct view {

@@ -54,7 +54,7 @@ static const char *meaning(const struct view *view, const struct row *row, enum 
     if (row->kind == KIND_ROOT)
         return cost == INCLUSIVE ? "the cost of all that is selected"
                                  : "the cost that filters left to no function";
-    if (row->is_whole)
+    if (row->is_waiting)
         return "the cost of this call and all that it calls. Ranks or threads wait here for the "
                "slowest, so it shows imbalance but does not cause it";
     if ((view->type->shows_callers && row->depth > 1) ||
@@ -99,8 +99,7 @@ static void say_column(const struct page *page)
         "min: the least cost of any",
         "mean: the cost divided by the number of them",
         "max: the largest cost of any",
-        "imbalance: (max - mean) / max, the share of the slowest one's cost that an even split "
-        "would save",
+        "imbalance: (max - mean) / max, the share of the slowest's cost that an even split saves",
         "lost: max - mean, what an even split would save the slowest",
     };
     struct view *view = page->view;
@@ -110,9 +109,13 @@ static void say_column(const struct page *page)
         return;
     const struct cell cell = view_value(view, page->row, sort);
     format_cell(text, &cell);
-    if (sort.key != SORT_DERIVED)
+    if (sort.key == SORT_BODY)
+        say(page, text,
+            "body: the loop's own lines and the code that is inlined there, without inner loops "
+            "and real calls");
+    else if (sort.key != SORT_DERIVED)
         say(page, text, "%s, among the %ss", statistics[sort.key - SORT_MIN],
-            spread_unit_name(view->profile));
+            members_unit(view->profile));
     else
         say(page, *text ? text : "no value", "%s = %s, from this row's %s sums",
             view->derived[sort.index].name, view->derived[sort.index].text,
@@ -147,15 +150,15 @@ static void say_spread(const struct page *page)
     if (count < 2)
         return;
     const struct spread *spread = spread_of(view, page->row);
-    const char *unit = spread_unit_name(view->profile);
+    const char *unit = members_unit(view->profile);
     char texts[SORT_LOST + 1][FORMAT_SIZE];
     for (enum sort_key key = SORT_MIN; key <= SORT_LOST; key++) {
         const struct cell cell = view_value(view, page->row, (struct sort){ .key = key });
         format_cell(texts[key], &cell);
     }
     struct buffer low = { 0 }, high = { 0 };
-    spread_member_name(view->profile, spread->min_at, &low);
-    spread_member_name(view->profile, spread->max_at, &high);
+    members_name(view->profile, spread->min_at, &low);
+    members_name(view->profile, spread->max_at, &high);
     say(page, "spread",
         "%" PRIu32 " of %" PRIu32 " %ss have any: from %s (%s %s) to %s (%s %s), with a mean of "
         "%s. An even split would save the slowest %s.",

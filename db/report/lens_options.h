@@ -17,7 +17,7 @@ enum {
 
 #define LENS_HELP                                                                                  \
     "      --rank=LIST      only these ranks, as in 0,4-7\n"                                       \
-    "      --thread=LIST    only these threads of each process\n"                                  \
+    "      --thread=LIST    only these threads of each process; 3:1 is of rank 3\n"                \
     "      --time=FROM:TO   only these seconds of a traced run\n"                                  \
     "      --filter=KIND:GLOB  hide rows; KIND is self, descendants or subtree\n"                  \
     "      --settings=FILE  the filters and formulas that are saved in this file\n"                \

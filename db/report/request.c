@@ -11,7 +11,7 @@
 #include "common/text.h"
 #include "db/query/subject.h"
 
-enum { CODE = 1, FLAT = 2, OF_FUNCTION = 4, TABLE = 8, TIMELINE = 16, ANY_VIEW = 32 };
+enum { CODE = 1, FLAT = 2, OF_FUNCTION = 4, TABLE = 8, TIMELINE = 16, FLAME = 32, ANY_VIEW = 64 };
 
 static const struct {
     const char *name;
@@ -25,7 +25,7 @@ static const struct {
     [ASK_COST] = { "cost", CODE, TEXT, "inclusive or exclusive" },
     [ASK_REVERSE] = { "reverse", ANY_VIEW, FLAG, NULL },
     [ASK_STATS] = { "stats", CODE, FLAG, NULL },
-    [ASK_ZOOM] = { "zoom", CODE, TEXT, NULL },
+    [ASK_ZOOM] = { "zoom", CODE | FLAME, TEXT, NULL },
     [ASK_FLATTEN] = { "flatten", FLAT, NUMBER, NULL },
     [ASK_PLOT] = { "plot", CODE, TEXT, "ordered, sorted or histogram" },
     [ASK_FUNCTION] = { "function", OF_FUNCTION, TEXT, NULL },
@@ -35,7 +35,7 @@ static const struct {
     [ASK_ROW_RANGE] = { "row-range", TIMELINE, RANGE, NULL },
     [ASK_ALL_THREADS] = { "all-threads", TIMELINE, FLAG, NULL },
     [ASK_MARK] = { "mark", TIMELINE, TEXT, NULL },
-    [ASK_MIN_PERCENT] = { "min-percent", ANY_VIEW, PERCENT, NULL },
+    [ASK_MIN_PERCENT] = { "min-percent", CODE | FLAME, PERCENT, NULL },
 };
 
 const char *request_option_name(enum request_option option)
@@ -118,8 +118,6 @@ static void ask_for_zoom(struct request *request, struct view *view, const struc
 
 void request_view(struct request *request, struct view *view, const struct row *top)
 {
-    static const char *const keys[] = { [SORT_MIN] = "min", "mean", "max",
-                                        "imbalance",        "lost", "name" };
     const struct view_type *type = request->type = view->type;
     const struct sort sort = view->sort;
     const char *cost = sort.cost == INCLUSIVE ? "inclusive" : "exclusive";
@@ -132,7 +130,8 @@ void request_view(struct request *request, struct view *view, const struct row *
                                             : view->derived[sort.index].name);
     else if (sort.key != type->first_key ||
              (sort.key == SORT_COST && sort.cost != type->first_sort))
-        request_set(request, ASK_SORT, "%s", sort.key == SORT_COST ? cost : keys[sort.key]);
+        request_set(request, ASK_SORT, "%s",
+                    sort.key == SORT_COST ? cost : sort_key_name(sort.key));
     if (sort.key != SORT_COST && sort.cost != type->first_sort)
         request_set(request, ASK_COST, "%s", cost);
     if (sort.ascending)
@@ -183,6 +182,7 @@ bool request_check(const struct request *request, struct error *err)
     const struct view_type *type = request->type;
     const unsigned view = ANY_VIEW | (type->shape != SHAPE_TABLE ? CODE : 0) |
                           (type->needs_function ? OF_FUNCTION : 0) |
+                          (type == view_type_named("flame") ? FLAME : 0) |
                           (type == view_type_named("flat") ? FLAT : 0) |
                           (type == view_type_named("table") ? TABLE : 0) |
                           (type == view_type_named("timeline") ? TIMELINE : 0);

@@ -60,8 +60,6 @@ static bool find_column(const struct view *view, const char *name, struct sort *
 static bool find_key(const struct view *view, const char *name, struct sort *sort,
                      struct error *err)
 {
-    static const char *const keys[] = { [SORT_MIN] = "min", "mean", "max",
-                                        "imbalance",        "lost", "name" };
     if (strcmp(name, "inclusive") == 0 || strcmp(name, "exclusive") == 0) {
         sort->key = SORT_COST;
         sort->cost = *name == 'i' ? INCLUSIVE : EXCLUSIVE;
@@ -75,10 +73,12 @@ static bool find_key(const struct view *view, const char *name, struct sort *sor
             return true;
         error_append(err, ", %s", view->derived[sort->index].name);
     }
-    for (sort->key = SORT_MIN; sort->key <= SORT_NAME; sort->key++) {
-        if (strcmp(name, keys[sort->key]) == 0)
+    for (sort->key = SORT_MIN;
+         sort->key <= (view->type == view_type_named("loops") ? SORT_BODY : SORT_NAME);
+         sort->key++) {
+        if (strcmp(name, sort_key_name(sort->key)) == 0)
             return true;
-        error_append(err, ", %s", keys[sort->key]);
+        error_append(err, ", %s", sort_key_name(sort->key));
     }
     return false;
 }
@@ -111,34 +111,36 @@ static struct row *follow_positions(struct view *view, const char *path)
     return row;
 }
 
-/* The costliest whose whole name matches, or else the costliest that a search finds. */
+/* The costliest of those that are most like the name. */
 static struct row *find_row(struct view *view, const char *name)
 {
     struct pattern pattern;
     pattern_init(&pattern, name);
-    struct row *best[2] = { NULL, NULL };
+    struct row *best = NULL;
+    enum likeness most = LIKE_A_PART;
     const size_t cost = value_index(view->sort.metric, INCLUSIVE);
     struct walk walk = walk_start(view, view->root);
     for (struct row *row; (row = walk_next(&walk));) {
-        const char *other = view_label(view, row).name;
-        const bool is_whole = glob_matches(name, other);
-        if ((is_whole || pattern_matches(&pattern, other)) &&
-            (!best[is_whole] || row->values[cost] > best[is_whole]->values[cost]))
-            best[is_whole] = row;
+        const enum likeness likeness = pattern_likeness(&pattern, view_label(view, row).name);
+        if (likeness > most ||
+            (likeness == most && (!best || row->values[cost] > best->values[cost]))) {
+            best = row;
+            most = likeness;
+        }
         if (!view->type->shows_callers || !row->parent)
             walk_descend(&walk, row);
     }
     walk_end(&walk);
     pattern_free(&pattern);
-    return best[1] ? best[1] : best[0];
+    return best;
 }
 
 static bool zoom_view(const struct request *request, struct view *view, struct error *err)
 {
     const char *name = request->values[ASK_ZOOM], *levels = request->values[ASK_FLATTEN];
-    struct row *top = !name                                ? view->root
-                      : !name[strspn(name, "0123456789.")] ? follow_positions(view, name)
-                                                           : find_row(view, name);
+    struct row *top = !name || view->type->shape == SHAPE_TABLE ? view->root
+                      : !name[strspn(name, "0123456789.")]      ? follow_positions(view, name)
+                                                                : find_row(view, name);
     if (!top)
         return error_set(err, "--zoom: %s has no row '%s'", view->type->name, name);
     return view_zoom(view, top, levels ? (unsigned)strtoul(levels, NULL, 10) : 0) ||
@@ -161,9 +163,10 @@ static bool find_table(struct profile *profile, const char *name, uint32_t *tabl
 }
 
 /* A function by name, `#` and any scope, or `@` and a context. */
-static bool find_mark(struct profile *profile, const char *name, struct subject *mark,
-                      struct error *err)
+static bool find_mark(struct profile *profile, const struct request *request,
+                      enum request_option option, struct subject *mark, struct error *err)
 {
+    const char *name = request->values[option];
     uint64_t number;
     if (*name == '@' && cli_number(name + 1, 1, profile_overview(profile)->contexts - 1, &number)) {
         *mark = subject_of_context(profile, (uint32_t)number);
@@ -173,22 +176,25 @@ static bool find_mark(struct profile *profile, const char *name, struct subject 
     } else {
         mark->scope = subject_function_named(profile, name, 0);
     }
-    return mark->scope || error_set(err, "--mark: no function with any cost matches '%s'", name);
+    return mark->scope || error_set(err, "--%s: no function with any cost matches '%s'",
+                                    request_option_name(option), name);
 }
 
 static bool find_options(const struct request *request, struct profile *profile, uint32_t metric,
                          struct view_options *options, struct error *err)
 {
     const char *const *values = request->values, *sort = values[ASK_SORT] ? values[ASK_SORT] : "";
-    options->with_stats = values[ASK_STATS] || strcmp(sort, "imbalance") == 0 ||
-                          strcmp(sort, "lost") == 0 || strcmp(sort, "min") == 0 ||
-                          strcmp(sort, "mean") == 0 || strcmp(sort, "max") == 0;
+    options->with_stats = values[ASK_STATS];
+    for (enum sort_key key = SORT_MIN; key <= SORT_LOST; key++)
+        options->with_stats |= strcmp(sort, sort_key_name(key)) == 0;
     options->lanes = (struct lane_choice){ values[ASK_ALL_THREADS], values[ASK_ROWS] };
     options->depth_plus_one =
         values[ASK_DEPTH] ? (uint32_t)strtoul(values[ASK_DEPTH], NULL, 10) + 1 : 0;
     if (values[ASK_ROW_RANGE])
         number_set_parse(&options->lane_numbers, values[ASK_ROW_RANGE], err);
-    if (values[ASK_MARK] && !find_mark(profile, values[ASK_MARK], &options->mark, err))
+    const enum request_option mark =
+        request->type == view_type_named("flame") ? ASK_ZOOM : ASK_MARK;
+    if (values[mark] && !find_mark(profile, request, mark, &options->mark, err))
         return false;
     if (values[ASK_FUNCTION] &&
         !(options->function = subject_function_named(profile, values[ASK_FUNCTION], metric)))
@@ -218,6 +224,15 @@ static bool print(const struct request *request, struct view *view, const struct
     return true;
 }
 
+static void warn(const struct request *request, const struct view *view, struct error *err)
+{
+    const char *asked = request->values[ASK_FUNCTION],
+               *found = subject_name(view->profile, view->options.function);
+    error_format(err, "%s", view->warning ? view->warning : "");
+    if (asked && *asked != '#' && strcmp(asked, found) != 0)
+        error_append(err, "%sthe function is %.400s", view->warning ? "; " : "", found);
+}
+
 bool request_run(const struct request *request, struct profile *profile, const struct lens *lens,
                  unsigned width, struct buffer *out, struct error *err)
 {
@@ -238,7 +253,7 @@ bool request_run(const struct request *request, struct profile *profile, const s
                                             : PLOT_HISTOGRAM);
     ok = ok && print(request, table ? table : view, lens, width, out, err);
     if (ok)
-        error_format(err, "%s", view->warning ? view->warning : "");
+        warn(request, view, err);
     view_destroy(table);
     view_destroy(view);
     free(options.lane_numbers.ranges);

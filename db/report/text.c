@@ -9,13 +9,14 @@
 #include "db/report/grid.h"
 #include "db/report/report.h"
 
+#define FURTHER_ROWS "Further rows are under %g%%; --min-percent 0 shows all."
+
 enum {
     VALUE_WIDTH = AMOUNT_WIDTH + 1 + PERCENT_WIDTH + 2,
     LEAST_NAME_WIDTH = 34,
     LEAST_WIDTH = 2 * VALUE_WIDTH + 12,
     STAT_WIDTH = AMOUNT_WIDTH + 2,
-    AT_WIDTH = 7,
-    STATS_WIDTH = 4 * STAT_WIDTH + AT_WIDTH + PERCENT_WIDTH + 2,
+    STATS_WIDTH = 4 * STAT_WIDTH + PERCENT_WIDTH + 2,
     LEAST_LIST_ROWS = 10,
     NARROWEST_CELL = 12,
 };
@@ -30,7 +31,8 @@ struct page {
     bool left_out;
     uint32_t deepest;
     bool has_stats;
-    size_t name_width;
+    bool has_body;
+    size_t name_width, at_width;
     size_t derived_count; /* shown, for the cost that is sorted by */
 };
 
@@ -62,7 +64,9 @@ static void choose_rows(struct page *page, double least_percent)
     const bool is_list = view->type->shape == SHAPE_LIST;
     struct walk walk = walk_start(view, view->top);
     for (struct row *row; (row = walk_next(&walk));) {
-        const uint64_t weight = view_weight(view, row);
+        const uint64_t weight = page->has_body && row->parent
+                                    ? view_value(view, row, view->sort).number
+                                    : view_weight(view, row);
         if ((double)weight < least && !view->type->needs_function &&
             !(is_list && weight && page->row_count <= LEAST_LIST_ROWS)) {
             page->left_out = true;
@@ -91,7 +95,8 @@ static void put_titles(struct page *page)
     const uint32_t members = page->has_stats ? profile_population(view->profile)->count : 0;
     char *title =
         memory_printf("%s %s over %" PRIu32 " %s%s", cost, metrics[view->sort.metric].name, members,
-                      page->has_stats ? spread_unit_name(view->profile) : "", text_plural(members));
+                      page->has_stats ? members_unit(view->profile) : "", text_plural(members));
+    buffer_printf(page->out, "%*s", page->has_body * VALUE_WIDTH, "");
     for (uint32_t i = 0; i < page->metric_count; i++) {
         put_fitted(page->out, metrics[shown_metric(page, i)].name, 2 * VALUE_WIDTH - 2, true);
         buffer_printf(page->out, "  ");
@@ -102,16 +107,18 @@ static void put_titles(struct page *page)
         buffer_printf(page->out, " ");
     }
     if (page->has_stats)
-        put_fitted(page->out, title, STATS_WIDTH + page->name_width, false);
+        put_fitted(page->out, title, STATS_WIDTH + page->at_width + page->name_width, false);
     end_line(page->out);
+    if (page->has_body)
+        buffer_printf(page->out, "%*s  ", VALUE_WIDTH - 2, "body");
     for (uint32_t i = 0; i < page->metric_count; i++)
         buffer_printf(page->out, "%*s  %*s  ", VALUE_WIDTH - 2, "inclusive", VALUE_WIDTH - 2,
                       "exclusive");
     for (size_t i = 0; i < page->derived_count; i++)
         buffer_printf(page->out, "%-*.4s", DERIVED_WIDTH, cost);
     if (page->has_stats)
-        buffer_printf(page->out, "%7s  %7s  %7s %-*s %6s  %7s  ", "min", "mean", "max", AT_WIDTH,
-                      "at", "imbal.", "lost");
+        buffer_printf(page->out, "%7s  %7s  %7s %-*s %6s  %7s  ", "min", "mean", "max",
+                      (int)page->at_width, "at", "imbal.", "lost");
     buffer_printf(page->out, "%s\n", view->type->name);
     free(title);
 }
@@ -124,9 +131,9 @@ static void put_stats(struct page *page, const struct row *row)
         buffer_printf(page->out, "%*s ", key == SORT_IMBALANCE ? PERCENT_WIDTH : AMOUNT_WIDTH,
                       format_cell(text, &cell));
         struct buffer name = { 0 };
-        spread_member_name(page->view->profile, spread_of(page->view, row)->max_at, &name);
+        members_name(page->view->profile, spread_of(page->view, row)->max_at, &name);
         if (key == SORT_MAX)
-            put_fitted(page->out, buffer_text(&name), AT_WIDTH, false);
+            put_fitted(page->out, buffer_text(&name), page->at_width, false);
         buffer_printf(page->out, " ");
         buffer_free(&name);
     }
@@ -157,6 +164,9 @@ static size_t put_indent(const struct page *page, uint32_t depth, size_t room)
 
 static void put_code_row(struct page *page, const struct row *row)
 {
+    if (page->has_body)
+        put_value(page, page->view->sort.metric,
+                  view_value(page->view, row, page->view->sort).number);
     for (uint32_t i = 0; i < page->metric_count; i++) {
         const uint32_t metric = shown_metric(page, i);
         put_value(page, metric, row->values[value_index(metric, INCLUSIVE)]);
@@ -193,7 +203,11 @@ static void choose_columns(struct page *page)
     const struct view *view = page->view;
     long room = (long)page->width - LEAST_NAME_WIDTH;
     page->has_stats = view->options.with_stats;
-    room -= page->has_stats ? STATS_WIDTH : 0;
+    page->has_body = view->sort.key == SORT_BODY;
+    page->at_width = page->has_stats && members_widest_name(view->profile) > 2
+                         ? members_widest_name(view->profile)
+                         : 2;
+    room -= page->has_stats * (STATS_WIDTH + (long)page->at_width) + page->has_body * VALUE_WIDTH;
     page->metric_count = !page->has_stats || (room >= 2 * VALUE_WIDTH && !view->type->has_stats);
     room -= 2 * VALUE_WIDTH * (long)page->metric_count;
     for (; page->derived_count < view->derived_count &&
@@ -222,8 +236,7 @@ static void put_code(struct page *page, double least_percent)
         page->view->type->shape == SHAPE_LIST)
         buffer_printf(&remarks, "This profile has none. ");
     if (page->left_out)
-        buffer_printf(&remarks, "Further rows are under %g%%; --min-percent 0 shows all. ",
-                      least_percent);
+        buffer_printf(&remarks, FURTHER_ROWS " ", least_percent);
     if (page->derived_count < page->view->derived_count)
         buffer_printf(&remarks, "Not all derived metrics fit; --sort NAME chooses one. ");
     if (page->metric_count < metrics && metrics > 1)
@@ -236,20 +249,29 @@ static void put_code(struct page *page, double least_percent)
     free(page->rows);
 }
 
-static void put_table(struct page *page)
+static void put_table(struct page *page, double least_percent)
 {
     struct view *view = page->view;
     size_t count;
     struct row *const *rows = view_children(view, view->root, &count);
     struct grid grid;
     grid_create(&grid, view, page->width);
+    const double least = view->type->inclusive_from_depth
+                             ? (double)view_weight(view, view->root) * least_percent / 100
+                             : 0;
     for (size_t i = 0; i <= count; i++) {
+        if (i && (double)view_weight(view, rows[i - 1]) < least) {
+            page->left_out = true;
+            continue;
+        }
         for (size_t c = 0; c < grid.fitting; c++) {
             grid_cell(&grid, page->out, i ? rows[i - 1] : NULL, c);
             buffer_printf(page->out, "  ");
         }
         end_line(page->out);
     }
+    if (page->left_out)
+        buffer_printf(page->out, FURTHER_ROWS "\n", least_percent);
     if (grid.fitting < view->column_count)
         report_paragraph(page->out, "", "Not all columns fit; --format csv has them.", page->width);
     grid_free(&grid);
@@ -265,7 +287,7 @@ void report_text(struct buffer *out, struct view *view, const struct text_layout
     if (view->type == view_type_named("tracks"))
         report_tracks(out, view->profile, page.width);
     else if (view->type->shape == SHAPE_TABLE)
-        put_table(&page);
+        put_table(&page, layout->least_percent);
     else
         put_code(&page, layout->least_percent);
     const struct overview *overview = profile_overview(view->profile);

@@ -25,6 +25,27 @@
 
 enum { BLOCK_SIZE = 64 * 1024, LONGEST_GREETING = 1024 * 1024 };
 
+static volatile sig_atomic_t interruption;
+
+static void note_interruption(int number)
+{
+    interruption = number;
+}
+
+/* While it is copied, a signal only ends the copying, so that no half of a copy stays behind. */
+static void defer_signals(bool defers)
+{
+    static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
+    for (size_t i = 0; i < LENGTH(endings); i++) {
+        struct sigaction action;
+        if (sigaction(endings[i], NULL, &action) == 0 &&
+            action.sa_handler == (defers ? SIG_DFL : note_interruption))
+            sigaction(endings[i],
+                      &(struct sigaction){ .sa_handler = defers ? note_interruption : SIG_DFL },
+                      NULL);
+    }
+}
+
 static const char *find_colon(const char *name)
 {
     const char *bracket = strstr(name, "]:"), *colon = bracket ? bracket + 1 : strchr(name, ':');
@@ -105,7 +126,8 @@ static bool unpack(int from, char *folder, uint64_t size)
     char *block = memory_new(BLOCK_SIZE, 1);
     const sighandler_t before = signal(SIGPIPE, SIG_IGN);
     uint64_t done = 0;
-    for (ssize_t got; (got = read(from, block, BLOCK_SIZE)) > 0; done += (uint64_t)got) {
+    for (ssize_t got; !interruption && (got = read(from, block, BLOCK_SIZE)) > 0;
+         done += (uint64_t)got) {
         progress_show("copying", done, size);
         file_write_all(ends[1], block, (size_t)got); /* tar may leave its padding unread */
     }
@@ -113,7 +135,12 @@ static bool unpack(int from, char *folder, uint64_t size)
     progress_clear();
     free(block);
     close(ends[1]);
-    return succeeds(tar);
+    const bool is_whole = succeeds(tar);
+    pid_t chmod;
+    if (posix_spawnp(&chmod, "chmod", NULL, NULL,
+                     (char *[]){ "chmod", "-R", "u+rwX", folder, NULL }, environ) == 0)
+        succeeds(chmod); /* the copy of a read-only folder could not be removed */
+    return is_whole;
 }
 
 static bool fetch(const char *name, char *folder, bool *is_file, struct error *err)
@@ -125,6 +152,8 @@ static bool fetch(const char *name, char *folder, bool *is_file, struct error *e
     uint64_t size;
     const bool arrived = read_mark(ends[0], is_file, &size) && unpack(ends[0], folder, size);
     close(ends[0]);
+    if (interruption && ssh > 0)
+        kill(ssh, SIGTERM);
     return (succeeds(ssh) && arrived) ||
            error_set(
                err,
@@ -147,9 +176,12 @@ struct database *remote_open(const char *name, struct error *err)
          *folder = path_join(cache ? cache : path_temporary(), "remote-XXXXXX");
     struct database *db = NULL;
     bool is_file = false;
-    if (!mkdtemp(folder))
-        error_format(err, "%s: cannot be created: %s", folder, strerror(errno));
-    else if (fetch(name, folder, &is_file, err)) {
+    defer_signals(true);
+    const bool arrived = mkdtemp(folder)
+                             ? fetch(name, folder, &is_file, err)
+                             : error_set(err, "%s: cannot be created: %s", folder, strerror(errno));
+    defer_signals(false);
+    if (arrived && !interruption) {
         char *copy =
             is_file ? path_join(folder, path_base(find_colon(name) + 1)) : memory_string(folder);
         db = database_is_at(copy) ? database_open(copy, err) : convert_and_open(copy, NULL, err);
@@ -162,5 +194,7 @@ struct database *remote_open(const char *name, struct error *err)
     file_remove_tree(folder); /* what is open is mapped */
     free(folder);
     free(cache);
+    if (interruption)
+        raise(interruption);
     return db;
 }

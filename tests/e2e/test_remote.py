@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
@@ -91,6 +92,15 @@ def test_any_input_and_any_name_can_be_remote(home):
     (home / name).chmod(0o644)
     assert report("functions", f"far:~/{name}") == report("functions", home / name)
     assert not (home / "hit").exists() and not os.listdir()
+
+
+def test_an_interruption_leaves_no_copy(home):
+    stalled = "sh -c 'echo tview-archive folder 1; touch started; exec sleep 60'"
+    with subprocess.Popen(["db", "info", "far:"], env={**os.environ, "TVIEW_SSH": stalled},
+                          stderr=subprocess.DEVNULL) as process:
+        assert wait_until(lambda: Path("started").exists())
+        wait_until(lambda: process.terminate() or process.poll() is not None)
+        assert process.returncode == -signal.SIGTERM
 
 
 def test_a_failure_names_the_remote_path_and_a_local_file_comes_first(home):

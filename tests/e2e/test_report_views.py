@@ -11,7 +11,7 @@ import pytest
 from pytest import approx
 
 from harness import info, paths, profile, program, real_database, report, run
-from hpc_writer import Thread, call, entry, line, loop, write_database
+from hpc_writer import INLINED, Thread, call, entry, line, loop, write_database
 
 TIME = "CPUTIME (sec)"
 FORCE = [8, 8, 2, 2, 0]  # by rank; each then waits for the slowest
@@ -58,7 +58,7 @@ def test_statistics_count_zeros_and_name_the_extremes(job):
         assert [float(row[name]) for name in ("mean", "stddev", "lost", "imbalance")] == approx(
             [4, statistics.pstdev(FORCE), 4, 0.5])
     row = named(report("functions", "--stats", "--by=thread", job), "force")
-    assert (float(row["mean"]), row["max_at"]) == (2, "0.0")
+    assert (float(row["mean"]), row["max_at"]) == (2, "0:0")
 
 
 def test_a_subset_gives_what_a_run_of_only_those_ranks_would(job):
@@ -67,6 +67,20 @@ def test_a_subset_gives_what_a_run_of_only_those_ranks_would(job):
         assert report(view, "--stats", "--rank=1-2,4", job) == report(view, "--stats", part)
     assert columns(report("functions", "--thread=1", job), "name", "$(E)") == [
         ("output", "5"), ("main", "0")]
+
+
+def test_any_threads_of_any_ranks_or_processes(job):
+    assert columns(report("threads", "--thread=0:1,3:0-1", job), "rank", "thread") == [
+        ("0", "1"), ("3", "0"), ("3", "1")]
+    for cluster in report("clusters", "--by=thread", job):
+        threads = report("threads", f"--thread={cluster['members']}", job)
+        assert len(threads) == int(cluster["size"])
+        assert statistics.mean(float(row[TIME]) for row in threads) == float(cluster["mean"])
+    binary = program("phases.c")
+    profile("sh", "-c", f"{binary} first:0.02 & {binary} second:0.02; wait")
+    owner = named(report("functions", "--stats"), "second")["max_at"]
+    names = [row["name"] for row in report("functions", f"--thread={owner}")]
+    assert "second" in names and "first" not in names
 
 
 def test_plots(job):
@@ -87,6 +101,15 @@ def test_balance_blames_the_work_and_not_the_waiting(job):
     assert "progress" not in [row["name"] for row in table]
 
 
+def test_balance_knows_work_that_looks_like_waiting():
+    Path("stacks").write_text("main;__mpi_utils_MOD_solve;mpi_kernel 1\nmain;MPI_Wtime 2\n"
+                              "main;GOMP_barrier;gomp_barrier_handle_tasks;task 3\n"
+                              "main;GOMP_barrier;spin 4\nmain;GOMP_barrier 1\n")
+    assert columns(report("balance", "stacks"), "name", "role", "samples (E)") == [
+        ("task", "work", "3"), ("MPI_Wtime", "work", "2"), ("mpi_kernel", "work", "1"),
+        ("GOMP_barrier", "waiting", "5")]
+
+
 def test_balance_finds_the_pair_forces_in_lammps():
     database = real_database("lammps-imbalanced")
     first = report("balance", database)[0]
@@ -97,14 +120,42 @@ def test_balance_finds_the_pair_forces_in_lammps():
 
 
 def test_clusters(job):
-    assert columns(report("clusters", job), "members", "more_in") == [
+    assert columns(report("clusters", job), "members", "function") == [
         ("0-1", "force"), ("2-3", "progress"), ("4", "progress")]
+    assert columns(report("clusters", "--filter=self:*", job), "size", "mean") == [("5", "9")]
+
+
+def test_a_name_means_itself_before_it_is_a_pattern():
+    Path("stacks").write_text("f(char const*, int) 9\nf(char*) 1\nlambda#99 1\n")
+    assert columns(report("butterfly", "--function=f(char*)", "stacks"), "name") == [("f(char*)",)]
+    for view in ("top-down", "flame"):
+        assert columns(report(view, "--zoom=f(char*)", "stacks"), "name") == [("f(char*)",)]
+    assert "f(char const*" in run("db", "report", "butterfly", "--function=cha", "stacks").stderr
+    run("db", "report", "butterfly", "--function=#99", "stacks", status=1)
+
+
+def test_the_body_of_a_loop_has_its_inlined_code_and_no_inner_loop():
+    costs = {line(n): 2**n for n in range(5)}
+    own, inlined, inner, called, plain = costs
+    helper = call("helper", inlined, loop(7, inner), relation=INLINED)
+    tree = entry(call("main", loop(5, own, line(6, helper, call("real", called))), loop(9, plain)))
+    write_database("input", [tree], [Thread({"THREAD": 0}, {(c, TIME): costs[c] for c in costs})])
+    assert columns(report("loops", "--sort=body", "input"), "line", "$(E)", "body") == [
+        ("9", "16", "16"), ("7", "4", "4"), ("5", "1", "3")]
+
+
+def test_a_time_range_shows_the_same_rows_of_the_timeline_as_the_whole():
+    database = real_database("lammps-imbalanced")
+    shares = report("timeline", "--time=1:1.5", "--depth=6", database)
+    assert shares == report("timeline", "--time=1:1.5", "--depth=6", "--thread=0", database)
+    assert "PairLJCut::compute" in shares[0]["name"]
+    assert "whole functions" in run("db", "report", "loops", "--time=1:2", database).stderr
 
 
 def test_butterfly_flame_and_timeline(job):
     assert columns(report("butterfly", "--function=MPI_Wait", job), "role", "name", "$(I)") == [
         ("caller", "main", "20"), ("function", "MPI_Wait", "20"), ("callee", "progress", "20")]
-    flame = {path[1:]: (row["inclusive"], row["own"]) for path, row in paths(report("flame", job))}
+    flame = {path[1:]: (row["inclusive"], row["exclusive"]) for path, row in paths(report("flame", job))}
     assert flame["MPI_Wait", "progress"] == ("20", "20") and flame["force", ] == ("20", "0")
     shares = report("timeline", "--depth=1", "--time=1:3", "--rows=1-3", job)
     assert columns(shares, "name", "time_s") == [("force", "4"), ("MPI_Wait", "2")]
@@ -128,8 +179,10 @@ def test_formulas_settings_and_their_faults(job):
         ("force", "25"), ("progress", "25"), ("main", "40")]
     lines = run("db", "report", "flat", "--formula=x=$1/(2+$7)", job, status=2).stderr.splitlines()
     assert lines[-1].index("^") == lines[-2].index("$7")
-    Path("saved").write_text("\nfilter sideways:f\n")
-    assert "line 2" in run("db", "report", "flat", "--settings=saved", job, status=None).stderr
+    assert "already" in run("db", "report", "flat", "--formula=mean=1", job, status=2).stderr
+    for fault in ("filter sideways:f", "formula x=1+*2"):
+        Path("saved").write_text(f"\n{fault}\n")
+        assert "line 2" in run("db", "report", "flat", "--settings=saved", job, status=2).stderr
 
 
 def test_zoom_flatten_and_the_hot_path(job):
@@ -137,6 +190,7 @@ def test_zoom_flatten_and_the_hot_path(job):
         ("0", "force"), ("1", "loop at a.c:11"), ("2", "a.c:12")]
     top = [row["name"] for row in report("flat", "--flatten=2", job) if row["depth"] == "1"]
     assert {"main", "force", "MPI_Wait", "progress", "output"} <= set(top) and "a.c" not in top
+    assert report("threads", "--reverse", job) == report("threads", job)[::-1]
     assert report("hot-path", job)[-1]["name"] == "main"
     assert len(report("hot-path", "--hot-percent=40", job)) > len(report("hot-path", job))
 
@@ -157,6 +211,11 @@ def test_source_machine_code_and_waits_of_a_measured_run():
               if all(tree[path[:n]]["kind"] != "function" for n in range(1, len(path) + 1))
               and row["kind"] in ("function", "inline"))
     assert sum(Decimal(row["cost"] or 0) for row in code) == own > 0
+
+    assert report("assembly", "--function=main"), "it has no sample of its own"
+    for view, part in itertools.product(("source", "assembly"), ("--thread=0", "--time=0:0.05")):
+        assert report(view, "--function=first", part, "--filter=subtree:spin") == report(
+            view, "--function=first", part)
 
     waits = [row for row in report("table", "--table=waits") if "sleep" in row["call"]]
     assert 0.045 < float(waits[0]["time_s"]) == approx(

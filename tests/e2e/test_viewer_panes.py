@@ -109,17 +109,17 @@ def phases(text, label):
 
 
 def test_the_timeline_with_its_depths_and_summary(screen):
-    text = screen.after("4", "[4 timeline]", "every depth of rank 0.0", "0 │main",
+    text = screen.after("4", "[4 timeline]", "every depth of rank 0:0", "0 │main",
                         "1>│setup │force │exchange │out", "2 │copy ~ │MPI_Wait", "F 39.3% force",
                         "E 34.4% exchange", "S 14.7% setup", "O 11.7% output")
-    assert phases(text, "rank 1.0") == ("SFEO", approx([1.5, 3, 4.5, 1], abs=0.2))
-    assert phases(text, "rank 2.0") == ("SFEO", approx([1.5, 7, 0.5, 1], abs=0.2))
+    assert phases(text, "rank 1:0") == ("SFEO", approx([1.5, 3, 4.5, 1], abs=0.2))
+    assert phases(text, "rank 2:0") == ("SFEO", approx([1.5, 7, 0.5, 1], abs=0.2))
     text = screen.after("v", "summary:", "\n 0 SSS ~ OOO\n", "39.3% force", without=["every depth"])
     layers = text.partition("summary:")[2].partition("share of the time")[0].splitlines()[1:-1]
     at_six = "".join(layer.ljust(200)[len(layers[-1]) * 2 // 3] for layer in layers).strip()
     assert re.fullmatch("E+F+", at_six) and at_six.count("F") == approx(len(at_six) / 4, abs=0.6)
-    screen.after("v F 2 Enter ]", "depth 2 of 2", "rank 2.0", "70.0% force", "20.0% copy",
-                 without=["summary:", "rank 1.0", "MPI_Wait"])
+    screen.after("v F 2 Enter ]", "depth 2 of 2", "rank 2:0", "70.0% force", "20.0% copy",
+                 without=["summary:", "rank 1:0", "MPI_Wait"])
 
 
 def test_tables_and_clusters(screen):
@@ -133,4 +133,4 @@ def test_tables_and_clusters(screen):
     screen.after("S", "time_s↓", "> 0 1 fft", "scan")
     screen.after("/ sc.n Enter v", "> 0 1 scan", "solver.c:7", "7> output();")
     screen.after("Enter", "time_s 0.25 s", "call path scan", "output", "main")
-    screen.after("q o 4", "[4 timeline]", ">rank 0.1 GPU", "stack at 9.1", "1> output", "2 scan")
+    screen.after("q o 4", "[4 timeline]", ">rank 0:1 GPU", "stack at 9.1", "1> output", "2 scan")

@@ -17,7 +17,7 @@ def screen(solver):
 
 
 def test_ranks_and_threads(screen):
-    screen.after("R 9 Enter", "no thread has that rank", "Ranks: 9")
+    screen.after("R 9 Enter", "no such rank", "Ranks: 9")
     screen.after("C-u 1-2 Enter", "rank 1-2", "20.0 s 100.0% ~ total", "10.0 s 50.0% ~ force",
                  "5.00 s 25.0% ~ exchange")
     screen.after("6", "over 2 ranks", "3.00 s 1 5.00 s 7.00 s 2 28.6% 2.00 s ~ force")
@@ -28,7 +28,7 @@ def test_ranks_and_threads(screen):
 def test_a_time_range_recomputes_the_profile(screen):
     screen.after("t 4:6 Enter", "time 4:6", "8.00 s 100.0% ~ total", "4.50 s 56.2% ~ exchange",
                  "3.50 s 43.8% ~ force", without=["setup", "output"])
-    screen.after("U 4 j j Space j" + " l" * 10, "marked:", ">rank 2.0")
+    screen.after("U 4 j j Space j" + " l" * 10, "marked:", ">rank 2:0")
     text = screen.after("Enter", "[1 top-down]", "rank 1-2, time", "50.0% ~ force", "q quit")
     start, end = map(float, re.search(r"time ([\d.]+):([\d.]+)", text).groups())
     assert (start, end) == approx((5, 6.6), abs=0.15)
@@ -64,8 +64,8 @@ def test_jumps_keep_to_the_same_code_and_lead_back(screen):
     screen.after("o 6", "[6 balance]", "> MPI_Wait")
     screen.after("o 7", "[7 calls]", "caller exchange", "> MPI_Wait")
     screen.after("o 8", "[8 flame]", ">MPI_Wait")
-    screen.after("o 4", "where it runs", "rank 1.0 - ~ -M ~ M-", "M 29.4% MPI_Wait",
-                 without=["rank 2.0 ~ M"])
+    screen.after("o 4", "where it runs", "rank 1:0 - ~ -M ~ M-", "M 29.4% MPI_Wait",
+                 without=["rank 2:0 ~ M"])
     screen.after("Escape", "[8 flame]", ">MPI_Wait")
     screen.after("4 / setup Enter o 1", "[1 top-down]", "> ▸ setup")
     screen.after("/ output Enter l / fft Enter o 9", "[gpu]", "> 0 1 fft")

@@ -73,3 +73,16 @@ def test_long_names_and_the_machine_code_of_a_moved_binary(templates, size):
         screen.after("x a V", "No machine code")
         screen.after(f"P C-u {templates}={binary.parent} Enter", "% ~ > │", "work.h:")
         screen.after("g / imul Enter", f"{address}> ││imul")
+
+
+def test_a_long_name_does_not_hide_why_there_is_no_machine_code(templates):
+    with Screen("tview", templates / "database") as screen:
+        screen.shows("q quit")
+        screen.after("2 / assign Enter a", "No machine code")
+
+
+def test_the_title_of_machine_code_names_a_function_whose_name_is_long(templates):
+    remap = f"--remap={templates}={templates}/moved"
+    with Screen("tview", remap, templates / "database") as screen:
+        screen.shows("q quit")
+        screen.after("2 / assign Enter a", "assign ~ in templates", "% ~ > │")

@@ -30,13 +30,20 @@ def test_the_mouse(solver):
         click("modules", "[modules]", "libmpi.so")
         click("flame", "[8 flame]", "q quit")
         click("setup", ">setup", "6.00 s 15.0% of")
-        click("time", "[4 timeline]", "rank 3.0")
-        x, last = screen.place("EEEEEEEE")[0], screen.place("rank 3.0")[1]
-        screen.after(mouse((x + 10, last - 1)), "marked:", ">rank 2.0")
-        screen.after(mouse((x + 20, last), RELEASE), "marked:", ">rank 3.0")
+        click("time", "[4 timeline]", "rank 3:0")
+        x, last = screen.place("EEEEEEEE")[0], screen.place("rank 3:0")[1]
+        screen.after(mouse((x + 10, last - 1)), "marked:", ">rank 2:0")
+        screen.after(mouse((x + 20, last), RELEASE), "marked:", ">rank 3:0")
         screen.after("Enter", "[1 top-down]", "rank 2-3, time", "50.0% ~ force", without=["setup"])
         screen.after("M", "The mouse is off")
         assert screen.control("display", "-p", "#{mouse_any_flag}") == "0\n"
+
+
+def test_mouse_events_that_arrive_together_all_count(solver):
+    with Screen("env", "TERM=xterm", "tview") as screen:
+        place = screen.place("exchange")
+        screen.after(mouse(place) + mouse(place, RELEASE), "> ▸ exchange")
+        screen.after(2 * mouse(place, WHEEL_UP), "> ▾ main")
 
 
 def test_suspending_gives_the_terminal_back_until_it_resumes(solver):

@@ -1,5 +1,6 @@
 /* Formulas against the same arithmetic in C. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -86,6 +87,14 @@ static void a_fault_is_found_where_it_stands(void **state)
     }
 }
 
+static void positions_become_names(void **state)
+{
+    (void)state;
+    char *text = derived_with_names("x=$1.e/@2+${a$1}+$3+$1x", &overview);
+    assert_string_equal(text, "x=${cpu time}.e/@{PAPI_TOT_INS}+${a$1}+$3+$1x");
+    free(text);
+}
+
 static void any_text_is_a_formula_or_has_a_fault_within_it(void **state)
 {
     (void)state;
@@ -116,6 +125,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_give_what_c_gives),
         cmocka_unit_test(a_fault_is_found_where_it_stands),
+        cmocka_unit_test(positions_become_names),
         cmocka_unit_test(any_text_is_a_formula_or_has_a_fault_within_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

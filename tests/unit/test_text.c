@@ -90,7 +90,12 @@ static void long_names_keep_their_telling_part(void **state)
     expect_name(name, 15, "..::find<T>(..)");
     static const char shift[] = "(anonymous namespace)::operator<<(std::vector<long long>)";
     expect_name(shift, 50, "operator<<(std::vector<long long>)");
-    expect_name(shift, 30, "operator<<(std::vector<..>)");
+    expect_name(shift, 30, "operator<<(..)");
+    static const char instance[] =
+        "num::Stencil<double, 300>::apply<main::{lambda(long)#1}>(int, int)";
+    expect_name(instance, 40, "num::Stencil<double, 300>::apply<..>(..)");
+    expect_name(instance, 36, "Stencil<double, 300>::apply<..>(..)");
+    expect_name(instance, 30, "Stencil<..>::apply<..>(..)");
     expect_name("f(std::vector<int, std::allocator<int> > const&)", 40,
                 "f(std::vector<int> const&)");
     expect_name("ns::Pair::compute(int, int) [liblammps.so.0]", 30, "ns::Pair::compute(int, int)");

@@ -102,13 +102,13 @@ static void random_recursive_runs_match_the_model(void **state)
     static const char *const globs[] = { "f0",  "f1",           "f2",    "f[34]", "f?",
                                          "*:1", "loop at s1:?", "loop*", "s0:2",  "none" };
     static struct random_run run;
-    const struct number_set last_two = { &(struct number_range){ 1, 2 }, 1 };
+    const struct number_set last_two = { &(struct number_range){ .first = 1, .last = 2 }, 1 };
     for (uint64_t seed = 1; seed <= 25; seed++) {
         const struct selection selections[] = {
             { .unit = UNIT_ANY },
             { .ranks = last_two },
             { .has_time = true, .to = UINT64_MAX },
-            { last_two, { 0 }, true, seed * 7, 200 + seed * 11, UNIT_ANY },
+            { .ranks = last_two, .from = seed * 7, .to = 200 + seed * 11, .has_time = true },
         };
         random_run_create(&run, seed);
         struct profile *profile = scratch_open(&run.scratch);

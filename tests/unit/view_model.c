@@ -94,7 +94,8 @@ static void list(struct model *model, struct buffer *path, const struct sample *
             put_step(path, step);
             buffer_printf(path, " in f%u", step->function);
         } else if (kind == KIND_LINE && i + 1 == sample->count) {
-            buffer_printf(path, "/<no line> in f%u", step->function);
+            buffer_printf(path, "/<%sno line> in f%u", model->is_filtered ? "filtered, or " : "",
+                          step->function);
         }
         if (path->size)
             count(model, path, sample, is_own(sample, i));
@@ -183,7 +184,7 @@ struct model model_create(const char *view, const struct random_run *run,
                   { "lines", NULL, KIND_LINE },
                   { "modules", NULL, KIND_MODULE } };
     static struct sample parts[RUN_SAMPLES];
-    struct model model = { 0 };
+    struct model model = { .is_filtered = filter_count > 0 };
     size_t v = 0;
     while (v + 1 < LENGTH(views) && strcmp(views[v].name, view) != 0)
         v++;

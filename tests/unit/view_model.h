@@ -16,6 +16,7 @@ struct model {
     } * rows;
     size_t capacity;
     uint64_t total;
+    bool is_filtered;
 };
 
 struct model model_create(const char *view, const struct random_run *run,

@@ -1,5 +1,8 @@
 #include "viewer/panes/below.h"
 
+#include <string.h>
+
+#include "db/query/format.h"
 #include "db/query/subject.h"
 #include "db/report/report.h"
 #include "viewer/page.h"
@@ -23,13 +26,13 @@ static struct code_place place_of(const struct below *below, struct view *view,
         .line = at_call ? label.call_line : label.line,
         .begins = !at_call && row->kind != KIND_LINE,
         .path = *path ? path : label.module,
-        .remark = !label.call_line ? ""
-                  : at_call        ? "the call (c) "
-                                   : "the function (c) ",
+        .remark = !label.call_line ? "% of all, with calls "
+                  : at_call        ? "the call (c)  % of all, with calls "
+                                   : "the function (c)  % of all, with calls ",
     };
 }
 
-/* In place of the text: the row's full name, and why there is no text. */
+/* In place of the text: the row's name, and why there is no text. */
 static void draw_absence(const struct code *code, struct area area, struct view *view,
                          const struct row *row)
 {
@@ -37,14 +40,19 @@ static void draw_absence(const struct code *code, struct area area, struct view 
     const char *path = code->place.path;
     struct buffer text = { 0 }, reason = { 0 };
     if (code->is_assembly)
-        buffer_printf(&reason, "No machine code: %s (P).", code->assembly.failure.text);
+        buffer_printf(&reason, "No machine code: %s%s.", code->assembly.failure.text,
+                      strstr(code->assembly.failure.text, "remapping") ? " (P)" : "");
     else if (path != label.module && *path != '[') /* HPCToolkit writes [MODULE] for no file */
         buffer_printf(&reason, "The database has no copy of this file; P says where it is now.");
     else if (*label.module && row->kind != KIND_MODULE)
         buffer_printf(&reason, "%s has no line information here; compile it with -g.",
                       label.module);
     const unsigned width = area.width > 2 ? (unsigned)area.width - 2 : 1;
-    report_paragraph(&text, "", label.name, width);
+    struct buffer name = { 0 };
+    const int rows = area.height - (int)(reason.size / width) - 2; /* one to spare for wrapping */
+    format_name(&name, label.name, rows > 1 ? (size_t)rows * width * 3 / 4 : width);
+    report_paragraph(&text, "", buffer_text(&name), width);
+    buffer_free(&name);
     report_paragraph(&text, "", buffer_text(&reason), width);
     page_draw(&(struct page){ 0 }, area, buffer_text(&text));
     buffer_free(&text);

@@ -67,16 +67,18 @@ static void step(struct profile_pane *pane, uint32_t group)
 static void act(void *opaque, enum action action)
 {
     struct profile_pane *pane = opaque;
-    if (pane->below.has_focus)
+    if (pane->below.has_focus) {
         profile_pane_act(pane, action);
-    else if (action == ACT_LEFT || action == ACT_RIGHT || action == ACT_HOT_PATH)
+        return;
+    }
+    if (action == ACT_LEFT || action == ACT_RIGHT || action == ACT_HOT_PATH)
         step(pane, action == ACT_LEFT ? BUTTERFLY_CALLER : BUTTERFLY_CALLEE);
     else if (action == ACT_TOGGLE && pane->tree.list.cursor)
         walk_to(pane, pane->tree.list.cursor);
     else if (action == ACT_BACK && pane->trail_count)
         center_on(pane, pane->trail[--pane->trail_count]);
     else if (action != ACT_TOGGLE)
-        profile_pane_act(pane, action); /* NOLINT(bugprone-branch-clone): the order matters */
+        profile_pane_act(pane, action);
 }
 
 static void click(void *opaque, struct mouse mouse)

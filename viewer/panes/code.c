@@ -80,16 +80,20 @@ static const char *warning_of(const struct code *code)
 static void draw_title(const struct code *code, struct area area)
 {
     const struct code_place *place = &code->place;
-    const char *warning = warning_of(code), *remark = code->is_assembly ? "" : place->remark;
+    const char *warning = warning_of(code),
+               *remark = code->is_assembly || !code->list.count ? "" : place->remark;
     struct buffer title = { 0 };
-    if (code->is_assembly && code->list.count)
-        buffer_printf(&title, "%s in %s", code->assembly.listing.function,
-                      path_base(code->assembly.path));
-    else
-        buffer_printf(&title, place->line ? "%s:%" PRIu32 : "%s", place->path, place->line);
     struct pen pen = pen_at(area, 0, STYLE_BAR);
     const int right = (int)(warning ? strlen(warning) + 2 : strlen(remark)),
               room = area.width - right - 2;
+    if (code->is_assembly && code->list.count) {
+        const char *binary = path_base(code->assembly.path);
+        const int left = room - (int)strlen(binary) - (int)strlen(" in ");
+        format_name(&title, code->assembly.listing.function, left > 20 ? (size_t)left : 20);
+        buffer_printf(&title, " in %s", binary);
+    } else {
+        buffer_printf(&title, place->line ? "%s:%" PRIu32 : "%s", place->path, place->line);
+    }
     pen_write(&pen, STYLE_PLAIN, " ");
     pen_field(&pen, STYLE_STRONG, buffer_text(&title), room > 20 ? room : 20, CUT_START);
     pen_write(&pen, STYLE_PLAIN, " ");

@@ -41,6 +41,8 @@ static char *name_of(const struct columns *columns, const struct column *column)
 {
     if (column->is_statistic)
         return memory_string(statistic_of(columns, column)->name);
+    if (column->value.key == SORT_BODY)
+        return memory_string(sort_key_name(SORT_BODY));
     return memory_printf("%s (%c)",
                          column->value.key == SORT_COST
                              ? metric_of(columns->view, column->value.metric)->name
@@ -73,13 +75,7 @@ static int width_of(const struct columns *columns, const struct column *column)
     if (!columns->shows_stats || column->kind == COLUMN_VALUE)
         return 1 + (column->value.key == SORT_IMBALANCE ? PERCENT_WIDTH : AMOUNT_WIDTH);
     const uint32_t count = profile_population(profile)->count;
-    size_t widest = strlen("at");
-    for (uint32_t i = 0; column->kind != COLUMN_CHART && i < count; i++) {
-        struct buffer name = { 0 };
-        spread_member_name(profile, i, &name);
-        widest = name.size > widest ? name.size : widest;
-        buffer_free(&name);
-    }
+    const size_t widest = members_widest_name(profile) > 2 ? members_widest_name(profile) : 2;
     return 1 + (int)(column->kind != COLUMN_CHART ? widest
                      : count < SPREAD_BARS        ? count
                                                   : SPREAD_BARS);
@@ -88,7 +84,8 @@ static int width_of(const struct columns *columns, const struct column *column)
 static void list_all(struct columns *columns)
 {
     const size_t metrics = profile_overview(columns->view->profile)->metric_count;
-    const size_t values = 2 * (metrics + columns->view->derived_count);
+    const size_t pairs = metrics + columns->view->derived_count;
+    const size_t values = 2 * pairs + (columns->view->type == view_type_named("loops"));
     const struct lens *lens = &columns->workspace->lens;
     columns->count = values + LENGTH(statistics);
     columns->all = memory_resize(columns->all, columns->count, sizeof *columns->all);
@@ -98,6 +95,8 @@ static void list_all(struct columns *columns)
             *column = (struct column){ statistics[i - values].kind,
                                        { .key = statistics[i - values].key },
                                        .is_statistic = true };
+        else if (i / 2 == pairs)
+            *column = (struct column){ .value = { .cost = EXCLUSIVE, .key = SORT_BODY } };
         else if (i / 2 < metrics)
             *column = (struct column){ .value = { .metric = (uint32_t)i / 2, .cost = i % 2 } };
         else
@@ -111,7 +110,15 @@ static void list_all(struct columns *columns)
     }
 }
 
-enum { NEED_COST = 6, NEED_OTHER_COST = 8, NEED_DERIVED, NEED_METRIC, NEED_LEAST, UNWANTED };
+enum {
+    NEED_COST = 6,
+    NEED_NEWEST_DERIVED,
+    NEED_OTHER_COST,
+    NEED_DERIVED,
+    NEED_METRIC,
+    NEED_LEAST,
+    UNWANTED
+};
 
 static int need_of(const struct columns *columns, const struct column *column)
 {
@@ -123,11 +130,16 @@ static int need_of(const struct columns *columns, const struct column *column)
         return UNWANTED;
     if (column->is_statistic)
         return statistic_of(columns, column)->need;
+    if (column->value.key == SORT_BODY)
+        return NEED_DERIVED;
+    if (column->value.key == SORT_DERIVED &&
+        column->value.index + 1 == columns->view->derived_count)
+        return is_same_cost ? NEED_NEWEST_DERIVED : NEED_LEAST;
     if (column->value.key == SORT_DERIVED)
         return is_same_cost ? NEED_DERIVED : NEED_LEAST;
-    return column->value.metric != sort->metric ? NEED_METRIC
-           : is_same_cost                       ? NEED_COST
-                                                : NEED_OTHER_COST;
+    return column->value.metric != sort->metric       ? NEED_METRIC
+           : is_same_cost != (sort->key == SORT_BODY) ? NEED_COST
+                                                      : NEED_OTHER_COST;
 }
 
 /* Another metric comes with both its costs or not at all. */
@@ -136,10 +148,11 @@ static int fill(struct columns *columns, int room)
     for (int need = -1; need < UNWANTED; need++) {
         for (struct column *column = columns->all; column < columns->all + columns->count;
              column++) {
+            const bool tells_who = column->kind == COLUMN_MIN_AT || column->kind == COLUMN_MAX_AT;
+            if (need_of(columns, column) != need || (tells_who && !column[-1].is_shown))
+                continue;
             const bool is_pair = need == NEED_METRIC && column->value.cost == INCLUSIVE &&
                                  need_of(columns, column + 1) == need;
-            if (need_of(columns, column) != need)
-                continue;
             if (need >= 0 && column->width * (1 + is_pair) > room)
                 break;
             column->is_shown = true;
@@ -188,11 +201,11 @@ static void put_heading(const struct columns *columns, const struct column *colu
     if (column->is_statistic)
         buffer_printf(
             out, "%s, over %u %ss", view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive",
-            (unsigned)profile_population(view->profile)->count, spread_unit_name(view->profile));
+            (unsigned)profile_population(view->profile)->count, members_unit(view->profile));
     else
         buffer_printf(out, "%s",
-                      column->value.key == SORT_COST
-                          ? metric_of(view, column->value.metric)->name
+                      column->value.key != SORT_DERIVED
+                          ? metric_of(view, sort_of(columns, column).metric)->name
                           : view->derived[column->value.index].short_name);
 }
 
@@ -210,8 +223,8 @@ static void draw_headings(const struct columns *columns, struct pen *pen)
             put_heading(columns, column, &heading);
             pen_write(pen, STYLE_PLAIN, " ");
             const bool is_told = columns->shows_stats && !column->is_statistic &&
-                                 column->value.key == SORT_COST &&
-                                 column->value.metric == columns->view->sort.metric &&
+                                 column->value.key != SORT_DERIVED &&
+                                 sort_of(columns, column).metric == columns->view->sort.metric &&
                                  (int)heading.size >= width; /* beside the titles */
             pen_field(pen, STYLE_STRONG, is_told ? "" : buffer_text(&heading), 1 - width, CUT_END);
             buffer_free(&heading);
@@ -228,7 +241,7 @@ struct pen columns_draw_titles(const struct columns *columns, struct area *area)
     static const char *const costs[][2] = { { "incl", "inclusive" }, { "excl", "exclusive" } };
     const struct view *view = columns->view;
     const char *arrow = draw_glyph(view->sort.ascending ? GLYPH_UP : GLYPH_DOWN);
-    const bool is_one = columns->count == 2 + LENGTH(statistics) && !columns->shows_stats;
+    const bool is_one = columns->count <= 3 + LENGTH(statistics) && !columns->shows_stats;
     struct pen headings = pen_at(area_take_top(area, !is_one), 0, STYLE_PLAIN);
     struct pen pen = pen_at(area_take_top(area, 1), 0, STYLE_PLAIN);
     draw_headings(columns, &headings);
@@ -236,8 +249,9 @@ struct pen columns_draw_titles(const struct columns *columns, struct area *area)
          column++) {
         const bool is_sorted = is_sorted_by(columns, column);
         char *title = memory_printf("%s%s", is_sorted ? arrow : "",
-                                    column->is_statistic
-                                        ? statistic_of(columns, column)->title
+                                    column->is_statistic ? statistic_of(columns, column)->title
+                                    : column->value.key == SORT_BODY
+                                        ? "body"
                                         : costs[column->value.cost][column->width > DERIVED_WIDTH]);
         if (column->is_shown)
             pen_field(&pen, is_sorted ? STYLE_STRONG : STYLE_DIM, title, -column->width, CUT_END);
@@ -254,7 +268,7 @@ struct pen columns_draw_titles(const struct columns *columns, struct area *area)
 static void draw_cost(const struct columns *columns, struct pen *pen, const struct row *row,
                       struct sort sort)
 {
-    const uint64_t value = row->values[value_index(sort.metric, sort.cost)];
+    const uint64_t value = view_value(columns->view, row, sort).number;
     const uint64_t total = profile_total(columns->view->profile, sort.metric);
     const enum style heat = draw_heat(value, total);
     char amount[FORMAT_SIZE] = "", percent[FORMAT_SIZE] = "";
@@ -287,8 +301,8 @@ static void draw_other(const struct columns *columns, struct pen *pen, const str
         for (uint32_t i = 0; i < spread->bar_count; i++)
             buffer_printf(&text, "%s", format_bar(spread->bars[i]));
     } else if (spread && spread->max) {
-        spread_member_name(view->profile,
-                           column->kind == COLUMN_MIN_AT ? spread->min_at : spread->max_at, &text);
+        members_name(view->profile, column->kind == COLUMN_MIN_AT ? spread->min_at : spread->max_at,
+                     &text);
     }
     pen_field(pen, style, buffer_text(&text), -column->width, CUT_END);
     buffer_free(&text);
@@ -298,14 +312,16 @@ void columns_draw_row(const struct columns *columns, struct pen *pen, const stru
 {
     for (const struct column *column = columns->all; column < columns->all + columns->count;
          column++) {
-        if (column->is_shown && !column->is_statistic && column->value.key == SORT_COST)
-            draw_cost(columns, pen, row, column->value);
+        if (column->is_shown && !column->is_statistic && column->value.key != SORT_DERIVED)
+            draw_cost(columns, pen, row, sort_of(columns, column));
         else if (column->is_shown)
             draw_other(columns, pen, row, column);
     }
     if (columns->shows_bar) {
         const struct sort *sort = &columns->view->sort;
-        const uint64_t value = row->values[value_index(sort->metric, sort->cost)];
+        const uint64_t value = sort->key == SORT_BODY
+                                   ? view_value(columns->view, row, *sort).number
+                                   : row->values[value_index(sort->metric, sort->cost)];
         const uint64_t total = profile_total(columns->view->profile, sort->metric);
         pen_write(pen, STYLE_PLAIN, " ");
         pen_bar(pen, STYLE_TINT, total ? (double)value / (double)total : 0, BAR_WIDTH - 1);
@@ -359,7 +375,10 @@ void columns_describe_sort(const struct columns *columns, struct buffer *out)
     for (size_t i = 0; i < LENGTH(statistics); i++)
         if (statistics[i].kind == COLUMN_VALUE && statistics[i].key == sort->key)
             buffer_printf(out, "%s of ", statistics[i].name);
-    buffer_printf(out, "%s %s, %s first", sort->cost == INCLUSIVE ? "inclusive" : "exclusive",
+    buffer_printf(out, "%s %s, %s first",
+                  sort->key == SORT_BODY    ? "the body's"
+                  : sort->cost == INCLUSIVE ? "inclusive"
+                                            : "exclusive",
                   sort->key == SORT_DERIVED ? view->derived[sort->index].name
                                             : metric_of(view, sort->metric)->name,
                   sort->ascending ? "smallest" : "largest");
@@ -380,6 +399,8 @@ static void describe_item(void *opaque, size_t index, struct menu_item *item)
     if (column->is_statistic)
         buffer_printf(&item->remark, "%s%s", columns->shows_stats ? "" : "after B: ",
                       statistic_of(columns, column)->meaning);
+    else if (column->value.key == SORT_BODY)
+        buffer_printf(&item->remark, "a loop's own lines, and the code that is inlined there");
     else if (column->value.key == SORT_COST)
         buffer_printf(&item->remark, "$%u: %s", (unsigned)column->value.metric + 1,
                       metric_of(columns->view, column->value.metric)->description);

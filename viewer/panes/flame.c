@@ -41,24 +41,10 @@ static bool is_below(const struct call_tree *tree, uint32_t node, uint32_t top)
     return node - top < tree->nodes[top].size;
 }
 
-/* The node itself if it has no child with any cost. */
-static uint32_t hottest_child(const struct call_tree *tree, uint32_t node)
-{
-    uint32_t hottest = node;
-    for (uint32_t child = node + 1; is_below(tree, child, node); child += tree->nodes[child].size)
-        if (tree->nodes[child].inclusive > (hottest == node ? 0 : tree->nodes[hottest].inclusive))
-            hottest = child;
-    return hottest;
-}
-
 static void follow_hot_path(struct flame_pane *pane)
 {
-    const struct call_node *nodes = pane->tree.nodes;
-    const double share = strtod(lens_value(&pane->workspace->lens, SET_HOT_PERCENT), NULL) / 100;
-    for (uint32_t next; (next = hottest_child(&pane->tree, pane->cursor)) != pane->cursor &&
-                        (!pane->cursor || (double)nodes[next].inclusive >=
-                                              share * (double)nodes[pane->cursor].inclusive);)
-        pane->cursor = next;
+    pane->cursor =
+        call_tree_hot_path(&pane->tree, pane->cursor, lens_hot_share(&pane->workspace->lens));
 }
 
 static void load(struct flame_pane *pane)
@@ -199,7 +185,7 @@ static void zoom(struct flame_pane *pane, uint32_t top)
 static void move_down(struct flame_pane *pane, long rows)
 {
     for (; rows > 0; rows--)
-        pane->cursor = hottest_child(&pane->tree, pane->cursor);
+        pane->cursor = call_tree_hottest_child(&pane->tree, pane->cursor);
     for (; rows < 0; rows++)
         pane->cursor = pane->tree.nodes[pane->cursor].parent;
 }
@@ -315,6 +301,10 @@ static void describe(void *opaque, struct request *request, struct lens *lens)
     (void)lens;
     const struct flame_pane *pane = opaque;
     request->type = view_type_named("flame");
+    if (pane->top)
+        request_set(request, ASK_ZOOM, "@%u",
+                    (unsigned)call_tree_context(&pane->tree, pane->workspace->profile, pane->metric,
+                                                pane->top));
     if (pane->metric)
         request_set(request, ASK_METRIC, "%s", workspace_metric(pane->workspace)->name);
 }

@@ -98,7 +98,7 @@ void legend_draw_run(const struct legend *legend, struct pen *pen, struct timeli
     }
     const char *name = timeline_function_name(timeline, function);
     const int letter = letter_of(legend, function);
-    for (; width > 0 && width < NARROWEST_NAME; width--)
+    for (; letter >= 0 && width > 0 && width < NARROWEST_NAME; width--)
         legend_draw_cell(legend, pen, (struct picture_cell){ function, false }, false);
     if (width)
         pen_box(pen,
@@ -124,6 +124,6 @@ void legend_draw(const struct legend *legend, struct area area, struct timeline 
         pen_name(&pen, share->function == marked ? STYLE_STRONG : STYLE_PLAIN,
                  timeline_function_name(timeline, share->function), 1);
         if (share->function >= TIMELINE_OTHER)
-            pen_write(&pen, STYLE_DIM, " (a-z: mostly)");
+            pen_write(&pen, STYLE_DIM, " (a-z: in part)");
     }
 }

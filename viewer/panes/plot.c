@@ -60,14 +60,14 @@ static void name_bar(const struct chart *chart, size_t bar, struct buffer *out)
     if (chart->is_histogram)
         buffer_printf(out, "%s", format_amount(text, chart->metric, chart->histogram.edges[bar]));
     else
-        spread_member_name(chart->profile, chart->bars[bar].member, out);
+        members_name(chart->profile, chart->bars[bar].member, out);
 }
 
 static void draw_title(const struct plot_pane *plot, struct area area, const struct chart *chart,
                        struct view *view, const struct row *row, bool has_focus)
 {
     static const char *const kinds[] = { [PLOT_IN_ORDER] = "by", "sorted by", "histogram by" };
-    const char *unit = spread_unit_name(view->profile);
+    const char *unit = members_unit(view->profile);
     const struct spread *spread = spread_of(view, row);
     struct pen pen = pen_at(area, 0, STYLE_BAR);
     struct buffer name = { 0 }, other = { 0 };
@@ -85,8 +85,8 @@ static void draw_title(const struct plot_pane *plot, struct area area, const str
             pen_printf(&pen, STYLE_PLAIN, "  %s %s has %s", unit, buffer_text(&name), text);
     } else {
         const struct cell mean = view_value(view, row, (struct sort){ .key = SORT_MEAN });
-        spread_member_name(view->profile, spread->min_at, &name);
-        spread_member_name(view->profile, spread->max_at, &other);
+        members_name(view->profile, spread->min_at, &name);
+        members_name(view->profile, spread->max_at, &other);
         pen_printf(&pen, STYLE_PLAIN, "  min %s at %s  mean %s",
                    format_amount(text, chart->metric, spread->min), buffer_text(&name),
                    format_cell(second, &mean));
@@ -173,15 +173,16 @@ void plot_act(struct plot_pane *plot, struct workspace *workspace, enum action a
     plot->cursor = bars.cursor;
     if (action != ACT_TOGGLE || plot->kind == PLOT_HISTOGRAM || !plot->bar_count)
         return;
-    struct buffer rank = { 0 }, thread = { 0 };
-    spread_member_selection(workspace->profile, plot->member, &rank, &thread);
-    char *time = memory_string(lens_value(&workspace->lens, SET_TIME));
-    if (!thread.size)
-        buffer_printf(&thread, "%s", lens_value(&workspace->lens, SET_THREAD));
-    workspace_select(workspace, buffer_text(&rank), buffer_text(&thread), time);
+    const bool by_rank = profile_population(workspace->profile)->unit == UNIT_RANK;
+    struct buffer rank = { 0 }, thread = { 0 }, time = { 0 };
+    members_name(workspace->profile, plot->member, by_rank ? &rank : &thread);
+    if (by_rank)
+        lens_list(&workspace->lens, SET_THREAD, &thread);
+    lens_list(&workspace->lens, SET_TIME, &time);
+    workspace_select(workspace, buffer_text(&rank), buffer_text(&thread), buffer_text(&time));
     buffer_free(&rank);
     buffer_free(&thread);
-    free(time);
+    buffer_free(&time);
 }
 
 void plot_click(struct plot_pane *plot, struct mouse mouse)

@@ -36,7 +36,7 @@ static void place_first_cursor(struct tree *tree)
     tree->history_count = 0;
 }
 
-/* A formula is found again by its name; a new one is what the user wants to see. */
+/* A formula is found again by its name. */
 static struct sort carry_sort(const struct view *old, const struct view *view)
 {
     struct sort sort = old->sort;
@@ -58,6 +58,13 @@ static void reload(struct profile_pane *pane)
         pane->type, workspace->profile,
         &(struct view_options){ .lens = &workspace->lens, .function = pane->function });
     struct sort sort = old ? carry_sort(old, view) : view->sort;
+    /* In C++ most of a loop's work is inlined, and so no part of its exclusive cost. */
+    const bool is_loops = pane->type == view_type_named("loops");
+    if (is_loops && (!old || old->type != pane->type) && sort.cost == EXCLUSIVE &&
+        sort.key == SORT_COST)
+        sort.key = SORT_BODY;
+    if (!is_loops && sort.key == SORT_BODY)
+        sort.key = SORT_COST;
     sort.metric = workspace->metric;
     view_sort(view, sort);
     tree_adopt(&pane->tree, view);

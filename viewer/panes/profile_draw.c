@@ -25,10 +25,10 @@ static enum style name_style(const struct profile_pane *pane, const struct row *
         return STYLE_MATCH;
     if (pane->type->needs_function && row->group == BUTTERFLY_FUNCTION)
         return STYLE_STRONG;
-    return row->kind == KIND_LOOP     ? STYLE_LOOP
+    return row->kind == KIND_LOOP     ? (pane->type->shape == SHAPE_LIST ? STYLE_PLAIN : STYLE_LOOP)
            : row->kind == KIND_INLINE ? STYLE_INLINE
-           : row->kind == KIND_LINE || row->is_whole
-               ? (pane->type->shape == SHAPE_LIST && !row->is_whole ? STYLE_PLAIN : STYLE_DIM)
+           : row->kind == KIND_LINE || row->is_waiting
+               ? (pane->type->shape == SHAPE_LIST && !row->is_waiting ? STYLE_PLAIN : STYLE_DIM)
            : row->kind == KIND_FUNCTION ? STYLE_PLAIN
                                         : STYLE_STRONG;
 }
@@ -87,7 +87,8 @@ static const char *hints_of(const struct view_type *type)
         return "h\tcaller\tl\tcallee\tEnter\tgo there\tEsc\tback\to\topen in";
     if (type->shape == SHAPE_LIST)
         return type->has_stats
-                   ? "p\tplot\tx\texplain\ty\tranks or threads\to\topen in\ts\tsort"
+                   ? "p\tplot\tG\twaiting calls\tx\texplain\ty\tranks or threads\to\topen "
+                     "in\ts\tsort"
                    : "5\tnext list\to\topen in\tB\tby rank\tx\texplain\ts\tsort\t/\tsearch";
     return "Enter\texpand\tH\thot path\t/\tsearch\ts\tsort\tx\texplain\tz\tzoom\to\topen in\t"
            "B\tby rank\tp\tplot\tf\tfilter\tv\tsource\ta\tmachine code\tw\twrite";
@@ -100,6 +101,7 @@ void profile_pane_draw(void *opaque, struct area area)
     profile_pane_update(pane);
     pane->workspace->hints = hints_of(pane->type);
     below_draw(&pane->below, &area, tree->view, tree_row(tree));
+    pane_draw_warning(&area, tree->view->warning);
     columns_choose(&pane->columns, pane->workspace, tree->view, area.width);
     scroll_sideways(pane, area.width - pane->columns.width - 1);
     draw_titles(pane, &area);

@@ -191,6 +191,7 @@ static void draw(void *opaque, struct area area)
         code_draw(&pane->code, &below, false);
         pane_draw_excuse(below, "No source is at hand for this row.", "");
     }
+    pane_draw_warning(&area, pane->view->warning);
     draw_heading(pane, &area);
     scroller_fit(&pane->list, area);
     for (size_t i = pane->list.top; scroller_shows(&pane->list, i); i++) {
@@ -221,8 +222,7 @@ static void select_row(struct tables_pane *pane)
 {
     struct buffer ranks = { 0 }, threads = { 0 }, time = { 0 };
     if (!subject_selection(pane->view, row_of(pane), &ranks, &threads, &time))
-        workspace_say(pane->workspace,
-                      "A selection cannot name just these; R and T select by hand");
+        workspace_say(pane->workspace, "This row is of no one thread");
     else if (workspace_select(pane->workspace, buffer_text(&ranks), buffer_text(&threads),
                               buffer_text(&time)))
         workspace_go(pane->workspace, &top_down_pane, false);

@@ -1,0 +1,101 @@
+#include "db/query/waiting.h"
+
+#include <string.h>
+
+#include "common/memory.h"
+#include "common/pattern.h"
+#include "db/store/database.h"
+
+enum { QUIET_RATIO = 100, WAITING_RATIO = 10 };
+
+static bool matches_any(const char *const *globs, const char *name)
+{
+    while (*globs && !glob_matches(*globs, name))
+        globs++;
+    return *globs;
+}
+
+bool waiting_begins(const char *name, const char *module)
+{
+    static const char *const local[] = { "*MPI_Wti*", "*mpi_wti*", NULL };
+    static const char *const mpi[] = { "MPI_[A-Z]*", "PMPI_*", "pmpi_*", "hpcrun_MPI_*", NULL };
+    static const char *const others[] = { "<omp idle>",
+                                          "<omp barrier*",
+                                          "GOMP_barrier*",
+                                          "gomp_*barrier*",
+                                          "kmp*_barrier*",
+                                          "pthread_barrier_wait*",
+                                          "pthread_cond_wait*",
+                                          "pthread_cond_timedwait*",
+                                          "pthread_join*",
+                                          "futex_wait*",
+                                          "futex_abstimed_wait*",
+                                          "poll",
+                                          "ppoll",
+                                          "epoll_wait",
+                                          "epoll_pwait",
+                                          NULL };
+    if (matches_any(mpi, name) ||
+        (strncmp(name, "mpi_", 4) == 0 && strncmp(module, "libmpi", 6) == 0))
+        return !matches_any(local, name);
+    name += strspn(name, "_"); /* as in the C library's __GI___poll */
+    name += strncmp(name, "GI_", 3) == 0 ? 2 + strspn(name + 2, "_") : 0;
+    return matches_any(others, name) && !waiting_pauses(name);
+}
+
+bool waiting_pauses(const char *name)
+{
+    static const char *const tasks[] = { "gomp_barrier_handle_tasks*", "*kmp_invoke_task*",
+                                         "*_omp_fn.*", "*omp_task_entry*", NULL };
+    return matches_any(tasks, name);
+}
+
+struct blocked {
+    struct database *db;
+    uint64_t least, sum;
+};
+
+static void add_if_blocked(void *opaque, uint32_t thread, struct value value)
+{
+    (void)thread;
+    static const char *const calls[] = {
+        "*poll*", "*wait*", "*sleep*", "*select*", "*futex*", NULL
+    };
+    struct blocked *blocked = opaque;
+    struct database *db = blocked->db;
+    if (value.metric || value.amount < blocked->least)
+        return;
+    uint32_t at = value.context;
+    while (at && !kind_is_frame(database_context_kind(db, at)))
+        at = database_context(db, at).parent;
+    if (matches_any(calls,
+                    database_string(db, database_scope(db, database_context(db, at).scope).name)))
+        blocked->sum += value.amount;
+}
+
+/* An imported metric may count waits too, or be of no concern to the thread, as a GPU's is. */
+static bool is_quiet(struct profile *profile, uint32_t thread, uint64_t busiest)
+{
+    const uint64_t total = profile_thread_total(profile, thread, 0);
+    if (profile_overview(profile)->trace_kind == TRACE_OF_COSTS)
+        return total < busiest / QUIET_RATIO;
+    struct blocked blocked = { profile_database(profile), total / QUIET_RATIO, 0 };
+    if (database_thread(blocked.db, thread).number)
+        profile_visit_values(profile, thread, add_if_blocked, &blocked);
+    return blocked.sum > total - total / WAITING_RATIO;
+}
+
+bool *waiting_quiet_threads(struct profile *profile)
+{
+    struct profile *whole = profile_original(profile);
+    const size_t count = profile_overview(whole)->threads;
+    bool *quiet = memory_new(count, sizeof *quiet);
+    uint64_t busiest = 0;
+    for (uint32_t thread = 0; thread < count; thread++) {
+        const uint64_t total = profile_thread_total(whole, thread, 0);
+        busiest = total > busiest ? total : busiest;
+    }
+    for (uint32_t thread = 0; thread < count; thread++)
+        quiet[thread] = is_quiet(whole, thread, busiest);
+    return quiet;
+}

@@ -1,0 +1,19 @@
+/* Tells waiting from work, where the data does not say: by names and by totals. */
+#ifndef DB_QUERY_WAITING_H
+#define DB_QUERY_WAITING_H
+
+#include "db/query/profile.h"
+
+/* Whether a call of this function waits for other ranks or threads, or for an event. */
+bool waiting_begins(const char *name, const char *module);
+/* Whether this function is work even below such a call, as a task that runs at a barrier is. */
+bool waiting_pauses(const char *name);
+
+/*
+ * By thread, over the whole run: whether it has under 1% of the busiest one's cost; or in a trace
+ * of states, whether it is not its process's first and spends over 90% in calls that block. The
+ * caller frees it.
+ */
+bool *waiting_quiet_threads(struct profile *profile);
+
+#endif
