@@ -133,6 +133,12 @@ static struct cell label_cell(struct view *view, const struct row *row, enum rol
     }
 }
 
+static struct cell extreme_cell(struct view *view, const struct spread *spread, enum role role)
+{
+    return spread->max ? member_cell(view, role == MIN_AT ? spread->min_at : spread->max_at)
+                       : (struct cell){ .type = CELL_EMPTY };
+}
+
 struct cell code_cell(struct view *view, const struct row *row, size_t number)
 {
     const struct code_column *column = &view->code_columns[number];
@@ -147,9 +153,8 @@ struct cell code_cell(struct view *view, const struct row *row, size_t number)
     case STATISTIC:
         return view_value(view, row, column->value);
     case MIN_AT:
-        return member_cell(view, spread_of(view, row)->min_at);
     case MAX_AT:
-        return member_cell(view, spread_of(view, row)->max_at);
+        return extreme_cell(view, spread_of(view, row), column->role);
     case DEVIATION:
         return mean_cell(view, view->sort.metric, spread_of(view, row)->deviation);
     case NONZERO:

@@ -131,7 +131,8 @@ static void put_stats(struct page *page, const struct row *row)
         buffer_printf(page->out, "%*s ", key == SORT_IMBALANCE ? PERCENT_WIDTH : AMOUNT_WIDTH,
                       format_cell(text, &cell));
         struct buffer name = { 0 };
-        members_name(page->view->profile, spread_of(page->view, row)->max_at, &name);
+        if (spread_of(page->view, row)->max)
+            members_name(page->view->profile, spread_of(page->view, row)->max_at, &name);
         if (key == SORT_MAX)
             put_fitted(page->out, buffer_text(&name), page->at_width, false);
         buffer_printf(page->out, " ");

@@ -57,6 +57,7 @@ def test_statistics_count_zeros_and_name_the_extremes(job):
             ("0", "4", "8", "0", "4")]
         assert [float(row[name]) for name in ("mean", "stddev", "lost", "imbalance")] == approx(
             [4, statistics.pstdev(FORCE), 4, 0.5])
+    assert named(report("functions", "--stats", job), "main")["max_at"] == ""
     row = named(report("functions", "--stats", "--by=thread", job), "force")
     assert (float(row["mean"]), row["max_at"]) == (2, "0:0")
 
@@ -78,7 +79,7 @@ def test_any_threads_of_any_ranks_or_processes(job):
         assert statistics.mean(float(row[TIME]) for row in threads) == float(cluster["mean"])
     binary = program("phases.c")
     profile("sh", "-c", f"{binary} first:0.02 & {binary} second:0.02; wait")
-    owner = named(report("functions", "--stats"), "second")["max_at"]
+    owner = named(report("functions", "--stats", "--cost=inclusive"), "second")["max_at"]
     names = [row["name"] for row in report("functions", f"--thread={owner}")]
     assert "second" in names and "first" not in names
 
