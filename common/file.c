@@ -30,12 +30,9 @@ int file_open(const char *path, struct error *err)
     return -1;
 }
 
-bool file_map(struct mapped_file *file, const char *path, struct error *err)
+bool file_map_open(struct mapped_file *file, int fd, const char *path, struct error *err)
 {
     *file = (struct mapped_file){ (const uint8_t *)"", 0 };
-    const int fd = file_open(path, err);
-    if (fd < 0)
-        return false;
     const off_t size = lseek(fd, 0, SEEK_END);
     const void *bytes = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_SHARED, fd, 0) : "";
     const bool mapped = size >= 0 && bytes != MAP_FAILED;
@@ -43,7 +40,16 @@ bool file_map(struct mapped_file *file, const char *path, struct error *err)
         *file = (struct mapped_file){ bytes, (size_t)size };
     else
         error_format(err, "%s: cannot be read: %s", path, strerror(errno));
-    close(fd);
+    return mapped;
+}
+
+bool file_map(struct mapped_file *file, const char *path, struct error *err)
+{
+    *file = (struct mapped_file){ (const uint8_t *)"", 0 };
+    const int fd = file_open(path, err);
+    const bool mapped = fd >= 0 && file_map_open(file, fd, path, err);
+    if (fd >= 0)
+        close(fd);
     return mapped;
 }
 
@@ -66,6 +72,41 @@ bool file_write_all(int fd, const void *bytes, size_t size)
         size -= (size_t)written;
     }
     return true;
+}
+
+bool file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t got = pread(fd, (char *)bytes + done, size - done, (off_t)(offset + done));
+        if (!got)
+            errno = EIO;
+        if (got <= 0 && errno != EINTR)
+            return false;
+        done += got > 0 ? (size_t)got : 0;
+    }
+    return true;
+}
+
+int file_create_nameless(const char *folder, struct error *err)
+{
+    char *path = path_join(folder, "temporary-XXXXXX");
+    int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0 && (fd = mkostemp(path, O_CLOEXEC)) >= 0)
+        unlink(path);
+    if (fd < 0)
+        error_format(err, "%s: cannot write there: %s", folder, strerror(errno));
+    free(path);
+    return fd;
+}
+
+bool file_create(const char *path, const void *bytes, size_t size, bool durable, struct error *err)
+{
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    bool ok = fd >= 0 && file_write_all(fd, bytes, size) &&
+              (!durable || fdatasync(fd) == 0 || errno == EINVAL);
+    if (fd >= 0)
+        ok = close(fd) == 0 && ok;
+    return ok || error_set(err, "%s: cannot be written: %s", path, strerror(errno));
 }
 
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err)

@@ -17,11 +17,19 @@ struct mapped_file {
 int file_open(const char *path, struct error *err);
 /* Maps a regular file, which may be empty, for reading. */
 bool file_map(struct mapped_file *file, const char *path, struct error *err);
+/* Likewise, of a file that is open and stays so. */
+bool file_map_open(struct mapped_file *file, int fd, const char *path, struct error *err);
 /* Accepts a zeroed or already unmapped `file`. */
 void file_unmap(struct mapped_file *file);
 
 /* Writes all the bytes; on failure errno says why. */
 bool file_write_all(int fd, const void *bytes, size_t size);
+/* Reads exactly `size` bytes at `offset`; on failure errno says why. */
+bool file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
+/* A file in `folder` that has no name, and so never stays behind. Returns -1 on failure. */
+int file_create_nameless(const char *folder, struct error *err);
+/* A new file. With `durable`, waits for the disk. */
+bool file_create(const char *path, const void *bytes, size_t size, bool durable, struct error *err);
 /* Writes beside `path` and renames, so that readers see the old contents or the new. */
 bool file_replace(const char *path, const void *bytes, size_t size, struct error *err);
 

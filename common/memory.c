@@ -1,9 +1,11 @@
 #include "common/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "common/cli.h"
 
@@ -22,7 +24,13 @@ static void *checked(void *block)
 
 void *memory_new(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size));
+    enum { HUGE_PAGE = 2 * 1024 * 1024 };
+    char *block = checked(calloc(count ? count : 1, size));
+    /* A large table otherwise costs more in page faults than in anything done with it. */
+    const size_t lead = -(uintptr_t)block % HUGE_PAGE;
+    if (count * size >= lead + HUGE_PAGE)
+        madvise(block + lead, (count * size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    return block;
 }
 
 void *memory_resize(void *items, size_t count, size_t size)
@@ -62,4 +70,9 @@ void memory_sort(void *items, size_t count, size_t size, int (*compare)(const vo
 {
     if (count > 1)
         qsort(items, count, size, compare);
+}
+
+int compare_keys(const void *a, const void *b)
+{
+    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }

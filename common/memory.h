@@ -23,6 +23,9 @@ char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2)
 void memory_sort(void *items, size_t count, size_t size,
                  int (*compare)(const void *, const void *));
 
+/* Compares items that start with a uint64_t, by that. */
+int compare_keys(const void *a, const void *b);
+
 /* -1, 0 or 1, for comparison functions. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))

@@ -5,8 +5,15 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Cheap enough to call per item. Call from one thread. False once the work has been cancelled. */
+/* Cheap enough to call per item. False once the work has been cancelled. */
 bool progress_show(const char *activity, uint64_t done, uint64_t total);
+/*
+ * From now on what is shown is the part from `from` to `to` of a larger task, whose time left is
+ * estimated. 0 begins the task, and progress_clear ends it.
+ */
+void progress_stage(double from, double to);
+/* For a thread that helps: its calls of all these do nothing. */
+void progress_mute(void);
 /* Erases the bar, if one is drawn. */
 void progress_clear(void);
 

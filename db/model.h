@@ -75,7 +75,13 @@ struct metric {
     uint64_t total;
 };
 
-enum { MAX_DECIMALS = 19, MAX_METRICS = 4096, LARGEST_SOURCE = 16 * 1024 * 1024 };
+enum {
+    MAX_DECIMALS = 19,
+    MAX_METRICS = 4096,
+    MAX_THREADS = 1 << 22,
+    MAX_CONTEXTS = 1 << 30,
+    LARGEST_SOURCE = 16 * 1024 * 1024,
+};
 
 struct value {
     uint32_t context, metric;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/progress.h"
 #include "db/report/report.h"
@@ -16,7 +17,7 @@ static const struct pane_type *const pane_types[] = {
     &balance_pane,  &calls_pane,     &flame_pane, &tables_pane,
 };
 
-enum { PANE_COUNT = LENGTH(pane_types) };
+enum { PANE_COUNT = LENGTH(pane_types), REDRAW_NS = 250 * 1000 * 1000 };
 
 struct app {
     struct workspace *workspaces;
@@ -100,6 +101,7 @@ static void draw(struct app *app)
     struct workspace *workspace = app->frame.workspace;
     struct area screen = app->body = draw_begin_frame();
     const struct area status = area_take_bottom(&app->body, 1);
+    workspace_put_off(workspace, NULL, NULL);
     frame_draw_top(&app->frame, &app->body, -1);
     draw_body(app, status);
     if (workspace->prompt.is_open)
@@ -311,6 +313,18 @@ static void take_key(struct app *app, int key)
     app->saver.is_done = false;
 }
 
+/* TERMINAL_NO_KEY if it is time to show how far the work that was put off has come. */
+static int wait_for_key(struct put_off work)
+{
+    if (!work.step)
+        return terminal_key(true);
+    const uint64_t end = clock_ns(CLOCK_MONOTONIC) + REDRAW_NS;
+    int key = TERMINAL_NO_KEY;
+    while (key == TERMINAL_NO_KEY && work.step(work.state) && clock_ns(CLOCK_MONOTONIC) < end)
+        key = terminal_has_hung_up() ? TERMINAL_GONE : terminal_key(false);
+    return key;
+}
+
 /* The screen is sent only when no key is waiting, so a slow link does not fall behind. */
 static bool loop(struct app *app, struct error *err)
 {
@@ -324,12 +338,13 @@ static bool loop(struct app *app, struct error *err)
         if (key == TERMINAL_NO_KEY) {
             draw_end_frame(app->repaint_all);
             app->repaint_all = false;
-            key = terminal_key(true);
+            key = wait_for_key(app->frame.workspace->put_off);
         }
         if (key == TERMINAL_GONE)
             break;
         workspace_begin_work();
-        take_key(app, key);
+        if (key != TERMINAL_NO_KEY)
+            take_key(app, key);
     }
     return true;
 }

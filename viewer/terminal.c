@@ -164,6 +164,12 @@ int terminal_key(bool wait)
     return TERMINAL_GONE;
 }
 
+bool terminal_has_hung_up(void)
+{
+    struct pollfd watched = { .fd = fileno(input) };
+    return ppoll(&watched, 1, &(struct timespec){ 0 }, &mask_while_waiting) > 0;
+}
+
 /* The bar has a window of its own, so that a frame that is half drawn stays unseen. */
 bool terminal_show_progress(const char *activity, double share)
 {
@@ -185,8 +191,7 @@ bool terminal_show_progress(const char *activity, double share)
         if (key != TERMINAL_MOUSE)
             waiting.keys[waiting.count++] = key;
     }
-    struct pollfd watched = { .fd = fileno(input) };
-    return poll(&watched, 1, 0) <= 0; /* no one waits for the result after a hang-up */
+    return !terminal_has_hung_up();
 }
 
 int terminal_lend(char *const *words)

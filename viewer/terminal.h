@@ -21,6 +21,8 @@ bool terminal_open(struct error *err);
 void terminal_close(void);
 /* A curses key, with Enter as '\r'. Without `wait`, TERMINAL_NO_KEY if none is pending. */
 int terminal_key(bool wait);
+/* Also lets a resize in, as waiting for a key does. */
+bool terminal_has_hung_up(void);
 /* What the latest TERMINAL_MOUSE stands for. */
 struct mouse terminal_mouse(void);
 void terminal_use_mouse(bool is_used);

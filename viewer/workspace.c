@@ -141,3 +141,8 @@ bool workspace_go_back(struct workspace *workspace)
     workspace_go(workspace, workspace->origin, false);
     return workspace->origin != NULL;
 }
+
+void workspace_put_off(struct workspace *workspace, bool (*step)(void *state), void *state)
+{
+    workspace->put_off = (struct put_off){ step, state };
+}

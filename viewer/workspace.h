@@ -24,6 +24,10 @@ struct workspace {
     struct pattern sought; /* zeroed unless matches are to stand out */
     struct prompt prompt;
     struct menu menu;
+    struct put_off {
+        bool (*step)(void *state); /* NULL if all that is drawn is final */
+        void *state;
+    } put_off;
 
     const struct pane_type *destination; /* where a pane wants to go, once it has acted */
     bool takes_subject;                  /* the code at its cursor is to be shown there */
@@ -54,6 +58,11 @@ void workspace_say(struct workspace *workspace, const char *format, ...)
 void workspace_go(struct workspace *workspace, const struct pane_type *to, bool with_subject);
 /* To where the latest jump came from. False if there was none. */
 bool workspace_go_back(struct workspace *workspace);
+/*
+ * While drawing: asks for `step` to be called for as long as no key comes and it returns true, with
+ * a new drawing now and then. One step takes a few milliseconds.
+ */
+void workspace_put_off(struct workspace *workspace, bool (*step)(void *state), void *state);
 /* Begins a piece of work that shows progress if it is long, and that Esc cancels. */
 void workspace_begin_work(void);
 

@@ -5,13 +5,14 @@
 
 #include "common/cli.h"
 #include "common/file.h"
+#include "common/progress.h"
 #include "common/text.h"
 #include "db/commands/commands.h"
 #include "db/sources/build.h"
 #include "db/store/database.h"
 #include "db/store/draft.h"
 
-enum { OPTION_NO_CACHE = 256, MAX_JOBS = 1024 };
+enum { OPTION_NO_CACHE = 256, OPTION_NO_MPI, MAX_JOBS = 1024 };
 
 static int print_help(void)
 {
@@ -19,11 +20,13 @@ static int print_help(void)
            "Merge measured runs and their binaries' structure into a database.\n"
            "An INPUT is a run, or a folder of runs for its newest (default: measurements).\n"
            "It may also be an HPCToolkit database, perf.data, the output of perf script, or\n"
-           "folded stacks. Text may be packed with gzip or zstd, and - is standard input.\n\n"
+           "folded stacks. Text may be packed with gzip or zstd, and - is standard input.\n"
+           "Under mpirun or srun, all ranks build one database together.\n\n"
            "  -o, --output=DIR  where to write it (default: database); a database that is\n"
            "                    there becomes DIR.old\n"
-           "  -j, --jobs=N      analyse N binaries at once (default: one for each CPU, up to 8)\n"
+           "  -j, --jobs=N      use N threads (default: one for each CPU, up to 8)\n"
            "      --no-cache    use no cached results (a build never does)\n"
+           "      --no-mpi      build alone, even if an MPI launcher started this\n"
            "  -h, --help        show this help\n",
            cli_db);
     return cli_finish(EXIT_SUCCESS);
@@ -86,18 +89,39 @@ static int build(const char *output, const char *const *inputs, size_t count,
     struct draft draft = { 0 };
     struct database *db = NULL;
     struct build plan = { 0 };
-    const bool ok = check_inputs(inputs, count, &err) && build_create(&plan, inputs, count, &err) &&
-                    check_output(&plan, output, &err) && draft_create(&draft, output, &err) &&
-                    build_database(&plan, draft.folder, true, options, &err) &&
-                    (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
-    if (ok)
+    struct team *team = options->team ? options->team : &TEAM_OF_ONE;
+    bool ok = team->member ||
+              (check_inputs(inputs, count, &err) && build_create(&plan, inputs, count, &err) &&
+               check_output(&plan, output, &err) && draft_create(&draft, output, &err));
+    if (team_agree(team, ok, &err))
+        ok = team->member
+                 ? build_help(options, &err)
+                 : build_database(&plan, draft.folder, true, options, &err) &&
+                       (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
+    if (!team->member && ok)
         announce(database_overview(db), &draft);
-    else
+    else if (!team->member)
         cli_message("%s", err.text);
     database_close(db);
     draft_destroy(&draft);
     build_destroy(&plan);
-    return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+    return team_agree(team, ok, &err) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int build_on_all_ranks(const char *output, const char *const *inputs, size_t count,
+                              unsigned jobs)
+{
+    struct team team;
+    struct error err;
+    if (!team_join_mpi(&team, &err)) {
+        cli_message("%s", err.text);
+        return EXIT_FAILURE;
+    }
+    if (team.member)
+        progress_mute();
+    const int status = build(output, inputs, count, &(struct source_options){ jobs, &team });
+    team_leave_mpi(&team);
+    return status;
 }
 
 int command_build(int argc, char **argv)
@@ -105,10 +129,12 @@ int command_build(int argc, char **argv)
     static const struct option known[] = { { "output", required_argument, NULL, 'o' },
                                            { "jobs", required_argument, NULL, 'j' },
                                            { "no-cache", no_argument, NULL, OPTION_NO_CACHE },
+                                           { "no-mpi", no_argument, NULL, OPTION_NO_MPI },
                                            { "help", no_argument, NULL, 'h' },
                                            { 0 } };
     struct source_options options = { .jobs = cli_default_jobs() };
     const char *output = "database";
+    bool uses_mpi = team_was_launched();
     uint64_t jobs;
     for (int option; (option = getopt_long(argc, argv, ":o:j:h", known, NULL)) != -1;) {
         switch (option) {
@@ -125,13 +151,18 @@ int command_build(int argc, char **argv)
             break;
         case OPTION_NO_CACHE: /* analysing on demand is quicker than reading a cache */
             break;
+        case OPTION_NO_MPI:
+            uses_mpi = false;
+            break;
         case 'h':
             return print_help();
         default:
             return cli_option_error(option, argv);
         }
     }
-    if (optind == argc)
-        return build(output, (const char *[]){ "measurements" }, 1, &options);
-    return build(output, (const char *const *)argv + optind, (size_t)(argc - optind), &options);
+    const char *const *inputs = optind < argc ? (const char *const *)argv + optind
+                                              : (const char *const[]){ "measurements" };
+    const size_t count = optind < argc ? (size_t)(argc - optind) : 1;
+    return uses_mpi ? build_on_all_ranks(output, inputs, count, options.jobs)
+                    : build(output, inputs, count, &options);
 }

@@ -1,29 +1,15 @@
 #include "db/merge/merge.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "common/file.h"
 #include "common/memory.h"
 #include "db/merge/merge_private.h"
 
-enum { FLUSH_SIZE = 1024 * 1024 };
-
-struct merge *merge_create(const char *folder, struct error *err)
+struct merge *merge_create(const char *folder, struct team *team, struct error *err)
 {
-    char *path = path_join(folder, "values-XXXXXX");
-    const int fd = mkstemp(path);
-    if (fd < 0)
-        error_format(err, "%s: cannot write there: %s", folder, strerror(errno));
-    else
-        unlink(path);
-    free(path);
-    if (fd < 0)
-        return NULL;
     struct merge *merge = memory_new(1, sizeof *merge);
     *merge = (struct merge){ .folder = memory_string(folder),
                              .overview = { .command = "", .origin = "", .start = UINT64_MAX },
@@ -31,8 +17,11 @@ struct merge *merge_create(const char *folder, struct error *err)
                              .scopes.key_size = sizeof(struct scope),
                              .contexts.key_size = sizeof(struct context),
                              .tables.key_size = sizeof(struct table),
-                             .value_keys.key_size = 2 * sizeof(uint32_t),
-                             .spill_fd = fd };
+                             .team = team };
+    if (!team_agree(team, spill_create(&merge->spill, folder, err), err)) {
+        merge_destroy(merge);
+        return NULL;
+    }
     merge_string(merge, "");
     merge_module(merge, &(struct module){ 0 });
     merge_scope(merge, &(struct scope){ .kind = KIND_ROOT });
@@ -44,23 +33,25 @@ void merge_destroy(struct merge *merge)
 {
     if (!merge)
         return;
-    close(merge->spill_fd);
+    spill_destroy(&merge->spill);
     string_table_free(&merge->strings);
-    string_table_free(&merge->metric_names);
-    string_table_free(&merge->notes);
+    string_table_free(&merge->metric_keys.texts);
+    string_table_free(&merge->notes.texts);
+    free(merge->metric_keys.stages);
+    free(merge->notes.stages);
     key_table_free(&merge->modules);
     key_table_free(&merge->scopes);
     key_table_free(&merge->contexts);
     key_table_free(&merge->tables);
     buffer_free(&merge->rows);
-    key_table_free(&merge->value_keys);
     arena_free(&merge->texts);
-    buffer_free(&merge->pending);
     free(merge->overview.metrics);
     free(merge->sources);
     free(merge->threads);
     free(merge->tracks);
-    free(merge->amounts);
+    free(merge->values);
+    free(merge->value_slots);
+    free(merge->record_counts);
     free(merge->folder);
     free(merge);
 }
@@ -73,6 +64,11 @@ uint32_t merge_string(struct merge *merge, const char *text)
 const char *merge_text(const struct merge *merge, uint32_t string)
 {
     return merge->strings.texts[string];
+}
+
+struct metric merge_metric_of(const struct merge *merge, uint32_t metric)
+{
+    return merge->overview.metrics[metric];
 }
 
 uint32_t merge_module(struct merge *merge, const struct module *module)
@@ -100,11 +96,25 @@ static const char *keep(struct merge *merge, const char *text)
     return arena_string(&merge->texts, text, strlen(text));
 }
 
+uint32_t staged_add(struct staged *staged, const char *text, uint32_t stage)
+{
+    const uint32_t known = staged->texts.count, number = string_table_add(&staged->texts, text);
+    staged->stages = memory_grow(staged->stages, &staged->capacity, number + 1, sizeof stage);
+    if (number == known || stage < staged->stages[number])
+        staged->stages[number] = stage;
+    return number;
+}
+
+void merge_next_stage(struct merge *merge)
+{
+    merge->stage++;
+}
+
 uint32_t merge_metric(struct merge *merge, const struct metric *metric)
 {
     struct overview *overview = &merge->overview;
     char *key = memory_printf("%u %s %s", metric->decimals, metric->unit, metric->name);
-    const uint32_t number = string_table_add(&merge->metric_names, key);
+    const uint32_t number = staged_add(&merge->metric_keys, key, merge->stage);
     free(key);
     if (number < overview->metric_count)
         return number;
@@ -123,7 +133,8 @@ void merge_source_file(struct merge *merge, uint32_t file, const char *path, boo
     merge->sources =
         memory_grow(merge->sources, &merge->source_capacity, file + 1, sizeof *merge->sources);
     if (!merge->sources[file].path)
-        merge->sources[file] = (struct source_file){ keep(merge, path), is_newer };
+        merge->sources[file].path = keep(merge, path);
+    merge->sources[file].is_newer |= is_newer;
 }
 
 void merge_note(struct merge *merge, const char *format, ...)
@@ -133,7 +144,7 @@ void merge_note(struct merge *merge, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    string_table_add(&merge->notes, text);
+    staged_add(&merge->notes, text, merge->stage);
 }
 
 void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *command)
@@ -170,101 +181,7 @@ void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, 
     merge->overview.lost_samples += lost;
 }
 
-void merge_flush(struct merge *merge)
+bool merge_has_failed(const struct merge *merge)
 {
-    if (!merge->spill_failure &&
-        !file_write_all(merge->spill_fd, merge->pending.bytes, merge->pending.size))
-        merge->spill_failure = errno;
-    merge->spilled += merge->pending.size;
-    merge->pending.size = 0;
-}
-
-static uint64_t spill_position(struct merge *merge)
-{
-    if (merge->pending.size >= FLUSH_SIZE)
-        merge_flush(merge);
-    return merge->spilled + merge->pending.size;
-}
-
-void merge_begin_thread(struct merge *merge, const struct thread *thread)
-{
-    merge->threads = memory_grow(merge->threads, &merge->thread_capacity, merge->thread_count + 1,
-                                 sizeof *merge->threads);
-    merge->threads[merge->thread_count++] = (struct spilled_thread){
-        .thread = *thread, .trace_start = spill_position(merge), .first_track = merge->track_count
-    };
-    merge->trace_time = 0;
-}
-
-void merge_value(struct merge *merge, const struct value *value)
-{
-    const uint32_t known = merge->value_keys.count;
-    const uint32_t number =
-        key_table_add(&merge->value_keys, (uint32_t[]){ value->context, value->metric });
-    if (number == known) {
-        merge->amounts =
-            memory_grow(merge->amounts, &merge->amount_capacity, known + 1, sizeof *merge->amounts);
-        merge->amounts[number] = 0;
-    }
-    merge->amounts[number] += value->amount;
-}
-
-void merge_trace(struct merge *merge, const struct trace_record *record)
-{
-    buffer_varint(&merge->pending, record->time - merge->trace_time);
-    buffer_varint(&merge->pending, (uint32_t)(record->context + 1));
-    merge->trace_time = record->time;
-    if (record->time > merge->end_time)
-        merge->end_time = record->time;
-    if (record->context != TRACE_IDLE) {
-        buffer_varint(&merge->pending, record->metric);
-        buffer_varint(&merge->pending, record->weight);
-        if (record->weight)
-            merge_value(merge, &(struct value){ record->context, record->metric, record->weight });
-    }
-    spill_position(merge);
-}
-
-void merge_row(struct merge *merge, uint32_t table, const uint64_t *cells)
-{
-    buffer_varint(&merge->rows, table);
-    for (size_t i = 0; i < ((const struct table *)merge->tables.keys)[table].field_count; i++)
-        buffer_varint(&merge->rows, cells[i]);
-}
-
-void merge_end_thread(struct merge *merge)
-{
-    struct spilled_thread *thread = &merge->threads[merge->thread_count - 1];
-    const uint32_t(*keys)[2] = merge->value_keys.keys;
-    thread->rows_start = spill_position(merge);
-    buffer_add(&merge->pending, merge->rows.bytes, merge->rows.size);
-    merge->rows.size = 0;
-    thread->values_start = spill_position(merge);
-    for (uint32_t i = 0; i < merge->value_keys.count; i++) {
-        if (!merge->amounts[i])
-            continue;
-        buffer_varint(&merge->pending, keys[i][0]);
-        buffer_varint(&merge->pending, keys[i][1]);
-        buffer_varint(&merge->pending, merge->amounts[i]);
-        thread->value_count++;
-    }
-    thread->end = spill_position(merge);
-    key_table_free(&merge->value_keys);
-}
-
-void merge_track(struct merge *merge, const struct track *track, const struct point *points,
-                 size_t count)
-{
-    const uint64_t start = spill_position(merge);
-    for (size_t i = 0; i < count; i++) {
-        buffer_varint(&merge->pending, points[i].time);
-        buffer_varint(&merge->pending, points[i].value);
-        if (points[i].time > merge->end_time)
-            merge->end_time = points[i].time;
-    }
-    merge->tracks = memory_grow(merge->tracks, &merge->track_capacity, merge->track_count + 1,
-                                sizeof *merge->tracks);
-    merge->tracks[merge->track_count++] =
-        (struct spilled_track){ *track, start, spill_position(merge) };
-    merge->threads[merge->thread_count - 1].track_count++;
+    return merge->spill.failure;
 }

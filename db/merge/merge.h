@@ -3,17 +3,21 @@
  * contexts become one. The result does not depend on the order in which anything was added.
  *
  * Memory follows the number of contexts: each thread's values and trace wait in a temporary file.
+ *
+ * Each member of a team has a merge of its own. The threads of one member must all come before
+ * those of the next, and a rank must lie with one member. Creating and writing are collective.
  */
 #ifndef DB_MERGE_MERGE_H
 #define DB_MERGE_MERGE_H
 
 #include "common/error.h"
 #include "db/model.h"
+#include "db/team/team.h"
 
 struct merge;
 
 /* The database and the temporary file go into `folder`, which must exist. */
-struct merge *merge_create(const char *folder, struct error *err);
+struct merge *merge_create(const char *folder, struct team *team, struct error *err);
 void merge_destroy(struct merge *merge);
 
 /* Each returns a number that is valid in this merge only. The root context is 0. */
@@ -24,7 +28,14 @@ uint32_t merge_context(struct merge *merge, const struct context *context);
 /* Metrics are matched by name, unit and scale, and keep the order in which they are first added. */
 uint32_t merge_metric(struct merge *merge, const struct metric *metric);
 
+/*
+ * Notes and metrics are listed stage by stage, and within a stage member by member. So if all go
+ * through the same stages, their order does not depend on the size of the team.
+ */
+void merge_next_stage(struct merge *merge);
+
 const char *merge_text(const struct merge *merge, uint32_t string);
+struct metric merge_metric_of(const struct merge *merge, uint32_t metric);
 
 /* Equal tables become one. Fields beyond its count must be zero. */
 uint32_t merge_table(struct merge *merge, const struct table *table);
@@ -55,7 +66,12 @@ void merge_end_thread(struct merge *merge);
 void merge_track(struct merge *merge, const struct track *track, const struct point *points,
                  size_t count);
 
-/* Needs at least one thread and one metric. With `durable`, waits for the disk. */
+/* Whether it is no use to go on, since merge_write will fail. */
+bool merge_has_failed(const struct merge *merge);
+/*
+ * Needs at least one thread and one metric in the team. It is the last two fifths of a task
+ * (progress_stage). With `durable`, waits for the disk.
+ */
 bool merge_write(struct merge *merge, bool durable, struct error *err);
 
 #endif

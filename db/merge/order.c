@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/radix.h"
 #include "db/merge/merge_private.h"
 
 typedef int comparison(const void *a, const void *b, void *table);
@@ -117,16 +118,19 @@ static int compare_tables(const void *left, const void *right, void *table)
     return memcmp(a, b, sizeof *a);
 }
 
+void table_renumber(struct table *table, const uint32_t *strings)
+{
+    table->name = strings[table->name];
+    table->description = strings[table->description];
+    for (struct field *f = table->fields; f < table->fields + table->field_count; f++)
+        *f = (struct field){ strings[f->name], f->type, strings[f->unit], f->decimals };
+}
+
 static void order_tables(struct order *order, struct key_table *all)
 {
-    const uint32_t *string = order->strings.final;
     struct table *tables = all->keys;
-    for (uint32_t i = 0; i < all->count; i++) {
-        tables[i].name = string[tables[i].name];
-        tables[i].description = string[tables[i].description];
-        for (struct field *f = tables[i].fields; f < tables[i].fields + tables[i].field_count; f++)
-            *f = (struct field){ string[f->name], f->type, string[f->unit], f->decimals };
-    }
+    for (uint32_t i = 0; i < all->count; i++)
+        table_renumber(&tables[i], order->strings.final);
     order->tables = sort(all->count, compare_tables, tables);
 }
 
@@ -142,6 +146,41 @@ static int compare_threads(const void *left, const void *right)
     return COMPARE(a->label, b->label);
 }
 
+void order_threads(struct merge *merge, const uint32_t *strings)
+{
+    for (size_t i = 0; i < merge->share.threads; i++) {
+        struct thread *thread = &merge->threads[i].thread;
+        thread->host = strings[thread->host];
+        thread->program = strings[thread->program];
+        thread->label = strings[thread->label];
+    }
+    memory_sort(merge->threads, merge->share.threads, sizeof *merge->threads, compare_threads);
+}
+
+static int compare_stages(const void *left, const void *right, void *stages)
+{
+    const uint32_t a = *AT(uint32_t, stages, left), b = *AT(uint32_t, stages, right);
+    return a != b ? COMPARE(a, b) : COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+/* The commonest in the trace come first, and equally common ones in the contexts' order. */
+static void order_symbols(struct order *order, struct merge *merge)
+{
+    const uint32_t count = merge->contexts.count + 1;
+    merge_count_records(merge, count - 1, 0);
+    struct keyed_value *items = memory_new(2 * (size_t)count, sizeof *items);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t own = i ? order->contexts.provisional[i - 1] + 1 : 0;
+        items[i] = (struct keyed_value){ ~merge->record_counts[own], own };
+    }
+    radix_sort(items, items + count, count, 0);
+    order->symbols = (struct numbering){ memory_new(count, sizeof(uint32_t)),
+                                         memory_new(count, sizeof(uint32_t)) };
+    for (uint32_t i = 0; i < count; i++)
+        order->symbols.final[order->symbols.provisional[i] = (uint32_t)items[i].value] = i;
+    free(items);
+}
+
 void order_create(struct order *order, struct merge *merge)
 {
     order->strings = sort(merge->strings.count, compare_strings, merge->strings.texts);
@@ -153,23 +192,22 @@ void order_create(struct order *order, struct merge *merge)
     order->modules = sort(merge->modules.count, compare_modules, modules);
     order_scopes(order, &merge->scopes);
     order_contexts(order, &merge->contexts);
+    order_symbols(order, merge);
     order_tables(order, &merge->tables);
-    for (size_t i = 0; i < merge->thread_count; i++) {
-        struct thread *thread = &merge->threads[i].thread;
-        thread->host = string[thread->host];
-        thread->program = string[thread->program];
-        thread->label = string[thread->label];
-    }
-    memory_sort(merge->threads, merge->thread_count, sizeof *merge->threads, compare_threads);
+    order->metrics =
+        sort(merge->metric_keys.texts.count, compare_stages, merge->metric_keys.stages);
+    order->notes = sort(merge->notes.texts.count, compare_stages, merge->notes.stages);
 }
 
 void order_destroy(struct order *order)
 {
-    const struct numbering all[] = { order->strings, order->modules, order->scopes, order->contexts,
-                                     order->tables };
+    const struct numbering all[] = { order->strings,  order->modules, order->scopes,
+                                     order->contexts, order->tables,  order->symbols,
+                                     order->metrics,  order->notes };
     for (size_t i = 0; i < LENGTH(all); i++) {
         free(all[i].final);
         free(all[i].provisional);
     }
     free(order->subtree_sizes);
+    *order = (struct order){ 0 };
 }

@@ -108,6 +108,7 @@ bool assembly_update(struct assembly *assembly, struct profile *profile, uint32_
 {
     profile = profile_unfiltered(profile);
     struct database *db = profile_database(profile);
+    database_load_tree(db, UINT32_MAX);
     struct scope anchor = scope ? find_anchor(profile, scope, metric) : (struct scope){ 0 };
     if (!anchor.module)
         return error_set(&assembly->failure, "this row is no piece of a known binary");

@@ -72,5 +72,6 @@ const struct view_type balance_view = {
     .has_stats = true,
     .needs_own_cost = true,
     .groups = { "work", "waiting" },
+    .is_bulk = true,
     .load = load,
 };

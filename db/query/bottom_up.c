@@ -99,5 +99,6 @@ const struct view_type bottom_up_view = {
     .shape = SHAPE_TREE,
     .first_sort = EXCLUSIVE,
     .shows_callers = true,
+    .is_bulk = true,
     .load = load,
 };

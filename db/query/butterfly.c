@@ -24,6 +24,7 @@ static void load(struct view *view, struct row *root)
     (void)root;
     struct database *db = view->db;
     const uint64_t count = database_overview(db)->contexts;
+    database_load_tree(db, UINT32_MAX);
     uint32_t *frames = memory_new(count, sizeof *frames); /* each context's innermost */
     struct row_finder finder = { 0 };
     for (uint32_t at = 1; at < count && progress_step("adding up", at, count); at++) {

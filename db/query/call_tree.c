@@ -17,6 +17,7 @@ static void gather(struct call_tree *tree, struct profile *profile, uint32_t met
     struct key_table keys = { .key_size = 2 * sizeof(uint32_t) }; /* parent and name */
     struct buffer name = { 0 };
     const uint64_t count = database_overview(db)->contexts;
+    database_load_tree(db, UINT32_MAX);
     key_table_add(&keys, (uint32_t[]){ UINT32_MAX, 0 });
     tree->nodes[0] = (struct call_node){ "total", .inclusive = profile_total(profile, metric) };
     for (uint32_t at = 1; at < count && progress_step("merging calls", at, count); at++) {

@@ -121,6 +121,7 @@ struct database *filter_database(struct database *db, const struct filter *filte
                              .kept.key_size = sizeof(struct context) };
     const size_t contexts = database_overview(db)->contexts;
     struct fate *fates = memory_new(contexts, sizeof *fates);
+    database_load_tree(db, UINT32_MAX);
     shaper.hits = hits;
     key_table_add(&shaper.kept, &(struct context){ .kind = KIND_ROOT });
     for (uint32_t at = 1; at < contexts && progress_step("filtering", at, contexts); at++) {

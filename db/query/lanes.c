@@ -11,9 +11,8 @@
 
 static bool has_duration(struct database *db, uint32_t thread)
 {
-    const struct range trace = database_trace(db, thread);
-    return trace.end - trace.start >= 2 && database_trace_record(db, trace.start).time !=
-                                               database_trace_record(db, trace.end - 1).time;
+    const struct range times = database_trace_times(db, thread);
+    return times.start < times.end;
 }
 
 static void add_lanes(struct lanes *lanes, const bool *is_quiet)

@@ -11,8 +11,9 @@ static void load_source(struct view *view, struct row *root)
     (void)root;
     const struct scope function = database_scope(view->db, view->options.function);
     const char *path = database_string(view->db, function.file);
-    struct source_text *source =
-        source_open(view->profile, function.file, view->sort.metric, view->options.lens);
+    struct source_text *source = source_open(view->profile, function.file, view->options.lens);
+    if (source)
+        source_add_costs(source, view->profile, view->sort.metric, TO_THE_END);
     if (!source)
         error_format(&view->failure,
                      *path ? "%s: the database has no copy, and it is not here; try --remap OLD=NEW"

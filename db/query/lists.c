@@ -103,6 +103,7 @@ static void add_module(struct view *view, struct row_finder *finder, uint32_t at
                                              .summary = (text),                                    \
                                              .shape = SHAPE_LIST,                                  \
                                              .first_sort = EXCLUSIVE,                              \
+                                             .is_bulk = true,                                      \
                                              .load = load_##plural }
 
 LIST_VIEW(functions, function, "every function, inlined ones included");

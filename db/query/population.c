@@ -3,12 +3,8 @@
 
 #include "common/memory.h"
 #include "common/progress.h"
+#include "common/radix.h"
 #include "db/query/profile_private.h"
-
-struct placed_value {
-    uint32_t context, thread;
-    uint64_t amount;
-};
 
 static bool has_several_ranks(struct profile *profile)
 {
@@ -60,78 +56,94 @@ const struct population *profile_population(struct profile *profile)
     return all;
 }
 
-static void index_value(void *opaque, uint32_t thread, struct value value)
+/* A trace names a context again and again, so each thread's values are added up first. */
+struct thread_sums {
+    uint32_t metric;
+    uint64_t *by_context;
+    struct buffer contexts; /* those that are not zero */
+};
+
+static void add_value(void *opaque, uint32_t thread, struct value value)
 {
-    struct profile *profile = opaque;
-    if (value.metric + 1 != profile->indexed_plus_one || !value.amount)
+    (void)thread;
+    struct thread_sums *sums = opaque;
+    if (value.metric != sums->metric || !value.amount)
         return;
-    struct placed_value *last =
-        profile->index_count ? &profile->index[profile->index_count - 1] : NULL;
-    if (last && last->context == value.context && last->thread == thread) {
-        last->amount += value.amount;
-        return;
-    }
-    profile->index = memory_grow(profile->index, &profile->index_capacity, profile->index_count + 1,
-                                 sizeof *profile->index);
-    profile->index[profile->index_count++] =
-        (struct placed_value){ value.context, thread, value.amount };
+    if (!sums->by_context[value.context])
+        buffer_add(&sums->contexts, &value.context, sizeof value.context);
+    sums->by_context[value.context] += value.amount;
 }
 
-static int compare_placed(const void *left, const void *right)
+static struct buffer *part_of(struct profile *profile, uint64_t context)
 {
-    return COMPARE(((const struct placed_value *)left)->context,
-                   ((const struct placed_value *)right)->context);
+    return &profile->index[context * INDEX_PARTS / profile->overview.contexts];
 }
 
-/* A trace names a context again and again, so each thread's values are added up at once. */
-static void add_up_from(struct profile *profile, size_t first)
+static void index_thread(struct profile *profile, uint32_t thread, struct thread_sums *sums)
 {
-    size_t kept = first;
-    if (profile->index_count > first)
-        memory_sort(profile->index + first, profile->index_count - first, sizeof *profile->index,
-                    compare_placed);
-    for (size_t i = first; i < profile->index_count; i++) {
-        if (kept > first && profile->index[kept - 1].context == profile->index[i].context)
-            profile->index[kept - 1].amount += profile->index[i].amount;
-        else
-            profile->index[kept++] = profile->index[i];
+    sums->contexts.size = 0;
+    profile_visit_values(profile, thread, add_value, sums);
+    for (size_t i = 0; i < sums->contexts.size / sizeof(uint32_t); i++) {
+        const uint64_t context = ((const uint32_t *)sums->contexts.bytes)[i];
+        const struct keyed_value value = { context << 32 | thread, sums->by_context[context] };
+        buffer_add(part_of(profile, context), &value, sizeof value);
+        sums->by_context[context] = 0;
     }
-    profile->index_count = kept;
 }
 
 static void make_index(struct profile *profile, uint32_t metric)
 {
     const uint64_t threads = profile->overview.threads;
-    profile->index_count = 0;
-    profile->indexed_plus_one = metric + 1;
-    for (uint32_t i = 0; i < threads && progress_show("sorting by thread", i, threads); i++) {
-        const size_t first = profile->index_count;
+    struct thread_sums sums = { metric, .by_context = memory_new(profile->overview.contexts,
+                                                                 sizeof(uint64_t)) };
+    database_forget(profile->db);
+    for (size_t i = 0; i < INDEX_PARTS; i++)
+        profile->index[i].size = 0;
+    for (uint32_t i = 0; i < threads && progress_show("sorting by thread", i, threads); i++)
         if (profile_has_thread(profile, i))
-            profile_visit_values(profile, i, index_value, profile);
-        add_up_from(profile, first);
+            index_thread(profile, i, &sums);
+    free(sums.by_context);
+    for (struct buffer *part = profile->index; part < profile->index + INDEX_PARTS; part++) {
+        sums.contexts.size = 0;
+        radix_sort((struct keyed_value *)part->bytes,
+                   (struct keyed_value *)buffer_room(&sums.contexts, part->size),
+                   part->size / sizeof(struct keyed_value), 32);
     }
-    memory_sort(profile->index, profile->index_count, sizeof *profile->index, compare_placed);
-    if (progress_was_cancelled())
-        profile->indexed_plus_one = 0;
+    buffer_free(&sums.contexts);
+    profile->indexed_plus_one = progress_was_cancelled() ? 0 : metric + 1;
+}
+
+static void add_from_part(const struct buffer *part, uint64_t start, uint64_t end, uint64_t *totals)
+{
+    const struct keyed_value *values = (const struct keyed_value *)part->bytes;
+    const size_t count = part->size / sizeof *values;
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (values[middle].key >> 32 < start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    for (; low < count && values[low].key >> 32 < end; low++)
+        totals[(uint32_t)values[low].key] += values[low].value;
 }
 
 void profile_add_by_thread(struct profile *profile, uint32_t metric, uint32_t start, uint32_t end,
                            uint64_t *totals)
 {
+    const bool is_all = !start && end == profile->overview.contexts;
+    for (uint32_t thread = 0; is_all && thread < profile->overview.threads; thread++)
+        totals[thread] += profile_thread_total(profile, thread, metric);
+    if (is_all || start >= end || !profile_sum(profile, metric, start, end))
+        return;
     if (!profile->has_time && !profile->is_filtered) {
         database_add_by_thread(profile->db, metric, (struct range){ start, end }, totals);
         return;
     }
     if (profile->indexed_plus_one != metric + 1)
         make_index(profile, metric);
-    size_t low = 0;
-    for (size_t high = profile->index_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (profile->index[middle].context < start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < profile->index_count && profile->index[low].context < end; low++)
-        totals[profile->index[low].thread] += profile->index[low].amount;
+    for (const struct buffer *part = part_of(profile, start); part <= part_of(profile, end - 1);
+         part++)
+        add_from_part(part, start, end, totals);
 }

@@ -7,6 +7,7 @@
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "db/query/line_costs.h"
 #include "db/query/profile_private.h"
 #include "db/query/ratios.h"
 #include "db/query/view.h"
@@ -88,8 +89,11 @@ void profile_destroy(struct profile *profile)
     free(profile->cache_entry);
     free(profile->selected);
     free(profile->sums);
+    free(profile->slots);
     free(profile->thread_totals);
-    free(profile->index);
+    for (size_t i = 0; i < INDEX_PARTS; i++)
+        buffer_free(&profile->index[i]);
+    line_costs_free(profile->lines);
     free(profile);
 }
 
@@ -204,17 +208,26 @@ void profile_time_range(const struct profile *profile, uint64_t *from, uint64_t 
     *to = profile->to < profile->overview.duration ? profile->to : profile->overview.duration;
 }
 
-static uint64_t sum_between(struct profile *profile, uint32_t metric, uint32_t start, uint32_t end)
+uint64_t profile_sum(struct profile *profile, uint32_t metric, uint32_t start, uint32_t end)
 {
     if (profile->sums)
-        return profile_sums(profile, metric)[end] - profile_sums(profile, metric)[start];
+        return profile_sums(profile, end)[metric] - profile_sums(profile, start)[metric];
     return database_sum_before(profile->db, metric, end) -
            database_sum_before(profile->db, metric, start);
 }
 
+void profile_read_sums(struct profile *profile, uint32_t metric, uint32_t first, size_t count,
+                       uint64_t *sums)
+{
+    for (size_t i = 0; profile->sums && i < count; i++)
+        sums[i] = profile_sums(profile, first + i)[metric];
+    if (!profile->sums)
+        database_read_sums(profile->db, metric, first, count, sums);
+}
+
 uint64_t profile_total(struct profile *profile, uint32_t metric)
 {
-    return profile->sums ? profile_sums(profile, metric)[profile->overview.contexts]
+    return profile->sums ? profile_sums(profile, profile->overview.contexts)[metric]
                          : profile->overview.metrics[metric].total;
 }
 
@@ -227,7 +240,7 @@ uint64_t profile_thread_total(struct profile *profile, uint32_t thread, uint32_t
 
 uint64_t profile_inclusive(struct profile *profile, uint32_t metric, uint32_t context)
 {
-    return sum_between(profile, metric, context, database_context_end(profile->db, context));
+    return profile_sum(profile, metric, context, database_context_end(profile->db, context));
 }
 
 uint64_t profile_exclusive(struct profile *profile, uint32_t metric, uint32_t context)
@@ -235,14 +248,16 @@ uint64_t profile_exclusive(struct profile *profile, uint32_t metric, uint32_t co
     struct database *db = profile->db;
     const bool keeps_loops = database_context_kind(db, context) != KIND_LOOP;
     const uint32_t end = database_context_end(db, context);
-    uint64_t cost = sum_between(profile, metric, context, end);
-    for (uint32_t at = context + 1; cost && at < end;) {
-        const uint32_t kind = database_context_kind(db, at);
-        const uint32_t next =
-            kind == KIND_LOOP && keeps_loops ? at + 1 : database_context_end(db, at);
-        if (kind_is_frame(kind) || (kind == KIND_LOOP && !keeps_loops))
-            cost -= sum_between(profile, metric, at, next);
-        at = next;
+    uint64_t cost = profile_sum(profile, metric, context, end);
+    /* Calls lie side by side, and only the ends of such a run need their sums. */
+    for (uint32_t at = context + 1, start = at; cost && start < end;) {
+        const uint32_t kind = at < end ? database_context_kind(db, at) : KIND_ROOT;
+        if (kind_is_frame(kind) || (kind == KIND_LOOP && !keeps_loops)) {
+            at = database_context_end(db, at);
+            continue;
+        }
+        cost -= start < at ? profile_sum(profile, metric, start, at) : 0;
+        start = at = kind == KIND_LOOP || kind == KIND_ROOT ? at + 1 : database_context_end(db, at);
     }
     return cost;
 }

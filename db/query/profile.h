@@ -13,6 +13,9 @@
 
 struct profile;
 
+/* For work that can be spread over the time between keys. A step takes a few milliseconds. */
+enum effort { IF_QUICK, ONE_STEP, TO_THE_END };
+
 /* Opens a database, or converts anything that `db build` accepts. */
 struct profile *profile_open(const char *path, struct error *err);
 /* Another profile of the same data, with the same filters but no selection. */
@@ -53,7 +56,12 @@ const struct derived *profile_derived(struct profile *profile, size_t *count);
 bool profile_has_thread(const struct profile *profile, uint32_t thread);
 void profile_time_range(const struct profile *profile, uint64_t *from, uint64_t *to);
 uint64_t profile_total(struct profile *profile, uint32_t metric);
+/* For `count` contexts from `first` on, and perhaps their end: the cost of all before each. */
+void profile_read_sums(struct profile *profile, uint32_t metric, uint32_t first, size_t count,
+                       uint64_t *sums);
 uint64_t profile_thread_total(struct profile *profile, uint32_t thread, uint32_t metric);
+/* Of the contexts from `start` to before `end`. */
+uint64_t profile_sum(struct profile *profile, uint32_t metric, uint32_t start, uint32_t end);
 uint64_t profile_inclusive(struct profile *profile, uint32_t metric, uint32_t context);
 /* A frame's cost without its real and inlined callees; a loop's also without its inner loops. */
 uint64_t profile_exclusive(struct profile *profile, uint32_t metric, uint32_t context);

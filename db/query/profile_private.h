@@ -6,6 +6,8 @@
 #include "db/query/profile.h"
 #include "db/store/database.h"
 
+enum { INDEX_PARTS = 256 };
+
 struct profile {
     struct profile *original; /* held, if this is a copy */
     unsigned holds;
@@ -24,7 +26,8 @@ struct profile {
     uint64_t from, to;
     /* All NULL without a selection. */
     bool *selected;
-    uint64_t *sums; /* as database_sum_before, metric after metric */
+    uint64_t *sums;              /* as database_sum_before: a slot has all metrics */
+    uint32_t *slots, slot_count; /* by context, if those between two that can have cost share one */
     uint64_t *thread_totals;
 
     struct profile *unfiltered; /* made when it is first asked for */
@@ -34,17 +37,25 @@ struct profile {
     bool knows_processes, has_forks;
     struct population population;
     /* One metric's values by context, where the database's own order by context does not hold. */
-    struct placed_value *index;
-    size_t index_count, index_capacity;
+    struct buffer index[INDEX_PARTS]; /* each for equally many contexts */
     uint32_t indexed_plus_one;
+
+    struct line_costs *lines;
 };
+
+/* profile_visit_values, for a profile that has a time. */
+void time_range_visit(struct profile *profile, uint32_t thread, value_visitor *visit, void *state);
+/* For a trace of costs: fills the zeroed totals, and makes sums with each context's cost in the
+ * next one's slot. */
+void time_range_add_costs(struct profile *profile);
 
 /* Frees it, whoever holds it, and closes no other. */
 void profile_destroy(struct profile *profile);
 
-static inline uint64_t *profile_sums(const struct profile *profile, uint32_t metric)
+static inline uint64_t *profile_sums(const struct profile *profile, size_t context)
 {
-    return profile->sums + metric * (profile->overview.contexts + 1);
+    return profile->sums +
+           (profile->slots ? profile->slots[context] : context) * profile->overview.metric_count;
 }
 
 #endif

@@ -5,63 +5,26 @@
 #include "common/memory.h"
 #include "common/progress.h"
 #include "db/query/profile_private.h"
-#include "db/query/stretches.h"
-
-/* A record's weight is spread evenly over its stretch, so that adjoining ranges add up exactly. */
-static uint64_t part_before(const struct trace_record *record, uint64_t start, uint64_t time)
-{
-    const uint64_t length = record->time - start;
-    if (time <= start || time >= record->time || !length)
-        return time <= start ? 0 : record->weight;
-    return (uint64_t)((__uint128_t)record->weight * (time - start) / length);
-}
-
-static void visit_costs(struct profile *profile, uint32_t thread, value_visitor *visit, void *state)
-{
-    struct database *db = profile->db;
-    const struct range trace = database_trace(db, thread);
-    uint64_t row = database_trace_search(db, trace, profile->from);
-    uint64_t start = 0,
-             end = row > trace.start ? database_trace_record(db, row - 1).time : UINT64_MAX;
-    for (; row < trace.end; row++) {
-        const struct trace_record record = database_trace_record(db, row);
-        if (record.time != end) /* records of one instant share the stretch before it */
-            start = end < record.time ? end : record.time;
-        end = record.time;
-        if (start >= profile->to)
-            break;
-        if (record.context != TRACE_IDLE && record.metric < profile->overview.metric_count)
-            visit(state, thread,
-                  (struct value){ record.context, record.metric,
-                                  part_before(&record, start, profile->to) -
-                                      part_before(&record, start, profile->from) });
-    }
-}
 
 void profile_visit_values(struct profile *profile, uint32_t thread, value_visitor *visit,
                           void *state)
 {
-    if (!profile->has_time) {
-        const struct range rows = database_thread_values(profile->db, thread);
-        for (uint64_t row = rows.start; row < rows.end; row++) {
-            const struct value value = database_thread_value(profile->db, row);
-            if (value.metric < profile->overview.metric_count)
-                visit(state, thread, value);
-        }
-    } else if (profile->overview.trace_kind == TRACE_OF_COSTS) {
-        visit_costs(profile, thread, visit, state);
-    } else {
-        for (struct stretches s = stretches_of(profile, thread, profile->from, profile->to);
-             stretches_next(&s);)
-            if (s.context != TRACE_IDLE)
-                visit(state, thread, (struct value){ s.context, 0, s.to - s.from });
+    if (profile->has_time) {
+        time_range_visit(profile, thread, visit, state);
+        return;
+    }
+    const struct range rows = database_thread_values(profile->db, thread);
+    for (uint64_t row = rows.start; row < rows.end; row++) {
+        const struct value value = database_thread_value(profile->db, row);
+        if (value.metric < profile->overview.metric_count)
+            visit(state, thread, value);
     }
 }
 
 static void add_value(void *opaque, uint32_t thread, struct value value)
 {
     struct profile *profile = opaque;
-    profile_sums(profile, value.metric)[value.context + 1] += value.amount;
+    profile_sums(profile, value.context + 1)[value.metric] += value.amount;
     profile->thread_totals[thread * profile->overview.metric_count + value.metric] += value.amount;
 }
 
@@ -107,22 +70,27 @@ static bool check_time(struct profile *profile, const struct selection *selectio
                      (double)overview->duration / 1e9);
 }
 
-static void add_up(struct profile *profile)
+static void add_values(struct profile *profile)
 {
     const struct overview *overview = &profile->overview;
-    profile->sums = memory_new(overview->metric_count * (overview->contexts + 1), sizeof(uint64_t));
-    profile->thread_totals =
-        memory_new(overview->metric_count * overview->threads, sizeof(uint64_t));
+    profile->slot_count = (uint32_t)overview->contexts + 1;
+    profile->sums = memory_new(profile->slot_count * overview->metric_count, sizeof(uint64_t));
     for (uint32_t thread = 0;
          thread < overview->threads && progress_show("selecting", thread, overview->threads);
          thread++)
         if (profile->selected[thread])
             profile_visit_values(profile, thread, add_value, profile);
-    for (uint32_t metric = 0; metric < overview->metric_count; metric++) {
-        uint64_t *sums = profile_sums(profile, metric);
-        for (size_t context = 0; context < overview->contexts; context++)
-            sums[context + 1] += sums[context];
-    }
+}
+
+static void add_up(struct profile *profile)
+{
+    const size_t metrics = profile->overview.metric_count;
+    database_forget(profile->db);
+    profile->thread_totals = memory_new(metrics * profile->overview.threads, sizeof(uint64_t));
+    (profile->has_time && !profile_is_of_states(profile) ? time_range_add_costs
+                                                         : add_values)(profile);
+    for (size_t i = metrics; i < profile->slot_count * metrics; i++)
+        profile->sums[i] += profile->sums[i - metrics];
 }
 
 bool profile_select(struct profile *profile, const struct selection *selection, struct error *err)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/bulk.h"
 
 struct row *row_create(struct view *view, struct row *parent, const struct row_key *key)
 {
@@ -78,7 +79,9 @@ void row_add(struct view *view, struct row *row, uint32_t context)
     if (is_outermost)
         row->covered_end = database_context_end(view->db, context);
     row_add_part(view, row, context, is_outermost);
-    for (uint32_t metric = 0; metric < view->metric_count; metric++) {
+    if (view->is_bulk)
+        bulk_note(view, row, context, is_outermost);
+    for (uint32_t metric = 0; !view->is_bulk && metric < view->metric_count; metric++) {
         uint64_t *values = &row->values[value_index(metric, INCLUSIVE)];
         if (is_outermost)
             values[INCLUSIVE] += profile_inclusive(view->profile, metric, context);

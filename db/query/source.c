@@ -5,7 +5,9 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/progress.h"
 #include "common/text.h"
+#include "db/query/line_costs.h"
 #include "db/store/database.h"
 
 enum { TAB_WIDTH = 8 };
@@ -27,26 +29,22 @@ static void split_lines(struct source_text *source)
     }
 }
 
-static void add_costs(struct source_text *source, struct profile *profile, uint32_t file,
-                      uint32_t metric)
+bool source_add_costs(struct source_text *source, struct profile *profile, uint32_t metric,
+                      enum effort effort)
 {
-    struct database *db = profile_database(profile);
-    uint32_t *covered_end = memory_new(source->line_count, sizeof *covered_end);
-    for (uint32_t at = 1; at < database_overview(db)->contexts; at++) {
-        const uint32_t kind = database_context_kind(db, at);
-        if (kind != KIND_LINE && !kind_is_frame(kind))
-            continue;
-        const struct context context = database_context(db, at);
-        const struct scope where = kind == KIND_LINE ? database_scope(db, context.scope)
-                                                     : (struct scope){ .file = context.call_file,
-                                                                       .line = context.call_line };
-        const uint32_t index = where.line - 1;
-        if (where.file != file || index >= source->line_count || at < covered_end[index])
-            continue;
-        covered_end[index] = database_context_end(db, at);
-        source->costs[index] += profile_inclusive(profile, metric, at);
-    }
-    free(covered_end);
+    if (source->has_costs)
+        return true;
+    profile = profile_unfiltered(profile);
+    if (progress_was_cancelled())
+        return false;
+    const uint64_t contexts = profile_overview(profile)->contexts;
+    const uint32_t step = effort == IF_QUICK && contexts > LINE_COSTS_STEP ? 0 : LINE_COSTS_STEP;
+    for (uint64_t done = 0; !line_costs_advance(profile, metric, step); done += step)
+        if (effort != TO_THE_END || !progress_show("adding up lines", done, contexts))
+            return false;
+    for (uint32_t i = 0; i < source->line_count; i++)
+        source->costs[i] = line_costs_of(profile, source->file, i + 1);
+    return source->has_costs = true;
 }
 
 bool source_any(const struct profile *profile)
@@ -101,8 +99,7 @@ void source_expand_tabs(struct buffer *out, const char *line)
     }
 }
 
-struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric,
-                                const struct lens *lens)
+struct source_text *source_open(struct profile *profile, uint32_t file, const struct lens *lens)
 {
     struct source_text *source = memory_new(1, sizeof *source);
     if (!find_text(source, profile_database(profile), file, lens)) {
@@ -111,7 +108,7 @@ struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t
     }
     split_lines(source);
     source->costs = memory_new(source->line_count, sizeof *source->costs);
-    add_costs(source, profile_unfiltered(profile), file, metric);
+    source->file = file;
     return source;
 }
 

@@ -7,7 +7,8 @@
 #include "db/query/lens.h"
 
 struct source_text {
-    uint32_t line_count;
+    uint32_t file, line_count;
+    bool has_costs;      /* until then they are zero */
     char **lines;        /* [0] is line 1; without the line ending */
     uint64_t *costs;     /* likewise: the line itself and the calls on it, recursion counted once */
     char *path_here;     /* of a file of that name on this machine, or NULL */
@@ -17,8 +18,10 @@ struct source_text {
 
 bool source_any(const struct profile *profile);
 /* `file` comes from a label, and `lens` may be NULL. NULL if there is no text to be had. */
-struct source_text *source_open(struct profile *profile, uint32_t file, uint32_t metric,
-                                const struct lens *lens);
+struct source_text *source_open(struct profile *profile, uint32_t file, const struct lens *lens);
+/* Returns `has_costs`. */
+bool source_add_costs(struct source_text *source, struct profile *profile, uint32_t metric,
+                      enum effort effort);
 /* Whether source_open would give a text. */
 bool source_exists(struct profile *profile, uint32_t file, const struct lens *lens);
 void source_expand_tabs(struct buffer *out, const char *line);

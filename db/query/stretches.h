@@ -12,10 +12,19 @@ struct stretches {
     struct database *db;
     uint64_t row, end_row, limit;
     bool of_states;
+    uint32_t state;
 };
 
 struct stretches stretches_of(struct profile *profile, uint32_t thread, uint64_t from, uint64_t to);
 /* False after the last one. Each starts where the one before ended. */
 bool stretches_next(struct stretches *stretches);
+
+struct stretch {
+    uint64_t from, to;
+    uint32_t symbol;
+};
+
+/* The same, up to `most` at once. 0 after the last one. */
+size_t stretches_take(struct stretches *stretches, struct stretch *out, size_t most);
 
 #endif

@@ -45,6 +45,7 @@ uint32_t subject_costliest_context(struct profile *profile, uint32_t metric, uin
     struct database *db = profile_database(profile);
     uint32_t best = 0;
     uint64_t most = 0;
+    database_load_tree(db, UINT32_MAX);
     for (uint32_t at = 1; at < database_overview(db)->contexts; at++) {
         if (database_context(db, at).scope != scope)
             continue;

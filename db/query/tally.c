@@ -31,4 +31,5 @@ void tally_free(struct tally *tally)
 {
     key_table_free(&tally->keys);
     free(tally->times);
+    *tally = (struct tally){ 0 };
 }

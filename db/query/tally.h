@@ -19,6 +19,7 @@ void tally_add(struct tally *tally, uint32_t group, uint32_t item, uint64_t time
 struct tally_entry tally_get(const struct tally *tally, uint32_t number);
 /* Zeroed if there is none. */
 struct tally_entry tally_largest(const struct tally *tally);
+/* Leaves it empty and usable. */
 void tally_free(struct tally *tally);
 
 #endif

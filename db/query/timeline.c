@@ -9,6 +9,16 @@
 
 enum { DOMINANT_PERCENT = 85 };
 
+static void list_by_symbol(struct database *db, const uint32_t *by_context, uint32_t *by_symbol)
+{
+    const uint32_t count = database_symbol_count(db);
+    for (uint32_t symbol = 0; symbol < count; symbol++)
+        by_symbol[symbol] = database_symbol_context(db, symbol);
+    for (uint32_t symbol = 0; symbol < count; symbol++)
+        by_symbol[symbol] =
+            by_symbol[symbol] == TRACE_IDLE ? TIMELINE_IDLE : by_context[by_symbol[symbol]];
+}
+
 struct timeline *timeline_create(struct profile *profile, struct lane_choice choice)
 {
     const uint32_t count = (uint32_t)profile_overview(profile)->contexts;
@@ -20,6 +30,7 @@ struct timeline *timeline_create(struct profile *profile, struct lane_choice cho
                                    .frame_counts = memory_new(count, sizeof(uint32_t)),
                                    .shown = memory_new(count, sizeof(uint32_t)),
                                    .shown_depth = UINT32_MAX };
+    database_load_tree(timeline->db, UINT32_MAX);
     for (uint32_t at = 1; at < count; at++) {
         const struct context context = database_context(timeline->db, at);
         const bool is_frame = kind_is_frame(context.kind);
@@ -28,6 +39,9 @@ struct timeline *timeline_create(struct profile *profile, struct lane_choice cho
         if (timeline->frame_counts[at] > timeline->deepest + 1)
             timeline->deepest++;
     }
+    timeline->symbol_frames = memory_new(database_symbol_count(timeline->db), sizeof(uint32_t));
+    timeline->symbol_shown = memory_new(database_symbol_count(timeline->db), sizeof(uint32_t));
+    list_by_symbol(timeline->db, timeline->frames, timeline->symbol_frames);
     lanes_choose(&timeline->lanes, profile, choice);
     return timeline;
 }
@@ -42,6 +56,8 @@ void timeline_destroy(struct timeline *timeline)
     free(timeline->frames);
     free(timeline->frame_counts);
     free(timeline->shown);
+    free(timeline->symbol_frames);
+    free(timeline->symbol_shown);
     free(timeline);
 }
 
@@ -94,9 +110,12 @@ static uint32_t shown_of(const struct timeline *timeline, uint32_t at, uint32_t 
 
 void timeline_show_depth(struct timeline *timeline, uint32_t depth)
 {
+    if (depth == timeline->shown_depth)
+        return;
     timeline->shown[0] = TIMELINE_OTHER;
-    for (uint32_t at = 1; depth != timeline->shown_depth && at < timeline->context_count; at++)
+    for (uint32_t at = 1; at < timeline->context_count; at++)
         timeline->shown[at] = shown_of(timeline, at, depth);
+    list_by_symbol(timeline->db, timeline->shown, timeline->symbol_shown);
     timeline->shown_depth = depth;
 }
 

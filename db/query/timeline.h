@@ -61,17 +61,27 @@ struct picture {
     struct share *shares; /* of the whole window, from the records; largest first */
     size_t share_count;
     uint64_t total;
+    /* While there is one, some rows and all shares are only estimates. */
+    struct painting *unfinished;
 };
 
-/* Replaces the picture's contents. `rows` is at most the window's lanes. */
+enum picture_kind {
+    PICTURE_LANES,   /* `rows` is at most the window's lanes */
+    PICTURE_DEPTHS,  /* a row for each depth from the window's on, of its lanes together; no shares
+                      */
+    PICTURE_SUMMARY, /* each column has the functions in proportion, the overall largest lowest */
+};
+
+/* Replaces the picture's contents at once: by a preview, if there are many records to read. */
+void timeline_sketch(struct timeline *timeline, enum picture_kind kind, const struct window *window,
+                     size_t rows, size_t columns, struct picture *picture);
+/* Replaces the preview, row by row, from all records. True once none of it is left. */
+bool timeline_refine(struct timeline *timeline, struct picture *picture, enum effort effort);
+/* Of the refining, from 0 to 1. */
+double picture_progress(const struct picture *picture);
+/* The lanes, from all records. */
 void timeline_paint(struct timeline *timeline, const struct window *window, size_t rows,
                     size_t columns, struct picture *picture);
-/* A row for each depth from the window's on, of the window's lanes together. It has no shares. */
-void timeline_paint_depths(struct timeline *timeline, const struct window *window, size_t rows,
-                           size_t columns, struct picture *picture);
-/* Each column has the functions in proportion to their time in it, the overall largest lowest. */
-void timeline_paint_summary(struct timeline *timeline, const struct window *window, size_t rows,
-                            size_t columns, struct picture *picture);
 void picture_free(struct picture *picture);
 
 struct stack_frame {
@@ -81,7 +91,7 @@ struct stack_frame {
 
 /*
  * The stack that took the most time in `cell` among those that show `function` at its depth,
- * outermost frame first. The caller frees it.
+ * in the first few lanes that have any; outermost frame first. The caller frees it.
  */
 struct stack_frame *timeline_stack(struct timeline *timeline, const struct window *cell,
                                    uint32_t function, size_t *depth);

@@ -12,8 +12,10 @@ struct timeline {
     uint32_t context_count;
     struct lanes lanes;
 
-    /* By context: its innermost frame, how many frames it has, and its frame at `shown_depth`. */
+    /* By context: its innermost frame, how many frames it has, and its function at `shown_depth`.
+     */
     uint32_t *frames, *frame_counts, *shown;
+    uint32_t *symbol_frames, *symbol_shown; /* the same by symbol, or TIMELINE_IDLE */
     uint32_t shown_depth, deepest;
     struct subject marked;
     struct buffer marked_name;

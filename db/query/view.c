@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/bulk.h"
 #include "db/query/rows.h"
 
 const struct view_type *const view_types[] = {
@@ -106,8 +107,13 @@ static bool is_shown(const struct view *view, const struct row *row)
 
 static void load_children(struct view *view, struct row *row)
 {
+    const bool is_bulk = view->type->is_bulk && row == view->root;
+    if (is_bulk)
+        bulk_begin(view);
     if (row->has_children && !row->newest_child && view->type->load)
         view->type->load(view, row);
+    if (is_bulk)
+        bulk_end(view);
     for (const struct row *child = row->newest_child; child; child = child->next_sibling)
         row->child_count += is_shown(view, child);
     row->children = arena_new(&view->arena, row->child_count * sizeof *row->children);

@@ -96,6 +96,7 @@ struct view_type {
     enum cost first_sort;
     enum sort_key first_key;
     bool shows_callers, needs_function, has_stats;
+    bool is_bulk;        /* loading its root's children passes over all contexts; see bulk.h */
     bool needs_own_cost; /* a row without any exclusive cost is left out */
     const char *groups[3];
     /* From this depth on, only a row's inclusive cost tells how much lies below it. 0: never. */
@@ -146,6 +147,8 @@ struct view {
     struct code_column *code_columns;
     uint32_t row_count, sort_generation;
     struct row lifted; /* has the top's children while it is flattened */
+    bool is_bulk;
+    struct buffer bulk_notes;
     uint64_t *by_thread;
     struct arena arena;
     struct buffer text;

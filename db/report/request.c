@@ -99,21 +99,22 @@ static void ask_for_zoom(struct request *request, struct view *view, const struc
 {
     struct row *const before = view->top;
     const unsigned flatten = view->flatten;
-    char *path = memory_string("");
+    size_t *positions = memory_new(top->depth, sizeof *positions);
     view_zoom(view, view->root, 0);
     for (const struct row *row = top; row->parent; row = row->parent) {
-        size_t count, position = 0;
+        size_t count, *position = &positions[row->depth - 1];
         struct row *const *siblings = view_children(view, row->parent, &count);
-        while (position < count && siblings[position] != row)
-            position++;
-        char *longer = memory_printf("%zu%s%s", position + 1, *path ? "." : "", path);
-        free(path);
-        path = longer;
+        while (*position < count && siblings[*position] != row)
+            ++*position;
     }
     view_zoom(view, before, flatten);
-    if (*path)
-        request_set(request, ASK_ZOOM, "%s", path);
-    free(path);
+    struct buffer path = { 0 };
+    for (uint32_t depth = 0; depth < top->depth; depth++)
+        buffer_printf(&path, "%s%zu", depth ? "." : "", positions[depth] + 1);
+    if (path.size)
+        request_set(request, ASK_ZOOM, "%s", buffer_text(&path));
+    buffer_free(&path);
+    free(positions);
 }
 
 void request_view(struct request *request, struct view *view, const struct row *top)

@@ -99,14 +99,57 @@ void build_destroy(struct build *build)
     *build = (struct build){ 0 };
 }
 
+struct job {
+    const struct build *build;
+    const char *folder;
+    bool durable;
+    unsigned jobs;
+};
+
+static bool do_share(struct team *team, void *opaque, struct error *err)
+{
+    const struct job *job = opaque;
+    const struct build *build = job->build;
+    const struct source_options options = { job->jobs, team };
+    struct merge *merge = merge_create(job->folder, team, err);
+    progress_stage(0, 0.6);
+    const bool ok = merge &&
+                    build->source->read(merge, build->inputs, team->member ? 0 : build->input_count,
+                                        &options, err) &&
+                    merge_write(merge, job->durable, err);
+    progress_clear();
+    merge_destroy(merge);
+    return team_agree(team, ok, err); /* by which time all temporary files are gone */
+}
+
 bool build_database(struct build *build, const char *folder, bool durable,
                     const struct source_options *options, struct error *err)
 {
-    struct merge *merge = merge_create(folder, err);
-    const bool ok = merge &&
-                    build->source->read(merge, build->inputs, build->input_count, options, err) &&
-                    merge_write(merge, durable, err);
-    progress_clear();
-    merge_destroy(merge);
+    struct job job = { build, folder, durable, options->jobs };
+    struct buffer order = { 0 };
+    size_t source = 0;
+    while (sources[source] != build->source)
+        source++;
+    buffer_varint(&order, source);
+    buffer_varint(&order, durable);
+    buffer_add(&order, folder, strlen(folder) + 1);
+    if (options->team)
+        team_broadcast(options->team, &order);
+    buffer_free(&order);
+    if (options->team && build->source->is_shared)
+        return do_share(options->team, &job, err);
+    return team_of_threads(build->source->is_shared ? options->jobs : 1, do_share, &job, err);
+}
+
+bool build_help(const struct source_options *options, struct error *err)
+{
+    struct buffer order = { 0 };
+    team_broadcast(options->team, &order);
+    struct cursor in = team_read(&order);
+    const struct build build = { .source = sources[cursor_varint(&in)] };
+    struct job job = { &build, .durable = cursor_varint(&in), .jobs = options->jobs };
+    job.folder = cursor_string(&in);
+    const bool ok = !build.source->is_shared || do_share(options->team, &job, err);
+    buffer_free(&order);
     return ok;
 }

@@ -16,5 +16,7 @@ void build_destroy(struct build *build);
 /* Once: writes the database into `folder`, which exists and is empty. */
 bool build_database(struct build *build, const char *folder, bool durable,
                     const struct source_options *options, struct error *err);
+/* For the other members of `options->team`, while its leader is in build_database. */
+bool build_help(const struct source_options *options, struct error *err);
 
 #endif

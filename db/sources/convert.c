@@ -81,7 +81,7 @@ static void remove_outdated(const char *cache, const char *entry)
     file_list_free(&entries);
 }
 
-/* The files are mapped, so they need not outlast the opening. `entry` may be NULL. */
+/* The files stay open, so they need not outlast the opening. `entry` may be NULL. */
 static struct database *convert(struct build *build, const char *folder, const char *entry,
                                 struct error *err)
 {

@@ -7,11 +7,13 @@
 
 struct source_options {
     unsigned jobs;
+    struct team *team; /* the merge's; for a build, NULL or the MPI ranks that share it */
 };
 
 struct source {
     const char *name;
     bool merges_inputs; /* or takes only one */
+    bool is_shared;     /* by a team, whose leader alone gets the inputs */
     enum source_files {
         FILES_GROW, /* so a conversion is never kept */
         FILES_ONE,
@@ -19,7 +21,7 @@ struct source {
     } files;
     /* By content, and quickly. */
     bool (*recognises)(struct input *input);
-    /* On success the merge has a thread and a metric. */
+    /* On success some merge has a thread and a metric. */
     bool (*read)(struct merge *merge, struct input *inputs, size_t count,
                  const struct source_options *options, struct error *err);
 };

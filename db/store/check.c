@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "db/store/database_private.h"
 
 static void check_dictionaries(struct database *db)
@@ -39,6 +40,21 @@ static uint64_t mix(uint32_t metric, uint32_t context, uint64_t amount)
     return (key ^ key >> 29) * 2 * amount + amount;
 }
 
+static void check_copies(struct database *db, uint32_t thread, struct range rows, uint64_t row,
+                         const struct trace_record *record)
+{
+    const struct range times =
+        row == rows.start || row + 1 == rows.end ? database_trace_times(db, thread) : rows;
+    if ((row == rows.start && record->time != times.start) ||
+        (row + 1 == rows.end && record->time != times.end))
+        column_reject(db->threads_first_time, thread, "the times disagree with the trace");
+    if (row % COARSE_STEP == 0 &&
+        (database_coarse_time(db, row / COARSE_STEP) != record->time ||
+         database_symbol_context(db, database_coarse_symbol(db, row / COARSE_STEP)) !=
+             record->context))
+        column_reject(db->coarse_time, row / COARSE_STEP, "a record disagrees with the trace");
+}
+
 /* Returns the mix of the thread's values. */
 static uint64_t check_thread(struct database *db, uint32_t thread)
 {
@@ -56,15 +72,16 @@ static uint64_t check_thread(struct database *db, uint32_t thread)
             column_reject(db->by_thread_amount, rows.start, "values disagree with their total");
     free(totals);
     const struct range trace = database_trace(db, thread);
-    for (uint64_t row = trace.start; row < trace.end; row++) {
+    for (uint64_t row = trace.start; row < trace.end && !database_damage(db); row++) {
         const struct trace_record record = database_trace_record(db, row);
         if (record.time < time)
-            column_reject(db->trace_time, row, "time runs backwards");
+            column_reject(db->trace_blocks, row, "time runs backwards");
         time = record.time;
+        check_copies(db, thread, trace, row, &record);
         traced += mix(record.metric, record.context, record.weight);
     }
     if (trace.start < trace.end && db->overview.trace_kind == TRACE_OF_COSTS && traced != values)
-        column_reject(db->trace_weight, trace.start, "the trace disagrees with the profile");
+        column_reject(db->trace_blocks, trace.start, "the trace disagrees with the profile");
     return values;
 }
 
@@ -103,15 +120,19 @@ static void check_tables(struct database *db)
 
 void database_check(struct database *db)
 {
-    column_file_verify(db->file);
+    column_file_verify(db->file, db->trace_blocks);
     check_dictionaries(db);
+    database_load_tree(db, UINT32_MAX);
     check_tree(db);
     check_tables(db);
     uint64_t difference = 0;
-    for (uint32_t thread = 0; thread < db->overview.threads && !database_damage(db); thread++)
+    for (uint32_t thread = 0; thread < db->overview.threads && !database_damage(db) &&
+                              progress_show("checking", thread, db->overview.threads);
+         thread++)
         difference += check_thread(db, thread);
     for (uint32_t metric = 0; metric < db->overview.metric_count && !database_damage(db); metric++)
         difference -= check_metric(db, metric);
+    progress_clear();
     if (difference)
         column_reject(db->by_thread_amount, 0, "the threads' values disagree with the sums");
 }

@@ -1,9 +1,9 @@
 #include "db/store/chunk.h"
 
+#include <endian.h>
 #include <stdlib.h>
 
 #include "common/cursor.h"
-#include "common/intern.h"
 #include "common/memory.h"
 #include "common/varint.h"
 
@@ -11,51 +11,63 @@ enum {
     ESCAPE = 255, /* also the dictionary's largest size */
     COMPRESSION_LEVEL = 3,
     LARGEST_CHUNK = (CHUNK_ROWS + ESCAPE + 1) * (VARINT_MAX + 1),
+    KEPT_BITS = 2, /* of a split value, after its leading one */
+    PLAIN_CODES = 2 << KEPT_BITS,
 };
 
-struct word {
-    uint32_t count, number;
+/* A slot of a hash table of the distinct values. */
+struct chunk_word {
+    uint64_t value;
+    uint32_t count;
+    uint8_t code;
 };
 
-static int commonest_first(const void *left, const void *right)
+void chunk_coder_free(struct chunk_coder *coder)
 {
-    const struct word *a = left, *b = right;
-    return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->number, b->number);
+    ZSTD_freeCCtx(coder->compressor);
+    ZSTD_freeDCtx(coder->decompressor);
+    free(coder->raw);
+    free(coder->words);
+    *coder = (struct chunk_coder){ 0 };
+}
+
+static int commonest_first(const void *left, const void *right, void *words)
+{
+    const struct chunk_word *a = (struct chunk_word *)words + *(const uint16_t *)left,
+                            *b = (struct chunk_word *)words + *(const uint16_t *)right;
+    return a->count != b->count ? COMPARE(b->count, a->count) : COMPARE(a->value, b->value);
 }
 
 /* The dictionary, a code for each value, and then the values that it lacks. */
-static void put_with_dictionary(struct buffer *out, const uint64_t *values, size_t count)
+static uint8_t *put_with_dictionary(uint8_t *out, const uint64_t *values, size_t count,
+                                    struct chunk_word *words)
 {
-    struct key_table distinct = { .key_size = sizeof *values };
-    uint32_t *numbers = memory_new(count, sizeof *numbers);
-    struct word *words = memory_new(count, sizeof *words);
-    for (size_t i = 0; i < count; i++) {
-        const bool repeats = i && values[i] == values[i - 1];
-        numbers[i] = repeats ? numbers[i - 1] : key_table_add(&distinct, &values[i]);
-        words[numbers[i]].number = numbers[i];
-        words[numbers[i]].count++;
-    }
-    memory_sort(words, distinct.count, sizeof *words, commonest_first);
-    uint8_t *codes = memset(memory_new(distinct.count, 1), ESCAPE, distinct.count);
+    uint16_t slots[CHUNK_ROWS], common[CHUNK_ROWS / 2];
     size_t size = 0;
-    while (size < ESCAPE && size < distinct.count && words[size].count > 1)
-        size++;
-    buffer_varint(out, size);
-    for (size_t code = 0; code < size; code++) {
-        codes[words[code].number] = (uint8_t)code;
-        buffer_varint(out, ((const uint64_t *)distinct.keys)[words[code].number]);
+    const unsigned bits = 65 - (unsigned)__builtin_clzll(count);
+    for (size_t i = 0; i < count; i++) {
+        size_t slot = values[i] * UINT64_C(0x9e3779b97f4a7c15) >> (64 - bits);
+        while (words[slot].count && words[slot].value != values[i])
+            slot = (slot + 1) & ((1U << bits) - 1);
+        words[slot] = (struct chunk_word){ values[i], words[slot].count + 1, ESCAPE };
+        slots[i] = (uint16_t)slot;
+        if (words[slot].count == 2)
+            common[size++] = (uint16_t)slot;
     }
-    uint8_t *coded = buffer_room(out, count);
-    for (size_t i = 0; i < count; i++)
-        coded[i] = codes[numbers[i]];
-    out->size += count;
-    for (size_t i = 0; i < count; i++)
-        if (codes[numbers[i]] == ESCAPE)
-            buffer_varint(out, values[i]);
-    free(codes);
-    free(words);
-    free(numbers);
-    key_table_free(&distinct);
+    qsort_r(common, size, sizeof *common, commonest_first, words);
+    size = size < ESCAPE ? size : ESCAPE;
+    out = varint_put(out, size);
+    for (size_t code = 0; code < size; code++) {
+        words[common[code]].code = (uint8_t)code;
+        out = varint_put(out, words[common[code]].value);
+    }
+    uint8_t *escaped = out + count;
+    for (size_t i = 0; i < count; i++) {
+        if ((out[i] = words[slots[i]].code) == ESCAPE)
+            escaped = varint_put(escaped, values[i]);
+        words[slots[i]].count = 0;
+    }
+    return escaped;
 }
 
 static void get_with_dictionary(struct cursor *in, uint64_t *values, size_t count)
@@ -69,13 +81,67 @@ static void get_with_dictionary(struct cursor *in, uint64_t *values, size_t coun
         values[i] = codes[i] == ESCAPE ? cursor_varint(in) : dictionary[codes[i]];
 }
 
+/* Puts a code for each value at `codes`, and appends the size of the low bits and those. */
+static void put_split(struct buffer *out, uint8_t *codes, const uint64_t *values, size_t count)
+{
+    uint8_t *const start = codes + count, *bytes = start;
+    __uint128_t pending = 0;
+    unsigned filled = 0;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned low =
+            63 - KEPT_BITS - (unsigned)__builtin_clzll(values[i] | (PLAIN_CODES - 1));
+        codes[i] = (uint8_t)((low << KEPT_BITS) + (values[i] >> low));
+        pending |= (__uint128_t)(values[i] & ((UINT64_C(1) << low) - 1)) << filled;
+        if ((filled += low) >= 64) {
+            bytes = mempcpy(bytes, &(uint64_t){ htole64((uint64_t)pending) }, 8);
+            pending >>= 64;
+            filled -= 64;
+        }
+    }
+    bytes = mempcpy(bytes, &(uint64_t){ htole64((uint64_t)pending) }, (filled + 7) / 8);
+    buffer_varint(out, (size_t)(bytes - start));
+    buffer_add(out, start, (size_t)(bytes - start));
+}
+
+static uint64_t bits_at(const uint8_t *bytes, size_t position)
+{
+    uint64_t word;
+    memcpy(&word, bytes + position / 8, sizeof word);
+    return le64toh(word) >> position % 8;
+}
+
+/* The codes are at `raw`. What follows them there may be read, whatever it is. */
+static bool get_split(uint8_t *raw, struct cursor low_bits, uint64_t *restrict values, size_t count)
+{
+    uint64_t bases[256], masks[256];
+    uint8_t lows[256];
+    for (unsigned code = 0; code < 256; code++) {
+        lows[code] = (uint8_t)((code >> KEPT_BITS) - (code >> KEPT_BITS > 0));
+        bases[code] = (uint64_t)(code - ((unsigned)lows[code] << KEPT_BITS)) << lows[code];
+        masks[code] = (UINT64_C(1) << lows[code]) - 1;
+    }
+    const size_t size = cursor_left(&low_bits);
+    if (size > 8 * count)
+        return false;
+    const uint8_t *bytes = memcpy(raw + count, low_bits.at, size);
+    size_t position = 0;
+    for (size_t i = 0; i < count; i++) {
+        const unsigned code = raw[i];
+        uint64_t bits = bits_at(bytes, position);
+        if (__builtin_expect(lows[code] > 56, 0))
+            bits = (bits & UINT32_MAX) | bits_at(bytes, position + 32) << 32;
+        values[i] = bases[code] | (bits & masks[code]);
+        position += lows[code];
+    }
+    return (position + 7) / 8 == size;
+}
+
 static uint64_t magnitude(uint64_t difference)
 {
     return difference >> 63 ? 0 - difference : difference;
 }
 
-/* Of the differences between neighbours. */
-static uint64_t common_factor(const uint64_t *values, size_t count)
+uint64_t chunk_common_factor(const uint64_t *values, size_t count)
 {
     uint64_t factor = 0;
     for (size_t i = 1; i < count && factor != 1; i++) {
@@ -95,52 +161,99 @@ static uint64_t divide(uint64_t difference, uint64_t factor)
     return difference >> 63 ? 0 - quotient : quotient;
 }
 
-void chunk_encode(struct buffer *out, uint64_t *values, size_t count, unsigned coding,
-                  ZSTD_CCtx *compressor)
+/* Codes of split values hardly ever repeat in runs, and zstd should not take chance for that. */
+static void compress(struct buffer *out, struct chunk_coder *coder, size_t size, bool is_split)
 {
-    out->size = 0;
+    const size_t bound = ZSTD_compressBound(size);
+    ZSTD_CCtx_setParameter(coder->compressor, ZSTD_c_compressionLevel,
+                           coder->favours_reading ? -1
+                           : is_split             ? 1
+                                                  : COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(coder->compressor, ZSTD_c_minMatch, is_split ? 7 : 0);
+    const size_t packed =
+        ZSTD_compress2(coder->compressor, buffer_room(out, bound), bound, coder->raw, size);
+    if (ZSTD_isError(packed)) /* with that much room, only memory can be lacking */
+        memory_exhausted();
+    out->size += packed;
+}
+
+void chunk_encode(struct buffer *out, uint64_t *values, size_t count, unsigned coding,
+                  struct chunk_coder *coder)
+{
     if (memcmp(values, values + 1, (count - 1) * sizeof *values) == 0)
         return;
-    const uint64_t factor = coding & CODING_FACTOR ? common_factor(values, count) : 1;
+    if (!coder->compressor && !(coder->compressor = ZSTD_createCCtx()))
+        memory_exhausted();
+    coder->words = coder->words ? coder->words : memory_new(2 * CHUNK_ROWS, sizeof *coder->words);
+    uint8_t *end = coder->raw = coder->raw ? coder->raw : memory_new(LARGEST_CHUNK, 1);
+    const uint64_t factor = coding & CODING_FACTOR ? chunk_common_factor(values, count) : 1;
     for (size_t i = count - 1; coding & CODING_DELTA && i > 0; i--)
         values[i] = zigzag(divide(values[i] - values[i - 1], factor));
-    struct buffer raw = { 0 };
     if (coding & CODING_FACTOR)
-        buffer_varint(&raw, factor);
-    if (coding & CODING_DICTIONARY)
-        put_with_dictionary(&raw, values + 1, count - 1);
-    else
+        buffer_varint(out, factor);
+    if (coding & CODING_SPLIT) {
+        put_split(out, end, values + 1, count - 1);
+        end += count - 1;
+    } else if (coding & CODING_DICTIONARY) {
+        end = put_with_dictionary(end, values + 1, count - 1, coder->words);
+    } else {
         for (size_t i = 1; i < count; i++)
-            buffer_varint(&raw, values[i]);
-    const size_t bound = ZSTD_compressBound(raw.size);
-    const size_t size = ZSTD_compressCCtx(compressor, buffer_room(out, bound), bound, raw.bytes,
-                                          raw.size, COMPRESSION_LEVEL);
-    if (ZSTD_isError(size)) /* with that much room, only memory can be lacking */
-        memory_exhausted();
-    out->size = size;
-    buffer_free(&raw);
+            end = varint_put(end, values[i]);
+    }
+    compress(out, coder, (size_t)(end - coder->raw), coding & CODING_SPLIT);
+}
+
+/* Varints of one byte each. */
+static bool get_bytes(const uint8_t *restrict bytes, uint64_t *restrict values, size_t count)
+{
+    uint8_t all = 0;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = bytes[i];
+        all |= bytes[i];
+    }
+    return all < 0x80;
+}
+
+static bool get_values(struct cursor in, uint64_t *values, size_t count, unsigned coding,
+                       struct chunk_coder *coder)
+{
+    const uint64_t low_size = coding & CODING_SPLIT ? cursor_varint(&in) : 0;
+    const uint8_t *low_bits = cursor_take(&in, low_size);
+    const size_t length = ZSTD_decompressDCtx(coder->decompressor, coder->raw, LARGEST_CHUNK, in.at,
+                                              cursor_left(&in));
+    if (in.failed || ZSTD_isError(length))
+        return false;
+    if (coding & CODING_SPLIT)
+        return length == count &&
+               get_split(coder->raw, cursor_over(low_bits, low_size), values, count);
+    in = cursor_over(coder->raw, length);
+    if (coding & CODING_DICTIONARY)
+        get_with_dictionary(&in, values, count);
+    else if (length == count)
+        return get_bytes(coder->raw, values, count);
+    else
+        for (size_t i = 0; i < count; i++)
+            values[i] = cursor_varint(&in);
+    return !in.failed && !cursor_left(&in);
 }
 
 bool chunk_decode(uint64_t *values, size_t count, unsigned coding, const void *bytes, size_t size,
-                  ZSTD_DCtx *decompressor)
+                  struct chunk_coder *coder)
 {
     if (!size) {
         for (size_t i = 1; i < count; i++)
             values[i] = values[0];
         return true;
     }
-    uint8_t *raw = memory_resize(NULL, LARGEST_CHUNK, 1);
-    const size_t length = ZSTD_decompressDCtx(decompressor, raw, LARGEST_CHUNK, bytes, size);
-    struct cursor in = cursor_over(raw, ZSTD_isError(length) ? 0 : length);
+    if (!coder->decompressor && !(coder->decompressor = ZSTD_createDCtx()))
+        memory_exhausted();
+    coder->raw = coder->raw ? coder->raw : memory_new(LARGEST_CHUNK, 1);
+    struct cursor in = cursor_over(bytes, size);
     const uint64_t factor = coding & CODING_FACTOR ? cursor_varint(&in) : 1;
-    if (coding & CODING_DICTIONARY)
-        get_with_dictionary(&in, values + 1, count - 1);
-    else
-        for (size_t i = 1; i < count; i++)
-            values[i] = cursor_varint(&in);
-    const bool ok = !ZSTD_isError(length) && !in.failed && !cursor_left(&in);
-    free(raw);
+    if (!get_values(in, values + 1, count - 1, coding, coder))
+        return false;
+    uint64_t value = values[0];
     for (size_t i = 1; coding & CODING_DELTA && i < count; i++)
-        values[i] = values[i - 1] + unzigzag(values[i]) * factor;
-    return ok;
+        values[i] = value += unzigzag(values[i]) * factor;
+    return true;
 }

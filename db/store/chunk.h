@@ -8,7 +8,8 @@
 #include "common/buffer.h"
 
 enum {
-    CHUNK_ROWS = 16384,
+    CHUNK_ROWS = 16384, /* at most */
+    SMALL_CHUNK_ROWS = 1024,
     CHUNK_ENTRY_SIZE = 32, /* in the index */
     COLUMNS_FOOTER_SIZE = 24,
 };
@@ -21,14 +22,30 @@ enum coding {
     CODING_DELTA = 1,      /* differences from the previous row */
     CODING_DICTIONARY = 2, /* one byte for each of the commonest values */
     CODING_FACTOR = 4,     /* with CODING_DELTA: the differences' common factor is stored once */
-    CODING_ALL = 7,
+    CODING_SPLIT =
+        8, /* instead of a dictionary: a byte for the size, and the low bits as they are */
+    CODING_ALL = 15,
 };
 
-/* Replaces the contents of `out`, which stays empty if all values are equal. Clobbers `values`. */
+/* What coding needs besides the values. Start zeroed, and use in one thread at a time. */
+struct chunk_coder {
+    bool favours_reading; /* leave out the entropy coding, whose tables are slow to read */
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
+    uint8_t *raw;
+    struct chunk_word *words;
+};
+
+void chunk_coder_free(struct chunk_coder *coder);
+
+/* Of the differences between neighbours; never 0. */
+uint64_t chunk_common_factor(const uint64_t *values, size_t count);
+
+/* Appends to `out`: nothing if all values are equal. Clobbers `values`. */
 void chunk_encode(struct buffer *out, uint64_t *values, size_t count, unsigned coding,
-                  ZSTD_CCtx *compressor);
+                  struct chunk_coder *coder);
 /* values[0] is given. False unless the bytes are a chunk of exactly `count` rows. */
 bool chunk_decode(uint64_t *values, size_t count, unsigned coding, const void *bytes, size_t size,
-                  ZSTD_DCtx *decompressor);
+                  struct chunk_coder *coder);
 
 #endif

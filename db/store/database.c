@@ -39,10 +39,22 @@ static const char *find_columns(struct database *db)
     for (size_t i = 0; i < LENGTH(numbered); i++)
         if (!numbered[i]->rows || numbered[i]->rows > MAX_ROWS)
             return numbered[i]->name;
-    return db->contexts_size->rows != overview->contexts     ? db->contexts_size->name
-           : db->threads_host->rows != overview->threads     ? db->threads_host->name
-           : db->trace_time->rows != overview->trace_records ? db->trace_time->name
-                                                             : NULL;
+    return db->contexts_size->rows != overview->contexts       ? db->contexts_size->name
+           : db->threads_host->rows != overview->threads       ? db->threads_host->name
+           : db->trace_blocks->rows != overview->trace_records ? db->trace_blocks->name
+                                                               : NULL;
+}
+
+static void prepare(struct database *db)
+{
+    struct column *const streamed[] = { db->by_thread_metric,  db->by_thread_context,
+                                        db->by_thread_amount,  db->by_context_thread,
+                                        db->by_context_amount, db->symbols_context_plus_one,
+                                        db->coarse_time,       db->coarse_symbol };
+    for (size_t i = 0; i < LENGTH(streamed); i++)
+        streamed[i]->is_streamed = true;
+    db->trace = memory_new(1, sizeof *db->trace);
+    db->strings = memory_new(db->strings_end->rows, sizeof *db->strings);
 }
 
 static bool open_files(struct database *db, const char *manifest_path, const char *columns_path,
@@ -71,7 +83,7 @@ static bool open_files(struct database *db, const char *manifest_path, const cha
                          "%s: is damaged: column %s is missing or has the wrong length; copy "
                          "or build the database again",
                          columns_path, bad);
-    db->strings = memory_new(db->strings_end->rows, sizeof *db->strings);
+    prepare(db);
     return true;
 }
 
@@ -88,10 +100,25 @@ struct database *database_open(const char *folder, struct error *err)
     return NULL;
 }
 
+struct database *database_twin(struct database *db)
+{
+    struct database *twin = memory_new(1, sizeof *twin);
+    twin->overview = (db->original ? db->original : db)->overview;
+    if (!(twin->file = column_file_twin(db->file)) || find_columns(twin)) {
+        database_close(twin);
+        return NULL;
+    }
+    prepare(twin);
+    return twin;
+}
+
 static void close_original(struct database *db)
 {
     column_file_close(db->file);
     arena_free(&db->arena);
+    trace_reader_free(db->trace);
+    free(db->shape.contexts);
+    free(db->shape.sizes);
     free(db->strings);
     free(db);
 }
@@ -182,6 +209,11 @@ const char *database_string(struct database *db, uint32_t string)
     return db->strings[string];
 }
 
+uint32_t database_scope_count(const struct database *db)
+{
+    return (uint32_t)db->scopes_kind->rows;
+}
+
 bool database_has_sources(const struct database *db)
 {
     return db->sources_file->rows > 0;
@@ -220,7 +252,7 @@ struct scope database_scope(struct database *db, uint32_t scope)
 
 uint32_t database_context_kind(struct database *db, uint32_t context)
 {
-    if (db->original)
+    if (context < db->shape.count)
         return db->shape.contexts[context].kind;
     const uint64_t kind = column_get(db->contexts_kind, context);
     if (context ? kind >= KIND_FUNCTION && kind <= KIND_INSTRUCTION : kind == KIND_ROOT)
@@ -231,7 +263,7 @@ uint32_t database_context_kind(struct database *db, uint32_t context)
 
 struct context database_context(struct database *db, uint32_t context)
 {
-    if (db->original)
+    if (context < db->shape.count)
         return db->shape.contexts[context];
     const uint32_t distance = database_below(db->contexts_parent_distance, context, context + 1ULL);
     if (context && !distance)
@@ -246,13 +278,49 @@ struct context database_context(struct database *db, uint32_t context)
 
 uint32_t database_context_end(struct database *db, uint32_t context)
 {
-    if (db->original)
+    if (context < db->shape.count)
         return context + db->shape.sizes[context];
     const uint64_t size = column_get(db->contexts_size, context);
     if (size && size <= db->overview.contexts - context)
         return context + (uint32_t)size;
     column_reject(db->contexts_size, context, "a subtree does not fit the tree");
     return context + 1;
+}
+
+bool database_load_tree(struct database *db, uint32_t most)
+{
+    const uint32_t all = (uint32_t)db->overview.contexts;
+    struct column *const columns[] = { db->contexts_size,      db->contexts_parent_distance,
+                                       db->contexts_kind,      db->contexts_scope,
+                                       db->contexts_call_file, db->contexts_call_line };
+    if (!db->shape.contexts) {
+        db->shape.contexts = memory_new(all, sizeof *db->shape.contexts);
+        db->shape.sizes = memory_new(all, sizeof *db->shape.sizes);
+    }
+    for (size_t i = 0; db->shape.count < all && i < LENGTH(columns); i++)
+        columns[i]->is_streamed = true;
+    for (uint32_t at = db->shape.count; at < all && most; most--, db->shape.count = ++at) {
+        db->shape.contexts[at] = database_context(db, at);
+        db->shape.sizes[at] = database_context_end(db, at) - at;
+    }
+    for (size_t i = 0; i < LENGTH(columns); i++)
+        columns[i]->is_streamed = false;
+    return db->shape.count == all;
+}
+
+void database_forget(struct database *db)
+{
+    column_file_forget(db->file);
+}
+
+void database_read_sums(struct database *db, uint32_t metric, uint32_t first, size_t count,
+                        uint64_t *sums)
+{
+    if (db->original)
+        memcpy(sums, db->shaped_sums + metric * (db->overview.contexts + 1) + first,
+               count * sizeof *sums);
+    else
+        column_read(db->sums[metric], first, count, sums);
 }
 
 uint64_t database_sum_before(struct database *db, uint32_t metric, uint32_t context)
@@ -304,30 +372,6 @@ void database_add_by_thread(struct database *db, uint32_t metric, struct range c
     for (uint64_t row = start; row < end; row++)
         totals[database_below(db->by_context_thread, row, db->overview.threads)] +=
             column_get(db->by_context_amount, row);
-}
-
-struct range database_trace(struct database *db, uint32_t thread)
-{
-    return database_range(db->threads_trace_end, thread, db->trace_time);
-}
-
-uint64_t database_trace_search(struct database *db, struct range within, uint64_t time)
-{
-    return column_search(db->trace_time, within.start, within.end, time);
-}
-
-struct trace_record database_trace_record(struct database *db, uint64_t row)
-{
-    struct trace_record record = {
-        .time = column_get(db->trace_time, row),
-        .context = database_below(db->trace_context_plus_one, row, db->contexts_size->rows + 1) - 1,
-    };
-    if (record.context != TRACE_IDLE) {
-        record.context = shaped(db, record.context);
-        record.metric = database_below(db->trace_metric, row, db->overview.metric_count);
-        record.weight = column_get(db->trace_weight, row);
-    }
-    return record;
 }
 
 struct range database_tracks(struct database *db, uint32_t thread)

@@ -33,6 +33,11 @@ struct database *database_open(const char *folder, struct error *err);
  * do all but database_add_by_thread and database_check.
  */
 struct database *database_reshape(struct database *original, const struct shape *shape);
+/*
+ * The same database, unshaped, for another thread; or NULL. Make and close it while no one reads
+ * the first, to which closing passes any damage.
+ */
+struct database *database_twin(struct database *db);
 void database_close(struct database *db);
 const struct error *database_damage(const struct database *db);
 /* Verifies every checksum and reference, and that all copies of the values agree. */
@@ -46,6 +51,7 @@ size_t database_bytes(const struct database *db);
 const char *database_string(struct database *db, uint32_t string);
 struct module database_module(struct database *db, uint32_t module);
 struct scope database_scope(struct database *db, uint32_t scope);
+uint32_t database_scope_count(const struct database *db);
 bool database_has_sources(const struct database *db);
 /* Appends the saved copy of a source file, if there is one. It may be newer than its binary. */
 bool database_source(struct database *db, uint32_t file, struct buffer *text, bool *is_newer);
@@ -54,6 +60,14 @@ bool database_source(struct database *db, uint32_t file, struct buffer *text, bo
 struct context database_context(struct database *db, uint32_t context);
 uint32_t database_context_kind(struct database *db, uint32_t context);
 uint32_t database_context_end(struct database *db, uint32_t context);
+/* Makes those three quick, for a pass over all contexts. Loads `most` more; true once it has all.
+ */
+bool database_load_tree(struct database *db, uint32_t most);
+/* Frees what was decoded and can be again. */
+void database_forget(struct database *db);
+/* database_sum_before of `count` contexts from `first` on, of which the last may be their end. */
+void database_read_sums(struct database *db, uint32_t metric, uint32_t first, size_t count,
+                        uint64_t *sums);
 /* The sum, over all threads, of the values at the contexts before `context`. */
 uint64_t database_sum_before(struct database *db, uint32_t metric, uint32_t context);
 
@@ -66,9 +80,34 @@ void database_add_by_thread(struct database *db, uint32_t metric, struct range c
                             uint64_t *totals);
 
 struct range database_trace(struct database *db, uint32_t thread);
+/* The times of its first and last records. */
+struct range database_trace_times(struct database *db, uint32_t thread);
 /* The first of a thread's records `within` whose time is at least `time`. */
 uint64_t database_trace_search(struct database *db, struct range within, uint64_t time);
 struct trace_record database_trace_record(struct database *db, uint64_t row);
+
+/* Some records in a row, valid until the trace is next read. There is at least one. */
+struct trace_run {
+    size_t count;
+    const uint64_t *times;             /* only if they were asked for */
+    const uint64_t *metrics, *weights; /* meaningless for idle records */
+    const uint64_t *symbols;
+};
+
+/* From `rows.start` on, and none from `rows.end` on. */
+struct trace_run database_trace_run(struct database *db, struct range rows, bool with_times);
+/* The rows, in one block, in or at whose end the first record at or after `time` is. */
+struct range database_trace_near(struct database *db, struct range within, uint64_t time);
+
+/* A symbol stands for a context, or TRACE_IDLE. The commonest come first. There is at least one. */
+uint32_t database_symbol_count(struct database *db);
+uint32_t database_symbol_context(struct database *db, uint64_t symbol);
+
+/* The coarse level has some of the records, with their times and symbols, and is quick to read. */
+struct range database_coarse_trace(struct database *db, uint32_t thread);
+uint64_t database_coarse_search(struct database *db, struct range within, uint64_t time);
+uint64_t database_coarse_time(struct database *db, uint64_t row);
+uint32_t database_coarse_symbol(struct database *db, uint64_t row);
 
 /* Tracks are numbered through, thread after thread, and so are their points. */
 struct range database_tracks(struct database *db, uint32_t thread);

@@ -6,6 +6,17 @@
 #include "db/store/column_reader.h"
 #include "db/store/database.h"
 #include "db/store/schema.h"
+#include "db/store/trace_block.h"
+
+/* The block that was read last. Start zeroed. */
+struct trace_reader {
+    uint64_t first_row;
+    struct trace_block block;
+    bool has_times;
+    uint32_t *contexts, symbol_count; /* by symbol, once they are needed */
+};
+
+void trace_reader_free(struct trace_reader *reader);
 
 struct database {
     struct overview overview;
@@ -16,10 +27,11 @@ struct database {
 #undef X
     struct column **sums;
     const char **strings; /* those read so far */
+    struct trace_reader *trace;
+    struct shape shape; /* the first of the contexts, if any were loaded; if it is reshaped, all */
 
-    /* Only if it is reshaped. It then borrows all of the above. */
+    /* Only if it is reshaped. It then borrows all of the above, but for the shape. */
     struct database *original;
-    struct shape shape;
     uint64_t *shaped_sums;
 };
 

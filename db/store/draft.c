@@ -13,6 +13,7 @@
 
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/hash.h"
 #include "common/memory.h"
 #include "db/store/schema.h"
 
@@ -93,6 +94,26 @@ static char *final_name(const char *target)
     return real;
 }
 
+/* A build that was killed outright leaves its draft, whose name has its host and its pid. */
+static void remove_abandoned(const char *start)
+{
+    const char *prefix = path_base(start);
+    char *parent = memory_printf("%.*s.", (int)(prefix - start), start);
+    DIR *folder = opendir(parent);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, prefix, strlen(prefix)) != 0)
+            continue;
+        const long pid = strtol(entry->d_name + strlen(prefix), NULL, 10);
+        char *path = path_join(parent, entry->d_name);
+        if (pid > 0 && pid <= INT32_MAX && kill((pid_t)pid, 0) != 0 && errno == ESRCH)
+            remove_database(path);
+        free(path);
+    }
+    if (folder)
+        closedir(folder);
+    free(parent);
+}
+
 bool draft_create(struct draft *draft, const char *target, struct error *err)
 {
     *draft = (struct draft){ .target = final_name(target) };
@@ -101,8 +122,14 @@ bool draft_create(struct draft *draft, const char *target, struct error *err)
     free(old);
     if (!replaceable)
         return false;
-    draft->folder = memory_printf("%s.draft-%ld-%llx", draft->target, (long)getpid(),
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    char *start =
+        memory_printf("%s.draft-%08x-", draft->target, (unsigned)hash_bytes(host, strlen(host), 0));
+    remove_abandoned(start);
+    draft->folder = memory_printf("%s%ld-%llx", start, (long)getpid(),
                                   (unsigned long long)clock_ns(CLOCK_REALTIME) & 0xffffff);
+    free(start);
     unfinished = draft->folder;
     const struct sigaction cleanup = { .sa_handler = on_interruption,
                                        .sa_flags = (int)SA_RESETHAND };

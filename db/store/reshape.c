@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "db/store/database_private.h"
 
 struct database *database_reshape(struct database *original, const struct shape *shape)
@@ -14,16 +15,20 @@ struct database *database_reshape(struct database *original, const struct shape 
     db->overview.contexts = shape->count;
     const size_t length = (size_t)shape->count + 1;
     db->shaped_sums = memory_new(db->overview.metric_count * length, sizeof(uint64_t));
-    for (uint32_t metric = 0; metric < db->overview.metric_count; metric++) {
-        uint64_t *sums = db->shaped_sums + metric * length, before = 0;
-        for (uint32_t at = 0; at < original->overview.contexts; at++) {
-            const uint64_t after = database_sum_before(original, metric, at + 1);
-            sums[shape->places[at] + 1] += after - before;
-            before = after;
-        }
+    uint64_t *stored = memory_new(original->overview.contexts + 1, sizeof *stored);
+    for (uint32_t metric = 0; metric < db->overview.metric_count &&
+                              progress_show("filtering", metric, db->overview.metric_count);
+         metric++) {
+        uint64_t *sums = db->shaped_sums + metric * length;
+        if (!db->overview.metrics[metric].total)
+            continue;
+        database_read_sums(original, metric, 0, original->overview.contexts + 1, stored);
+        for (uint32_t at = 0; at < original->overview.contexts; at++)
+            sums[shape->places[at] + 1] += stored[at + 1] - stored[at];
         for (size_t at = 1; at < length; at++)
             sums[at] += sums[at - 1];
     }
+    free(stored);
     return db;
 }
 

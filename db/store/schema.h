@@ -9,7 +9,7 @@
 #define SUMS_COLUMN "sums.%zu"       /* one for each metric */
 #define CELLS_COLUMN "cells.%zu.%zu" /* by table: the rows' threads, then each field */
 
-enum { DATABASE_VERSION = 1 };
+enum { DATABASE_VERSION = 1, COARSE_STEP = 256 /* records of the trace for one of `coarse` */ };
 
 /* X(table, field, coding). A table's columns have equally many rows; its first names the count. */
 #define SCHEMA(X)                                                                                  \
@@ -42,6 +42,8 @@ enum { DATABASE_VERSION = 1 };
     X(threads, is_gpu_stream, CODING_PLAIN)                                                        \
     X(threads, values_end, CODING_DELTA)                                                           \
     X(threads, trace_end, CODING_DELTA)                                                            \
+    X(threads, first_time, CODING_DELTA)                                                           \
+    X(threads, last_time, CODING_DELTA)                                                            \
     X(thread_totals, amount, CODING_PLAIN)                                                         \
     X(by_thread, metric, CODING_PLAIN)                                                             \
     X(by_thread, context, CODING_DELTA)                                                            \
@@ -49,10 +51,10 @@ enum { DATABASE_VERSION = 1 };
     X(by_context, key, CODING_DELTA)                                                               \
     X(by_context, thread, CODING_DELTA)                                                            \
     X(by_context, amount, CODING_DICTIONARY)                                                       \
-    X(trace, time, CODING_DELTA | CODING_DICTIONARY | CODING_FACTOR)                               \
-    X(trace, context_plus_one, CODING_DICTIONARY)                                                  \
-    X(trace, metric, CODING_PLAIN)                                                                 \
-    X(trace, weight, CODING_DICTIONARY)                                                            \
+    X(trace, blocks, CODING_PLAIN)                                                                 \
+    X(symbols, context_plus_one, CODING_SPLIT)                                                     \
+    X(coarse, time, CODING_DELTA | CODING_FACTOR | CODING_SPLIT)                                   \
+    X(coarse, symbol, CODING_SPLIT)                                                                \
     X(tracks, thread, CODING_DELTA)                                                                \
     X(tracks, name, CODING_PLAIN)                                                                  \
     X(tracks, unit, CODING_PLAIN)                                                                  \

@@ -24,11 +24,6 @@ size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key)
     return low;
 }
 
-int compare_keys(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static bool in_file(const struct binary *binary, uint64_t offset, uint64_t size)
 {
     return offset <= binary->file.size && size <= binary->file.size - offset;

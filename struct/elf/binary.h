@@ -56,7 +56,5 @@ const struct range *binary_code_at(const struct binary *binary, uint64_t address
  * The last of these is the one that may hold an address.
  */
 size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key);
-/* Orders such items for memory_sort. */
-int compare_keys(const void *a, const void *b);
 
 #endif

@@ -12,59 +12,10 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Callable
 
-ROOT = Path(__file__).resolve().parents[2]
-MELT = Path("/usr/share/lammps/examples/melt/in.melt")
-MEASURE = ["measure", "-q"]
-PERF = ["perf", "record", "-q", "-o", "perf.data", "-F", "1000", "--call-graph", "dwarf"]
-
-
-def output(*command: str) -> str:
-    result = subprocess.run(command, capture_output=True, text=True, errors="replace")
-    if result.returncode:
-        sys.exit(f"{' '.join(command)} failed:\n{result.stderr}")
-    return result.stdout
-
-
-def seconds(*command: str) -> float:
-    """The wall time of a command."""
-    start = time.perf_counter()
-    output(*command)
-    return time.perf_counter() - start
-
-
-def in_turns(rounds: int, *trials: Callable[[], float]) -> list[list[float]]:
-    """Each trial's results. They take turns, so that a change of the machine's speed hits all."""
-    results: list[list[float]] = [[] for _ in trials]
-    for number in range(rounds):
-        for offset in range(len(trials)):
-            turn = (number + offset) % len(trials)
-            results[turn].append(trials[turn]())
-    return results
-
-
-def medians(rounds: int, *trials: Callable[[], float]) -> list[float]:
-    return [statistics.median(results) for results in in_turns(rounds, *trials)]
-
-
-def show(title: str, value: float, target: float, detail: str) -> None:
-    verdict = "met" if value <= target else "MISSED"
-    print(f"{title}: {value:.3f} (target {target}, {verdict})\n    {detail}", flush=True)
-
-
-def compiled(source: str) -> str:
-    binary = f"./{Path(source).stem}"
-    output("cc", "-O2", "-g", "-w", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT}", str(ROOT / source),
-           "-o", binary)
-    return binary
-
-
-def lammps(steps: int) -> list[str]:
-    """The Lennard-Jones melt with 32,000 atoms."""
-    text = MELT.read_text().replace("0 10 0 10 0 10", "0 20 0 20 0 20")
-    Path("in.melt").write_text(text.replace("run\t\t250", f"run {steps}"))
-    return ["lmp", "-in", "in.melt", "-log", "none"]
+from large import large, ranks, real, trace
+from tools import (MEASURE, MELT, PERF, compiled, first_screen, in_turns, lammps, medians, output,
+                   seconds, show)
 
 
 def build() -> None:
@@ -132,21 +83,6 @@ def memory() -> None:
     show("LAMMPS' peak memory, MiB added", ours - bare, 8, f"{ours:.1f} against {bare:.1f} MiB")
 
 
-def first_screen(database: str) -> float:
-    """The wall time from starting the viewer on a terminal until its last line is drawn."""
-    ours, theirs = os.openpty()
-    start, screen = time.perf_counter(), b""
-    with subprocess.Popen(["tview", database], stdin=theirs, stdout=theirs,
-                          env={**os.environ, "TERM": "xterm", "LINES": "24", "COLUMNS": "80"}):
-        os.close(theirs)
-        while b"quit" not in screen:
-            screen += os.read(ours, 65536)
-        elapsed = time.perf_counter() - start
-        os.write(ours, b"q")
-    os.close(ours)
-    return elapsed
-
-
 def convert() -> None:
     def size(folder: str) -> int:
         return sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file())
@@ -175,7 +111,8 @@ def main() -> None:
     os.environ.update(PATH=f"{os.environ['TVIEW_BUILD']}/bin:{os.environ['PATH']}",
                       DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
                       OMPI_MCA_btl="self,vader")
-    for benchmark in (build, accuracy, sample, startup, memory, overhead, convert):
+    for benchmark in (build, accuracy, sample, startup, memory, overhead, convert, trace, real,
+                      large, ranks):
         if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
             continue
         with tempfile.TemporaryDirectory() as folder:

@@ -11,7 +11,8 @@ struct scratch scratch_create(void)
     struct scratch scratch = { path_join(base ? base : "/tmp", "tview-test-XXXXXX"), NULL };
     struct error err;
     assert_non_null(mkdtemp(scratch.folder));
-    scratch.merge = merge_create(scratch.folder, &err);
+    static struct team alone = { .size = 1, .shares_memory = true };
+    scratch.merge = merge_create(scratch.folder, &alone, &err);
     assert_non_null(scratch.merge);
     merge_metric(scratch.merge, &(struct metric){ "cost", "units", "made up", 0, 0 });
     merge_span(scratch.merge, 0, 0, "test");

@@ -37,11 +37,12 @@ static void columns_give_back_what_was_written(void **state)
     char *path = path_join(scratch.folder, "test.bin");
     static uint64_t values[SHAPES][ROWS];
     uint64_t seed = 2;
-    struct column_writer *writer = column_writer_create(path, &err);
+    struct column_writer *writer = column_writer_create(scratch.folder, "test.bin", &TEAM_OF_ONE);
     for (int i = 0; i < SHAPES * CODINGS; i++) {
         uint64_t *shape = values[i / CODINGS];
         struct new_column *column =
-            column_writer_add(writer, (char[]){ (char)('A' + i), 0 }, (unsigned)i % CODINGS);
+            column_writer_add(writer, (char[]){ (char)('A' + i), 0 }, (unsigned)i % CODINGS,
+                              i % 3 ? CHUNK_ROWS : 1000);
         for (size_t row = 0; row < ROWS; row++) {
             if (i % CODINGS == 0)
                 shape[row] = make_value(i / CODINGS, row ? shape[row - 1] : 0, &seed);

@@ -39,9 +39,8 @@ bool code_visit(struct code *code, struct workspace *workspace, const struct cod
                            old.file != place->file || old.line != place->line;
     if (is_stale || old.file != place->file) {
         source_close(code->text);
-        code->text = place->file ? source_open(workspace->profile, place->file, workspace->metric,
-                                               &workspace->lens)
-                                 : NULL;
+        code->text =
+            place->file ? source_open(workspace->profile, place->file, &workspace->lens) : NULL;
     }
     if (is_assembly && (is_stale || has_moved))
         code->has_assembly = assembly_update(&code->assembly, workspace->profile, place->scope,
@@ -142,8 +141,10 @@ static void draw_line(const struct code *code, size_t index, bool has_focus)
                             is_cursor && has_focus ? STYLE_CURSOR : STYLE_PLAIN);
     char percent[FORMAT_SIZE];
     pen_field(&pen, draw_heat(cost, total_of(code)),
-              cost ? format_percent(percent, cost, total_of(code)) : "", -PERCENT_WIDTH - 1,
-              CUT_END);
+              cost ? format_percent(percent, cost, total_of(code))
+              : code->is_assembly || code->text->has_costs ? ""
+                                                           : "..",
+              -PERCENT_WIDTH - 1, CUT_END);
     const enum style margin = is_cursor ? STYLE_TAB : STYLE_DIM;
     if (code->is_assembly) {
         pen_printf(&pen, margin, " %" PRIx64 "%c",
@@ -161,12 +162,25 @@ static void draw_line(const struct code *code, size_t index, bool has_focus)
     buffer_free(&line);
 }
 
+static bool add_costs(struct code *code, enum effort effort)
+{
+    return code->is_assembly ||
+           source_add_costs(code->text, code->workspace->profile, code->metric, effort);
+}
+
+static bool refine(void *code)
+{
+    return !add_costs(code, ONE_STEP);
+}
+
 void code_draw(struct code *code, struct area *area, bool has_focus)
 {
     struct scroller *list = &code->list;
     draw_title(code, area_take_top(area, 1));
     if (!list->count)
         return;
+    if (area->height && !add_costs(code, IF_QUICK))
+        workspace_put_off(code->workspace, refine, code);
     const size_t lead = (size_t)area->height / (code->place.begins && !code->is_assembly ? 6 : 2);
     if (code->is_at_home || !scroller_shows(list, list->cursor))
         list->top = list->cursor > lead ? list->cursor - lead : 0;
@@ -189,6 +203,7 @@ static void center(struct code *code)
 /* Ranks by cost. From a line that was not reached this way, the next is the hottest of all. */
 static void go_to_hot_line(struct code *code, int direction)
 {
+    add_costs(code, TO_THE_END);
     const uint64_t *costs = costs_of(code);
     uint32_t *order = spread_ranking(costs, (uint32_t)code->list.count);
     size_t count = 0, rank = 0;
@@ -259,6 +274,7 @@ void code_bookmark(struct code *code, bool returns)
 void code_explain(struct code *code, struct buffer *out, unsigned width)
 {
     const struct metric *metric = workspace_metric(code->workspace);
+    add_costs(code, TO_THE_END);
     const uint64_t cost = costs_of(code)[code->list.cursor];
     char exact[FORMAT_SIZE], percent[FORMAT_SIZE];
     struct buffer line = { 0 };

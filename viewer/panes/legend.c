@@ -120,7 +120,8 @@ void legend_draw(const struct legend *legend, struct area area, struct timeline 
         pen_write(&pen, STYLE_PLAIN, " ");
         legend_draw_cell(legend, &pen, (struct picture_cell){ share->function, false }, false);
         pen_printf(&pen, STYLE_PLAIN, " %*s ", PERCENT_WIDTH,
-                   format_percent(percent, share->time, picture->total));
+                   picture->unfinished ? ".."
+                                       : format_percent(percent, share->time, picture->total));
         pen_name(&pen, share->function == marked ? STYLE_STRONG : STYLE_PLAIN,
                  timeline_function_name(timeline, share->function), 1);
         if (share->function >= TIMELINE_OTHER)

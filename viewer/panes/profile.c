@@ -101,6 +101,7 @@ void profile_pane_abandon(void *opaque)
     struct profile_pane *pane = opaque;
     struct view *view = pane->tree.view;
     pane->is_spoilt = true;
+    pane->below.code.version = 0;
     if (view && pane->columns.view && pane->settled_sort.key != SORT_DERIVED)
         view_sort(view, pane->settled_sort);
 }

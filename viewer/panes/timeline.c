@@ -374,9 +374,8 @@ static bool show_event(struct timeline_pane *pane, const struct subject *event)
     return true;
 }
 
-static bool go_to_marked_code(struct timeline_pane *pane)
+static bool go_to_marked_cell(struct timeline_pane *pane)
 {
-    timeline_pane_paint(pane);
     const struct picture *picture = &pane->lanes.picture;
     for (size_t at = 0; at < picture->rows * picture->columns; at++) {
         if (picture->cells[at].function == pane->marked_code.scope) {
@@ -385,6 +384,14 @@ static bool go_to_marked_code(struct timeline_pane *pane)
         }
     }
     return false;
+}
+
+/* A preview may miss it. */
+static bool go_to_marked_code(struct timeline_pane *pane)
+{
+    timeline_pane_paint(pane);
+    return go_to_marked_cell(pane) ||
+           (timeline_pane_refine(pane, TO_THE_END) && go_to_marked_cell(pane));
 }
 
 /* It widens what is shown until the code is in it. */
@@ -419,6 +426,7 @@ static void explain(void *opaque, struct buffer *out, unsigned width)
     struct timeline_pane *pane = opaque;
     if (!pane->port.lane_count)
         return;
+    timeline_pane_refine(pane, TO_THE_END);
     const struct window cell = cursor_cell(pane);
     explain_timeline(out, pane->timeline, &cell, timeline_pane_function(pane), &pane->lanes.picture,
                      width);

@@ -40,6 +40,8 @@ struct timeline_pane {
 struct window timeline_pane_marked(const struct timeline_pane *pane);
 uint32_t timeline_pane_function(const struct timeline_pane *pane);
 void timeline_pane_paint(struct timeline_pane *pane);
+/* Of the lanes. True once they are no preview. */
+bool timeline_pane_refine(struct timeline_pane *pane, enum effort effort);
 void timeline_pane_draw(struct timeline_pane *pane, struct area area);
 /* Seconds, with as many decimals as it takes to tell times `step` apart. */
 const char *timeline_pane_time(char text[FORMAT_SIZE], uint64_t time, uint64_t step);

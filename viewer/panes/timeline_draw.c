@@ -15,11 +15,8 @@ enum {
     TALLEST_SUMMARY = 12
 };
 
-typedef void painter(struct timeline *timeline, const struct window *window, size_t rows,
-                     size_t columns, struct picture *picture);
-
 /* Returns whether it had to. */
-static bool paint(struct timeline_pane *pane, struct canvas *canvas, painter *how,
+static bool paint(struct timeline_pane *pane, struct canvas *canvas, enum picture_kind kind,
                   const struct window *new, size_t rows)
 {
     const struct window *old = &canvas->window;
@@ -27,15 +24,34 @@ static bool paint(struct timeline_pane *pane, struct canvas *canvas, painter *ho
         old->from == new->from && old->to == new->to && old->depth == new->depth &&
         old->first_lane == new->first_lane && old->lane_count == new->lane_count)
         return false;
-    how(pane->timeline, new, rows, pane->port.columns, &canvas->picture);
+    timeline_sketch(pane->timeline, kind, new, rows, pane->port.columns, &canvas->picture);
     canvas->window = *new;
     return true;
 }
 
 void timeline_pane_paint(struct timeline_pane *pane)
 {
-    if (paint(pane, &pane->lanes, timeline_paint, &pane->port.window, pane->port.rows))
+    if (paint(pane, &pane->lanes, PICTURE_LANES, &pane->port.window, pane->port.rows))
         legend_update(&pane->legend, pane->timeline, &pane->lanes.picture);
+}
+
+bool timeline_pane_refine(struct timeline_pane *pane, enum effort effort)
+{
+    const bool was_final = !pane->lanes.picture.unfinished;
+    const bool is_final = timeline_refine(pane->timeline, &pane->lanes.picture, effort);
+    if (is_final && !was_final)
+        legend_update(&pane->legend, pane->timeline, &pane->lanes.picture);
+    return is_final;
+}
+
+/* The depths, of one thread, take least. A picture that has become final is worth drawing. */
+static bool refine(void *opaque)
+{
+    struct timeline_pane *pane = opaque;
+    if (pane->second.picture.unfinished &&
+        (pane->second_kind != SECOND_SUMMARY || !pane->lanes.picture.unfinished))
+        return !timeline_refine(pane->timeline, &pane->second.picture, ONE_STEP);
+    return !timeline_pane_refine(pane, ONE_STEP);
 }
 
 const char *timeline_pane_time(char text[FORMAT_SIZE], uint64_t time, uint64_t step)
@@ -65,6 +81,10 @@ static void draw_heading(const struct timeline_pane *pane, struct area area)
                pane->is_marking ? "marked: " : "", timeline_pane_time(from, shown.from, step),
                timeline_pane_time(to, shown.to, step));
     pen_printf(&pen, STYLE_DIM, " of %s", format_duration(whole, port->duration));
+    pen_write(&pen, STYLE_PLAIN, pane->lanes.picture.unfinished ? "  " : "");
+    if (pane->lanes.picture.unfinished)
+        pen_printf(&pen, STYLE_NOTICE, " preview, %.0f%% read ",
+                   100 * picture_progress(&pane->lanes.picture));
     if (*pane->lane_filter)
         pen_printf(&pen, STYLE_WARM, "   rows %s (F)", pane->lane_filter);
     if (port->rows < port->window.lane_count)
@@ -155,11 +175,12 @@ static void draw_depths(struct timeline_pane *pane, struct area area)
 {
     const struct viewport *port = &pane->port;
     const size_t rows = (size_t)area.height;
-    struct window window = viewport_cell(port, viewport_row(port), 0);
-    window.to = port->window.to;
+    struct window window = port->window;
+    window.first_lane = port->lane;
+    window.lane_count = 1;
     window.depth =
         window.depth > rows / 3 && port->deepest >= rows ? window.depth - (uint32_t)rows / 3 : 0;
-    paint(pane, &pane->second, timeline_paint_depths, &window, rows);
+    paint(pane, &pane->second, PICTURE_DEPTHS, &window, rows);
     for (size_t row = 0; row < rows && window.depth + row <= port->deepest; row++) {
         const struct picture_cell *cells = pane->second.picture.cells + row * port->columns;
         const bool is_shown = window.depth + row == port->window.depth;
@@ -178,7 +199,7 @@ static void draw_depths(struct timeline_pane *pane, struct area area)
 static void draw_summary(struct timeline_pane *pane, struct area area)
 {
     const size_t rows = (size_t)area.height, columns = pane->port.columns;
-    paint(pane, &pane->second, timeline_paint_summary, &pane->port.window, rows);
+    paint(pane, &pane->second, PICTURE_SUMMARY, &pane->port.window, rows);
     for (size_t row = 0; row < rows; row++) {
         struct pen pen = pen_at(area, (int)row, STYLE_PLAIN);
         pen_field(&pen, STYLE_DIM,
@@ -196,16 +217,16 @@ static void draw_second(struct timeline_pane *pane, struct area area)
 {
     struct buffer lane = { 0 };
     struct pen pen = pen_at(area_take_top(&area, 1), 0, STYLE_PLAIN);
-    const struct window row = viewport_cell(&pane->port, viewport_row(&pane->port), 0);
-    lanes_name(timeline_lanes(pane->timeline), row.first_lane, false, &lane);
+    lanes_name(timeline_lanes(pane->timeline), pane->port.lane, false, &lane);
     pen_field(&pen, STYLE_PLAIN, "", pane->label_width + 2, CUT_END);
     if (pane->second_kind == SECOND_SUMMARY)
         pen_write(&pen, STYLE_DIM, "summary: the share of each function among all rows (v)");
     else
-        pen_printf(&pen, STYLE_DIM, "every depth of %s%s (v)", buffer_text(&lane),
-                   row.lane_count > 1 ? "+" : "");
+        pen_printf(&pen, STYLE_DIM, "every depth of %s (v)", buffer_text(&lane));
     if (area.height)
         (pane->second_kind == SECOND_SUMMARY ? draw_summary : draw_depths)(pane, area);
+    if (pane->second.picture.unfinished)
+        pen_write(&pen, STYLE_WARM, "  preview");
     buffer_free(&lane);
 }
 
@@ -354,5 +375,9 @@ void timeline_pane_draw(struct timeline_pane *pane, struct area area)
         wants_second || (pane->second_kind == SECOND_IF_ROOM && left >= LEAST_SECOND);
     if (pane->shows_second)
         draw_second(pane, area_take_top(&area, left < most ? left : most));
+    else
+        picture_free(&pane->second.picture);
     draw_details(pane, area);
+    if (pane->lanes.picture.unfinished || pane->second.picture.unfinished)
+        workspace_put_off(pane->workspace, refine, pane);
 }

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "common/progress.h"
+#include "db/query/find.h"
 #include "db/query/subject.h"
 
 void tree_free(struct tree *tree)
@@ -202,29 +202,8 @@ bool tree_follow_hot_path(struct tree *tree)
 
 bool tree_search(struct tree *tree, const struct pattern *pattern, int direction)
 {
-    struct view *view = tree->view;
-    struct row *first = NULL, *before = NULL, *after = NULL, *last = NULL;
-    const uint64_t most = profile_overview(view->profile)->contexts;
-    bool passed_cursor = false;
-    uint64_t seen = 0;
-    struct walk walk = walk_start(view, view->top);
-    for (struct row *row; !(after && direction >= 0) && progress_step("searching", ++seen, most) &&
-                          (row = walk_next(&walk));) {
-        if (row->is_open || !view->type->shows_callers)
-            walk_descend(&walk, row);
-        const bool is_cursor = row == tree_row(tree);
-        if (pattern_matches(pattern, view_label(view, row).name)) {
-            first = first ? first : row;
-            last = row;
-            if (!after && (passed_cursor || (is_cursor && !direction)))
-                after = row;
-            else if (!passed_cursor && !is_cursor)
-                before = row;
-        }
-        passed_cursor = passed_cursor || is_cursor;
-    }
-    walk_end(&walk);
-    if (first)
-        jump(tree, direction >= 0 ? (after ? after : first) : before ? before : last);
-    return first != NULL;
+    struct row *found = find_next(tree->view, tree_row(tree), pattern, direction);
+    if (found)
+        jump(tree, found);
+    return found != NULL;
 }

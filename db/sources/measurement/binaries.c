@@ -44,15 +44,15 @@ void binaries_free(struct binaries *binaries)
 {
     for (uint32_t i = 0; i < binaries->ids.count; i++) {
         key_table_free(&binaries->list[i].addresses);
-        outline_destroy(binaries->list[i].outline);
-        free(binaries->list[i].found_at);
+        outline_destroy(binaries->is_borrowed ? NULL : binaries->list[i].outline);
+        free(binaries->is_borrowed ? NULL : binaries->list[i].found_at);
         string_table_free(&binaries->list[i].paths);
     }
     free(binaries->list);
     string_table_free(&binaries->ids);
 }
 
-static void match_structure_files(struct task *tasks, size_t count, const char *folder)
+static void match_structure_files(struct task *tasks, size_t count, const char *folder, bool warns)
 {
     struct file_list files;
     struct error err;
@@ -63,7 +63,8 @@ static void match_structure_files(struct task *tasks, size_t count, const char *
         if (!path_has_suffix(files.paths[f], ".struct"))
             continue;
         if (!outline_file_id(files.paths[f], id, &err)) {
-            cli_message("warning: ignoring %s", err.text);
+            if (warns)
+                cli_message("warning: ignoring %s", err.text);
             continue;
         }
         for (size_t i = 0; i < count; i++)
@@ -86,16 +87,12 @@ static void consider(struct binary *binary, char *path)
 
 static void locate(struct binary *binary, const struct string_table *runs)
 {
+    consider(binary, memory_string(binary->path));
     for (uint32_t i = 0; i < binary->paths.count; i++)
         consider(binary, memory_string(binary->paths.texts[i]));
     for (uint32_t i = 0; i < runs->count; i++)
         consider(binary, memory_printf("%s/%s" SAVED_MODULE_SUFFIX, runs->texts[i], binary->id));
     consider(binary, path_join(".", path_base(binary->path)));
-}
-
-static int compare_addresses(const void *a, const void *b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
 static void perform(struct task *task, const struct work *work)
@@ -115,7 +112,7 @@ static void perform(struct task *task, const struct work *work)
     const size_t count = binary->addresses.count;
     uint64_t *sorted = memory_new(count, sizeof *sorted);
     memcpy(sorted, binary->addresses.keys, count * sizeof *sorted);
-    memory_sort(sorted, count, sizeof *sorted, compare_addresses);
+    memory_sort(sorted, count, sizeof *sorted, compare_keys);
     const struct outline_request request = { .path = binary->found_at,
                                              .name = path_base(binary->path),
                                              .addresses = sorted,
@@ -169,8 +166,8 @@ static void report(const struct task *task, struct merge *merge)
         merge_note(merge, "%s: %s", path_base(task->binary->path), outline->warnings[i]);
 }
 
-void binaries_outline(struct binaries *binaries, const struct string_table *runs,
-                      const struct source_options *options, struct merge *merge)
+static void outline_all(struct binaries *binaries, const struct string_table *runs,
+                        const struct source_options *options, struct merge *merge)
 {
     struct task *tasks = memory_new(binaries->ids.count, sizeof *tasks);
     struct work work = { .queue = memory_new(binaries->ids.count, sizeof *work.queue),
@@ -184,14 +181,83 @@ void binaries_outline(struct binaries *binaries, const struct string_table *runs
         work.queue[work.count] = &tasks[work.count];
         work.count++;
     }
-    match_structure_files(tasks, work.count, ".");
+    match_structure_files(tasks, work.count, ".", !options->team->member);
     for (uint32_t i = 0; i < runs->count; i++)
-        match_structure_files(tasks, work.count, runs->texts[i]);
+        match_structure_files(tasks, work.count, runs->texts[i], !options->team->member);
     run_tasks(&work);
     for (size_t i = 0; i < work.count; i++) {
-        report(&tasks[i], merge);
+        if (!options->team->member)
+            report(&tasks[i], merge);
         free(tasks[i].structure_file);
     }
     free(work.queue);
     free(tasks);
+}
+
+static void pack(void *opaque, struct buffer *out)
+{
+    const struct binaries *binaries = opaque;
+    for (const struct binary *binary = binaries->list;
+         binary < binaries->list + binaries->ids.count; binary++) {
+        buffer_add(out, binary->id, strlen(binary->id) + 1);
+        buffer_varint(out, binary->paths.count);
+        for (uint32_t i = 0; i < binary->paths.count; i++)
+            buffer_add(out, binary->paths.texts[i], strlen(binary->paths.texts[i]) + 1);
+        buffer_varint(out, binary->addresses.count);
+        for (uint32_t i = 0; i < binary->addresses.count; i++)
+            buffer_varint(out, ((const uint64_t *)binary->addresses.keys)[i]);
+    }
+}
+
+static void absorb(void *opaque, uint32_t from, struct cursor *in)
+{
+    (void)from;
+    struct binaries *binaries = opaque;
+    while (cursor_left(in)) {
+        const char *id = cursor_string(in);
+        uint32_t number = 0;
+        for (uint64_t left = cursor_varint(in); left; left--)
+            number = binaries_add(binaries, id, cursor_string(in));
+        for (uint64_t left = cursor_varint(in); left; left--)
+            key_table_add(&binaries->list[number].addresses, &(uint64_t){ cursor_varint(in) });
+    }
+}
+
+static void borrow(struct binaries *binaries, struct team *team)
+{
+    struct buffer pointer = { 0 };
+    const struct binaries *leaders = binaries;
+    buffer_add(&pointer, &leaders, sizeof leaders);
+    team_broadcast(team, &pointer);
+    memcpy(&leaders, pointer.bytes, sizeof leaders);
+    for (uint32_t i = 0; team->member && i < binaries->ids.count; i++) {
+        const struct binary *own =
+            &leaders->list[string_table_find(&leaders->ids, binaries->list[i].id)];
+        binaries->list[i].outline = own->outline;
+        binaries->list[i].found_at = own->found_at;
+    }
+    binaries->is_borrowed = team->member;
+    buffer_free(&pointer);
+    team_agree(team, true,
+               &(struct error){ 0 }); /* the leader adds no binary before all have looked */
+}
+
+/* Threads use the leader's outlines. Ranks each make the same ones. */
+void binaries_outline(struct binaries *binaries, const struct string_table *runs,
+                      const struct source_options *options, struct merge *merge)
+{
+    struct team *team = options->team;
+    struct buffer bytes = { 0 };
+    team_reduce(team, pack, absorb, binaries);
+    if (!team->member && team->size > 1)
+        pack(binaries, &bytes);
+    team_broadcast(team, &bytes);
+    struct cursor in = team_read(&bytes);
+    if (team->member)
+        absorb(binaries, 0, &in);
+    buffer_free(&bytes);
+    if (!team->member || !team->shares_memory)
+        outline_all(binaries, runs, options, merge);
+    if (team->shares_memory)
+        borrow(binaries, team);
 }

@@ -19,10 +19,15 @@ struct binaries {
     struct string_table ids;
     struct binary *list; /* by the number of the id */
     size_t capacity;
+    bool is_borrowed; /* the outlines are the leader's, and must not be used once it has freed them
+                       */
 };
 
 uint32_t binaries_add(struct binaries *binaries, const char *id, const char *path);
-/* Gets the outlines, looking in the current folder and `runs`. Notes what is missing. */
+/*
+ * Collective. Gets the outlines of all members' binaries, looking in the current folder and `runs`.
+ * Notes what is missing.
+ */
 void binaries_outline(struct binaries *binaries, const struct string_table *runs,
                       const struct source_options *options, struct merge *merge);
 void binaries_free(struct binaries *binaries);

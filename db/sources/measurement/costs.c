@@ -4,7 +4,6 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
-#include "db/sources/measurement/definitions.h"
 
 /*
  * A thread that ran for under one part in BACKGROUND_RATIO of its time is a helper, unless it is
@@ -16,10 +15,8 @@ struct feed {
     struct cost_reader *reader;
     struct log *log;
     struct definitions definitions;
-    struct resolved {
-        struct position position;
-        uint32_t leaf; /* 0 until it is needed */
-    } * resolved;      /* by node */
+    struct leaf *leaves; /* by node */
+    size_t leaf_capacity;
     bool has_waits;
     uint64_t cpu_metric;
 
@@ -60,19 +57,14 @@ static struct costs costs_of(struct log *log, struct log_stream stream)
     return costs;
 }
 
-static void resolve_nodes(struct feed *feed)
+static void find_leaves(struct feed *feed)
 {
-    const struct definitions *definitions = &feed->definitions;
-    struct places *places = feed->reader->places;
-    free(feed->resolved);
-    feed->resolved = memory_new(definitions->node_count, sizeof *feed->resolved);
-    for (size_t i = 1; i < definitions->node_count; i++) {
-        const struct node *node = &definitions->nodes[i];
-        const struct position caller = feed->resolved[node->parent].position;
-        feed->resolved[i].position =
-            node->name ? places_enter_named(places, caller, node->name)
-                       : places_enter(places, caller, node->binary, node->address);
-    }
+    struct call_paths *paths = feed->reader->paths;
+    const size_t count = feed->definitions.node_count;
+    call_paths_add(paths, &feed->definitions);
+    feed->leaves = memory_grow(feed->leaves, &feed->leaf_capacity, count, sizeof *feed->leaves);
+    for (size_t i = 0; i < count; i++)
+        feed->leaves[i] = paths->leaves[paths->of_node[i]];
 }
 
 static void survey_metrics(struct feed *feed)
@@ -123,15 +115,12 @@ static uint32_t metric_of(const struct feed *feed, const struct log_metric *metr
                                           : metric->number;
 }
 
-static uint32_t leaf_of(struct feed *feed, uint64_t node)
+static inline uint32_t leaf_of(struct feed *feed, uint64_t node)
 {
-    struct places *places = feed->reader->places;
-    struct resolved *resolved = &feed->resolved[node];
-    if (!resolved->leaf)
-        resolved->leaf = node
-                             ? places_leaf(places, resolved->position)
-                             : places_enter_named(places, resolved->position, BLOCKED_NAME).context;
-    return resolved->leaf;
+    struct call_paths *paths = feed->reader->paths;
+    if (!feed->leaves[node].context)
+        feed->leaves[node] = call_paths_leaf(paths, feed->reader->places, paths->of_node[node]);
+    return feed->leaves[node].context;
 }
 
 static void add_cost(struct feed *feed, const struct log_cost *cost)
@@ -155,10 +144,11 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
         merge_value(reader->merge, &(struct value){ leaf, metric, cost->weight });
     reader->helper_waits += metric != defined->number ? cost->weight : 0;
     reader->samples += cost->samples;
-    reader->partial_stacks += definitions->nodes[cost->node].is_partial ? cost->samples : 0;
+    reader->partial_stacks += feed->leaves[cost->node].is_partial ? cost->samples : 0;
     if (cost->metric == feed->cpu_metric) {
         reader->cpu_time += cost->weight;
-        reader->cpu_metric = metric;
+        if (!reader->cpu_metric.name)
+            reader->cpu_metric = merge_metric_of(reader->merge, metric);
     }
 }
 
@@ -266,10 +256,10 @@ void costs_read(struct cost_reader *reader, struct log *log)
     for (struct log_stream stream = { 0 }; log_next_stream(log, &stream);) {
         definitions_read(&feed->definitions, log, stream, reader->binaries, reader->merge);
         survey_metrics(feed);
-        resolve_nodes(feed);
+        find_leaves(feed);
         add_threads(feed, stream);
     }
-    free(feed->resolved);
+    free(feed->leaves);
     definitions_free(&feed->definitions);
     free(feed);
 }

@@ -2,20 +2,20 @@
 #ifndef DB_SOURCES_MEASUREMENT_COSTS_H
 #define DB_SOURCES_MEASUREMENT_COSTS_H
 
-#include "db/sources/measurement/log.h"
-#include "db/sources/measurement/places.h"
+#include "db/sources/measurement/call_paths.h"
 
 struct cost_reader {
     struct merge *merge;
     struct binaries *binaries;
     struct places *places;
+    struct call_paths *paths;
     uint64_t most_cpu_time; /* of any one process of the run */
 
     /* Totals so far. */
     uint64_t samples, partial_stacks;
     uint64_t helper_waits; /* ns */
     uint64_t cpu_time;
-    uint32_t cpu_metric; /* the merge's metric that has it */
+    struct metric cpu_metric; /* that has it; the strings are the merge's */
 };
 
 /* The log is mapped. */

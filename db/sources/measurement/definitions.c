@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 
-enum { MAX_MODULE_NUMBER = 65535 };
+enum { MAX_MODULE_NUMBER = 65535, ADDRESS_BITS = 48, OUTSIDE_ANY_FILE = LOG_BLOCKED + 1 };
 
 struct reading {
     struct definitions *definitions;
@@ -69,39 +69,39 @@ static bool read_module(struct reading *reading, struct cursor *in)
     return true;
 }
 
-static void add_node(struct definitions *definitions, const struct node *node)
+static inline void add_node(struct definitions *definitions, struct node node)
 {
-    definitions->nodes = memory_grow(definitions->nodes, &definitions->node_capacity,
-                                     definitions->node_count + 1, sizeof *node);
-    definitions->nodes[definitions->node_count++] = *node;
+    if (definitions->node_count == definitions->node_capacity)
+        definitions->nodes = memory_grow(definitions->nodes, &definitions->node_capacity,
+                                         definitions->node_count + 1, sizeof node);
+    definitions->nodes[definitions->node_count++] = node;
 }
 
-static bool read_node(struct reading *reading, struct cursor *in)
+const char *node_name(const struct node *node)
 {
-    static const char *const markers[] = { [LOG_PARTIAL_STACK] = "<partial stack>",
-                                           [LOG_CUT_STACK] = "<stack too deep>",
-                                           [LOG_NOT_SAMPLED] = "<not sampled>",
-                                           [LOG_STARTING] = "<starting>",
-                                           [LOG_BLOCKED] = BLOCKED_NAME };
-    struct definitions *definitions = reading->definitions;
+    static const char *const names[] = { [LOG_PARTIAL_STACK] = "<partial stack>",
+                                         [LOG_CUT_STACK] = "<stack too deep>",
+                                         [LOG_NOT_SAMPLED] = "<not sampled>",
+                                         [LOG_STARTING] = "<starting>",
+                                         [LOG_BLOCKED] = "<blocked>",
+                                         [OUTSIDE_ANY_FILE] = "<code outside any file>" };
+    return names[node->address];
+}
+
+static inline bool read_node(struct reading *reading, struct cursor *in)
+{
     const uint64_t parent = cursor_varint(in), module = cursor_varint(in);
-    struct node node = { .parent = (uint32_t)parent,
-                         .binary = NOT_DEFINED,
-                         .address = cursor_varint(in) };
-    if (in->failed || parent >= definitions->node_count)
+    struct node node = { (uint32_t)parent, NOT_DEFINED, cursor_varint(in) };
+    if (in->failed || parent >= reading->definitions->node_count || node.address >> ADDRESS_BITS)
         return false;
-    node.is_partial = definitions->nodes[parent].is_partial;
-    if (module == LOG_MARKER_MODULE && node.address < LENGTH(markers)) {
-        node.name = markers[node.address];
-        node.is_partial |= node.address == LOG_PARTIAL_STACK || node.address == LOG_CUT_STACK;
-    } else if (module == LOG_ANONYMOUS_MODULE) {
-        node.name = "<code outside any file>";
-    } else if (reading->modules && module < reading->module_capacity && reading->modules[module]) {
+    if (module == LOG_ANONYMOUS_MODULE)
+        node.address = OUTSIDE_ANY_FILE;
+    else if (module != LOG_MARKER_MODULE && reading->modules && module < reading->module_capacity &&
+             reading->modules[module])
         node.binary = reading->modules[module] - 1;
-    } else {
+    else if (module != LOG_MARKER_MODULE || node.address >= OUTSIDE_ANY_FILE)
         return false;
-    }
-    add_node(definitions, &node);
+    add_node(reading->definitions, node);
     return true;
 }
 
@@ -142,7 +142,8 @@ void definitions_read(struct definitions *definitions, struct log *log, struct l
 {
     struct reading reading = { definitions, binaries, merge, NULL, 0 };
     definitions->node_count = definitions->thread_count = 0;
-    add_node(definitions, &(struct node){ .binary = NOT_DEFINED });
+    add_node(definitions,
+             (struct node){ 0, NOT_DEFINED, LOG_BLOCKED } /* where an unknown call waits */);
     struct log_reader reader = log_read(log, stream);
     struct cursor fields;
     for (uint64_t type; log_next_definition(&reader, &type, &fields);) {

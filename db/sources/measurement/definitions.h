@@ -5,16 +5,16 @@
 #include "db/sources/measurement/binaries.h"
 #include "db/sources/measurement/log.h"
 
-#define BLOCKED_NAME "<blocked>"
 #define NOT_DEFINED UINT32_MAX
 
 struct node {
     uint32_t parent;
-    uint32_t binary; /* NOT_DEFINED for a frame that has only a name */
-    uint64_t address;
-    const char *name;
-    bool is_partial; /* its stack did not reach the start */
+    uint32_t binary;  /* NOT_DEFINED for a frame that has only a name */
+    uint64_t address; /* or else an enum log_marker, or the number after those */
 };
+
+/* Of one without a binary. */
+const char *node_name(const struct node *node);
 
 /* Start zeroed, and use for the streams of one log in order: they keep metrics and tables. */
 struct definitions {

@@ -36,7 +36,7 @@ struct places *places_create(struct merge *merge, const struct binaries *binarie
                                .binaries = binaries,
                                .start_real = start_real,
                                .addresses.key_size = 2 * sizeof(uint64_t),
-                               .checked_files.key_size = sizeof(uint32_t) };
+                               .checked_files.key_size = 2 * sizeof(uint32_t) };
     return places;
 }
 
@@ -55,17 +55,15 @@ void places_destroy(struct places *places)
 static uint32_t source_file(struct places *places, const struct binary *binary, const char *path)
 {
     const uint32_t file = merge_string(places->merge, path), known = places->checked_files.count;
+    const uint32_t key[] = { file, (uint32_t)(binary - places->binaries->list) };
     struct stat source, built;
-    if (!file || key_table_add(&places->checked_files, &file) < known || stat(path, &source) != 0)
+    if (!file || key_table_add(&places->checked_files, key) < known || stat(path, &source) != 0)
         return file;
     const uint64_t changed = clock_to_ns(source.st_mtim);
     const bool is_newer = binary->found_at && stat(binary->found_at, &built) == 0
                               ? changed > clock_to_ns(built.st_mtim)
                               : changed > places->start_real;
     merge_source_file(places->merge, file, path, is_newer);
-    if (is_newer)
-        merge_note(places->merge, "%s is newer than the measured %s, so its lines may not match",
-                   path, path_base(binary->path));
     return file;
 }
 

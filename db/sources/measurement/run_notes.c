@@ -20,7 +20,7 @@ struct tally {
     size_t capacity;
 };
 
-static void count_fact(struct tally *tally, const struct log_header *process, const char *fact)
+static void count_fact(struct tally *tally, const struct process *process, const char *fact)
 {
     const uint32_t number = string_table_add(&tally->facts, fact);
     tally->groups = memory_grow(tally->groups, &tally->capacity, number + 1, sizeof *tally->groups);
@@ -53,47 +53,69 @@ static bool is_launched(const struct log_header *process, const struct log_launc
     return launch->pid == process->pid && strcmp(launch->host, process->host) == 0;
 }
 
-static void count_ending(struct tally *tally, const struct log_header *process,
-                         const struct log_launch *launch)
+static void describe_ending(char *fact, size_t size, const struct log_header *process,
+                            const struct log_launch *launch)
 {
     const bool is_program = launch && is_launched(process, launch);
     const int status = is_program && launch->ended ? (int)launch->wait_status : 0;
-    char fact[64] = "killed, or still running";
     if (process->ending == LOG_REPLACED_BY_EXEC || (process->ending == LOG_EXITED && !status))
         return;
     if (WIFSIGNALED(status))
-        describe_signal(fact, sizeof fact, WTERMSIG(status));
+        describe_signal(fact, size, WTERMSIG(status));
     else if (status)
-        snprintf(fact, sizeof fact, "exited with status %d", WEXITSTATUS(status));
+        snprintf(fact, size, "exited with status %d", WEXITSTATUS(status));
     else if (is_program && launch->ended)
         return; /* it left by a raw system call */
     else if (launch && !launch->ended && launch->heartbeat_real &&
              launch->heartbeat_real + HEARTBEAT_PATIENCE_S * NS_PER_S < clock_ns(CLOCK_REALTIME))
-        snprintf(fact, sizeof fact, "killed together with its launcher");
-    count_fact(tally, process, fact);
+        snprintf(fact, size, "killed together with its launcher");
+    else
+        snprintf(fact, size, "killed, or still running");
 }
 
-static void count_log(struct tally *tally, struct log *log)
+struct process process_of(const struct log *log)
 {
+    const struct log_header *header = &log->header;
+    struct process process = { .path = log->path,
+                               .size = log->file.size,
+                               .rank = header->rank,
+                               .pid = header->pid,
+                               .rank_count = header->rank_count,
+                               .stop_cause = header->stop_cause,
+                               .job = header->job,
+                               .start_real = header->start_real,
+                               .start_monotonic = header->start_monotonic,
+                               .cpu_time = header->cpu_time,
+                               .known_until = log->known_until,
+                               .is_traced = header->traced,
+                               .was_paused = header->was_paused };
+    memcpy(process.host, header->host, sizeof process.host);
+    memcpy(process.program, header->program, sizeof process.program - 1);
     char *path =
         memory_printf("%.*s" LAUNCH_FILE, (int)(path_base(log->path) - log->path), log->path);
     struct log_launch launch;
-    const struct log_header *header = &log->header;
     const bool has_launch = launch_read(&launch, path);
     free(path);
     if (log_header_samples(header))
-        count_ending(tally, header, has_launch ? &launch : NULL);
+        describe_ending(process.ending, sizeof process.ending, header, has_launch ? &launch : NULL);
     if (has_launch && is_launched(header, &launch) && header->ending == LOG_OPEN &&
         launch.heartbeat_real > header->start_real + log->known_until &&
         launch.heartbeat_real < INT64_MAX)
-        log->known_until = launch.heartbeat_real - header->start_real;
-    if (header->was_paused)
-        count_fact(tally, header, "measuring was paused for part of the run");
-    if (log->header.stop_cause) {
+        process.known_until = launch.heartbeat_real - header->start_real;
+    return process;
+}
+
+static void count_process(struct tally *tally, const struct process *process)
+{
+    if (*process->ending)
+        count_fact(tally, process, process->ending);
+    if (process->was_paused)
+        count_fact(tally, process, "measuring was paused for part of the run");
+    if (process->stop_cause) {
         char fact[160];
         snprintf(fact, sizeof fact, "the recording stopped early: %s",
-                 strerror((int)log->header.stop_cause));
-        count_fact(tally, &log->header, fact);
+                 strerror((int)process->stop_cause));
+        count_fact(tally, process, fact);
     }
 }
 
@@ -115,19 +137,18 @@ static bool add_launch(struct merge *merge, const char *path, struct usage *usag
     return launch.ended;
 }
 
-static void note_ranks(struct merge *merge, const struct log *logs, size_t count)
+static void note_ranks(struct merge *merge, const struct process *processes, size_t count)
 {
     struct key_table ranks = { .key_size = sizeof(int32_t) };
     struct key_table launches = { .key_size = 2 * sizeof(uint64_t) };
     uint32_t expected = 0;
     for (size_t i = 0; i < count; i++) {
-        if (logs[i].header.rank != LOG_NO_RANK)
-            key_table_add(&ranks, &logs[i].header.rank);
-        if (logs[i].header.job)
-            key_table_add(&launches,
-                          (uint64_t[]){ (uint64_t)logs[i].header.rank, logs[i].header.job });
-        if (logs[i].header.rank_count > expected)
-            expected = logs[i].header.rank_count;
+        if (processes[i].rank != LOG_NO_RANK)
+            key_table_add(&ranks, &processes[i].rank);
+        if (processes[i].job)
+            key_table_add(&launches, (uint64_t[]){ (uint64_t)processes[i].rank, processes[i].job });
+        if (processes[i].rank_count > expected)
+            expected = processes[i].rank_count;
     }
     if (ranks.count < expected)
         merge_note(merge, "only %u of the job's %u ranks are in this data", ranks.count, expected);
@@ -139,16 +160,29 @@ static void note_ranks(struct merge *merge, const struct log *logs, size_t count
     key_table_free(&ranks);
 }
 
-struct usage run_notes_add(struct merge *merge, const struct run_files *files, struct log *logs,
-                           size_t count)
+struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team)
 {
     struct usage usage = { 0 };
-    bool all_ended = true;
-    for (uint32_t i = 0; i < files->launches.count; i++)
-        all_ended = add_launch(merge, files->launches.texts[i], &usage) && all_ended;
+    uint64_t unended = 0;
+    for (const char *path; *(path = cursor_string(paths));)
+        unended += !add_launch(merge, path, &usage);
+    uint64_t sums[] = { unended, usage.user, usage.system };
+    team_sum(team, sums, LENGTH(sums));
+    return sums[0] ? (struct usage){ 0 } : (struct usage){ sums[1], sums[2] };
+}
+
+void run_notes_skip(struct merge *merge, const struct error *cause, struct error *first)
+{
+    merge_note(merge, "a log was skipped: %s", cause->text);
+    if (!*first->text)
+        *first = *cause;
+}
+
+void run_notes_add_processes(struct merge *merge, const struct process *processes, size_t count)
+{
     struct tally tally = { 0 };
     for (size_t i = 0; i < count; i++)
-        count_log(&tally, &logs[i]);
+        count_process(&tally, &processes[i]);
     for (uint32_t i = 0; tally.groups && i < tally.facts.count; i++) {
         const struct group *group = &tally.groups[i];
         if (group->count == 1)
@@ -159,6 +193,5 @@ struct usage run_notes_add(struct merge *merge, const struct run_files *files, s
     }
     string_table_free(&tally.facts);
     free(tally.groups);
-    note_ranks(merge, logs, count);
-    return all_ended ? usage : (struct usage){ 0 };
+    note_ranks(merge, processes, count);
 }

@@ -11,8 +11,27 @@ struct usage {
     uint64_t user, system;
 };
 
-/* Adds the notes and the launches' commands and times, and extends the logs' `known_until`. */
-struct usage run_notes_add(struct merge *merge, const struct run_files *files, struct log *logs,
-                           size_t count);
+/* What is needed of every log before any is read. */
+struct process {
+    const char *path;
+    uint64_t size;
+    int32_t rank;
+    uint32_t pid, rank_count, stop_cause;
+    uint64_t job, start_real, start_monotonic, cpu_time;
+    uint64_t known_until; /* the launcher may know of a later time than the log does */
+    bool is_traced, was_paused;
+    char host[72], program[65];
+    char ending[64]; /* "" if it was a good one */
+};
+
+struct process process_of(const struct log *log);
+
+/* Collective. Adds the notes, commands and times of the launch records in a list that ends in "".
+ */
+struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team);
+/* Of all the run's processes. */
+void run_notes_add_processes(struct merge *merge, const struct process *processes, size_t count);
+/* Also keeps the cause in `first`, if that is still empty. */
+void run_notes_skip(struct merge *merge, const struct error *cause, struct error *first);
 
 #endif
