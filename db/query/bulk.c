@@ -9,6 +9,8 @@
 
 enum { GROUP = 8, BLOCK = 1024 }; /* metrics in one pass; contexts whose sums are read at once */
 
+enum { NOTES_PER_CONTEXT = 3 };
+
 struct note {
     uint64_t *values;
     uint32_t context;
@@ -25,6 +27,7 @@ struct open {
 
 struct pass {
     struct view *view;
+    struct shape tree;
     const struct note *notes;
     uint32_t first_metric, metric_count;
     struct open *stack;
@@ -38,14 +41,14 @@ void bulk_begin(struct view *view)
     for (uint64_t done = 0; !database_load_tree(view->db, 64 * BLOCK) &&
                             progress_show("reading the tree", done, contexts);)
         done += 64 * BLOCK;
-    view->is_bulk = true;
+    /* Room that is never touched costs nothing. */
+    view->bulk_notes = memory_resize(NULL, NOTES_PER_CONTEXT * contexts, sizeof(struct note));
+    view->bulk_count = 0;
 }
 
 void bulk_note(struct view *view, struct row *row, uint32_t context, bool is_outermost)
 {
-    *(struct note *)buffer_room(&view->bulk_notes, sizeof(struct note)) =
-        (struct note){ row->values, context, is_outermost };
-    view->bulk_notes.size += sizeof(struct note);
+    view->bulk_notes[view->bulk_count++] = (struct note){ row->values, context, is_outermost };
 }
 
 static void read_block(struct pass *pass, uint32_t first, size_t count)
@@ -84,7 +87,7 @@ static struct open *open_context(struct pass *pass, uint32_t at, uint32_t kind,
             memory_grow(pass->stack, &pass->capacity, pass->depth + 1, sizeof *pass->stack);
     const uint32_t own = (uint32_t)pass->depth++;
     struct open *top = &pass->stack[own];
-    top->end = database_context_end(pass->view->db, at);
+    top->end = at + pass->tree.sizes[at];
     top->frame = !own || kind_is_frame(kind) ? own : top[-1].frame;
     top->loop = !own || kind_is_frame(kind) || kind == KIND_LOOP ? own : top[-1].loop;
     memcpy(top->before, sums, sizeof top->before);
@@ -105,8 +108,7 @@ static inline void add_own_cost(struct pass *pass, const uint64_t *before, const
 
 static void make_pass(struct pass *pass, size_t note_count)
 {
-    struct database *db = pass->view->db;
-    const uint32_t contexts = (uint32_t)database_overview(db)->contexts;
+    const uint32_t contexts = pass->tree.count;
     size_t next = 0;
     for (uint32_t first = 0;
          first < contexts && progress_show("adding up",
@@ -117,7 +119,7 @@ static void make_pass(struct pass *pass, size_t note_count)
         const uint32_t count = contexts - first < BLOCK ? contexts - first : BLOCK;
         read_block(pass, first, count + 1);
         for (uint32_t i = 0, at = first; i < count; i++, at++) {
-            const uint32_t kind = database_context_kind(db, at);
+            const uint32_t kind = pass->tree.contexts[at].kind;
             const bool is_noted = next < note_count && pass->notes[next].context == at;
             if (!pass->depth || is_noted || kind < KIND_LINE) {
                 struct open *top = open_context(pass, at, kind, pass->sums[i]);
@@ -127,7 +129,10 @@ static void make_pass(struct pass *pass, size_t note_count)
                                        value_index(pass->first_metric, INCLUSIVE));
                 top->end_note = next;
             }
-            if (memcmp(pass->sums[i], pass->sums[i + 1], sizeof *pass->sums) != 0)
+            uint64_t change = 0;
+            for (size_t metric = 0; metric < GROUP; metric++)
+                change |= pass->sums[i][metric] ^ pass->sums[i + 1][metric];
+            if (change)
                 add_own_cost(pass, pass->sums[i], pass->sums[i + 1]);
             close_contexts(pass, at + 1, pass->sums[i + 1]);
         }
@@ -139,14 +144,16 @@ void bulk_end(struct view *view)
 {
     struct pass *pass = memory_new(1, sizeof *pass);
     pass->view = view;
-    pass->notes = (const struct note *)view->bulk_notes.bytes;
-    for (; pass->notes && pass->first_metric < view->metric_count; pass->first_metric += GROUP) {
+    pass->tree = *database_tree(view->db);
+    pass->notes = view->bulk_notes;
+    for (; view->bulk_count && pass->first_metric < view->metric_count;
+         pass->first_metric += GROUP) {
         const size_t left = view->metric_count - pass->first_metric;
         pass->metric_count = left < GROUP ? (uint32_t)left : GROUP;
-        make_pass(pass, view->bulk_notes.size / sizeof *pass->notes);
+        make_pass(pass, view->bulk_count);
     }
     free(pass->stack);
     free(pass);
-    buffer_free(&view->bulk_notes);
-    view->is_bulk = false;
+    free(view->bulk_notes);
+    view->bulk_notes = NULL;
 }

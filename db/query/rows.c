@@ -79,9 +79,9 @@ void row_add(struct view *view, struct row *row, uint32_t context)
     if (is_outermost)
         row->covered_end = database_context_end(view->db, context);
     row_add_part(view, row, context, is_outermost);
-    if (view->is_bulk)
+    if (view->bulk_notes)
         bulk_note(view, row, context, is_outermost);
-    for (uint32_t metric = 0; !view->is_bulk && metric < view->metric_count; metric++) {
+    for (uint32_t metric = 0; !view->bulk_notes && metric < view->metric_count; metric++) {
         uint64_t *values = &row->values[value_index(metric, INCLUSIVE)];
         if (is_outermost)
             values[INCLUSIVE] += profile_inclusive(view->profile, metric, context);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "db/query/rows.h"
 
 /* Whether the subtree at `at` is no part of the exclusive cost that `row` has from `context`. */
@@ -38,16 +39,25 @@ static void add_part(struct view *view, const struct row *row, const struct part
         profile_add_by_thread(view->profile, view->sort.metric, start, end, view->by_thread);
 }
 
+/* The latest row's are kept, since a plot asks for them again and again. */
 uint64_t *spread_values(struct view *view, const struct row *row)
 {
     const struct population *all = profile_population(view->profile);
-    const size_t threads = profile_overview(view->profile)->threads;
+    const size_t threads = profile_overview(view->profile)->threads,
+                 cost = value_index(view->sort.metric, view->sort.cost);
     uint64_t *values = memory_new(all->count + 1, sizeof *values);
     if (!view->by_thread)
         view->by_thread = arena_new(&view->arena, threads * sizeof *view->by_thread);
-    memset(view->by_thread, 0, threads * sizeof *view->by_thread);
-    for (const struct part *part = row->parts; part; part = part->next)
-        add_part(view, row, part);
+    if (view->by_thread_row != row || view->by_thread_cost != cost) {
+        memset(view->by_thread, 0, threads * sizeof *view->by_thread);
+        const uint64_t contexts = profile_overview(view->profile)->contexts;
+        for (const struct part *part = row->parts;
+             part && progress_show("adding up by thread", contexts - part->context, contexts);
+             part = part->next)
+            add_part(view, row, part);
+        view->by_thread_row = progress_was_cancelled() ? NULL : row;
+        view->by_thread_cost = cost;
+    }
     for (size_t thread = 0; thread < threads; thread++)
         values[all->member_of[thread]] += view->by_thread[thread];
     return values;

@@ -147,9 +147,11 @@ struct view {
     struct code_column *code_columns;
     uint32_t row_count, sort_generation;
     struct row lifted; /* has the top's children while it is flattened */
-    bool is_bulk;
-    struct buffer bulk_notes;
+    struct note *bulk_notes;
+    size_t bulk_count;
     uint64_t *by_thread;
+    const struct row *by_thread_row;
+    size_t by_thread_cost;
     struct arena arena;
     struct buffer text;
 };

@@ -308,6 +308,11 @@ bool database_load_tree(struct database *db, uint32_t most)
     return db->shape.count == all;
 }
 
+const struct shape *database_tree(const struct database *db)
+{
+    return &db->shape;
+}
+
 void database_forget(struct database *db)
 {
     column_file_forget(db->file);

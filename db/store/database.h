@@ -63,6 +63,8 @@ uint32_t database_context_end(struct database *db, uint32_t context);
 /* Makes those three quick, for a pass over all contexts. Loads `most` more; true once it has all.
  */
 bool database_load_tree(struct database *db, uint32_t most);
+/* Once it is loaded. It has no `places`, unless the database is reshaped. */
+const struct shape *database_tree(const struct database *db);
 /* Frees what was decoded and can be again. */
 void database_forget(struct database *db);
 /* database_sum_before of `count` contexts from `first` on, of which the last may be their end. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/find.h"
 #include "db/query/spread.h"
 #include "db/query/subject.h"
 #include "tests/unit/view_model.h"
@@ -127,6 +128,52 @@ static void random_recursive_runs_match_the_model(void **state)
     }
 }
 
+static void check_search(struct profile *profile, const char *type, const char *text, int direction)
+{
+    struct view *all = view_create(view_type_named(type), profile),
+                *lazy = view_create(all->type, profile);
+    struct pattern pattern;
+    pattern_init(&pattern, text);
+    struct buffer list = { 0 };
+    struct walk walk = walk_start(all, all->root);
+    for (struct row *row; (row = walk_next(&walk)); walk_descend(&walk, row))
+        if (pattern_matches(&pattern, view_label(all, row).name))
+            buffer_add(&list, &row, sizeof row);
+    walk_end(&walk);
+    const size_t count = list.size / sizeof(struct row *);
+    struct row *cursor = lazy->root;
+    for (size_t i = 0; count && i <= count && cursor; i++) {
+        cursor = find_next(lazy, cursor, &pattern, direction);
+        assert_non_null(cursor);
+        char *found = path_of(lazy, cursor),
+             *expected = path_of(
+                 all,
+                 ((struct row **)list.bytes)[direction > 0 ? i % count : count - 1 - i % count]);
+        assert_string_equal(found, expected);
+        assert_ptr_equal(find_next(lazy, cursor, &pattern, 0), cursor);
+        free(found);
+        free(expected);
+    }
+    assert_true(count || !find_next(lazy, cursor, &pattern, direction));
+    buffer_free(&list);
+    pattern_free(&pattern);
+    view_destroy(all);
+    view_destroy(lazy);
+}
+
+static void a_search_meets_every_match_in_order(void **state)
+{
+    (void)state;
+    static const char *const texts[] = { "f3", "loop at s1:2", "^s0:1", "nowhere" };
+    static struct random_run run;
+    random_run_create(&run, 77);
+    struct profile *profile = scratch_open(&run.scratch);
+    for (size_t i = 0; i < 4 * LENGTH(texts); i++)
+        check_search(profile, i % 2 ? "flat" : "top-down", texts[i / 4], i / 2 % 2 ? 1 : -1);
+    profile_close(profile);
+    scratch_destroy(&run.scratch);
+}
+
 static struct row *expect(struct view *view, struct row *parent, const char *name,
                           uint64_t inclusive, uint64_t exclusive)
 {
@@ -223,6 +270,7 @@ static void a_very_deep_stack_needs_no_recursion(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = { cmocka_unit_test(random_recursive_runs_match_the_model),
+                                        cmocka_unit_test(a_search_meets_every_match_in_order),
                                         cmocka_unit_test(recursion_counts_once),
                                         cmocka_unit_test(a_very_deep_stack_needs_no_recursion) };
     return cmocka_run_group_tests(tests, NULL, NULL);
