@@ -22,6 +22,11 @@ void buffer_add(struct buffer *b, const void *bytes, size_t size)
     b->size += size;
 }
 
+void buffer_string(struct buffer *b, const char *text)
+{
+    buffer_add(b, text, strlen(text) + 1);
+}
+
 void buffer_varint(struct buffer *b, uint64_t value)
 {
     const uint8_t *end = varint_put(buffer_room(b, VARINT_MAX), value);

@@ -13,6 +13,8 @@ struct buffer {
 /* Makes room for `size` more bytes and returns where they go; the caller adds to `size`. */
 uint8_t *buffer_room(struct buffer *b, size_t size);
 void buffer_add(struct buffer *b, const void *bytes, size_t size);
+/* With its zero byte, for cursor_string. */
+void buffer_string(struct buffer *b, const char *text);
 void buffer_varint(struct buffer *b, uint64_t value);
 /* A little-endian number of 1 to 8 bytes. */
 void buffer_fixed(struct buffer *b, uint64_t value, unsigned size);

@@ -53,6 +53,11 @@ bool file_map(struct mapped_file *file, const char *path, struct error *err)
     return mapped;
 }
 
+void file_release(const struct mapped_file *file)
+{
+    madvise((void *)file->bytes, file->size, MADV_DONTNEED);
+}
+
 void file_unmap(struct mapped_file *file)
 {
     if (file->size)

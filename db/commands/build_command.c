@@ -5,6 +5,7 @@
 
 #include "common/cli.h"
 #include "common/file.h"
+#include "common/hash.h"
 #include "common/progress.h"
 #include "common/text.h"
 #include "db/commands/commands.h"
@@ -93,12 +94,13 @@ static int build(const char *output, const char *const *inputs, size_t count,
     bool ok = team->member ||
               (check_inputs(inputs, count, &err) && build_create(&plan, inputs, count, &err) &&
                check_output(&plan, output, &err) && draft_create(&draft, output, &err));
-    if (team_agree(team, ok, &err))
+    ok = team_agree(team, ok, &err) && ok;
+    if (ok)
         ok = team->member
                  ? build_help(options, &err)
                  : build_database(&plan, draft.folder, true, options, &err) &&
                        (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
-    if (!team->member && ok)
+    if (db && ok)
         announce(database_overview(db), &draft);
     else if (!team->member)
         cli_message("%s", err.text);
@@ -106,6 +108,21 @@ static int build(const char *output, const char *const *inputs, size_t count,
     draft_destroy(&draft);
     build_destroy(&plan);
     return team_agree(team, ok, &err) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static bool check_arguments(struct team *team, const char *output, const char *const *inputs,
+                            size_t count, struct error *err)
+{
+    uint64_t own = hash_bytes(output, strlen(output), 0);
+    for (size_t i = 0; i < count; i++)
+        own = hash_bytes(inputs[i], strlen(inputs[i]), own);
+    uint64_t leaders = team->member ? 0 : own;
+    team_sum(team, &leaders, 1);
+    return team_agree(team,
+                      own == leaders ||
+                          error_set(err, "the ranks were given different inputs or outputs\n"
+                                         "for each to build a database of its own, add --no-mpi"),
+                      err);
 }
 
 static int build_on_all_ranks(const char *output, const char *const *inputs, size_t count,
@@ -119,7 +136,11 @@ static int build_on_all_ranks(const char *output, const char *const *inputs, siz
     }
     if (team.member)
         progress_mute();
-    const int status = build(output, inputs, count, &(struct source_options){ jobs, &team });
+    int status = EXIT_FAILURE;
+    if (check_arguments(&team, output, inputs, count, &err))
+        status = build(output, inputs, count, &(struct source_options){ jobs, &team });
+    else if (!team.member)
+        cli_message("%s", err.text);
     team_leave_mpi(&team);
     return status;
 }

@@ -37,8 +37,8 @@ void merge_destroy(struct merge *merge)
     string_table_free(&merge->strings);
     string_table_free(&merge->metric_keys.texts);
     string_table_free(&merge->notes.texts);
-    free(merge->metric_keys.stages);
-    free(merge->notes.stages);
+    free(merge->metric_keys.turns);
+    free(merge->notes.turns);
     key_table_free(&merge->modules);
     key_table_free(&merge->scopes);
     key_table_free(&merge->contexts);
@@ -96,13 +96,20 @@ static const char *keep(struct merge *merge, const char *text)
     return arena_string(&merge->texts, text, strlen(text));
 }
 
-uint32_t staged_add(struct staged *staged, const char *text, uint32_t stage)
+uint32_t staged_add(struct staged *staged, const char *text, uint64_t turn)
 {
     const uint32_t known = staged->texts.count, number = string_table_add(&staged->texts, text);
-    staged->stages = memory_grow(staged->stages, &staged->capacity, number + 1, sizeof stage);
-    if (number == known || stage < staged->stages[number])
-        staged->stages[number] = stage;
+    staged->turns = memory_grow(staged->turns, &staged->capacity, number + 1, sizeof turn);
+    if (number == known || turn < staged->turns[number])
+        staged->turns[number] = turn;
     return number;
+}
+
+static uint32_t add_now(struct merge *merge, struct staged *staged, const char *text)
+{
+    return staged_add(staged, text,
+                      (uint64_t)merge->stage << 56 | (uint64_t)merge->team->member << 32 |
+                          staged->texts.count);
 }
 
 void merge_next_stage(struct merge *merge)
@@ -114,7 +121,7 @@ uint32_t merge_metric(struct merge *merge, const struct metric *metric)
 {
     struct overview *overview = &merge->overview;
     char *key = memory_printf("%u %s %s", metric->decimals, metric->unit, metric->name);
-    const uint32_t number = staged_add(&merge->metric_keys, key, merge->stage);
+    const uint32_t number = add_now(merge, &merge->metric_keys, key);
     free(key);
     if (number < overview->metric_count)
         return number;
@@ -144,7 +151,7 @@ void merge_note(struct merge *merge, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    staged_add(&merge->notes, text, merge->stage);
+    add_now(merge, &merge->notes, text);
 }
 
 void merge_span(struct merge *merge, uint64_t start, uint64_t end, const char *command)

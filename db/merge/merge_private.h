@@ -20,10 +20,10 @@ struct spilled_track {
     uint64_t start, end; /* of its points */
 };
 
-/* Texts, each with the earliest stage in which it was added. */
+/* Texts, each with the earliest turn at which it was added: by stage, member and number. */
 struct staged {
     struct string_table texts;
-    uint32_t *stages;
+    uint64_t *turns;
     size_t capacity;
 };
 
@@ -69,7 +69,7 @@ struct merge {
 
 void merge_count_records(struct merge *merge, uint32_t context_plus_one, uint64_t count);
 /* Returns its number. */
-uint32_t staged_add(struct staged *staged, const char *text, uint32_t stage);
+uint32_t staged_add(struct staged *staged, const char *text, uint64_t turn);
 
 /* What the database calls things, by a merge's numbers. Symbols are by context plus one. */
 enum { OF_STRINGS, OF_CONTEXTS, OF_SYMBOLS, OF_TABLES, OF_METRICS, NUMBER_KINDS };

@@ -157,10 +157,9 @@ void order_threads(struct merge *merge, const uint32_t *strings)
     memory_sort(merge->threads, merge->share.threads, sizeof *merge->threads, compare_threads);
 }
 
-static int compare_stages(const void *left, const void *right, void *stages)
+static int compare_turns(const void *left, const void *right, void *turns)
 {
-    const uint32_t a = *AT(uint32_t, stages, left), b = *AT(uint32_t, stages, right);
-    return a != b ? COMPARE(a, b) : COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+    return COMPARE(*AT(uint64_t, turns, left), *AT(uint64_t, turns, right));
 }
 
 /* The commonest in the trace come first, and equally common ones in the contexts' order. */
@@ -194,9 +193,8 @@ void order_create(struct order *order, struct merge *merge)
     order_contexts(order, &merge->contexts);
     order_symbols(order, merge);
     order_tables(order, &merge->tables);
-    order->metrics =
-        sort(merge->metric_keys.texts.count, compare_stages, merge->metric_keys.stages);
-    order->notes = sort(merge->notes.texts.count, compare_stages, merge->notes.stages);
+    order->metrics = sort(merge->metric_keys.texts.count, compare_turns, merge->metric_keys.turns);
+    order->notes = sort(merge->notes.texts.count, compare_turns, merge->notes.turns);
 }
 
 void order_destroy(struct order *order)

@@ -86,9 +86,9 @@ bool transposer_plan(struct transposer *t, uint64_t *totals)
     uint64_t all = 0, before = 0;
     for (size_t i = 0; i < count; i++)
         all += t->buckets[i].values;
-    t->writers = all / LEAST_MEMBER_VALUES < t->team->size
-                     ? all / LEAST_MEMBER_VALUES + !(all / LEAST_MEMBER_VALUES)
-                     : t->team->size;
+    const uint64_t worthwhile = all / LEAST_MEMBER_VALUES;
+    t->writers = worthwhile < t->team->size ? worthwhile : t->team->size;
+    t->writers = t->writers ? t->writers : 1;
     t->rounds = all / t->writers / RANGE_VALUES + 1;
     const size_t ranges = t->writers * t->rounds;
     t->ranges = memory_new(ranges + 1, sizeof *t->ranges);

@@ -24,11 +24,6 @@ void numbers_free(struct numbers *numbers)
         free(numbers->of[kind]);
 }
 
-static void put_text(struct buffer *out, const char *text)
-{
-    buffer_add(out, text, strlen(text) + 1);
-}
-
 static void put_keys(struct buffer *out, const struct key_table *table)
 {
     buffer_varint(out, table->count);
@@ -53,19 +48,19 @@ static void pack_overview(const struct merge *merge, struct buffer *out)
     const uint64_t facts[] = { overview->start, merge->end_time, overview->samples,
                                overview->partial_stacks, overview->lost_samples };
     buffer_add(out, facts, sizeof facts);
-    put_text(out, overview->command);
+    buffer_string(out, overview->command);
     buffer_varint(out, overview->metric_count);
     for (size_t i = 0; i < overview->metric_count; i++) {
-        buffer_varint(out, merge->metric_keys.stages[i]);
+        buffer_varint(out, merge->metric_keys.turns[i]);
         buffer_varint(out, overview->metrics[i].decimals);
-        put_text(out, overview->metrics[i].name);
-        put_text(out, overview->metrics[i].unit);
-        put_text(out, overview->metrics[i].description);
+        buffer_string(out, overview->metrics[i].name);
+        buffer_string(out, overview->metrics[i].unit);
+        buffer_string(out, overview->metrics[i].description);
     }
     buffer_varint(out, merge->notes.texts.count);
     for (uint32_t i = 0; i < merge->notes.texts.count; i++) {
-        buffer_varint(out, merge->notes.stages[i]);
-        put_text(out, merge->notes.texts.texts[i]);
+        buffer_varint(out, merge->notes.turns[i]);
+        buffer_string(out, merge->notes.texts.texts[i]);
     }
 }
 
@@ -75,18 +70,20 @@ static void absorb_overview(struct merge *merge, struct cursor *in, struct numbe
     get_key(in, facts, sizeof facts);
     merge_span(merge, facts[0], facts[1], cursor_string(in));
     merge_count_samples(merge, facts[2], facts[3], facts[4]);
+    merge->stage = UINT8_MAX; /* so that the child's turns hold */
     uint32_t *metrics = get_count(in, numbers, OF_METRICS);
     for (uint32_t i = 0; i < numbers->counts[OF_METRICS]; i++) {
-        merge->stage = (uint32_t)cursor_varint(in);
+        const uint64_t turn = cursor_varint(in);
         struct metric metric = { .decimals = (unsigned)cursor_varint(in) };
         metric.name = cursor_string(in);
         metric.unit = cursor_string(in);
         metric.description = cursor_string(in);
         metrics[i] = merge_metric(merge, &metric);
+        staged_add(&merge->metric_keys, merge->metric_keys.texts.texts[metrics[i]], turn);
     }
     for (uint64_t left = cursor_varint(in); left; left--) {
-        const uint32_t stage = (uint32_t)cursor_varint(in);
-        staged_add(&merge->notes, cursor_string(in), stage);
+        const uint64_t turn = cursor_varint(in);
+        staged_add(&merge->notes, cursor_string(in), turn);
     }
 }
 
@@ -98,8 +95,8 @@ static void pack(void *opaque, struct buffer *out)
     for (uint32_t i = 0; i < merge->strings.count; i++) {
         const struct source_file source =
             i < merge->source_capacity ? merge->sources[i] : (struct source_file){ 0 };
-        put_text(out, merge->strings.texts[i]);
-        put_text(out, source.path ? source.path : "");
+        buffer_string(out, merge->strings.texts[i]);
+        buffer_string(out, source.path ? source.path : "");
         buffer_varint(out, source.is_newer);
     }
     put_keys(out, &merge->modules);

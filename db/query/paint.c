@@ -216,8 +216,9 @@ static void begin_picture(struct timeline *timeline, enum picture_kind kind,
                           struct picture *picture)
 {
     picture_free(picture);
-    *picture = (struct picture){ rows, columns,
-                                 .cells = memory_new(rows * columns, sizeof *picture->cells) };
+    picture->rows = rows;
+    picture->columns = columns;
+    picture->cells = memory_new(rows * columns, sizeof *picture->cells);
     if (!rows || !columns)
         return;
     picture->unfinished = memory_new(1, sizeof *picture->unfinished);
@@ -254,7 +255,7 @@ void picture_free(struct picture *picture)
     drop_painting(picture);
     free(picture->cells);
     free(picture->shares);
-    *picture = (struct picture){ 0 };
+    memset(picture, 0, sizeof *picture);
 }
 
 uint32_t timeline_context(struct timeline *timeline, const struct window *cell, uint32_t function)

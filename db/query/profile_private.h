@@ -10,8 +10,8 @@ enum { INDEX_PARTS = 256 };
 
 struct profile {
     struct profile *original; /* held, if this is a copy */
-    unsigned holds;
     struct database *db;
+    unsigned holds;
     bool owns_db, is_filtered;
     char *cache_entry;        /* where the database is, if it is a cached conversion */
     struct overview overview; /* the database's, but with the metrics that are shown */
@@ -34,11 +34,11 @@ struct profile {
     bool is_unfiltered_spoilt;
 
     size_t widest_member;
-    bool knows_processes, has_forks;
     struct population population;
+    bool knows_processes, has_forks;
+    uint32_t indexed_plus_one; /* the metric in `index` */
     /* One metric's values by context, where the database's own order by context does not hold. */
     struct buffer index[INDEX_PARTS]; /* each for equally many contexts */
-    uint32_t indexed_plus_one;
 
     struct line_costs *lines;
 };

@@ -8,6 +8,8 @@
 #include "common/memory.h"
 #include "common/progress.h"
 
+enum { MOST_THREADS = 64 }; /* of a team, where each has files open */
+
 /* Folded stacks come last, since any text may be meant as that. */
 static const struct source *const sources[] = {
     &measurement_source, &hpctoolkit_source,  &experiment_source,
@@ -132,13 +134,14 @@ bool build_database(struct build *build, const char *folder, bool durable,
         source++;
     buffer_varint(&order, source);
     buffer_varint(&order, durable);
-    buffer_add(&order, folder, strlen(folder) + 1);
+    buffer_string(&order, folder);
     if (options->team)
         team_broadcast(options->team, &order);
     buffer_free(&order);
     if (options->team && build->source->is_shared)
         return do_share(options->team, &job, err);
-    return team_of_threads(build->source->is_shared ? options->jobs : 1, do_share, &job, err);
+    const unsigned threads = options->jobs < MOST_THREADS ? options->jobs : MOST_THREADS;
+    return team_of_threads(build->source->is_shared ? threads : 1, do_share, &job, err);
 }
 
 bool build_help(const struct source_options *options, struct error *err)

@@ -134,7 +134,7 @@ static void pack_columns(void *opaque, struct buffer *out)
     const struct column_writer *writer = opaque;
     for (uint32_t i = 0; i < writer->names.count; i++) {
         const struct new_column *column = writer->columns[i];
-        buffer_add(out, writer->names.texts[i], strlen(writer->names.texts[i]) + 1);
+        buffer_string(out, writer->names.texts[i]);
         buffer_varint(out, column->coding);
         buffer_varint(out, column->written_rows);
         buffer_varint(out, column->entries.size);
@@ -183,7 +183,7 @@ static void write_index(struct column_writer *writer, uint64_t start)
     for (uint32_t i = 0; i < writer->names.count; i++) {
         const struct new_column *column = writer->columns[i];
         const struct entry *entry = (const struct entry *)column->entries.bytes;
-        buffer_add(index, writer->names.texts[i], strlen(writer->names.texts[i]) + 1);
+        buffer_string(index, writer->names.texts[i]);
         buffer_varint(index, column->coding);
         buffer_varint(index, column->written_rows);
         buffer_varint(index, column->entries.size / sizeof *entry);

@@ -87,7 +87,7 @@ static bool load(const struct launcher *launcher, struct error *err)
 {
     const char *named = getenv("TVIEW_MPI_LIBRARY");
     const struct launcher own = { .libraries = { named } };
-    const char *const *names = named && *named ? own.libraries : launcher->libraries;
+    const char *const *names = (named && *named ? &own : launcher)->libraries;
     error_format(err, "an MPI launcher started this, but its library cannot be used");
     for (size_t i = 0; i < LENGTH(own.libraries) && names[i]; i++) {
         void *library = dlopen(names[i], RTLD_NOW | RTLD_GLOBAL); /* its plug-ins need it */
@@ -154,7 +154,10 @@ bool team_join_mpi(struct team *team, struct error *err)
 {
     long launched = 0;
     int rank = 0, size = 0;
-    if (!load(find_launcher(&launched), err))
+    const struct launcher *launcher = find_launcher(&launched);
+    if (!launcher)
+        return error_set(err, "no MPI launcher started this");
+    if (!load(launcher, err))
         return false;
     mpi.init(NULL, NULL);
     mpi.rank(mpi.world, &rank);

@@ -118,7 +118,7 @@ bool team_agree(struct team *team, bool ok, struct error *err)
 {
     struct buffer failure = { 0 };
     if (!ok)
-        buffer_add(&failure, err->text, strlen(err->text) + 1);
+        buffer_string(&failure, err->text);
     team_reduce(team, pack_bytes, keep_first, &failure);
     team_broadcast(team, &failure);
     ok = !failure.size || error_set(err, "%s", buffer_text(&failure));

@@ -21,7 +21,8 @@ MPIRUN = ["mpirun.openmpi", "--allow-run-as-root", "--oversubscribe", "--bind-to
 
 def generate(name: str, threads: int, contexts: int, records: int) -> Any:
     generator = f"{os.environ['TVIEW_BUILD']}/tests/generate"
-    return json.loads(output(generator, os.path.abspath(name), *map(str, (threads, contexts, records))))
+    sizes = map(str, (threads, contexts, records))
+    return json.loads(output(generator, os.path.abspath(name), *sizes))
 
 
 def read_index(database: str) -> dict[str, tuple[int, int]]:
@@ -97,17 +98,20 @@ def first_time(database: str, keys: str, before: str = "") -> float:
 
 def browse(database: str, duration: float) -> None:
     generator, viewer, times = random.Random(1), Viewer(database), {}
-    for pane, name, keys in (("1", "top-down", "jjjjkkklllhhHHsg"), ("2", "bottom-up", "jjjjkklllhHs"),
-                             ("3", "flat", "jjjjkkklllhhHsg"), ("4", "timeline", "++++---<>><jkhlzZ0")):
-        viewer.press(pane)
+    panes = {"top-down": "jjjjkkklllhhHHsg", "bottom-up": "jjjjkklllhHs",
+             "flat": "jjjjkkklllhhHsg", "timeline": "++++---<>><jkhlzZ0"}
+    for number, (name, keys) in enumerate(panes.items(), 1):
+        viewer.press(str(number))
         times[name] = [viewer.press(generator.choice(keys)) for _ in range(500)]
     slowest = {name: statistics.quantiles(each, n=100)[98] for name, each in times.items()}
-    show("key to painted screen, 99th percentile of the slowest pane, ms", max(slowest.values()), 30,
+    show("key to painted screen, the slowest pane's 99th percentile, ms", max(slowest.values()), 30,
          ", ".join(f"{name} {slowest[name]:.1f} (median {statistics.median(each):.1f})"
                    for name, each in times.items()))
     viewer.press("1")
-    ranges = {share: viewer.press(f"t\x15{duration * (0.9 - share) / 2:.3f}:{duration * (0.9 + share) / 2:.3f}\r")
-              for share in (0.01, 0.25, 0.49, 0.8)}
+    ranges = {}
+    for share in (0.01, 0.25, 0.49, 0.8):
+        start = duration * (0.9 - share) / 2
+        ranges[share] = viewer.press(f"t\x15{start:.3f}:{start + duration * share:.3f}\r")
     show("profile of a time range, ms", max(ranges.values()), 1000,
          ", ".join(f"{share:.0%} of the run {time:.0f}" for share, time in ranges.items()))
     show("the viewer's peak memory after all that, MiB", viewer.quit(), 250, "")
@@ -155,7 +159,8 @@ def large() -> None:
 
 def trace() -> None:
     sizes = {}
-    for name, launcher in (("serial", []), ("2 ranks", [*MPIRUN, "-n", "2"])):
+    launchers: dict[str, list[str]] = {"serial": [], "2 ranks": [*MPIRUN, "-n", "2"]}
+    for name, launcher in launchers.items():
         output(*launcher, *MEASURE, "-t", *lammps(2000))
         usage("db", "build")
         sizes[name] = record_bytes("database")
@@ -164,13 +169,15 @@ def trace() -> None:
 
 
 def real() -> None:
-    output(*MEASURE, "-t", "-e", "usertime@5000", compiled("tests/programs/many_paths.c"), "256", "30")
+    program = compiled("tests/programs/many_paths.c")
+    output(*MEASURE, "-t", "-e", "usertime@5000", program, "256", "30")
     wall, _, memory = usage("db", "build")
     summary = json.loads(output("db", "info", "--format=json"))
     calls = output("db", "export", "folded").count("\n")
     show("db build of 256 real threads, s", wall, 60,
          f"{memory:.0f} MiB; {calls:,} call paths, {summary['contexts']:,} contexts, "
-         f"{summary['samples']:,} samples, {Path('database/columns.bin').stat().st_size / 1e6:.2f} MB")
+         f"{summary['samples']:,} samples, "
+         f"{Path('database/columns.bin').stat().st_size / 1e6:.2f} MB")
     view("database", 10)
 
 
@@ -179,8 +186,9 @@ def ranks() -> None:
     generate("large", *SIZES["large"])
     for count in (1, 2, 4, 8, 16, 32):
         used = [[float(word) for word in line.split()] for line in output(
-            *MPIRUN, "-n", str(count), sys.executable, f"{ROOT}/tests/bench/tools.py", "db", "build", "-j1",
-            "large").splitlines()]
+            *MPIRUN, "-n", str(count), sys.executable, f"{ROOT}/tests/bench/tools.py",
+            "db", "build", "-j1", "large").splitlines()]
         work, memory = ([rank[i] for rank in used] for i in (1, 2))
-        print(f"{count} ranks: CPU time {statistics.median(work):.1f} s a rank, at most {max(work):.1f};"
-              f" memory {statistics.median(memory):.0f} MiB, at most {max(memory):.0f}", flush=True)
+        print(f"{count} ranks: CPU time {statistics.median(work):.1f} s a rank, "
+              f"at most {max(work):.1f}; memory {statistics.median(memory):.0f} MiB, "
+              f"at most {max(memory):.0f}", flush=True)

@@ -43,8 +43,8 @@ def job(tmp_path_factory):
     next(folder.glob("model/rank-3/*.log")).write_bytes(b"no log")
     os.truncate(next(folder.glob("model/rank-12/*.log")), 150000)
     binary = program("phases.c")
-    run("measure", "-q", "-t", "-e", "walltime", "-e", "usertime", "-o", folder / "real", "sh", "-c",
-        f"{binary} first:0.03 sleep:0.02 thread:0.01 & {binary} second:0.03 sleep:0.02; wait")
+    run("measure", "-q", "-t", "-e", "walltime", "-e", "usertime", "-o", folder / "real", "sh",
+        "-c", f"{binary} first:0.03 sleep:0.02 thread:0.01 & {binary} second:0.03 sleep:0.02; wait")
     run("db", "build", "-j1", "-o", folder / "serial", folder / "model", folder / "real")
     return (folder / "model", folder / "real"), everything(folder / "serial")
 
@@ -73,6 +73,34 @@ def test_real_ranks_with_tracks_tables_and_time_that_no_log_has():
     assert everything("database") == everything("serial")
 
 
+def test_a_member_without_logs_or_without_samples_changes_nothing():
+    binary = program("phases.c")
+    run("measure", "-q", "-t", "-e", "walltime", "-e", "usertime", "sh", "-c",
+        f"env -i {binary} first:0.1; exec {binary} second:0.1")
+    generate("model", 8, 2000, 20000)
+    log = next(Path().glob("model/rank-1/*.log"))
+    trace_extent = b"text" + (2).to_bytes(4, "little")
+    assert trace_extent in log.read_bytes()
+    log.write_bytes(log.read_bytes().replace(trace_extent, bytes(8)))
+    for name, ranks in (("measurements", 5), ("model", 2)):
+        run("db", "build", "-j1", "-o", "serial", name)
+        run(*mpirun(ranks), "db", "build", name, env=MPI)
+        assert everything("database") == everything("serial")
+    run("sh", "-c", "ulimit -n 256; exec db build -j400 model")
+
+
+def test_ranks_that_disagree_are_refused():
+    shutil.copy(program("phases.c"), "moved")
+    run("measure", "-q", "-o", Path("run").absolute(), "./moved", "first:0.05")
+    for rank in "01":
+        os.mkdir(rank)
+    os.rename("moved", "0/moved")
+    for script, cause in (('db build -o "r$OMPI_COMM_WORLD_RANK" run', "--no-mpi"),
+                          ('cd "$OMPI_COMM_WORLD_RANK"; db build -o ../r0 ../run', "same binary")):
+        assert run(*mpirun(2), "sh", "-c", script, status=1, env=MPI).stderr.count(cause) == 1
+    assert sorted(os.listdir()) == ["0", "1", "run"]
+
+
 def test_ranks_read_only_their_share_and_one_that_fails_ends_the_build(job, large):
     run("db", "build", "-", input="main 1\n")
     before = Path("database/columns.bin").read_bytes()
@@ -84,7 +112,8 @@ def test_ranks_read_only_their_share_and_one_that_fails_ends_the_build(job, larg
 
     script = 'exec strace -e trace=openat -o "opened$OMPI_COMM_WORLD_RANK" db build "$@"'
     run(*mpirun(3), "sh", "-c", script, "sh", job[0][0], env=MPI)
-    opened = [set(re.findall(r'rank-\d+/\S+\.log', Path(f"opened{n}").read_text())) for n in range(3)]
+    opened = [set(re.findall(r'rank-\d+/\S+\.log', Path(f"opened{n}").read_text()))
+              for n in range(3)]
     assert len(set.union(*opened)) == 15 and all(4 <= len(each) <= 7 for each in opened)
 
 
@@ -141,8 +170,8 @@ def test_a_build_that_is_cut_off_leaves_the_previous_database(large, ending):
         assert "File too large" in run(*command, status=1, preexec_fn=lambda: resource.setrlimit(
             resource.RLIMIT_FSIZE, (10**6, 10**6))).stderr
     else:
-        with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-                              ) as process:
+        with subprocess.Popen(command, preexec_fn=lambda: signal.signal(
+                signal.SIGINT, signal.SIG_DFL)) as process:
             assert wait_until(lambda: len(os.listdir()) > 1)
             process.send_signal(ending)
         assert process.returncode == -ending

@@ -156,7 +156,8 @@ def test_a_time_range_shows_the_same_rows_of_the_timeline_as_the_whole():
 def test_butterfly_flame_and_timeline(job):
     assert columns(report("butterfly", "--function=MPI_Wait", job), "role", "name", "$(I)") == [
         ("caller", "main", "20"), ("function", "MPI_Wait", "20"), ("callee", "progress", "20")]
-    flame = {path[1:]: (row["inclusive"], row["exclusive"]) for path, row in paths(report("flame", job))}
+    flame = {path[1:]: (row["inclusive"], row["exclusive"])
+             for path, row in paths(report("flame", job))}
     assert flame["MPI_Wait", "progress"] == ("20", "20") and flame["force", ] == ("20", "0")
     shares = report("timeline", "--depth=1", "--time=1:3", "--rows=1-3", job)
     assert columns(shares, "name", "time_s") == [("force", "4"), ("MPI_Wait", "2")]

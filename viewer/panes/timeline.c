@@ -284,9 +284,8 @@ static void abandon(void *opaque)
 }
 
 /* Goes to the start of the next run of cells whose function matches. */
-static bool search(void *opaque, const struct pattern *pattern, int direction)
+static bool search_cells(struct timeline_pane *pane, const struct pattern *pattern, int direction)
 {
-    struct timeline_pane *pane = opaque;
     const struct picture *picture = &pane->lanes.picture;
     const size_t count = picture->rows * picture->columns;
     const size_t cursor =
@@ -303,6 +302,13 @@ static bool search(void *opaque, const struct pattern *pattern, int direction)
         }
     }
     return false;
+}
+
+/* A preview may miss it. */
+static bool search(void *opaque, const struct pattern *pattern, int direction)
+{
+    return search_cells(opaque, pattern, direction) ||
+           (timeline_pane_refine(opaque, TO_THE_END) && search_cells(opaque, pattern, direction));
 }
 
 static void bookmark(void *opaque, bool returns)

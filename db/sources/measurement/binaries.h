@@ -26,10 +26,10 @@ struct binaries {
 uint32_t binaries_add(struct binaries *binaries, const char *id, const char *path);
 /*
  * Collective. Gets the outlines of all members' binaries, looking in the current folder and `runs`.
- * Notes what is missing.
+ * Notes what is missing. Fails if the ranks of a team do not see the same.
  */
-void binaries_outline(struct binaries *binaries, const struct string_table *runs,
-                      const struct source_options *options, struct merge *merge);
+bool binaries_outline(struct binaries *binaries, const struct string_table *runs,
+                      const struct source_options *options, struct merge *merge, struct error *err);
 void binaries_free(struct binaries *binaries);
 
 #endif

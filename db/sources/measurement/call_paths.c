@@ -87,7 +87,7 @@ void call_paths_add(struct call_paths *paths, const struct definitions *stream)
     }
 }
 
-static void place_all(struct call_paths *paths, struct places *places)
+void call_paths_place(struct call_paths *paths, struct places *places)
 {
     if (paths->placed == paths->count)
         return;
@@ -105,7 +105,7 @@ static void place_all(struct call_paths *paths, struct places *places)
 
 struct leaf call_paths_leaf(struct call_paths *paths, struct places *places, uint32_t path)
 {
-    place_all(paths, places);
+    call_paths_place(paths, places);
     if (!paths->leaves[path].context)
         paths->leaves[path].context =
             path ? places_leaf(places, paths->positions[path])

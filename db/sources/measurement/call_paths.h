@@ -31,7 +31,9 @@ struct call_paths {
 };
 
 void call_paths_add(struct call_paths *paths, const struct definitions *stream);
-/* Puts all paths so far into the merge, and the leaf of this one. */
+/* Puts all paths so far into the merge. */
+void call_paths_place(struct call_paths *paths, struct places *places);
+/* The same, and the leaf of this one. */
 struct leaf call_paths_leaf(struct call_paths *paths, struct places *places, uint32_t path);
 void call_paths_free(struct call_paths *paths);
 

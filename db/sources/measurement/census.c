@@ -14,7 +14,7 @@ static void put_texts(struct buffer *out, const struct string_table *texts, uint
 {
     for (uint64_t i = (uint64_t)texts->count * member / members;
          i < (uint64_t)texts->count * (member + 1) / members; i++)
-        buffer_add(out, texts->texts[i], strlen(texts->texts[i]) + 1);
+        buffer_string(out, texts->texts[i]);
     buffer_add(out, "", 1);
 }
 
@@ -41,7 +41,7 @@ static void list_files(const struct input *inputs, size_t count, struct team *te
 static void put_process(struct buffer *out, const struct process *process)
 {
     buffer_add(out, process, sizeof *process);
-    buffer_add(out, process->path, strlen(process->path) + 1);
+    buffer_string(out, process->path);
 }
 
 static void take_processes(struct census *census, const struct buffer *bytes)

@@ -9,6 +9,7 @@
 #error "logs are read in place, which needs a little-endian machine"
 #endif
 
+#define LARGE_LOG (UINT64_C(32) << 20)
 #define LEAST_SILENCE_NS (UINT64_C(50) * 1000 * 1000)
 #define MOST_SAMPLES (UINT64_C(1) << 40)
 
@@ -109,6 +110,8 @@ bool log_remap(struct log *log, struct error *err)
 
 bool log_next_stream(const struct log *log, struct log_stream *stream)
 {
+    if (log->file.size > LARGE_LOG)
+        file_release(&log->file);
     stream->first = stream->end;
     while (stream->end < log->part_count &&
            log->parts[stream->end].stream == log->parts[stream->first].stream)

@@ -58,6 +58,7 @@ static void open_logs(struct measurement *run)
             continue;
         }
         log->header.start_real = process->start_real;
+        log->header.rank = process->rank; /* by which it was dealt, if it has gained one since */
         if (process->known_until > log->known_until)
             log->known_until = process->known_until;
         collect_addresses(run, log);
@@ -116,7 +117,9 @@ static uint32_t cpu_metric(struct measurement *run)
     struct buffer all = { 0 };
     if (own->name) {
         buffer_varint(&all, own->decimals);
-        buffer_printf(&all, "%s%c%s%c%s%c", own->name, 0, own->unit, 0, own->description, 0);
+        buffer_string(&all, own->name);
+        buffer_string(&all, own->unit);
+        buffer_string(&all, own->description);
     }
     team_gather(run->team, &all);
     team_broadcast(run->team, &all);
@@ -229,11 +232,15 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
     open_logs(run);
     merge_next_stage(merge);
     progress_stage(0.1, 0.12);
-    binaries_outline(&run->binaries, runs, options, merge);
+    if (!binaries_outline(&run->binaries, runs, options, merge, err)) {
+        free(origin);
+        return false;
+    }
     merge_next_stage(merge);
     progress_stage(0.12, 0.6);
     run->costs.most_cpu_time = run->facts->most_cpu_time;
     run->costs.places = places_create(merge, &run->binaries, run->facts->start_real);
+    call_paths_place(&run->paths, run->costs.places);
     for (size_t i = 0; i < run->log_count && !merge_has_failed(merge); i++) {
         progress_show("reading samples", i, run->log_count);
         add_log(run, &run->logs[i]);
