@@ -1,5 +1,6 @@
 #include "common/memory.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -49,6 +50,13 @@ void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
     memset(grown + *capacity * size, 0, (larger - *capacity) * size);
     *capacity = larger;
     return grown;
+}
+
+void memory_trim(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 char *memory_string(const char *text)

@@ -16,6 +16,8 @@ void *memory_resize(void *items, size_t count, size_t size) __attribute__((retur
 /* Returns `items` with room for `needed`, at least doubling `*capacity`. New room is zeroed. */
 void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
     __attribute__((returns_nonnull));
+/* Gives what has been freed back to the system. */
+void memory_trim(void);
 char *memory_string(const char *text) __attribute__((returns_nonnull));
 char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 

@@ -5,11 +5,11 @@
 
 #include "common/clock.h"
 
-enum { BAR_WIDTH = 20 };
+enum { BAR_WIDTH = 20, FIRST_LINE_S = 3, BETWEEN_LINES_S = 10 };
 
 static uint64_t next_draw, task_start;
 static double stage_from, stage_to = 1;
-static bool drawn, cancelled;
+static bool drawn, cancelled, in_lines;
 static _Thread_local bool is_muted;
 static progress_watcher *watching;
 
@@ -20,9 +20,11 @@ static void draw(const char *activity, double share, uint64_t now)
     if (task_start && share >= 0.02)
         snprintf(left, sizeof left, seconds < 100 ? "%.0f s left" : "%.0f min left",
                  seconds < 100 ? seconds : seconds / 60);
-    fprintf(stderr, "\r%-22.22s [%-*.*s] %3.0f%% %-14.14s", activity, BAR_WIDTH,
-            (int)(share * BAR_WIDTH), "####################", share * 100, left);
-    drawn = true;
+    fprintf(stderr,
+            in_lines ? "%-22.22s [%-*.*s] %3.0f%% %.14s\n" : "\r%-22.22s [%-*.*s] %3.0f%% %-14.14s",
+            activity, BAR_WIDTH, (int)(share * BAR_WIDTH), "####################", share * 100,
+            left);
+    drawn = !in_lines;
 }
 
 bool progress_show(const char *activity, uint64_t done, uint64_t total)
@@ -34,7 +36,7 @@ bool progress_show(const char *activity, uint64_t done, uint64_t total)
         next_draw = isatty(STDERR_FILENO) ? now + NS_PER_S / 3 : UINT64_MAX;
     if (cancelled || now < next_draw || !total || done > total)
         return !cancelled;
-    next_draw = now + NS_PER_S / 10;
+    next_draw = now + (in_lines ? BETWEEN_LINES_S * NS_PER_S : NS_PER_S / 10);
     const double share = stage_from + (stage_to - stage_from) * (double)done / (double)total;
     if (watching)
         return !(cancelled = !watching(activity, share));
@@ -50,6 +52,12 @@ void progress_stage(double from, double to)
         task_start = clock_ns(CLOCK_MONOTONIC_COARSE);
     stage_from = from;
     stage_to = to;
+}
+
+void progress_in_lines(void)
+{
+    if ((in_lines = !isatty(STDERR_FILENO)))
+        next_draw = clock_ns(CLOCK_MONOTONIC_COARSE) + FIRST_LINE_S * NS_PER_S;
 }
 
 void progress_mute(void)

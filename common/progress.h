@@ -12,6 +12,8 @@ bool progress_show(const char *activity, uint64_t done, uint64_t total);
  * estimated. 0 begins the task, and progress_clear ends it.
  */
 void progress_stage(double from, double to);
+/* Where stderr is a launcher's pipe: a line every few seconds takes the place of the bar. */
+void progress_in_lines(void);
 /* For a thread that helps: its calls of all these do nothing. */
 void progress_mute(void);
 /* Erases the bar, if one is drawn. */

@@ -113,12 +113,21 @@ static void draw(struct app *app)
 static void draw_unless_cancelled(struct app *app)
 {
     for (draw(app); progress_was_cancelled(); draw(app)) {
+        struct workspace *workspace = app->frame.workspace;
+        const bool stays = app->frame.current == app->settled_pane;
+        const bool hides_stats =
+            stays && type_of(app)->keys == KEYS_PROFILE && workspace_is(workspace, SET_STATS, "on");
         type_of(app)->abandon(pane_of(app));
-        app->frame.workspace->prompt.is_open = false;
-        app->frame.workspace->menu.type = NULL;
-        app->mode = app->frame.current == app->settled_pane ? CANCELLED : SHOWING_PANE;
+        workspace->prompt.is_open = false;
+        workspace->menu.type = NULL;
+        if (hides_stats)
+            workspace_set(workspace, SET_STATS, "off");
+        app->mode = stays && !hides_stats ? CANCELLED : SHOWING_PANE;
         app->frame.current = app->settled_pane;
-        workspace_say(app->frame.workspace, "%s", app->mode == CANCELLED ? "" : "Cancelled");
+        workspace_say(workspace, "%s",
+                      hides_stats ? "Cancelled; B shows the spread again"
+                      : stays     ? ""
+                                  : "Cancelled");
         workspace_begin_work();
     }
     app->settled_pane = app->frame.current;
@@ -263,10 +272,13 @@ static void act(struct app *app, enum action action)
         frame->workspace = app->workspaces +
                            (size_t)(frame->workspace - app->workspaces + 1) % app->workspace_count;
         enter(app, frame->current);
-    } else if (action >= ACT_RANKS && action <= ACT_SAVE_SETTINGS && app->mode == SHOWING_PANE) {
+    } else if (action >= ACT_RANKS && action <= ACT_SAVE_SETTINGS &&
+               (app->mode == SHOWING_PANE || app->mode == CANCELLED)) {
         const struct subject subject = subject_at_cursor(app);
         app->settings.workspace = frame->workspace;
         settings_act(&app->settings, action, &subject);
+        if (frame->workspace->menu.type || action == ACT_UNSELECT)
+            app->mode = SHOWING_PANE;
     } else if (!is_at_pane(app)) {
         act_on_page(app, action);
     } else if (action == ACT_QUIT) {

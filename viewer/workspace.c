@@ -50,6 +50,7 @@ static bool recompute(struct workspace *workspace, struct lens *lens, size_t *po
                       struct error *err)
 {
     struct lens_fault fault;
+    profile_forget(workspace->profile); /* which hidden panes go on holding */
     struct profile *whole = lens_agrees(lens, &workspace->lens, SET_FILTER, SET_FILTER)
                                 ? profile_hold(workspace->whole)
                                 : lens_filter(lens, workspace->original);

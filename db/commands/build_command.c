@@ -120,8 +120,9 @@ static bool check_arguments(struct team *team, const char *output, const char *c
     team_sum(team, &leaders, 1);
     return team_agree(team,
                       own == leaders ||
-                          error_set(err, "the ranks were given different inputs or outputs\n"
-                                         "for each to build a database of its own, add --no-mpi"),
+                          error_set(err,
+                                    "rank 0 was given other inputs or another output\n"
+                                    "for each rank to build a database of its own, add --no-mpi"),
                       err);
 }
 
@@ -136,6 +137,8 @@ static int build_on_all_ranks(const char *output, const char *const *inputs, siz
     }
     if (team.member)
         progress_mute();
+    else
+        progress_in_lines();
     int status = EXIT_FAILURE;
     if (check_arguments(&team, output, inputs, count, &err))
         status = build(output, inputs, count, &(struct source_options){ jobs, &team });

@@ -5,6 +5,9 @@
 #include "common/progress.h"
 #include "db/query/rows.h"
 
+/* A stack of n frames has n * n / 2 chains of callers. Those of 4,096 calls of one function fit. */
+enum { SHORT_CHAIN = 64, ROW_COST = 10, LONG_CHAINS_BUDGET = 10 * 1000 * 1000 };
+
 /* A row's `detail`: the places in the tree where its chain occurs, in pre-order. */
 struct instances {
     size_t count;
@@ -83,6 +86,12 @@ static size_t assign_callers(struct view *view, struct row_finder *finder, struc
 static void load(struct view *view, struct row *parent)
 {
     const struct instances *instances = parent->detail;
+    if (instances && parent->depth > SHORT_CHAIN &&
+        (view->long_chain_cost += instances->count + ROW_COST) > LONG_CHAINS_BUDGET) {
+        view->warning = "the stacks are too deep for bottom-up: chains of over 64 callers are cut";
+        view->is_cut = true;
+        return;
+    }
     struct assignment *list = memory_new(
         instances ? instances->count : database_overview(view->db)->contexts, sizeof *list);
     struct row_finder finder = { 0 };

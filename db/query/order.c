@@ -66,10 +66,14 @@ void rows_sort(struct view *view, struct row **rows, size_t count)
     struct arena texts = { 0 };
     struct sort sort = view->sort;
     const bool is_own_order = view->type->shape == SHAPE_TABLE && sort.key != SORT_COLUMN;
-    for (size_t i = 0; i < count; i++)
+    view->rows_to_sort = count;
+    for (size_t i = 0; i < count; i++) {
+        view->sorted_rows = i;
         keys[i] = is_own_order || sort.key == SORT_COST || !progress_show("sorting", i, count)
                       ? (struct keyed){ .row = rows[i], .text = "" }
                       : key_of(view, rows[i], &texts);
+    }
+    view->rows_to_sort = 0;
     for (size_t i = 0; is_own_order && i < count; i++)
         keys[i].number = -(long double)rows[i]->serial;
     if (is_own_order)

@@ -79,37 +79,68 @@ static struct buffer *part_of(struct profile *profile, uint64_t context)
     return &profile->index[context * INDEX_PARTS / profile->overview.contexts];
 }
 
+static void index_value(struct profile *profile, uint32_t thread, uint64_t context, uint64_t amount)
+{
+    const struct keyed_value value = { context << 32 | thread, amount };
+    buffer_add(part_of(profile, context), &value, sizeof value);
+}
+
 static void index_thread(struct profile *profile, uint32_t thread, struct thread_sums *sums)
 {
     sums->contexts.size = 0;
     profile_visit_values(profile, thread, add_value, sums);
     for (size_t i = 0; i < sums->contexts.size / sizeof(uint32_t); i++) {
         const uint64_t context = ((const uint32_t *)sums->contexts.bytes)[i];
-        const struct keyed_value value = { context << 32 | thread, sums->by_context[context] };
-        buffer_add(part_of(profile, context), &value, sizeof value);
+        index_value(profile, thread, context, sums->by_context[context]);
         sums->by_context[context] = 0;
     }
 }
 
-static void make_index(struct profile *profile, uint32_t metric)
+static void index_trace(struct profile *profile, uint32_t metric)
 {
     const uint64_t threads = profile->overview.threads;
     struct thread_sums sums = { metric, .by_context = memory_new(profile->overview.contexts,
                                                                  sizeof(uint64_t)) };
-    database_forget(profile->db);
-    for (size_t i = 0; i < INDEX_PARTS; i++)
-        profile->index[i].size = 0;
     for (uint32_t i = 0; i < threads && progress_show("sorting by thread", i, threads); i++)
         if (profile_has_thread(profile, i))
             index_thread(profile, i, &sums);
     free(sums.by_context);
+    buffer_free(&sums.contexts);
+}
+
+static void index_values(struct profile *profile, uint32_t metric)
+{
+    const struct range rows = database_metric_values(profile->db, metric);
+    const uint64_t count = rows.end - rows.start;
+    for (uint64_t i = 0; i < count && progress_step("sorting by thread", i, count); i++) {
+        uint32_t thread;
+        const struct value value =
+            database_keyed_value(profile->db, metric, rows.start + i, &thread);
+        if (profile_has_thread(profile, thread))
+            index_value(profile, thread, value.context, value.amount);
+    }
+}
+
+void profile_forget(struct profile *profile)
+{
+    database_forget(profile->db);
+    for (size_t i = 0; i < INDEX_PARTS; i++)
+        buffer_free(&profile->index[i]);
+    profile->indexed_plus_one = 0;
+    memory_trim();
+}
+
+static void make_index(struct profile *profile, uint32_t metric)
+{
+    struct buffer spare = { 0 };
+    profile_forget(profile);
+    (profile->has_time ? index_trace : index_values)(profile, metric);
     for (struct buffer *part = profile->index; part < profile->index + INDEX_PARTS; part++) {
-        sums.contexts.size = 0;
         radix_sort((struct keyed_value *)part->bytes,
-                   (struct keyed_value *)buffer_room(&sums.contexts, part->size),
+                   (struct keyed_value *)buffer_room(&spare, part->size),
                    part->size / sizeof(struct keyed_value), 32);
     }
-    buffer_free(&sums.contexts);
+    buffer_free(&spare);
     profile->indexed_plus_one = progress_was_cancelled() ? 0 : metric + 1;
 }
 

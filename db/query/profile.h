@@ -30,6 +30,8 @@ bool profile_is_of_states(const struct profile *profile);
 /* Each hold needs a close of its own. */
 struct profile *profile_hold(struct profile *profile);
 void profile_close(struct profile *profile);
+/* Frees what can be computed again. */
+void profile_forget(struct profile *profile);
 const struct error *profile_damage(const struct profile *profile);
 /* Reads everything, so that profile_damage knows of any. */
 void profile_check(struct profile *profile);

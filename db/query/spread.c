@@ -39,6 +39,14 @@ static void add_part(struct view *view, const struct row *row, const struct part
         profile_add_by_thread(view->profile, view->sort.metric, start, end, view->by_thread);
 }
 
+static bool show_progress(const struct view *view, const struct part *part)
+{
+    const uint64_t contexts = profile_overview(view->profile)->contexts;
+    return view->rows_to_sort
+               ? progress_show("sorting", view->sorted_rows, view->rows_to_sort)
+               : progress_show("adding up by thread", contexts - part->context, contexts);
+}
+
 /* The latest row's are kept, since a plot asks for them again and again. */
 uint64_t *spread_values(struct view *view, const struct row *row)
 {
@@ -50,9 +58,7 @@ uint64_t *spread_values(struct view *view, const struct row *row)
         view->by_thread = arena_new(&view->arena, threads * sizeof *view->by_thread);
     if (view->by_thread_row != row || view->by_thread_cost != cost) {
         memset(view->by_thread, 0, threads * sizeof *view->by_thread);
-        const uint64_t contexts = profile_overview(view->profile)->contexts;
-        for (const struct part *part = row->parts;
-             part && progress_show("adding up by thread", contexts - part->context, contexts);
+        for (const struct part *part = row->parts; part && show_progress(view, part);
              part = part->next)
             add_part(view, row, part);
         view->by_thread_row = progress_was_cancelled() ? NULL : row;

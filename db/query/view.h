@@ -140,6 +140,7 @@ struct view {
     double hot_share;     /* of its parent, that a row on the hot path has */
     struct error failure; /* why it has no rows, once that is known; or "" */
     const char *warning;  /* likewise, why its rows may mislead; or NULL */
+    bool is_cut;          /* rows are left out, as the warning says */
 
     /* Private to db/query. */
     struct database *db;
@@ -152,6 +153,8 @@ struct view {
     uint64_t *by_thread;
     const struct row *by_thread_row;
     size_t by_thread_cost;
+    size_t sorted_rows, rows_to_sort; /* while their keys are computed */
+    uint64_t long_chain_cost;         /* see bottom_up.c */
     struct arena arena;
     struct buffer text;
 };

@@ -33,7 +33,8 @@ static void put_rows(struct buffer *out, struct view *view, const struct syntax 
 {
     struct walk walk = walk_start(view, view->top);
     const char *separator = "";
-    for (struct row *row; !profile_damage(view->profile) && (row = walk_next(&walk));) {
+    for (struct row *row;
+         !profile_damage(view->profile) && !view->is_cut && (row = walk_next(&walk));) {
         walk_descend(&walk, row);
         if (row == view->root && view->type->shape != SHAPE_TREE)
             continue;

@@ -213,13 +213,15 @@ static bool print(const struct request *request, struct view *view, const struct
     view_children(view, view->top, &count);
     if (*view->failure.text)
         return error_set(err, "%s", view->failure.text);
-    lens_describe(lens, &words);
-    if (format && strcmp(format, "text") != 0)
+    if (format && strcmp(format, "text") != 0) {
         (*format == 'c' ? report_csv : report_json)(out, view);
-    else
-        report_text(
-            out, view,
-            &(struct text_layout){ width, least ? strtod(least, NULL) : 1, buffer_text(&words) });
+        return !view->is_cut ||
+               error_set(err, "%s\nuse top-down or butterfly, or the text format", view->warning);
+    }
+    lens_describe(lens, &words);
+    report_text(
+        out, view,
+        &(struct text_layout){ width, least ? strtod(least, NULL) : 1, buffer_text(&words) });
     buffer_free(&words);
     return true;
 }

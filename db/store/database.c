@@ -379,6 +379,33 @@ void database_add_by_thread(struct database *db, uint32_t metric, struct range c
             column_get(db->by_context_amount, row);
 }
 
+static uint64_t stored_contexts(const struct database *db)
+{
+    return (db->original ? db->original : db)->overview.contexts;
+}
+
+struct range database_metric_values(struct database *db, uint32_t metric)
+{
+    struct column *keys = db->by_context_key;
+    const uint64_t start = column_search(keys, 0, keys->rows, metric * stored_contexts(db));
+    return (struct range){ start, column_search(keys, start, keys->rows,
+                                                (metric + 1) * stored_contexts(db)) };
+}
+
+struct value database_keyed_value(struct database *db, uint32_t metric, uint64_t row,
+                                  uint32_t *thread)
+{
+    uint64_t context = column_get(db->by_context_key, row) - metric * stored_contexts(db);
+    if (context >= stored_contexts(db)) {
+        column_reject(db->by_context_key, row, "the keys are out of order");
+        context = 0;
+    }
+    *thread = database_below(db->by_context_thread, row, db->overview.threads);
+    return (struct value){ .context = db->original ? db->shape.places[context] : (uint32_t)context,
+                           .metric = metric,
+                           .amount = column_get(db->by_context_amount, row) };
+}
+
 struct range database_tracks(struct database *db, uint32_t thread)
 {
     struct column *threads = db->tracks_thread;

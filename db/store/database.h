@@ -80,6 +80,10 @@ struct value database_thread_value(struct database *db, uint64_t row);
 /* Adds to totals[thread] each thread's values at the contexts in `contexts`. */
 void database_add_by_thread(struct database *db, uint32_t metric, struct range contexts,
                             uint64_t *totals);
+/* All values of one metric, for database_keyed_value. Several may be at one thread and context. */
+struct range database_metric_values(struct database *db, uint32_t metric);
+struct value database_keyed_value(struct database *db, uint32_t metric, uint64_t row,
+                                  uint32_t *thread);
 
 struct range database_trace(struct database *db, uint32_t thread);
 /* The times of its first and last records. */

@@ -117,6 +117,8 @@ static void keep_first(void *bytes, uint32_t from, struct cursor *in)
 bool team_agree(struct team *team, bool ok, struct error *err)
 {
     struct buffer failure = { 0 };
+    if (!ok && team->member && !team->shares_memory)
+        buffer_printf(&failure, "rank %u: ", (unsigned)team->member);
     if (!ok)
         buffer_string(&failure, err->text);
     team_reduce(team, pack_bytes, keep_first, &failure);

@@ -107,7 +107,7 @@ def test_ranks_read_only_their_share_and_one_that_fails_ends_the_build(job, larg
     script = '[ "$OMPI_COMM_WORLD_RANK" != 2 ] || ulimit -f 6000; exec db build "$@"'
     result = run(*mpirun(3), "--mca", "btl_vader_segment_size", 2**21, "sh", "-c", script, "sh",
                  large[0] / "model", status=1, env=MPI)
-    assert result.stderr.count("File too large") == 1
+    assert result.stderr.count("File too large") == result.stderr.count("rank 2: ") == 1
     assert os.listdir() == ["database"] and Path("database/columns.bin").read_bytes() == before
 
     script = 'exec strace -e trace=openat -o "opened$OMPI_COMM_WORLD_RANK" db build "$@"'
@@ -225,6 +225,16 @@ def test_100000_frames_or_children(shape):
                              ("o 3", "[3 flat]"), ("o 8", "[8 flame]"), ("7", "caller")):
             screen.press(*keys.split())
             screen.shows(wanted)
+
+
+def test_chains_of_callers_are_whole_for_any_measured_stack_and_beyond_that_cut_openly():
+    Path("measurable").write_text("main" + ";f" * 4095 + " 7\n")
+    rows = run("db", "report", "bottom-up", "--format=csv", "measurable").stdout
+    assert rows.count(",f,") == rows.count(",main,") - 1 == 4095
+    Path("deep").write_text("a;b;" * 50000 + "a 7\n")
+    assert "are cut" in run("db", "report", "bottom-up", "deep").stderr
+    result = run("db", "report", "bottom-up", "--format=csv", "deep", status=1)
+    assert "too deep" in result.stderr and not result.stdout
 
 
 def test_500_metrics():

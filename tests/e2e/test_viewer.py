@@ -95,7 +95,8 @@ def lane(screen):
 
 
 def test_the_timeline_shows_phases_and_zooms_pans_and_deepens():
-    profile("-t", program("phases.c"), "first:0.4", "sleep:0.3", "second:0.2")
+    # Left-over system time may go to a call of up to 0.25 s before, so `second` outlasts that.
+    profile("-t", program("phases.c"), "first:0.4", "sleep:0.3", "second:0.4")
     with Screen("tview") as screen:
         screen.press("4")
         whole = screen.shows("[4 timeline]", "not running", "share of the time")

@@ -94,6 +94,10 @@ def test_long_work_shows_progress_and_can_be_cancelled():
         screen.after("Escape", "Cancelled.", without=["Esc cancels"])
         screen.after("Enter", "↓inclusive", "f99", "f98", "q quit")
         screen.after("S j g", "↓name", "f01", "f02")
+        Path("slow").touch()
+        screen.after("B", "by thread [ ~ % Esc cancels")
+        assert wait_until(lambda: not Path("slow").exists())
+        screen.after("Escape", "f01", "B shows the spread again", without=["mean"])
 
 
 @pytest.mark.parametrize("ending", ["q", "hang-up", signal.SIGTERM, signal.SIGINT])

@@ -1,6 +1,5 @@
 #include "db/sources/measurement/binaries.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -105,9 +104,9 @@ static bool compare_with_leader(const struct binaries *binaries, struct team *te
             &binaries->list[string_table_find(&binaries->ids, cursor_string(&in))];
         ok = digest(own) == cursor_varint(&in) ||
              error_set(err,
-                       "%s: ranks 0 and %" PRIu32 " do not see the same binary or debug file\n"
+                       "%s: rank 0 does not see the same binary or debug file\n"
                        "put its .struct file in the run's folder, or build without the launcher",
-                       own->path, team->member);
+                       own->path);
     }
     buffer_free(&leaders);
     return team_agree(team, ok, err);
