@@ -7,6 +7,8 @@
 #include "common/progress.h"
 #include "db/query/rows.h"
 
+enum { MANY_ROWS = 500 };
+
 const char *sort_key_name(enum sort_key key)
 {
     static const char *const names[SORT_COLUMN + 1] = {
@@ -66,6 +68,9 @@ void rows_sort(struct view *view, struct row **rows, size_t count)
     struct arena texts = { 0 };
     struct sort sort = view->sort;
     const bool is_own_order = view->type->shape == SHAPE_TABLE && sort.key != SORT_COLUMN;
+    const bool needs_index = sort.key >= SORT_MIN && sort.key <= SORT_LOST && count > MANY_ROWS;
+    if (needs_index)
+        profile_index(view->profile, sort.metric);
     view->rows_to_sort = count;
     for (size_t i = 0; i < count; i++) {
         view->sorted_rows = i;
@@ -74,6 +79,8 @@ void rows_sort(struct view *view, struct row **rows, size_t count)
                       : key_of(view, rows[i], &texts);
     }
     view->rows_to_sort = 0;
+    if (needs_index && view->type->shape == SHAPE_LIST) /* each row now has its spread */
+        profile_forget(view->profile);
     for (size_t i = 0; is_own_order && i < count; i++)
         keys[i].number = -(long double)rows[i]->serial;
     if (is_own_order)

@@ -130,9 +130,11 @@ void profile_forget(struct profile *profile)
     memory_trim();
 }
 
-static void make_index(struct profile *profile, uint32_t metric)
+void profile_index(struct profile *profile, uint32_t metric)
 {
     struct buffer spare = { 0 };
+    if (profile->indexed_plus_one == metric + 1)
+        return;
     profile_forget(profile);
     (profile->has_time ? index_trace : index_values)(profile, metric);
     for (struct buffer *part = profile->index; part < profile->index + INDEX_PARTS; part++) {
@@ -168,12 +170,11 @@ void profile_add_by_thread(struct profile *profile, uint32_t metric, uint32_t st
         totals[thread] += profile_thread_total(profile, thread, metric);
     if (is_all || start >= end || !profile_sum(profile, metric, start, end))
         return;
-    if (!profile->has_time && !profile->is_filtered) {
+    if (!profile->has_time && !profile->is_filtered && profile->indexed_plus_one != metric + 1) {
         database_add_by_thread(profile->db, metric, (struct range){ start, end }, totals);
         return;
     }
-    if (profile->indexed_plus_one != metric + 1)
-        make_index(profile, metric);
+    profile_index(profile, metric);
     for (const struct buffer *part = part_of(profile, start); part <= part_of(profile, end - 1);
          part++)
         add_from_part(part, start, end, totals);

@@ -30,6 +30,9 @@ bool profile_is_of_states(const struct profile *profile);
 /* Each hold needs a close of its own. */
 struct profile *profile_hold(struct profile *profile);
 void profile_close(struct profile *profile);
+/* Puts a metric's values in memory, before profile_add_by_thread is asked for nearly all of them.
+ */
+void profile_index(struct profile *profile, uint32_t metric);
 /* Frees what can be computed again. */
 void profile_forget(struct profile *profile);
 const struct error *profile_damage(const struct profile *profile);

@@ -150,6 +150,15 @@ def test_a_generated_run_has_the_costs_that_were_drawn(large):
     assert sum(int(row["flops"]) for row in report("threads", database)) == truth["totals"][7]
 
 
+def test_the_spread_of_many_rows_equals_that_of_each_alone(large):
+    def spreads(*view):
+        return {row["name"]: (row["min"], row["max"], row["max_at"], row["mean"])
+                for row in report(*view, large[0] / "database") if row["cpu time (E)"] != "0"}
+
+    alone = spreads("functions", "--stats")
+    assert len(alone) > 500 and spreads("balance") == alone
+
+
 def test_a_preview_and_the_margin_are_refined_to_what_the_reports_say(large):
     database = large[0] / "database"
     with Screen("tview", database, size=(120, 40)) as screen:
