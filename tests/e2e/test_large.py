@@ -150,13 +150,17 @@ def test_a_generated_run_has_the_costs_that_were_drawn(large):
     assert sum(int(row["flops"]) for row in report("threads", database)) == truth["totals"][7]
 
 
-def test_the_spread_of_many_rows_equals_that_of_each_alone(large):
-    def spreads(*view):
-        return {row["name"]: (row["min"], row["max"], row["max_at"], row["mean"])
-                for row in report(*view, large[0] / "database") if row["cpu time (E)"] != "0"}
-
-    alone = spreads("functions", "--stats")
-    assert len(alone) > 500 and spreads("balance") == alone
+def test_the_spread_of_very_many_rows():
+    leaves = [line(n) for n in range(600)]
+    calls = [line(1000 + n, call(f"f{n}", leaf)) for n, leaf in enumerate(leaves)]
+    costs = [[1 + n * (rank + 2) % 97 for rank in range(3)] for n in range(600)]
+    write_database("input", [entry(call("main", *calls))], [
+        Thread({"RANK": rank}, {(leaf, "m"): cost[rank] for leaf, cost in zip(leaves, costs)})
+        for rank in range(3)], {"m": list(SCOPES)})
+    for options in ([], ["--filter=self:main"]):
+        assert {row["name"]: (int(row["min"]), int(row["max"]))
+                for row in report("balance", *options, "input")} == {
+                    f"f{n}": (min(cost), max(cost)) for n, cost in enumerate(costs)}
 
 
 def test_a_preview_and_the_margin_are_refined_to_what_the_reports_say(large):
