@@ -155,16 +155,23 @@ static void attach(struct thread *thread)
     }
 }
 
+/* The last function to reach a threshold may have a period from before it, and gets no second. */
 static void settle(struct thread *thread)
 {
-    struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
+    struct sample latest = sample_without_stack(thread, LOG_NOT_SAMPLED), nowhere = latest;
+    nowhere.is_unplaced = true;
     for (size_t i = 0; i < event_count; i++) {
         struct channel *channel = &channels_of(thread)[i];
-        const uint64_t gained = gain(channel, &events[i]), rest = gained + channel->held_back;
+        const bool is_fixed =
+            events[i].threshold && !encoding_is_clock(&events[i].counted.encoding);
+        const uint64_t gained = gain(channel, &events[i]), unplaced = is_fixed ? gained : 0,
+                       rest = gained - unplaced + channel->held_back;
         channel->charged += gained;
         channel->held_back = 0;
         if (rest)
-            sample_charge(&sample, events[i].counted.metric, rest);
+            sample_charge(&latest, events[i].counted.metric, rest);
+        if (unplaced)
+            sample_charge(&nowhere, events[i].counted.metric, unplaced);
     }
 }
 

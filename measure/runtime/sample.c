@@ -72,7 +72,8 @@ uint32_t sample_node(struct sample *sample)
     if (log_is_stopped())
         return STREAM_NO_NODE;
     if (!sample->context) {
-        const bool follows = sample->marker == LOG_NOT_SAMPLED && thread->last_node;
+        const bool follows =
+            sample->marker == LOG_NOT_SAMPLED && !sample->is_unplaced && thread->last_node;
         return sample->node = follows ? thread->last_node : marked_node(thread, sample->marker);
     }
     uint64_t registers[ARCH_REGISTERS];

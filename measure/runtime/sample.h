@@ -30,6 +30,7 @@ struct sample {
     struct thread *thread;
     const void *context; /* NULL if there is no stack: costs are then remainders */
     enum log_marker marker;
+    bool is_unplaced; /* its costs go to the marker even after a sample */
     uint64_t time, cpu_time;
     uintptr_t instruction;
     uint32_t node;        /* 0 until it is needed */

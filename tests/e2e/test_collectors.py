@@ -146,6 +146,14 @@ def test_the_kernels_own_events_work_where_papi_knows_no_processor():
     assert cost(report("functions"), "touch_pages", FAULTS) == approx(5000, abs=20)
 
 
+def test_what_follows_the_last_overflow_is_not_charged_to_its_function():
+    need_papi()
+    profile("-e", f"hwc:{FAULTS}@1000", program("phases.c"), "pages:5400")
+    functions = report("functions")
+    assert cost(functions, "touch_pages", FAULTS) == 5000
+    assert 400 <= cost(functions, "<not sampled>", FAULTS) < 1000
+
+
 def test_counters_survive_a_program_that_closes_every_descriptor():
     need_papi()
     script = "import os; os.closerange(3, 1024); x = [bytearray(4096) for _ in range(100000)]"
