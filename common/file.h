@@ -19,9 +19,9 @@ int file_open(const char *path, struct error *err);
 bool file_map(struct mapped_file *file, const char *path, struct error *err);
 /* Likewise, of a file that is open and stays so. */
 bool file_map_open(struct mapped_file *file, int fd, const char *path, struct error *err);
-/* Accepts a zeroed or already unmapped `file`. */
 /* Gives back the memory of what was read. It stays readable. */
 void file_release(const struct mapped_file *file);
+/* Accepts a zeroed or already unmapped `file`. */
 void file_unmap(struct mapped_file *file);
 
 /* Writes all the bytes; on failure errno says why. */

@@ -4,8 +4,14 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Async-signal-safe. Passing one result as the next `seed` hashes several pieces. */
 uint64_t hash_bytes(const void *bytes, size_t size, uint64_t seed);
+
+static inline uint64_t hash_text(const char *text, uint64_t seed)
+{
+    return hash_bytes(text, strlen(text), seed);
+}
 
 #endif

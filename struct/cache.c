@@ -18,11 +18,6 @@
 
 enum { UNUSED_SECONDS = 30 * 24 * 60 * 60 };
 
-static uint64_t hash_text(const char *text, uint64_t seed)
-{
-    return hash_bytes(text, strlen(text), seed);
-}
-
 /*
  * The module id covers only the code: a stripped copy has the same. So the name of an entry also
  * hashes all else that the result depends on, down to the build of the program that analyses.

@@ -113,9 +113,9 @@ static int build(const char *output, const char *const *inputs, size_t count,
 static bool check_arguments(struct team *team, const char *output, const char *const *inputs,
                             size_t count, struct error *err)
 {
-    uint64_t own = hash_bytes(output, strlen(output), 0);
+    uint64_t own = hash_text(output, 0);
     for (size_t i = 0; i < count; i++)
-        own = hash_bytes(inputs[i], strlen(inputs[i]), own);
+        own = hash_text(inputs[i], own);
     uint64_t leaders = team->member ? 0 : own;
     team_sum(team, &leaders, 1);
     return team_agree(team,

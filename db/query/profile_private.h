@@ -37,7 +37,7 @@ struct profile {
     struct population population;
     bool knows_processes, has_forks;
     uint32_t indexed_plus_one; /* the metric in `index` */
-    /* One metric's values by context, where the database's own order by context does not hold. */
+    /* One metric's values by context, where the database's order does not hold or is too slow. */
     struct buffer index[INDEX_PARTS]; /* each for equally many contexts */
 
     struct line_costs *lines;

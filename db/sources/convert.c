@@ -24,11 +24,6 @@
 
 enum { UNUSED_SECONDS = 30 * 24 * 60 * 60, PLACE_DIGITS = 16 };
 
-static uint64_t hash_text(const char *text, uint64_t seed)
-{
-    return hash_bytes(text, strlen(text), seed);
-}
-
 static uint64_t hash_state(const char *path, uint64_t seed)
 {
     struct stat status = { 0 };
