@@ -4,7 +4,7 @@
  *   threads:N   compute briefly on N threads at once, which needs new room in the log
  *   child:S     compute in a child
  *   calls:N     make N brief sleeps, each followed by a little computing
- *   memory      add the resident KiB and the number of mappings to the line
+ *   memory      add the resident KiB that are writable, and the number of mappings, to the line
  *   wait        print "waiting" and the process id, and read a line
  *   segv, abort end like that
  *   forever     compute, and keep printing the CPU time spent on that and the process id
@@ -63,15 +63,17 @@ static void make_calls(long count)
     }
 }
 
+/* The kernel maps a library's read-only pages 64 KiB at a time, whenever one is first read. */
 static void print_memory(void)
 {
-    char line[512];
+    char line[512], access[5] = "";
     long resident = 0, mappings = 0;
     FILE *file = fopen("/proc/self/smaps", "r");
     REQUIRE(file);
     while (fgets(line, sizeof line, file)) {
+        sscanf(line, "%*x-%*x %4s", access);
         if (strncmp(line, "Rss:", 4) == 0) {
-            resident += strtol(line + 4, NULL, 10);
+            resident += access[1] == 'w' ? strtol(line + 4, NULL, 10) : 0;
             mappings++;
         }
     }
