@@ -16,9 +16,9 @@ static struct cursor contents(const struct module_image *image, const Elf64_Phdr
     return file.failed ? file : cursor_over(bytes, segment->p_filesz);
 }
 
-static void put_hex(char *out, const uint8_t *bytes, size_t size)
+void module_id_of_bytes(const uint8_t *bytes, size_t size, char *out)
 {
-    for (size_t i = 0; i < size; i++) {
+    for (size_t i = 0; i < size && i < 32; i++) {
         *out++ = "0123456789abcdef"[bytes[i] >> 4];
         *out++ = "0123456789abcdef"[bytes[i] & 15];
     }
@@ -37,7 +37,7 @@ static bool find_note(struct cursor notes, size_t alignment, char id[MODULE_ID_S
         if (!name || !value)
             break;
         if (type == NT_GNU_BUILD_ID && name_size == 4 && memcmp(name, "GNU", 4) == 0 && size) {
-            put_hex(id, value, size < 32 ? size : 32);
+            module_id_of_bytes(value, size, id);
             return true;
         }
         cursor_take(&notes, (size_t)(start - notes.at) & (alignment - 1));
@@ -71,5 +71,5 @@ void module_id(const struct module_image *image, char id[MODULE_ID_SIZE])
     uint8_t bytes[8];
     for (size_t i = 0; i < sizeof bytes; i++)
         bytes[i] = (uint8_t)(hash >> (56 - 8 * i));
-    put_hex(stpcpy(id, "hash-"), bytes, sizeof bytes);
+    module_id_of_bytes(bytes, sizeof bytes, stpcpy(id, "hash-"));
 }

@@ -23,5 +23,7 @@ struct module_image {
 /* Both are async-signal-safe. The first is false if there is no build id; the second hashes. */
 bool module_build_id(const struct module_image *image, char id[MODULE_ID_SIZE]);
 void module_id(const struct module_image *image, char id[MODULE_ID_SIZE]);
+/* A build id as text. Only its first 32 bytes count. */
+void module_id_of_bytes(const uint8_t *bytes, size_t size, char *out);
 
 #endif

@@ -166,9 +166,20 @@ void text_json(struct buffer *out, const char *text)
     put_quoted(out, "\"", text, "\"\\", "\\");
 }
 
+static bool is_plain_xml(char c)
+{
+    return c >= ' ' && c <= '~' && c != '<' && c != '>' && c != '&' && c != '"' && c != '\'';
+}
+
 void text_xml(struct buffer *out, const char *text)
 {
-    while (*text) {
+    for (;;) {
+        const char *start = text;
+        while (is_plain_xml(*text))
+            text++;
+        buffer_add(out, start, (size_t)(text - start));
+        if (!*text)
+            return;
         const struct glyph glyph = next_glyph(text, false);
         if (strchr("<>&\"'", *text))
             buffer_printf(out, "&#%d;", *text);

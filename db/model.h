@@ -32,9 +32,14 @@ struct module {
     uint32_t name, path, id;
 };
 
+enum { WIDTH_SCALAR = 1 };
+
 /* A piece of code, whatever called it. Real and inlined copies of a function are one scope. */
 struct scope {
-    uint32_t kind; /* root, function, loop, line or instruction */
+    uint16_t kind; /* root, function, loop, line or instruction */
+    /* Of a loop: the bitwise or of its copies' vector widths in bits, and WIDTH_SCALAR. 0 if
+     * unknown. */
+    uint16_t widths;
     uint32_t name, file, line;
     uint32_t module;
     uint32_t function; /* the scope that a loop or a line belongs to */

@@ -3,56 +3,65 @@
  * each by itself and in batches that share a compilation unit, and are put together in order of
  * address. So the result depends neither on the number of threads nor on what else was wanted.
  */
-#include <inttypes.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
-#include "common/text.h"
+#include "common/parallel.h"
+#include "struct/assemble.h"
 #include "struct/debug/debug.h"
 #include "struct/elf/debug_file.h"
 #include "struct/flow/graph.h"
 #include "struct/functions.h"
-#include "struct/names.h"
+#include "struct/namer.h"
 #include "struct/nest.h"
 #include "struct/outline.h"
+#include "struct/warnings.h"
 
 enum { BATCH_WITHOUT_UNIT = 32 };
 
 struct task {
     const struct piece *function;
     uint32_t unit;
-    struct nest nest;
+};
+
+/* A run of tasks. */
+struct batch {
+    size_t first, end;
+    uint64_t code_size;
 };
 
 struct analysis {
     const struct outline_request *request;
     struct outline *outline;
     struct names names;
+    unsigned jobs;
     struct binary *binary, *debug_file;
+    char *stale_debug_file;
     struct symbols symbols;
     struct debug_info *debug;
+    struct debug_reader **readers; /* for each worker; made when it first needs one */
     struct function_table functions;
     struct returns *returns;
     struct sources *sources;
     struct task *tasks;
     size_t task_count;
-    size_t *batches; /* where each starts among the tasks, and where the last ends */
+    struct batch *batches;
     size_t batch_count;
-    atomic_size_t next_batch;
+    struct nest *nests; /* for each piece that is wanted and has an entry */
+    _Atomic size_t tasks_done;
 };
-
-static int compare_by_address(const void *first, const void *second)
-{
-    const struct task *a = first, *b = second;
-    return COMPARE(a->function, b->function);
-}
 
 static int compare_by_unit(const void *first, const void *second)
 {
     const struct task *a = first, *b = second;
-    return a->unit != b->unit ? COMPARE(a->unit, b->unit) : compare_by_address(a, b);
+    return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->function, b->function);
+}
+
+static int largest_first(const void *first, const void *second)
+{
+    const struct batch *a = first, *b = second;
+    return COMPARE(b->code_size, a->code_size);
 }
 
 static bool is_wanted(const struct outline_request *request, const struct piece *piece)
@@ -76,136 +85,49 @@ static void plan(struct analysis *a)
         a->tasks[a->task_count++] = (struct task){ .function = piece, .unit = unit };
     }
     memory_sort(a->tasks, a->task_count, sizeof *a->tasks, compare_by_unit);
-    a->batches = memory_new(a->task_count + 1, sizeof *a->batches);
-    for (size_t i = 0; i < a->task_count; i++)
-        if (!i || a->tasks[i].unit != a->tasks[i - 1].unit ||
-            (a->tasks[i].unit == NO_UNIT && i % BATCH_WITHOUT_UNIT == 0))
-            a->batches[a->batch_count++] = i;
-    a->batches[a->batch_count] = a->task_count;
+    a->batches = memory_new(a->task_count, sizeof *a->batches);
+    for (size_t i = 0; i < a->task_count; i++) {
+        const struct task *task = &a->tasks[i];
+        if (!i || task->unit != task[-1].unit ||
+            (task->unit == NO_UNIT && i % BATCH_WITHOUT_UNIT == 0))
+            a->batches[a->batch_count++].first = i;
+        struct batch *batch = &a->batches[a->batch_count - 1];
+        batch->end = i + 1;
+        batch->code_size += task->function->range.end - task->function->range.start;
+    }
+    memory_sort(a->batches, a->batch_count, sizeof *a->batches, largest_first);
 }
 
-static const char *name_without_dwarf(struct analysis *a, const struct piece *function)
+static void analyse_function(struct analysis *a, struct debug_reader *reader,
+                             const struct piece *function)
 {
-    if (function->stub)
-        return names_function(&a->names, function->stub->name, "@plt");
-    if (function->symbol)
-        return names_function(&a->names, function->symbol, "");
-    const char *module = a->request->name ? a->request->name : path_base(a->request->path);
-    char *name = memory_printf("%s+0x%" PRIx64, module, function->range.start);
-    const char *kept = names_keep(&a->names, name);
-    free(name);
-    return kept;
-}
-
-static void analyse_function(struct analysis *a, struct debug_reader *reader, struct task *task)
-{
-    const uint64_t entry = task->function->range.start;
-    struct function_source source = debug_describe(reader, entry);
-    if (!source.contexts[0].name)
-        source.contexts[0].name = name_without_dwarf(a, task->function);
-    struct flow flow = flow_create(a->binary, task->function, a->returns);
-    task->nest = nest_create(&flow, &source, a->sources, entry);
+    const struct namer namer = { &a->functions, &a->names,
+                                 a->request->name ? a->request->name : path_base(a->request->path),
+                                 reader };
+    struct function_source source = namer_describe(&namer, function);
+    struct flow flow = flow_create(a->binary, function, a->returns);
+    a->nests[function - a->functions.pieces] =
+        nest_create(&flow, &source, a->sources, function->range.start);
     flow_free(&flow);
     function_source_free(&source);
 }
 
-static void take_batches(struct analysis *a, struct debug_reader *reader,
-                         void (*progress)(uint64_t, uint64_t))
+static struct debug_reader *reader_of(struct analysis *a, unsigned worker)
 {
-    for (size_t batch; (batch = a->next_batch++) < a->batch_count;) {
-        if (progress)
-            progress(a->batches[batch], a->task_count);
-        for (size_t i = a->batches[batch]; i < a->batches[batch + 1]; i++)
-            analyse_function(a, reader, &a->tasks[i]);
-    }
+    if (a->debug && !a->readers[worker])
+        a->readers[worker] = debug_reader_create(a->debug);
+    return a->readers[worker];
 }
 
-static void *help(void *argument)
+static void analyse_batch(void *state, size_t number, unsigned worker)
 {
-    struct analysis *a = argument;
-    struct debug_reader *reader = a->debug ? debug_reader_create(a->debug) : NULL;
-    take_batches(a, reader, NULL);
-    debug_reader_destroy(reader);
-    return NULL;
-}
-
-static void run(struct analysis *a, struct debug_reader *reader)
-{
-    const size_t jobs = a->request->jobs < a->batch_count ? a->request->jobs : a->batch_count;
-    pthread_t *helpers = memory_new(jobs, sizeof *helpers);
-    size_t started = 0;
-    while (started + 1 < jobs && pthread_create(&helpers[started], NULL, help, a) == 0)
-        started++;
-    take_batches(a, reader, a->request->progress);
-    while (started)
-        pthread_join(helpers[--started], NULL);
-    free(helpers);
-}
-
-static void append_nest(struct outline *outline, const struct nest *nest, const char *unknown)
-{
-    const uint32_t base = outline->scope_count;
-    for (size_t i = 0; i < nest->scope_count; i++) {
-        struct outline_scope scope = nest->scopes[i];
-        scope.parent += i ? base : 0;
-        scope.name = scope.name ? scope.name : unknown;
-        scope.file = scope.file ? scope.file : unknown;
-        scope.call_file = scope.call_file ? scope.call_file : unknown;
-        outline->scopes[outline->scope_count++] = scope;
-    }
-    for (size_t i = 0; i < nest->span_count; i++) {
-        struct outline_span span = nest->spans[i];
-        span.scope += base;
-        span.file = span.file ? span.file : unknown;
-        outline->spans[outline->span_count++] = span;
-    }
-}
-
-static void assemble(struct analysis *a)
-{
-    struct outline *outline = a->outline;
-    size_t scope_count = 0, span_count = 0;
-    for (size_t i = 0; i < a->task_count; i++) {
-        scope_count += a->tasks[i].nest.scope_count;
-        span_count += a->tasks[i].nest.span_count;
-    }
-    outline->scopes = memory_new(scope_count, sizeof *outline->scopes);
-    outline->spans = memory_new(span_count, sizeof *outline->spans);
-    memory_sort(a->tasks, a->task_count, sizeof *a->tasks, compare_by_address);
-    const char *unknown = names_keep(&a->names, "");
-    for (size_t i = 0; i < a->task_count; i++) {
-        append_nest(outline, &a->tasks[i].nest, unknown);
-        nest_free(&a->tasks[i].nest);
-    }
-    memory_sort(outline->spans, span_count, sizeof *outline->spans, compare_keys);
-}
-
-/* Frees `text`. */
-static void warn(struct analysis *a, char *text)
-{
-    struct outline *outline = a->outline;
-    outline->warnings =
-        memory_resize(outline->warnings, outline->warning_count + 1, sizeof *outline->warnings);
-    outline->warnings[outline->warning_count++] = names_keep(&a->names, text);
-    free(text);
-}
-
-static void add_warnings(struct analysis *a)
-{
-    if (architecture_of(a->binary)->machine == EM_NONE)
-        warn(a,
-             memory_printf("loops are missing: the machine code of ELF machine %u is not decoded",
-                           a->binary->header.e_machine));
-    const struct debug_losses losses =
-        a->debug ? debug_losses(a->debug) : (struct debug_losses){ 0 };
-    if (losses.damaged)
-        warn(a, memory_printf("some lines and inlined calls are missing: the debug information of "
-                              "%zu compilation unit%s cannot be read",
-                              losses.damaged, text_plural(losses.damaged)));
-    if (losses.elsewhere)
-        warn(a, memory_printf("inlined calls are missing or unnamed in %zu compilation unit%s: "
-                              "split debug information (-gsplit-dwarf, dwz) is not read",
-                              losses.elsewhere, text_plural(losses.elsewhere)));
+    struct analysis *a = state;
+    const struct batch *batch = &a->batches[number];
+    if (!worker && a->request->progress)
+        a->request->progress(a->tasks_done, a->task_count);
+    for (size_t i = batch->first; i < batch->end; i++)
+        analyse_function(a, reader_of(a, worker), a->tasks[i].function);
+    a->tasks_done += batch->end - batch->first;
 }
 
 static bool open_binary(struct analysis *a, struct error *err)
@@ -220,25 +142,31 @@ static bool open_binary(struct analysis *a, struct error *err)
                          "Name the program or library that it belongs to.",
                          path);
     module_id(&a->binary->image, a->outline->id);
+    if (a->request->id && strcmp(a->request->id, a->outline->id) != 0)
+        return error_set(err, "%s has changed since it was measured", path);
     a->outline->path = names_real_path(&a->names, path);
     return true;
 }
 
 static void analyse(struct analysis *a)
 {
-    a->debug_file = debug_file_open(a->binary);
+    a->debug_file = debug_file_open(a->binary, &a->stale_debug_file);
     symbols_read(&a->symbols, a->binary, a->debug_file);
-    a->debug =
-        debug_open(a->debug_file ? a->debug_file : a->binary, a->binary, &a->symbols, &a->names);
+    a->debug = debug_open(a->debug_file ? a->debug_file : a->binary, a->binary, &a->symbols,
+                          &a->names, a->jobs);
     a->outline->has_debug_info = a->debug != NULL;
-    struct debug_reader *reader = a->debug ? debug_first_reader(a->debug) : NULL;
-    functions_find(&a->functions, a->binary, &a->symbols, reader);
+    a->readers = memory_new(a->jobs, sizeof *a->readers);
+    functions_find(&a->functions, a->binary, &a->symbols, reader_of(a, 0));
     a->returns = returns_create(&a->functions);
     a->sources = sources_create(a->request->path);
+    a->nests = memory_new(a->functions.count, sizeof *a->nests);
     plan(a);
-    run(a, reader);
-    assemble(a);
-    add_warnings(a);
+    parallel_for(a->batch_count, a->jobs, analyse_batch, a);
+    for (unsigned i = 0; i < a->jobs; i++)
+        debug_reader_destroy(a->readers[i]);
+    assemble_outline(a->outline, &a->functions, a->nests, names_keep(&a->names, ""), a->jobs);
+    a->outline->source_count = outline_count_sources(a->outline, a->request->path);
+    warnings_add(a->outline, &a->names, a->binary, a->debug, a->stale_debug_file);
 }
 
 struct outline *outline_analyse(const struct outline_request *request, struct error *err)
@@ -247,6 +175,7 @@ struct outline *outline_analyse(const struct outline_request *request, struct er
     struct analysis a = {
         .request = request,
         .outline = outline,
+        .jobs = request->jobs ? request->jobs : 1,
         .names = { &outline->strings, PTHREAD_MUTEX_INITIALIZER },
     };
     if (open_binary(&a, err)) {
@@ -255,6 +184,9 @@ struct outline *outline_analyse(const struct outline_request *request, struct er
         outline_destroy(outline);
         outline = NULL;
     }
+    free(a.stale_debug_file);
+    free(a.readers);
+    free(a.nests);
     free(a.batches);
     free(a.tasks);
     sources_destroy(a.sources);

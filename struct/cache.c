@@ -34,12 +34,17 @@ static char *entry_path(const char *folder, const struct outline_request *reques
         hash = hash_text(id, hash);
     hash = hash_text(request->name ? request->name : path_base(request->path), hash);
     hash = hash_bytes(binary->file.bytes, binary->file.size, hash);
-    struct binary *debug_file = debug_file_open(binary);
+    char *stale;
+    struct binary *debug_file = debug_file_open(binary, &stale);
+    hash = hash_text(stale ? stale : "", hash);
+    free(stale);
     if (debug_file)
         hash = hash_bytes(debug_file->file.bytes, debug_file->file.size, hash);
     module_id(&binary->image, id);
     binary_close(debug_file);
     binary_close(binary);
+    if (request->id && strcmp(request->id, id) != 0)
+        return NULL;
     return memory_printf("%s/%s-%016" PRIx64 ".struct", folder, id, hash);
 }
 
@@ -47,20 +52,23 @@ static struct outline *load(const char *entry, const char *binary)
 {
     struct error ignored;
     struct outline *outline = outline_read(entry, &ignored);
-    if (!outline)
+    /* Source files may have turned up since. */
+    if (!outline || outline_count_sources(outline, binary) > outline->source_count) {
+        outline_destroy(outline);
         return NULL;
+    }
     utime(entry, NULL);
     struct names names = { &outline->strings, PTHREAD_MUTEX_INITIALIZER };
     outline->path = names_real_path(&names, binary);
     return outline;
 }
 
-static void store(const char *entry, const struct outline *outline)
+static void store(const char *entry, const struct outline *outline, unsigned jobs)
 {
     struct error ignored;
     struct buffer xml = { 0 };
-    if (xml_write(outline, &xml, &ignored))
-        file_replace(entry, xml.bytes, xml.size, &ignored);
+    xml_write(outline, jobs, &xml);
+    file_replace(entry, xml.bytes, xml.size, &ignored);
     buffer_free(&xml);
 }
 
@@ -86,8 +94,9 @@ struct outline *cache_analyse(const struct outline_request *request, bool *hit, 
     *hit = outline != NULL;
     if (!outline)
         outline = outline_analyse(request, err);
-    if (outline && entry && !*hit) {
-        store(entry, outline);
+    /* What a warning misses, such as a .dwo file, may be there next time. */
+    if (outline && entry && !*hit && !outline->warning_count) {
+        store(entry, outline, request->jobs);
         remove_unused(folder);
     }
     free(entry);

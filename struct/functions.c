@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "struct/cold_parts.h"
 #include "struct/elf/frames.h"
 #include "struct/flow/code.h"
 #include "struct/flow/gaps.h"
-#include "struct/names.h"
 
 enum { STUB_SIZE = 16, FUNCTION_ALIGNMENT = 16 };
 
@@ -136,33 +136,6 @@ static void fill_gaps(struct function_table *table, struct debug_reader *debug)
         memory_sort(table->pieces, table->count, sizeof *table->pieces, compare_keys);
 }
 
-static struct piece *piece_of(struct function_table *table, const struct frame *frame)
-{
-    const struct piece *piece = functions_at(table, frame->start);
-    return piece && piece->range.start == frame->start ? &table->pieces[piece - table->pieces]
-                                                       : NULL;
-}
-
-/*
- * Compilers describe a cold part right after its function. Without a symbol, it is known by
- * starting in the middle of a stack frame, and by lying before the function, with all cold code.
- */
-static void join_cold_parts(struct function_table *table, const struct frame *frames, size_t count)
-{
-    struct piece *hot = NULL;
-    for (size_t i = 0; i < count; i++) {
-        struct piece *piece = piece_of(table, &frames[i]);
-        if (hot && piece && piece != hot && !hot->hot && !hot->cold && !hot->stub && !piece->hot &&
-            !piece->cold && !piece->stub &&
-            (piece->symbol ? symbol_is_cold(piece->symbol)
-                           : frames[i].continues && piece->range.start < hot->range.start)) {
-            piece->hot = hot;
-            hot->cold = piece;
-        }
-        hot = piece;
-    }
-}
-
 void functions_find(struct function_table *table, const struct binary *binary,
                     const struct symbols *symbols, struct debug_reader *debug)
 {
@@ -182,7 +155,7 @@ void functions_find(struct function_table *table, const struct binary *binary,
     }
     make_disjoint(table);
     fill_gaps(table, debug);
-    join_cold_parts(table, frames, frame_count);
+    cold_parts_join(table, frames, frame_count);
     free(frames);
 }
 

@@ -157,8 +157,7 @@ static bool may_be_chunk(const struct matcher *m, const struct match *match)
         return false;
     /* Compiled without OpenMP, the statement has just one loop, and that has its line. */
     const char *function = m->source->contexts[0].name;
-    return parent->given.place.line != parent->statement->keyword ||
-           strstr(function, "._omp_fn.") || strstr(function, ".omp_outlined");
+    return parent->given.place.line != parent->statement->keyword || strstr(function, REGION_MARK);
 }
 
 /*
@@ -282,6 +281,7 @@ bool loop_statements_find(const struct flow *flow, const struct function_source 
     bool moved = false;
     for (uint32_t loop = 0; loop < count; loop++) {
         const struct match *match = &m.matches[loop];
+        placement->statements[loop] = match->statement;
         if (!match->statement)
             continue;
         moved |= match->given.place.line != match->statement->keyword;

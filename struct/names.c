@@ -64,6 +64,22 @@ bool symbol_is_cold(const char *symbol)
     return suffix && suffix_length(suffix, "cold");
 }
 
+const char *name_region_suffix(const char *name)
+{
+    static const char *const suffixes[] = { "._omp_fn.", ".omp_outlined", ".omp_task_entry." };
+    for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
+        for (size_t i = 0; i < LENGTH(suffixes); i++)
+            if (strncmp(dot, suffixes[i], strlen(suffixes[i])) == 0)
+                return dot;
+    return NULL;
+}
+
+bool name_is_region_body(const char *name)
+{
+    const char *suffix = name_region_suffix(name);
+    return suffix && strstr(suffix, "_debug__");
+}
+
 static void drop_clone_suffixes(char *symbol)
 {
     static const char *const words[] = { "cold", "isra",     "constprop",
@@ -80,15 +96,34 @@ static void drop_clone_suffixes(char *symbol)
     }
 }
 
+/* A module's procedure, as gfortran, Intel's compilers and Flang spell it. NULL for other names. */
+static char *demangle_fortran(const char *symbol)
+{
+    static const struct spelling {
+        const char *before, *between, *after;
+    } spellings[] = { { "__", "_MOD_", "" }, { "", "_mp_", "_" }, { "_QM", "P", "" } };
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
+    for (const struct spelling *s = spellings; s < spellings + LENGTH(spellings); s++) {
+        if (strncmp(symbol, s->before, strlen(s->before)) != 0)
+            continue;
+        const char *module = symbol + strlen(s->before), *between = strstr(module, s->between);
+        if (!between || !islower((unsigned char)*module))
+            continue;
+        const char *name = between + strlen(s->between), *rest = name + strspn(name, letters);
+        const int length = (int)(rest - name) - (int)strlen(s->after);
+        if (length > 0 && strncmp(name + length, s->after, strlen(s->after)) == 0)
+            return memory_printf("%.*s::%.*s%s", (int)(between - module), module, length, name,
+                                 rest);
+    }
+    return NULL;
+}
+
 /* NULL if `symbol` is readable as it is. */
 static char *demangle(const char *symbol)
 {
     if (symbol_is_mangled(symbol))
         return cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
-    const char *module_end = strncmp(symbol, "__", 2) == 0 ? strstr(symbol + 2, "_MOD_") : NULL;
-    if (!module_end)
-        return NULL;
-    return memory_printf("%.*s::%s", (int)(module_end - symbol - 2), symbol + 2, module_end + 5);
+    return demangle_fortran(symbol);
 }
 
 const char *names_function(struct names *names, const char *symbol, const char *suffix)
@@ -98,8 +133,9 @@ const char *names_function(struct names *names, const char *symbol, const char *
         bare[1 + strcspn(bare + 1, "@")] = '\0';
     drop_clone_suffixes(bare);
     char *readable = demangle(bare);
-    char *whole = memory_printf("%s%s", readable ? readable : bare, suffix);
-    const char *kept = names_keep(names, whole);
+    const char *name = readable ? readable : bare;
+    char *whole = *suffix ? memory_printf("%s%s", name, suffix) : NULL;
+    const char *kept = names_keep(names, whole ? whole : name);
     free(whole);
     free(readable);
     free(bare);

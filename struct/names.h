@@ -26,4 +26,12 @@ bool symbol_is_mangled(const char *symbol);
 /* Is it the rarely run part that the compiler moved out of a function? */
 bool symbol_is_cold(const char *symbol);
 
+/* How the last part of the name of an OpenMP region begins. */
+#define REGION_MARK "{OpenMP "
+
+/* Where a compiler's name for an OpenMP region says that it is one, or NULL for other names. */
+const char *name_region_suffix(const char *name);
+/* With debug information, Clang puts a region's statements in a second function. */
+bool name_is_region_body(const char *name);
+
 #endif

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "struct/placement.h"
+#include "struct/flow/vectors.h"
+#include "struct/loop_owners.h"
 
 /* What makes two scopes the same. */
 struct scope_key {
@@ -13,6 +14,14 @@ struct scope_key {
     uint16_t kind, repeats;
 };
 
+struct woven_loop {
+    uint32_t scope; /* 0 until it has one */
+    uint32_t host;  /* the loop that the source has around it */
+    uint32_t depth;
+    bool is_begun, has_inner;
+    struct workload load;
+};
+
 struct weaver {
     const struct flow *flow;
     const struct context *contexts;
@@ -20,7 +29,9 @@ struct weaver {
     struct nest nest;
     size_t scope_capacity, span_capacity;
     struct key_table keys; /* of all scopes but the function */
-    uint32_t *loop_scopes;
+    struct loop_owners owners;
+    struct woven_loop *loops;
+    uint32_t *whole_loops;
 };
 
 static uint32_t add_scope(struct weaver *w, const struct scope_key *key, struct outline_scope scope)
@@ -57,9 +68,9 @@ static uint32_t scope_within(struct weaver *w, uint32_t loop, uint32_t context, 
     /* A caller's instruction that strayed into an inlined loop stays with the caller. */
     while (loop != NO_LOOP &&
            !context_within(w->contexts, context, w->placement.loops[loop].context))
-        loop = w->flow->forest.loops[loop].parent;
+        loop = w->loops[loop].host;
     const uint32_t host = loop == NO_LOOP ? 0 : w->placement.loops[loop].context;
-    uint32_t scope = loop == NO_LOOP ? 0 : w->loop_scopes[loop];
+    uint32_t scope = loop == NO_LOOP ? 0 : w->loops[loop].scope;
     uint32_t chain[DEEPEST_INLINE], depth = 0;
     for (; context != host; context = w->contexts[context].parent)
         chain[depth++] = context;
@@ -100,11 +111,47 @@ static uint32_t add_loop(struct weaver *w, uint32_t number)
         .line = at->place.line,
         .address = flow->code.instructions[first - (first == flow->code.count)].address,
     };
-    const struct scope_key key = { scope.line ? scope.line : number, scope.file, at->context,
-                                   OUTLINE_LOOP, repeats_of_line(w, number) };
+    const struct scope_key key = { scope.line ? scope.line : w->whole_loops[number], scope.file,
+                                   at->context, OUTLINE_LOOP,
+                                   scope.line ? repeats_of_line(w, number) : 0 };
     if (key_table_find(&w->keys, &key) == INTERN_MISSING)
-        scope.parent = scope_within(w, loop->parent, at->context, UINT64_MAX);
+        scope.parent = scope_within(w, w->loops[number].host, at->context, UINT64_MAX);
     return add_scope(w, &key, scope);
+}
+
+/* `candidate` if its scope lies inside that of `loop`, and otherwise `loop`. Both may be NO_LOOP.
+ */
+static uint32_t inner_of(const struct weaver *w, uint32_t loop, uint32_t candidate)
+{
+    if (loop == NO_LOOP || candidate == NO_LOOP)
+        return loop == NO_LOOP ? candidate : loop;
+    uint32_t scope = w->nest.scopes[w->loops[candidate].scope].parent;
+    while (scope > w->loops[loop].scope)
+        scope = w->nest.scopes[scope].parent;
+    return scope == w->loops[loop].scope ? candidate : loop;
+}
+
+/* Gives a loop its scope, after those around it. False if that would go round in a circle. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most twice DEEPEST_LOOP deep */
+static bool weave_loop(struct weaver *w, uint32_t number, unsigned waiting)
+{
+    struct woven_loop *loop = &w->loops[number];
+    const uint32_t parent = w->flow->forest.loops[number].parent;
+    if (loop->is_begun)
+        return loop->scope != 0;
+    loop->is_begun = true;
+    if (parent != NO_LOOP && !weave_loop(w, parent, waiting + 1))
+        return loop->is_begun = false;
+    loop->host = parent;
+    const uint32_t owner = loop_owners_around(&w->owners, w->placement.loops[number]);
+    if (owner != NO_LOOP && waiting < DEEPEST_LOOP && weave_loop(w, owner, waiting + 1) &&
+        w->loops[owner].depth < DEEPEST_LOOP / 2)
+        loop->host = inner_of(w, parent, owner);
+    loop->depth = loop->host == NO_LOOP ? 1 : w->loops[loop->host].depth + 1;
+    loop->scope = add_loop(w, number);
+    if (parent != NO_LOOP)
+        w->loops[parent].has_inner = true;
+    return true;
 }
 
 struct ranked {
@@ -135,7 +182,7 @@ static void add_loops(struct weaver *w)
     }
     memory_sort(order, forest->count, sizeof *order, compare_ranked);
     for (uint32_t i = 0; i < forest->count; i++)
-        w->loop_scopes[order[i].number] = add_loop(w, order[i].number);
+        weave_loop(w, order[i].number, 0);
     free(order);
 }
 
@@ -154,17 +201,51 @@ static void add_span(struct weaver *w, const struct instruction *at, uint32_t sc
         (struct outline_span){ at->address, at->address + at->size, scope, place.line, place.file };
 }
 
+/* The loop that the source has around an instruction of `loop`, which may be NO_LOOP. */
+static uint32_t home_of(const struct weaver *w, uint32_t loop, uint32_t instruction)
+{
+    const struct position at = w->placement.instructions[instruction];
+    const struct instruction *code = &w->flow->code.instructions[instruction];
+    loop = inner_of(w, loop, loop_owners_around(&w->owners, at));
+    return inner_of(w, loop, loop_owners_like(&w->owners, at, code));
+}
+
+static bool is_like_previous(const struct weaver *w, uint32_t instruction)
+{
+    const struct position *at = &w->placement.instructions[instruction];
+    const struct instruction *code = &w->flow->code.instructions[instruction];
+    return at->context == at[-1].context && at->place.line == at[-1].place.line &&
+           at->place.file == at[-1].place.file && !instruction_calls(code) &&
+           !instruction_calls(code - 1);
+}
+
 static void add_block(struct weaver *w, uint32_t block)
 {
     const struct flow *flow = w->flow;
-    const struct position *positions = w->placement.instructions;
-    uint32_t scope = 0;
+    const uint32_t loop = flow->forest.innermost[block];
+    uint32_t scope = 0, home = loop, context = NO_CONTEXT;
     for (uint32_t i = flow->starts[block]; i < flow->starts[block + 1]; i++) {
         const struct instruction *at = &flow->code.instructions[i];
-        if (i == flow->starts[block] || positions[i].context != positions[i - 1].context)
-            scope =
-                scope_within(w, flow->forest.innermost[block], positions[i].context, at->address);
-        add_span(w, at, scope, positions[i].place);
+        const struct position *position = &w->placement.instructions[i];
+        const uint32_t last_home = home;
+        if (w->placement.has_lines && (i == flow->starts[block] || !is_like_previous(w, i)))
+            home = home_of(w, loop, i);
+        if (position->context != context || home != last_home)
+            scope = scope_within(w, home, position->context, at->address);
+        context = position->context;
+        if (loop != NO_LOOP && home == loop)
+            workload_add(&w->loops[loop].load, at);
+        add_span(w, at, scope, position->place);
+    }
+}
+
+static void mark_vector_loops(struct weaver *w)
+{
+    for (const struct woven_loop *loop = w->loops; loop < w->loops + w->flow->forest.count;
+         loop++) {
+        const unsigned bits = workload_vector_bits(&loop->load, loop->has_inner);
+        if (bits > w->nest.scopes[loop->scope].vector_bits)
+            w->nest.scopes[loop->scope].vector_bits = (uint16_t)bits;
     }
 }
 
@@ -253,19 +334,24 @@ struct nest nest_create(const struct flow *flow, const struct function_source *s
         .contexts = source->contexts,
         .placement = placement_create(flow, source, sources),
         .keys.key_size = sizeof(struct scope_key),
-        .loop_scopes = memory_new(flow->forest.count, sizeof(uint32_t)),
+        .whole_loops = flow_whole_loops(flow),
+        .loops = memory_new(flow->forest.count, sizeof(struct woven_loop)),
     };
+    w.owners = loop_owners_create(flow, source->contexts, &w.placement);
     add_scope(&w, NULL,
               scope_for(&source->contexts[0], OUTLINE_FUNCTION, OUTLINE_NO_PARENT, entry));
     add_loops(&w);
     for (uint32_t block = 0; block < flow->graph.node_count; block++)
         add_block(&w, block);
+    mark_vector_loops(&w);
     find_first_instructions(&w.nest);
     put_in_preorder(&w.nest);
     w.nest.spans = memory_resize(w.nest.spans, w.nest.span_count, sizeof *w.nest.spans);
     placement_free(&w.placement);
     key_table_free(&w.keys);
-    free(w.loop_scopes);
+    loop_owners_free(&w.owners);
+    free(w.loops);
+    free(w.whole_loops);
     return w.nest;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "struct/elf/binary.h"
+#include "struct/source/statements.h"
 
 void outline_destroy(struct outline *outline)
 {
@@ -20,6 +21,23 @@ const struct outline_span *outline_find(const struct outline *outline, uint64_t 
     const struct outline_span *spans = outline->spans;
     const size_t n = count_up_to(spans, outline->span_count, sizeof *spans, address);
     return n && address < spans[n - 1].end ? &spans[n - 1] : NULL;
+}
+
+uint32_t outline_count_sources(const struct outline *outline, const char *binary)
+{
+    struct sources *sources = sources_create(binary);
+    struct key_table files = { .key_size = sizeof(const char *) };
+    uint32_t count = 0;
+    for (size_t i = 0; i < outline->scope_count; i++) {
+        const struct outline_scope *scope = &outline->scopes[i];
+        const uint32_t known = files.count;
+        if (scope->kind == OUTLINE_LOOP &&
+            key_table_add(&files, (const void *)&scope->file) == known)
+            count += sources_can_use(sources, scope->file);
+    }
+    key_table_free(&files);
+    sources_destroy(sources);
+    return count;
 }
 
 bool outline_binary_id(const char *path, char id[MODULE_ID_SIZE], struct error *err)

@@ -34,6 +34,8 @@ struct outline_scope {
     const char *call_file; /* where an inlined call stands in its host */
     uint32_t call_line;
     uint64_t address; /* a function's entry, a loop's header, an inlined call's first instruction */
+    uint16_t
+        vector_bits; /* of a loop: the register width of its widest copy; 0 if all are scalar */
 };
 
 struct outline_span {
@@ -52,12 +54,14 @@ struct outline {
     size_t span_count;
     const char **warnings; /* what went wrong or is missing in the analysis, for the user */
     size_t warning_count;
-    bool has_debug_info; /* without it there are no lines and no inlined calls */
+    bool has_debug_info;   /* without it there are no lines and no inlined calls */
+    uint32_t source_count; /* as outline_count_sources gave when it was made */
     struct string_table strings;
 };
 
 struct outline_request {
     const char *path;
+    const char *id;   /* NULL, or the one that the binary must have */
     const char *name; /* MODULE in made-up names; NULL for the base name of `path` */
     /* Sorted. Only the functions that hold one of them are analysed; NULL means all functions. */
     const uint64_t *addresses;
@@ -75,6 +79,24 @@ void outline_destroy(struct outline *outline);
 
 /* The span that holds `address`, or NULL if no analysed function does. */
 const struct outline_span *outline_find(const struct outline *outline, uint64_t address);
+
+/* How many of the files that hold its loops can be read, and are no newer than `binary`. */
+uint32_t outline_count_sources(const struct outline *outline, const char *binary);
+
+/* A binary as a run knows it. Start zeroed, and free `paths`. */
+struct measured_module {
+    const char *id;
+    const char *path; /* when it was measured; the first of `paths` in the alphabet */
+    struct string_table paths;
+};
+
+void measured_module_add_path(struct measured_module *module, const char *path);
+/*
+ * Where the same binary is now: at one of its paths, in one of the folders `runs`, or in the
+ * current one. The caller frees it. On failure `err` has a clause that says what became of it.
+ */
+char *outline_locate(const struct measured_module *module, const struct string_table *runs,
+                     struct error *err);
 
 /* The id of a binary, and that of the binary a structure file describes. Both are quick. */
 bool outline_binary_id(const char *path, char id[MODULE_ID_SIZE], struct error *err);

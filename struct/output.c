@@ -102,10 +102,11 @@ static void remark(struct saved *saved, char *text)
 }
 
 /* Chooses `saved->path`, and looks at what is there. */
-static bool choose_path(const struct outline *outline, const char *binary, struct saved *saved,
-                        struct outline **old, struct error *err)
+static bool choose_path(const struct outline *outline, const struct destination *to,
+                        struct saved *saved, struct outline **old, struct error *err)
 {
-    char *usual = saved->path = memory_printf("%s" SUFFIX, path_base(binary));
+    char *usual = saved->path = memory_printf("%s%s%s" SUFFIX, to->folder ? to->folder : "",
+                                              to->folder ? "/" : "", to->name);
     if (!look_at(usual, old, err))
         return false;
     if (!is_other_program(*old, outline))
@@ -148,19 +149,21 @@ static bool set_aside(const struct outline *old, const struct outline *outline, 
     return ok;
 }
 
-bool output_structure(const struct outline *outline, const char *binary, const char *path,
+bool output_structure(const struct outline *outline, const struct destination *destination,
                       struct saved *saved, struct error *err)
 {
+    const char *path = destination->path;
     *saved = (struct saved){ path ? memory_string(path) : NULL, NULL };
     struct outline *old = NULL;
     struct buffer xml = { 0 };
-    bool ok = path ? look_at(path, &old, err) : choose_path(outline, binary, saved, &old, err);
+    bool ok = path ? look_at(path, &old, err) : choose_path(outline, destination, saved, &old, err);
     if (ok && says_more(saved->path, old, outline)) {
         remark(saved, memory_string("that file was kept as it is: it has the lines of this code "
                                     "from before it was stripped"));
     } else if (ok) {
         const bool displaces = old && strcmp(old->id, outline->id) != 0;
-        ok = xml_write(outline, &xml, err) && (!displaces || set_aside(old, outline, saved, err)) &&
+        xml_write(outline, destination->jobs, &xml);
+        ok = (!displaces || set_aside(old, outline, saved, err)) &&
              write_file(saved->path, &xml, err);
     }
     buffer_free(&xml);

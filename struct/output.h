@@ -11,8 +11,13 @@ struct saved {
     char *remark; /* what became of a file that was in the way, or NULL */
 };
 
-/* Writes a structure file at `path`, or if that is NULL names it after `binary`. */
-bool output_structure(const struct outline *outline, const char *binary, const char *path,
+struct destination {
+    const char *path;          /* NULL to have it chosen from the next two */
+    const char *folder, *name; /* NULL for the current folder; the binary's name */
+    unsigned jobs;
+};
+
+bool output_structure(const struct outline *outline, const struct destination *destination,
                       struct saved *saved, struct error *err);
 /* Writes text or CSV. Replaces only a file that begins with `signature`, as `contents` do. */
 bool output_listing(const char *path, const struct buffer *contents, const char *signature,

@@ -165,9 +165,11 @@ struct placement placement_create(const struct flow *flow, const struct function
 {
     struct placement placement = { memory_new(flow->code.count, sizeof(struct position)),
                                    memory_new(flow->forest.count, sizeof(struct position)),
-                                   find_joined(flow) };
+                                   find_joined(flow),
+                                   memory_new(flow->forest.count, sizeof(struct statement *)),
+                                   source->row_count && flow->forest.count };
     place_instructions(placement.instructions, &flow->code, source);
-    if (source->row_count && flow->forest.count) {
+    if (placement.has_lines) {
         struct placer placer = { flow, source, &placement, blocks_by_loop(flow) };
         find_contexts(&placer);
         loop_lines_find(flow, source, &placer.blocks, &placement, false);
@@ -186,4 +188,5 @@ void placement_free(struct placement *placement)
     free(placement->instructions);
     free(placement->loops);
     free(placement->joined);
+    free(placement->statements);
 }

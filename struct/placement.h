@@ -17,6 +17,8 @@ struct placement {
     struct position *loops;
     /* For each loop: if it has the place of its parent, are the two one loop in an odd shape? */
     bool *joined;
+    const struct statement **statements; /* for each loop; NULL unless its source shows it */
+    bool has_lines;                      /* whether there are loops, and lines to place them by */
 };
 
 struct placement placement_create(const struct flow *flow, const struct function_source *source,

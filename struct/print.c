@@ -9,7 +9,8 @@
 #include "struct/xml/xml.h"
 
 static const char text_heading[] = "Outline of ";
-static const char csv_heading[] = "depth,kind,name,file,line,call_file,call_line,address,module\n";
+static const char csv_heading[] =
+    "depth,kind,name,file,line,call_file,call_line,address,module,vector_bits\n";
 
 static int depth_of(const struct outline *outline, const struct outline_scope *scope)
 {
@@ -46,6 +47,10 @@ static void print_scope(struct buffer *out, const struct outline_scope *scope)
             print_place(out, "loop at ", path_base(scope->file), scope->line);
         else
             buffer_printf(out, "loop at 0x%" PRIx64, scope->address);
+        if (scope->vector_bits)
+            buffer_printf(out, " (vector %u)", scope->vector_bits);
+        else
+            buffer_printf(out, " (scalar)");
         break;
     }
 }
@@ -76,6 +81,9 @@ static void print_csv(const struct outline *outline, struct buffer *out)
         text_csv(out, scope->call_file);
         buffer_printf(out, ",%" PRIu32 ",0x%" PRIx64 ",", scope->call_line, scope->address);
         text_csv(out, path_base(outline->path));
+        buffer_add(out, ",", 1);
+        if (scope->kind == OUTLINE_LOOP)
+            buffer_printf(out, "%u", scope->vector_bits);
         buffer_add(out, "\n", 1);
     }
 }

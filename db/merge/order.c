@@ -33,6 +33,7 @@ static int compare_own_fields(const struct scope *a, const struct scope *b)
     BY(name);
     BY(file);
     BY(line);
+    BY(widths);
     return COMPARE(a->address, b->address);
 }
 

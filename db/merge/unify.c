@@ -136,9 +136,9 @@ static uint32_t *absorb_scopes(struct merge *merge, struct cursor *in, const uin
     for (uint32_t i = 0; i < count; i++) {
         struct scope scope;
         get_key(in, &scope, sizeof scope);
-        scopes[i] = merge_scope(merge, &(struct scope){ scope.kind, strings[scope.name],
-                                                        strings[scope.file], scope.line,
-                                                        modules[scope.module],
+        scopes[i] = merge_scope(merge, &(struct scope){ scope.kind, scope.widths,
+                                                        strings[scope.name], strings[scope.file],
+                                                        scope.line, modules[scope.module],
                                                         scopes[scope.function], scope.address });
     }
     free(modules);

@@ -17,6 +17,7 @@ struct code_column {
         CALL_FILE,
         CALL_LINE,
         LOOP_DEPTH,
+        VECTOR_BITS,
         GROUP,
         STATISTIC,
         MIN_AT,
@@ -68,6 +69,7 @@ void code_add_columns(struct view *view)
     if (view->type == &loops_view) {
         add(view, "loop_depth", "", (struct code_column){ .role = LOOP_DEPTH });
         add(view, "body", "", (struct code_column){ VALUE, { .key = SORT_BODY } });
+        add(view, "vector_bits", "", (struct code_column){ .role = VECTOR_BITS });
     }
     if (view->type->groups[0])
         add(view, "role", "", (struct code_column){ .role = GROUP });
@@ -114,6 +116,13 @@ static struct cell line_cell(uint32_t line)
     return line ? number_cell(line) : (struct cell){ .type = CELL_EMPTY };
 }
 
+static uint32_t widest_vector(uint32_t widths)
+{
+    while (widths & (widths - 1))
+        widths &= widths - 1;
+    return widths == WIDTH_SCALAR ? 0 : widths;
+}
+
 static struct cell label_cell(struct view *view, const struct row *row, enum role role)
 {
     const struct label label = view_label(view, row);
@@ -126,6 +135,9 @@ static struct cell label_cell(struct view *view, const struct row *row, enum rol
         return text_cell(label.module);
     case CALL_FILE:
         return text_cell(label.call_file);
+    case VECTOR_BITS:
+        return label.widths ? number_cell(widest_vector(label.widths))
+                            : (struct cell){ .type = CELL_EMPTY };
     default:
         return line_cell(role == LINE        ? label.line
                          : role == CALL_LINE ? label.call_line

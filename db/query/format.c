@@ -270,8 +270,14 @@ static void describe_place(const struct view *view, const struct row *row,
     }
     if (row->kind == KIND_INLINE)
         buffer_printf(place, " (inlined)");
-    if (row->kind == KIND_LOOP && !label->line)
-        buffer_printf(place, " (depth %" PRIu32 ")", label->loop_depth);
+    if (row->kind == KIND_LOOP && (!label->line || label->widths)) {
+        buffer_printf(place, " (");
+        if (!label->line)
+            buffer_printf(place, "depth %" PRIu32 "%s", label->loop_depth,
+                          label->widths ? ", " : "");
+        widths_name(label->widths, place);
+        buffer_printf(place, ")");
+    }
     if (label->call_line)
         buffer_printf(place, " %s %s:%" PRIu32, view->type->shows_callers ? "at" : "from",
                       path_base(label->call_file), label->call_line);

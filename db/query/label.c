@@ -11,6 +11,19 @@ const char *kind_name(uint32_t kind)
     return names[kind];
 }
 
+void widths_name(uint32_t widths, struct buffer *out)
+{
+    const char *before = widths & WIDTH_SCALAR ? " or vector " : "vector ";
+    if (widths & WIDTH_SCALAR)
+        buffer_printf(out, "scalar");
+    for (uint32_t bits = 2 * WIDTH_SCALAR; bits <= widths; bits *= 2) {
+        if (widths & bits) {
+            buffer_printf(out, "%s%" PRIu32, before, bits);
+            before = "/";
+        }
+    }
+}
+
 void code_name(struct database *db, uint32_t kind, const struct scope *scope, struct buffer *out)
 {
     if (kind == KIND_LOOP)
@@ -67,6 +80,7 @@ struct label view_label(struct view *view, const struct row *row)
                            .call_file = database_string(db, row->call_file),
                            .line = scope.line,
                            .call_line = row->call_line,
+                           .widths = row->kind == KIND_LOOP ? scope.widths : 0,
                            .file_number = scope.file,
                            .call_file_number = row->call_file };
     for (uint32_t at = row->parts ? row->parts->context : 0;

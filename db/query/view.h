@@ -207,6 +207,7 @@ struct label {
     uint32_t line, call_line;
     uint32_t file_number, call_file_number; /* for source_open */
     uint32_t loop_depth;                    /* of a loop, in its function: 1 for an outermost one */
+    uint32_t widths;                        /* of a loop, as in its scope */
 };
 
 struct label view_label(struct view *view, const struct row *row);
@@ -214,5 +215,7 @@ struct label view_label(struct view *view, const struct row *row);
 const char *view_table_name(struct profile *profile, uint32_t table);
 bool view_has_tracks(struct profile *profile);
 const char *kind_name(uint32_t kind);
+/* "scalar", "vector 256", or "scalar or vector 128/256" for copies that differ. */
+void widths_name(uint32_t widths, struct buffer *out);
 
 #endif

@@ -45,8 +45,10 @@ bool waiting_begins(const char *name, const char *module)
 
 bool waiting_pauses(const char *name)
 {
-    static const char *const tasks[] = { "gomp_barrier_handle_tasks*", "*kmp_invoke_task*",
-                                         "*_omp_fn.*", "*omp_task_entry*", NULL };
+    static const char *const tasks[] = {
+        "gomp_barrier_handle_tasks*", "*kmp_invoke_task*", "*_omp_fn.*",
+        "*omp_task_entry*",           "*{OpenMP *",        NULL
+    };
     return matches_any(tasks, name);
 }
 

@@ -84,6 +84,16 @@ static void say_place(const struct page *page)
     if (label.loop_depth)
         say(page, "nesting", "depth %" PRIu32 " in %s", label.loop_depth,
             subject_name(page->view->profile, subject_of_row(page->view, page->row).function));
+    if (label.widths) {
+        struct buffer widths = { 0 };
+        widths_name(label.widths, &widths);
+        say(page, "compiled", "%s%s", buffer_text(&widths),
+            label.widths & (label.widths - 1) ? "; its copies, such as inlined ones, differ"
+            : label.widths == WIDTH_SCALAR
+                ? ": one element at a time"
+                : " (register width in bits), with any scalar remainder");
+        buffer_free(&widths);
+    }
     if (label.line)
         say(page, "at", "%s:%" PRIu32, label.file, label.line);
     if (label.call_line)

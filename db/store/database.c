@@ -247,7 +247,8 @@ struct scope database_scope(struct database *db, uint32_t scope)
                                database_below(db->scopes_module, scope, db->modules_name->rows),
                            .function =
                                database_below(db->scopes_function, scope, db->scopes_kind->rows),
-                           .address = column_get(db->scopes_address, scope) };
+                           .address = column_get(db->scopes_address, scope),
+                           .widths = (uint16_t)column_get(db->scopes_widths, scope) };
 }
 
 uint32_t database_context_kind(struct database *db, uint32_t context)

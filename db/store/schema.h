@@ -24,6 +24,7 @@ enum { DATABASE_VERSION = 1, COARSE_STEP = 256 /* records of the trace for one o
     X(scopes, file, CODING_DELTA)                                                                  \
     X(scopes, line, CODING_DELTA)                                                                  \
     X(scopes, module, CODING_DELTA)                                                                \
+    X(scopes, widths, CODING_PLAIN)                                                                \
     X(scopes, function, CODING_DELTA)                                                              \
     X(scopes, address, CODING_DELTA)                                                               \
     X(contexts, size, CODING_PLAIN)                                                                \

@@ -146,6 +146,7 @@ void writer_scope(struct writer *writer, const struct scope *scope)
     column_append(writer->scopes_module, scope->module);
     column_append(writer->scopes_function, scope->function);
     column_append(writer->scopes_address, scope->address);
+    column_append(writer->scopes_widths, scope->widths);
 }
 
 void writer_context(struct writer *writer, const struct context *context, uint32_t size)

@@ -57,22 +57,23 @@ struct function_source {
 };
 
 /* `file` holds the DWARF for `binary`, and may be the same. NULL if it holds none. */
-struct debug_info *debug_open(struct binary *file, const struct binary *binary,
-                              const struct symbols *symbols, struct names *names);
+struct debug_info *debug_open(const struct binary *file, const struct binary *binary,
+                              const struct symbols *symbols, struct names *names, unsigned jobs);
 void debug_close(struct debug_info *info);
 /* The unit that covers `address`, or NO_UNIT. */
 uint32_t debug_unit_at(const struct debug_info *info, uint64_t address);
 
 struct debug_losses {
-    size_t damaged;   /* units that could not be read in full */
-    size_t elsewhere; /* units with parts in .dwo or dwz files, which are not read */
+    size_t damaged; /* units that could not be read in full */
+    bool has_damaged_section;
+    size_t split;            /* units whose .dwo file was not found */
+    const char *split_path;  /* one of those */
+    const char *shared_path; /* the dwz file, if it was needed and not found */
 };
 
 /* Counts among the units that were read. */
 struct debug_losses debug_losses(const struct debug_info *info);
 
-/* The reader that belongs to `info`, for the thread that opened it. */
-struct debug_reader *debug_first_reader(struct debug_info *info);
 struct debug_reader *debug_reader_create(struct debug_info *info);
 void debug_reader_destroy(struct debug_reader *reader);
 
@@ -80,6 +81,8 @@ void debug_reader_destroy(struct debug_reader *reader);
 uint64_t debug_function_end(struct debug_reader *reader, uint64_t address);
 /* Describes the function at `entry`. There is always a context 0, even with no `reader`. */
 struct function_source debug_describe(struct debug_reader *reader, uint64_t entry);
+/* The innermost context at one address. */
+uint32_t function_source_context(const struct function_source *source, uint64_t address);
 void function_source_free(struct function_source *source);
 
 #endif

@@ -1,5 +1,6 @@
 /* Gathers the calls that were inlined into one function. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "struct/debug/reader.h"
@@ -30,20 +31,26 @@ static bool is_own_part(const struct context *call, const struct context *host)
            same_place(call->call, host->definition);
 }
 
-static uint32_t context_of(struct debug_reader *reader, Dwarf_Die entry, uint32_t parent,
+/* Clang makes two functions of an OpenMP region, and inlines one into the other. */
+static bool is_own_region(const struct context *call, const struct context *host)
+{
+    return host->name && name_region_suffix(call->name) && name_region_suffix(host->name) &&
+           (name_is_region_body(call->name) || strstr(host->name, ".omp_task_entry."));
+}
+
+static uint32_t context_of(struct debug_reader *reader, struct entry entry, uint32_t parent,
                            struct function_source *source, struct key_table *known)
 {
-    struct context call = reader_identify(reader, entry_origin(reader, entry));
-    uint64_t number;
-    if (entry_number(reader, entry, DW_AT_call_file, &number))
-        call.call.file = unit_file(reader, reader->unit, number);
-    if (entry_number(reader, entry, DW_AT_call_line, &number))
-        call.call.line = (uint32_t)number;
+    struct context call = reader_identify(reader, entry_origin(entry));
+    const struct number file = entry_number(entry, DW_AT_call_file);
+    call.call.file = file.form ? unit_file(entry.unit, file.value) : NULL;
+    call.call.line = (uint32_t)entry_number(entry, DW_AT_call_line).value;
     call.parent = parent;
     call.depth = source->contexts[parent].depth + 1;
     if (!call.name)
         call.name = names_keep(reader->info->names, "(unnamed inlined function)");
-    if (call.depth > DEEPEST_INLINE || is_own_part(&call, &source->contexts[parent]))
+    if (call.depth > DEEPEST_INLINE || is_own_part(&call, &source->contexts[parent]) ||
+        is_own_region(&call, &source->contexts[parent]))
         return parent;
     const struct call_key key = { call.name,      call.definition.file,
                                   call.call.file, call.definition.line,
@@ -65,13 +72,13 @@ static void add_calls(struct debug_reader *reader, const struct node *nodes, uin
         const struct node *node = &nodes[function + i];
         const uint32_t parent = contexts[node->parent - function];
         const bool inlined = node->tag == DW_TAG_inlined_subroutine && parent != NO_CONTEXT;
-        Dwarf_Die entry = inlined ? entry_at(reader, node->offset) : NULL;
+        const struct entry entry = reader_entry(reader, inlined ? node->id : 0);
         contexts[i] = NO_CONTEXT;
-        if (!entry)
+        if (!entry.die)
             continue;
         contexts[i] = context_of(reader, entry, parent, source, &known);
-        entry_ranges(reader, entry, reader->unit, contexts[i], &ranges);
-        dwarf_dealloc_die(entry);
+        entry_ranges(entry, contexts[i], &ranges);
+        entry_free(entry);
     }
     source->ranges = ranges.items;
     source->range_count = ranges.count;
@@ -83,8 +90,7 @@ uint64_t debug_function_end(struct debug_reader *reader, uint64_t address)
 {
     if (!reader_enter(reader, address))
         return 0;
-    const struct owned_range *code =
-        ranges_find(&unit_nodes(reader, reader->unit)->functions, address);
+    const struct owned_range *code = ranges_find(&unit_nodes(reader->unit)->functions, address);
     return code ? code->range.end : 0;
 }
 
@@ -94,14 +100,16 @@ struct function_source debug_describe(struct debug_reader *reader, uint64_t entr
     add_context(&source, (struct context){ 0 });
     if (!reader || !reader_enter(reader, entry))
         return source;
-    reader_load_rows(reader);
-    source.rows = reader->rows;
-    source.row_count = reader->row_count;
-    const struct unit_cache *cache = unit_nodes(reader, reader->unit);
-    const struct owned_range *code = ranges_find(&cache->functions, entry);
+    if (!reader->has_rows)
+        unit_rows(reader->unit, &reader->rows);
+    reader->has_rows = true;
+    source.rows = reader->rows.items;
+    source.row_count = reader->rows.count;
+    const struct open_unit *unit = unit_nodes(reader->unit);
+    const struct owned_range *code = ranges_find(&unit->functions, entry);
     if (code) {
-        source.contexts[0] = reader_identify(reader, cache->nodes[code->owner].offset);
-        add_calls(reader, cache->nodes, code->owner, &source);
+        source.contexts[0] = reader_identify(reader, unit->nodes[code->owner].id);
+        add_calls(reader, unit->nodes, code->owner, &source);
     }
     /* What the compiler or an assembler made up is defined where its code starts. */
     struct place *definition = &source.contexts[0].definition;
@@ -111,6 +119,14 @@ struct function_source debug_describe(struct debug_reader *reader, uint64_t entr
     if (n && (!definition->file || !definition->line))
         *definition = (struct place){ source.rows[n - 1].file, source.rows[n - 1].line };
     return source;
+}
+
+uint32_t function_source_context(const struct function_source *source, uint64_t address)
+{
+    for (size_t i = source->range_count; i--;)
+        if (address >= source->ranges[i].range.start && address < source->ranges[i].range.end)
+            return source->ranges[i].owner;
+    return 0;
 }
 
 void function_source_free(struct function_source *source)

@@ -14,59 +14,60 @@
 enum { LONGEST_CHAIN = 8, MOST_QUALIFIERS = 24 };
 
 struct declaration {
-    uint64_t offset; /* of the last entry in the chain */
+    uint64_t id; /* of the last entry in the chain */
     const char *name, *linkage_name;
     struct place place;
     uint32_t column;
 };
 
-static void read_link(struct debug_reader *reader, Dwarf_Die entry, struct declaration *d)
+static void read_link(struct entry entry, struct declaration *d)
 {
-    uint64_t number;
     if (!d->name)
-        d->name = entry_string(reader, entry, DW_AT_name);
+        d->name = entry_string(entry, DW_AT_name);
     if (!d->linkage_name)
-        d->linkage_name = entry_string(reader, entry, DW_AT_linkage_name);
+        d->linkage_name = entry_string(entry, DW_AT_linkage_name);
     if (!d->linkage_name)
-        d->linkage_name = entry_string(reader, entry, DW_AT_MIPS_linkage_name);
-    if (!d->place.line && entry_number(reader, entry, DW_AT_decl_line, &number))
-        d->place.line = (uint32_t)number;
-    if (!d->column && entry_number(reader, entry, DW_AT_decl_column, &number))
-        d->column = (uint32_t)number;
-    if (!d->place.file && entry_number(reader, entry, DW_AT_decl_file, &number))
-        d->place.file = unit_file(reader, unit_of_entry(reader->info, d->offset), number);
+        d->linkage_name = entry_string(entry, DW_AT_MIPS_linkage_name);
+    if (!d->place.line)
+        d->place.line = (uint32_t)entry_number(entry, DW_AT_decl_line).value;
+    if (!d->column)
+        d->column = (uint32_t)entry_number(entry, DW_AT_decl_column).value;
+    const struct number file =
+        d->place.file ? (struct number){ 0 } : entry_number(entry, DW_AT_decl_file);
+    if (file.form)
+        d->place.file = unit_file(entry.unit, file.value);
 }
 
-/* Without `details`, finds only the offset. */
-static struct declaration follow(struct debug_reader *reader, uint64_t offset, bool details)
+/* Without `details`, finds only the id. */
+static struct declaration follow(struct debug_reader *reader, uint64_t id, bool details)
 {
     struct declaration d = { 0 };
-    for (int i = 0; i < LONGEST_CHAIN && unit_of_entry(reader->info, offset) != NO_UNIT; i++) {
-        Dwarf_Die entry = entry_at(reader, offset);
-        if (!entry)
+    for (int i = 0; i < LONGEST_CHAIN; i++) {
+        const struct entry entry = reader_entry(reader, id);
+        if (!entry.die)
             break;
-        d.offset = offset;
+        d.id = id;
         if (details)
-            read_link(reader, entry, &d);
-        offset = entry_origin(reader, entry);
-        dwarf_dealloc_die(entry);
+            read_link(entry, &d);
+        id = entry_origin(entry);
+        entry_free(entry);
     }
     return d;
 }
 
 static void load_copies(struct debug_reader *reader)
 {
-    const struct unit_cache *cache = unit_nodes(reader, reader->unit);
+    const struct open_unit *unit = unit_nodes(reader->unit);
     reader->has_copies = true;
-    for (size_t i = 0; i < cache->functions.count; i++) {
-        const struct owned_range *code = &cache->functions.items[i];
+    for (size_t i = 0; i < unit->functions.count; i++) {
+        const struct owned_range *code = &unit->functions.items[i];
         const struct symbol *symbol = symbols_at(reader->info->symbols, code->range.start);
         if (!symbol || symbol_is_cold(symbol->name))
             continue;
         reader->copies = memory_grow(reader->copies, &reader->copy_capacity, reader->copy_count + 1,
                                      sizeof *reader->copies);
         reader->copies[reader->copy_count++] =
-            (struct copy){ follow(reader, cache->nodes[code->owner].offset, false).offset, symbol };
+            (struct copy){ follow(reader, unit->nodes[code->owner].id, false).id, symbol };
     }
     memory_sort(reader->copies, reader->copy_count, sizeof *reader->copies, compare_keys);
 }
@@ -84,16 +85,15 @@ static const char *symbol_of(struct debug_reader *reader, uint64_t origin)
     return best ? best->name : NULL;
 }
 
-static const struct node *enclosing_node(struct debug_reader *reader, uint64_t offset)
+static const struct node *enclosing_node(struct debug_reader *reader, uint64_t id)
 {
-    const uint32_t unit = unit_of_entry(reader->info, offset);
-    if (unit == NO_UNIT)
+    if (!id)
         return NULL;
-    const struct unit_cache *cache = unit_nodes(reader, unit);
-    const size_t n = count_up_to(cache->nodes, cache->node_count, sizeof *cache->nodes, offset);
-    if (!n || cache->nodes[n - 1].offset != offset || cache->nodes[n - 1].parent == NO_NODE)
+    const struct open_unit *unit = unit_nodes(reader_unit(reader, unit_of_entry(id)));
+    const size_t n = count_up_to(unit->nodes, unit->node_count, sizeof *unit->nodes, id);
+    if (!n || unit->nodes[n - 1].id != id || unit->nodes[n - 1].parent == NO_NODE)
         return NULL;
-    return &cache->nodes[cache->nodes[n - 1].parent];
+    return &unit->nodes[unit->nodes[n - 1].parent];
 }
 
 static bool is_class(const struct node *node)
@@ -105,12 +105,12 @@ static bool is_class(const struct node *node)
 static unsigned count_twins(struct debug_reader *reader, const struct node *node,
                             struct declaration d)
 {
-    const struct node *nodes = unit_nodes(reader, unit_of_entry(reader->info, node->offset))->nodes;
+    const struct node *nodes = reader_unit(reader, unit_of_entry(node->id))->nodes;
     unsigned twins = 0;
     for (size_t i = (size_t)(node - nodes); d.place.line && i-- && i != node->parent;) {
         if (nodes[i].parent != node->parent || !is_class(&nodes[i]))
             continue;
-        const struct declaration other = follow(reader, nodes[i].offset, true);
+        const struct declaration other = follow(reader, nodes[i].id, true);
         if (other.place.line != d.place.line || other.column != d.column)
             break;
         twins++;
@@ -140,10 +140,9 @@ static const char *qualified_name(struct debug_reader *reader, struct declaratio
     struct declaration parts[MOST_QUALIFIERS] = { d };
     const struct node *nodes[MOST_QUALIFIERS] = { NULL };
     size_t count = 1;
-    for (;
-         count < LENGTH(parts) && (nodes[count] = enclosing_node(reader, parts[count - 1].offset));
+    for (; count < LENGTH(parts) && (nodes[count] = enclosing_node(reader, parts[count - 1].id));
          count++)
-        parts[count] = follow(reader, nodes[count]->offset, true);
+        parts[count] = follow(reader, nodes[count]->id, true);
     struct buffer name = { 0 };
     while (--count) {
         if (parts[count].name)
@@ -165,39 +164,56 @@ static const char *name_of(struct debug_reader *reader, struct declaration d)
     struct names *names = reader->info->names;
     if (d.linkage_name && symbol_is_mangled(d.linkage_name))
         return names_function(names, d.linkage_name, "");
-    const enum language language =
-        reader->info->units[unit_of_entry(reader->info, d.offset)].language;
+    /* What dwz has factored out does not say. */
+    const enum language own = reader_unit(reader, unit_of_entry(d.id))->language;
+    const enum language language = own != LANGUAGE_UNKNOWN ? own : reader->unit->language;
     /*
      * GCC gives no linkage name to a C++ function that is local to its file, but its symbol has
      * the parameters. A C name with an underscore in front often has a public alias.
      */
     if (!d.name || language == LANGUAGE_SCOPED || (language == LANGUAGE_FLAT && *d.name == '_')) {
-        const char *symbol = symbol_of(reader, d.offset);
+        const char *symbol = symbol_of(reader, d.id);
         if (symbol && (!d.name || language == LANGUAGE_FLAT || symbol_is_mangled(symbol)))
             return names_function(names, symbol, "");
     }
     if (!d.name)
         return d.linkage_name ? names_function(names, d.linkage_name, "") : NULL;
-    /* An OpenMP region is nested in its function, but already carries that one's name. */
-    if (language == LANGUAGE_FLAT || strstr(d.name, "._omp_fn."))
+    if (language == LANGUAGE_FLAT || name_region_suffix(d.name))
         return names_function(names, d.name, "");
     return qualified_name(reader, d);
 }
 
-struct context reader_identify(struct debug_reader *reader, uint64_t offset)
+/* GCC nests an OpenMP region in its function, and names it after that one's symbol. */
+static const char *name_with_host(struct debug_reader *reader, struct declaration d)
+{
+    const char *suffix = d.name ? name_region_suffix(d.name) : NULL;
+    const struct node *around = suffix ? enclosing_node(reader, d.id) : NULL;
+    const struct declaration host = around && around->tag == DW_TAG_subprogram
+                                        ? follow(reader, around->id, true)
+                                        : (struct declaration){ 0 };
+    if (!host.name)
+        return name_of(reader, d);
+    char *name = memory_printf("%s%s", name_of(reader, host), suffix);
+    const char *kept = names_keep(reader->info->names, name);
+    free(name);
+    return kept;
+}
+
+struct context reader_identify(struct debug_reader *reader, uint64_t id)
 {
     const uint32_t known = reader->identified.count;
-    const uint32_t number = key_table_add(&reader->identified, &offset);
+    const uint32_t number = key_table_add(&reader->identified, &id);
     if (number == known) {
-        struct declaration d = follow(reader, offset, true);
+        struct declaration d = follow(reader, id, true);
         /* GCC says where a lambda is only for its class. */
-        const struct node *around = d.place.line ? NULL : enclosing_node(reader, d.offset);
+        const struct node *around = d.place.line ? NULL : enclosing_node(reader, d.id);
         if (around && is_class(around))
-            d.place = follow(reader, around->offset, true).place;
+            d.place = follow(reader, around->id, true).place;
         reader->identities = memory_grow(reader->identities, &reader->identity_capacity, number + 1,
                                          sizeof *reader->identities);
         reader->identities[number] =
-            (struct context){ .name = d.offset ? name_of(reader, d) : NULL, .definition = d.place };
+            (struct context){ .name = d.id ? name_with_host(reader, d) : NULL,
+                              .definition = d.place };
     }
     return reader->identities[number];
 }

@@ -24,7 +24,20 @@ typedef Dwarf_Unsigned section_number;
 typedef Dwarf_Half section_number;
 #endif
 
+struct library_section {
+    const char *name;
+    const uint8_t *bytes;
+    size_t size;
+};
+
+/* The first is unused, as in ELF. */
+struct library_sections {
+    struct library_section items[SECTION_COUNT + 1];
+    size_t count;
+};
+
 struct library_session {
+    struct library_sections sections;
     access_interface access;
     Dwarf_Debug handle;
 };
@@ -111,12 +124,24 @@ static void start_library(void)
 /* libdwarf sorts sections into groups with the help of global variables. */
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 
-struct library_session *library_open(struct library_sections *sections, Dwarf_Debug *handle)
+struct library_session *library_open(const struct sections *sections, Dwarf_Debug *handle)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start_library);
     struct library_session *session = memory_new(1, sizeof *session);
-    session->access = (access_interface){ sections, &methods };
+    static const enum debug_section shown[] = {
+        SECTION_INFO,     SECTION_ABBREV,      SECTION_STR,
+        SECTION_LINE_STR, SECTION_STR_OFFSETS, SECTION_ADDR
+    };
+    session->sections.count = 1;
+    for (size_t i = 0; i < LENGTH(shown); i++) {
+        const struct cursor *contents = &sections->of[shown[i]];
+        if (cursor_left(contents))
+            session->sections.items[session->sections.count++] =
+                (struct library_section){ section_names[shown[i]], contents->at,
+                                          cursor_left(contents) };
+    }
+    session->access = (access_interface){ &session->sections, &methods };
     Dwarf_Error error = NULL;
     pthread_mutex_lock(&opening);
     const int result = dwarf_object_init_b(&session->access, NULL, NULL, DW_GROUPNUMBER_ANY,
@@ -143,13 +168,4 @@ void library_close(struct library_session *session)
     dwarf_object_finish(session->handle, &ignored);
 #endif
     free(session);
-}
-
-void library_free_ranges(Dwarf_Debug handle, Dwarf_Ranges *ranges, Dwarf_Signed count)
-{
-#if NUMBERED_RELEASE
-    dwarf_dealloc_ranges(handle, ranges, count);
-#else
-    dwarf_ranges_dealloc(handle, ranges, count);
-#endif
 }

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "config.h"
+#include "struct/debug/sections.h"
 
 #ifdef HAVE_LIBDWARF_H
 #include <dwarf.h>
@@ -18,23 +19,10 @@
 #include <libdwarf/libdwarf.h>
 #endif
 
-struct library_section {
-    const char *name;
-    const uint8_t *bytes;
-    size_t size;
-};
-
-/* The first is unused, as in ELF. */
-struct library_sections {
-    struct library_section items[16];
-    size_t count;
-};
-
 struct library_session;
 
-/* NULL on failure. The sections must outlive the session. */
-struct library_session *library_open(struct library_sections *sections, Dwarf_Debug *handle);
+/* NULL on failure. The sections' contents must outlive the session. */
+struct library_session *library_open(const struct sections *sections, Dwarf_Debug *handle);
 void library_close(struct library_session *session);
-void library_free_ranges(Dwarf_Debug handle, Dwarf_Ranges *ranges, Dwarf_Signed count);
 
 #endif

@@ -3,23 +3,13 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "struct/debug/library.h"
 
 struct parser {
     struct cursor c;
-    const struct library_sections *sections;
+    const struct sections *sections;
     unsigned offset_size;
 };
-
-static struct cursor section_from(const struct library_sections *sections, const char *name,
-                                  uint64_t offset)
-{
-    struct cursor c = cursor_over("", 0);
-    for (size_t i = 1; i < sections->count; i++)
-        if (strcmp(sections->items[i].name, name) == 0)
-            c = cursor_over(sections->items[i].bytes, sections->items[i].size);
-    cursor_take(&c, offset);
-    return c;
-}
 
 static void add_path(struct line_paths *paths, struct line_path path)
 {
@@ -40,7 +30,7 @@ static void read_old_paths(struct cursor *c, struct line_header *header, const c
     }
 }
 
-static const char *string_in(struct parser *p, const char *section)
+static const char *string_in(struct parser *p, enum debug_section section)
 {
     struct cursor text = section_from(p->sections, section, cursor_fixed(&p->c, p->offset_size));
     const char *string = cursor_string(&text);
@@ -56,9 +46,9 @@ static struct line_path read_field(struct parser *p, uint64_t form)
     case DW_FORM_string:
         return (struct line_path){ cursor_string(&p->c), 0 };
     case DW_FORM_line_strp:
-        return (struct line_path){ string_in(p, ".debug_line_str"), 0 };
+        return (struct line_path){ string_in(p, SECTION_LINE_STR), 0 };
     case DW_FORM_strp:
-        return (struct line_path){ string_in(p, ".debug_str"), 0 };
+        return (struct line_path){ string_in(p, SECTION_STR), 0 };
     case DW_FORM_udata:
         return (struct line_path){ NULL, cursor_varint(&p->c) };
     case DW_FORM_data1:
@@ -103,19 +93,13 @@ static void read_paths(struct parser *p, struct line_paths *paths)
     }
 }
 
-bool line_header_read(struct line_header *header, const struct library_sections *sections,
-                      uint64_t offset, const char *unit_folder)
+bool line_header_read(struct line_header *header, const struct sections *sections, uint64_t offset,
+                      const char *unit_folder)
 {
-    struct parser p = { section_from(sections, ".debug_line", offset), sections, 4 };
+    struct cursor rest = section_from(sections, SECTION_LINE, offset);
+    struct parser p = { .sections = sections };
     struct cursor *c = &p.c;
-    uint64_t size = cursor_fixed(c, 4);
-    if (size == UINT32_MAX) {
-        p.offset_size = 8;
-        size = cursor_fixed(c, 8);
-    }
-    if (size > cursor_left(c))
-        return false;
-    c->end = c->at + size;
+    *c = take_counted(&rest, &p.offset_size);
     const uint64_t version = cursor_fixed(c, 2);
     cursor_take(c, version >= 5 ? 2 : 0); /* the sizes of an address and a segment */
     const uint64_t header_size = cursor_fixed(c, p.offset_size);

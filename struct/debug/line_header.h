@@ -11,7 +11,7 @@
 #include <stdbool.h>
 
 #include "common/cursor.h"
-#include "struct/debug/library.h"
+#include "struct/debug/sections.h"
 
 /* Points into the sections. `name` is NULL for a number that is not in use. */
 struct line_path {
@@ -33,8 +33,8 @@ struct line_header {
 };
 
 /* Fills a zeroed header, which must be freed even on failure. `unit_folder` may be NULL. */
-bool line_header_read(struct line_header *header, const struct library_sections *sections,
-                      uint64_t offset, const char *unit_folder);
+bool line_header_read(struct line_header *header, const struct sections *sections, uint64_t offset,
+                      const char *unit_folder);
 void line_header_free(struct line_header *header);
 /* As absolute as the table allows, or NULL. The caller frees it. */
 char *line_header_path(const struct line_header *header, uint64_t file);

@@ -4,33 +4,29 @@
 #include "common/memory.h"
 #include "struct/debug/reader.h"
 
-static struct unit_cache *with_header(struct debug_reader *reader, uint32_t unit)
+static const struct line_header *header_of(struct open_unit *unit)
 {
-    struct unit_cache *cache = &reader->caches[unit];
-    Dwarf_Die root = cache->has_header ? NULL : entry_at(reader, reader->info->units[unit].offset);
-    cache->has_header = true;
-    if (!root)
-        return cache;
-    uint64_t offset;
-    if (entry_number(reader, root, DW_AT_stmt_list, &offset) &&
-        !line_header_read(&cache->header, &reader->info->sections, offset,
-                          entry_string(reader, root, DW_AT_comp_dir)))
-        reader->info->units[unit].damaged = true;
-    cache->files = memory_new(cache->header.files.count, sizeof *cache->files);
-    dwarf_dealloc_die(root);
-    return cache;
+    if (unit->has_line_header)
+        return &unit->line_header;
+    unit->has_line_header = true;
+    if (unit->lines != NO_LINES &&
+        !line_header_read(&unit->line_header, &unit->file->dwarf.sections, unit->lines,
+                          unit->folder))
+        unit_mark_damaged(unit);
+    unit->files = memory_new(unit->line_header.files.count, sizeof *unit->files);
+    return &unit->line_header;
 }
 
-const char *unit_file(struct debug_reader *reader, uint32_t unit, uint64_t number)
+const char *unit_file(struct open_unit *unit, uint64_t number)
 {
-    struct unit_cache *cache = with_header(reader, unit);
-    if (number >= cache->header.files.count)
+    const struct line_header *header = header_of(unit);
+    if (number >= header->files.count)
         return NULL;
-    char *path = cache->files[number] ? NULL : line_header_path(&cache->header, number);
+    char *path = unit->files[number] ? NULL : line_header_path(header, number);
     if (path)
-        cache->files[number] = names_path(reader->info->names, path);
+        unit->files[number] = names_path(unit->info->names, path);
     free(path);
-    return cache->files[number];
+    return unit->files[number];
 }
 
 /* Rows of rising addresses, the last of which only marks the end. */
@@ -46,20 +42,20 @@ static int compare_sequences(const void *first, const void *second)
 }
 
 /* Keeps the sequences in order of address, less those of code that the linker discarded. */
-static void keep_sequences(struct debug_reader *reader, const struct line_row *rows,
-                           struct sequence *sequences, size_t count)
+static void keep_sequences(const struct binary *binary, struct line_rows *kept,
+                           const struct line_row *rows, struct sequence *sequences, size_t count)
 {
     memory_sort(sequences, count, sizeof *sequences, compare_sequences);
     uint64_t reached = 1;
     for (const struct sequence *s = sequences; s < sequences + count; s++) {
-        if (s->start < reached || !binary_code_at(reader->info->binary, s->start))
+        if (s->start < reached || !binary_code_at(binary, s->start))
             continue;
-        reader->rows = memory_grow(reader->rows, &reader->row_capacity,
-                                   reader->row_count + s->count, sizeof *rows);
+        kept->items =
+            memory_grow(kept->items, &kept->capacity, kept->count + s->count, sizeof *rows);
         for (const struct line_row *row = rows + s->first; row < rows + s->first + s->count;
              row++) {
             if (row->address >= reached) {
-                reader->rows[reader->row_count++] = *row;
+                kept->items[kept->count++] = *row;
                 reached = row->address;
             }
         }
@@ -68,7 +64,7 @@ static void keep_sequences(struct debug_reader *reader, const struct line_row *r
 
 /* DWARF's state machine, and what it has produced. */
 struct machine {
-    struct debug_reader *reader;
+    struct open_unit *unit;
     const struct line_header *header;
     struct cursor program;
     uint64_t address, file;
@@ -162,27 +158,25 @@ static void step(struct machine *m)
         m->line += header->line_base + advance % header->line_range;
     }
     if (special || opcode == DW_LNS_copy)
-        add_row(m, unit_file(m->reader, m->reader->unit, m->file));
+        add_row(m, unit_file(m->unit, m->file));
     else if (opcode)
         run_standard(m, opcode);
     else
         run_extended(m);
 }
 
-void reader_load_rows(struct debug_reader *reader)
+void unit_rows(struct open_unit *unit, struct line_rows *rows)
 {
-    if (reader->has_rows)
-        return;
-    reader->has_rows = true;
-    const struct line_header *header = &with_header(reader, reader->unit)->header;
-    struct machine m = { .reader = reader, .header = header, .program = header->program };
+    const struct line_header *header = header_of(unit);
+    struct machine m = { .unit = unit, .header = header, .program = header->program };
+    rows->count = 0;
     start_sequence(&m);
     while (m.program.at && cursor_left(&m.program)) /* a unit may have no table */
         step(&m);
     if (m.program.failed)
-        reader->info->units[reader->unit].damaged = true;
+        unit_mark_damaged(unit);
     if (m.sequences)
-        keep_sequences(reader, m.rows, m.sequences, m.sequence_count);
+        keep_sequences(unit->info->binary, rows, m.rows, m.sequences, m.sequence_count);
     free(m.sequences);
     free(m.rows);
 }

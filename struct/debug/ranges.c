@@ -1,14 +1,51 @@
 /*
- * The addresses that an entry covers. DWARF 5's range lists are decoded here: libdwarf's releases
- * disagree on their base address, and 20210528 crashes on a damaged one.
+ * The addresses that an entry covers. Range lists are decoded here: libdwarf's releases disagree on
+ * their base address, and 20210528 crashes on a damaged one.
  */
 #include "common/memory.h"
 #include "struct/debug/reader.h"
 
+void ranges_add(struct range_list *list, const struct binary *binary, struct owned_range range)
+{
+    const uint64_t start = range.range.start;
+    if (!start || start >= range.range.end || !binary_code_at(binary, start))
+        return;
+    list->items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof range);
+    list->items[list->count++] = range;
+}
+
+static int compare_ranges(const void *first, const void *second)
+{
+    const struct owned_range *a = first, *b = second;
+    if (a->range.start != b->range.start)
+        return COMPARE(a->range.start, b->range.start);
+    return a->owner != b->owner ? COMPARE(a->owner, b->owner) : COMPARE(a->range.end, b->range.end);
+}
+
+void ranges_sort(struct range_list *list)
+{
+    memory_sort(list->items, list->count, sizeof *list->items, compare_ranges);
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        struct owned_range next = list->items[i];
+        if (kept && next.range.start < list->items[kept - 1].range.end)
+            next.range.start = list->items[kept - 1].range.end;
+        if (next.range.start < next.range.end)
+            list->items[kept++] = next;
+    }
+    list->count = kept;
+}
+
+const struct owned_range *ranges_find(const struct range_list *list, uint64_t address)
+{
+    const size_t n = count_up_to(list->items, list->count, sizeof *list->items, address);
+    return n && address < list->items[n - 1].range.end ? &list->items[n - 1] : NULL;
+}
+
 /* Where ranges go, and what the next one is relative to. */
 struct range_sink {
     struct range_list *list;
-    const struct binary *binary;
+    const struct open_unit *unit;
     uint64_t base;
     uint32_t owner;
     bool discarded; /* the base is that of code which the linker left out */
@@ -16,45 +53,34 @@ struct range_sink {
 
 static void add_range(const struct range_sink *sink, uint64_t start, uint64_t end)
 {
-    if (!start || start >= end || !binary_code_at(sink->binary, start))
-        return;
-    struct range_list *list = sink->list;
-    list->items = memory_grow(list->items, &list->capacity, list->count + 1, sizeof *list->items);
-    list->items[list->count++] = (struct owned_range){ { start, end }, sink->owner };
+    ranges_add(sink->list, sink->unit->info->binary,
+               (struct owned_range){ { start, end }, sink->owner });
 }
 
-static void read_old_ranges(struct debug_reader *reader, Dwarf_Die entry, uint64_t offset,
-                            struct range_sink *sink)
+static void set_base(struct range_sink *sink, uint64_t base)
 {
-    Dwarf_Ranges *ranges = NULL;
-    Dwarf_Signed count = 0;
-    Dwarf_Unsigned size;
-    Dwarf_Off real_offset;
-    if (!reader_ok(reader, dwarf_get_ranges_b(reader->handle, offset, entry, &real_offset, &ranges,
-                                              &count, &size, &reader->error)))
-        return;
-    for (Dwarf_Signed i = 0; i < count; i++) {
-        if (ranges[i].dwr_type == DW_RANGES_ADDRESS_SELECTION)
-            sink->base = ranges[i].dwr_addr2;
-        else if (ranges[i].dwr_type == DW_RANGES_ENTRY)
-            add_range(sink, sink->base + ranges[i].dwr_addr1, sink->base + ranges[i].dwr_addr2);
-    }
-    library_free_ranges(reader->handle, ranges, count);
+    sink->base = base;
+    sink->discarded = base <= 1 || base >= UINT64_MAX - 1;
 }
 
-static uint64_t indexed_address(struct debug_reader *reader, Dwarf_Die entry, struct cursor *list)
+/* Reads one item of a list from before DWARF 5. False at its end. */
+static bool read_old_item(struct cursor *list, struct range_sink *sink)
 {
-    Dwarf_Addr address = 0;
-    const uint64_t index = cursor_varint(list);
-    if (index > UINT32_MAX ||
-        !reader_ok(reader, dwarf_debug_addr_index_to_addr(entry, index, &address, &reader->error)))
-        list->failed = true;
-    return address;
+    const uint64_t start = cursor_fixed(list, 8), end = cursor_fixed(list, 8);
+    if (start == UINT64_MAX)
+        set_base(sink, end);
+    else if (!sink->discarded)
+        add_range(sink, sink->base + start, sink->base + end);
+    return start || end;
+}
+
+static uint64_t indexed_address(const struct range_sink *sink, struct cursor *list)
+{
+    return unit_address(sink->unit, cursor_varint(list));
 }
 
 /* Reads one item of a DWARF 5 list. False at its end. */
-static bool read_item(struct debug_reader *reader, Dwarf_Die entry, struct cursor *list,
-                      struct range_sink *sink)
+static bool read_item(struct cursor *list, struct range_sink *sink)
 {
     const uint64_t kind = cursor_fixed(list, 1);
     uint64_t start, end;
@@ -63,10 +89,9 @@ static bool read_item(struct debug_reader *reader, Dwarf_Die entry, struct curso
         return false;
     case DW_RLE_base_address:
     case DW_RLE_base_addressx:
-        sink->base = kind == DW_RLE_base_address ? cursor_fixed(list, 8)
-                                                 : indexed_address(reader, entry, list);
-        sink->discarded = !sink->base || sink->base == UINT64_MAX;
-        return !list->failed;
+        set_base(sink,
+                 kind == DW_RLE_base_address ? cursor_fixed(list, 8) : indexed_address(sink, list));
+        return true;
     case DW_RLE_offset_pair:
         start = sink->base + cursor_varint(list);
         end = sink->base + cursor_varint(list);
@@ -80,9 +105,9 @@ static bool read_item(struct debug_reader *reader, Dwarf_Die entry, struct curso
         break;
     case DW_RLE_startx_endx:
     case DW_RLE_startx_length:
-        start = indexed_address(reader, entry, list);
-        end = kind == DW_RLE_startx_endx ? indexed_address(reader, entry, list)
-                                         : start + cursor_varint(list);
+        start = indexed_address(sink, list);
+        end =
+            kind == DW_RLE_startx_endx ? indexed_address(sink, list) : start + cursor_varint(list);
         break;
     default:
         list->failed = true;
@@ -90,46 +115,37 @@ static bool read_item(struct debug_reader *reader, Dwarf_Die entry, struct curso
     }
     if (!list->failed)
         add_range(sink, start, end);
-    return !list->failed;
+    return true;
 }
 
-static void read_bounds(struct debug_reader *reader, Dwarf_Die entry, const struct range_sink *sink)
+static struct cursor find_list(const struct open_unit *unit, struct number attribute)
 {
-    Dwarf_Addr low = 0, high = 0;
-    Dwarf_Half form;
-    enum Dwarf_Form_Class class = DW_FORM_CLASS_UNKNOWN;
-    if (reader_ok(reader, dwarf_lowpc(entry, &low, &reader->error)) &&
-        reader_ok(reader, dwarf_highpc_b(entry, &high, &form, &class, &reader->error)))
-        add_range(sink, low, class == DW_FORM_CLASS_CONSTANT ? low + high : high);
+    if (unit->header.version < 5)
+        return section_from(&unit->sections, SECTION_RANGES, unit->ranges + attribute.value);
+    if (attribute.form != DW_FORM_rnglistx)
+        return section_from(&unit->sections, SECTION_RNGLISTS, attribute.value);
+    struct cursor items = section_from(&unit->sections, SECTION_RNGLISTS, unit->range_lists);
+    struct cursor offsets = items;
+    cursor_take(&offsets, attribute.value * unit->header.offset_size);
+    cursor_take(&items, cursor_fixed(&offsets, unit->header.offset_size));
+    items.failed |= offsets.failed;
+    return items;
 }
 
-void entry_ranges(struct debug_reader *reader, Dwarf_Die entry, uint32_t unit_number,
-                  uint32_t owner, struct range_list *list)
+void entry_ranges(struct entry entry, uint32_t owner, struct range_list *list)
 {
-    struct unit *unit = &reader->info->units[unit_number];
-    struct range_sink sink = { list, reader->info->binary, unit->base, owner, false };
-    uint64_t value;
-    Dwarf_Half form, version = 0, offset_size = 0;
-    if (!entry_form_number(reader, entry, DW_AT_ranges, &form, &value)) {
-        read_bounds(reader, entry, &sink);
+    const struct open_unit *unit = entry.unit;
+    struct range_sink sink = { list, unit, unit->base, owner, false };
+    const struct number attribute = entry_number(entry, DW_AT_ranges);
+    if (!attribute.form) {
+        const struct number low = entry_number(entry, DW_AT_low_pc);
+        const struct number high = low.form ? entry_number(entry, DW_AT_high_pc) : low;
+        add_range(&sink, low.value, high.is_address ? high.value : low.value + high.value);
         return;
     }
-    dwarf_get_version_of_die(entry, &version, &offset_size);
-    if (version < 5) {
-        read_old_ranges(reader, entry, value, &sink);
-        return;
-    }
-    struct cursor items = reader->info->range_lists;
-    if (form == DW_FORM_rnglistx) {
-        cursor_take(&items, unit->range_lists);
-        struct cursor offsets = items;
-        cursor_take(&offsets, value * offset_size);
-        value = cursor_fixed(&offsets, offset_size);
-        items.failed |= offsets.failed;
-    }
-    cursor_take(&items, value);
-    while (!items.failed && read_item(reader, entry, &items, &sink))
+    struct cursor items = find_list(unit, attribute);
+    while (!items.failed && (unit->header.version < 5 ? read_old_item : read_item)(&items, &sink))
         continue;
     if (items.failed)
-        unit->damaged = true;
+        unit_mark_damaged(unit);
 }

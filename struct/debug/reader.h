@@ -8,17 +8,35 @@
 #include "struct/debug/debug.h"
 #include "struct/debug/library.h"
 #include "struct/debug/line_header.h"
+#include "struct/debug/split.h"
 
 #define NO_NODE UINT32_MAX
+#define NO_LINES UINT64_MAX
 
-enum language { LANGUAGE_FLAT, LANGUAGE_SCOPED, LANGUAGE_FORTRAN };
+/* An entry is known by its unit's number and its offset in that unit. 0 is no entry. */
+static inline uint64_t entry_id(uint32_t unit, uint64_t offset)
+{
+    return offset <= UINT32_MAX ? (uint64_t)unit << 32 | offset : 0;
+}
+
+static inline uint32_t unit_of_entry(uint64_t id)
+{
+    return id >> 32;
+}
+
+enum language { LANGUAGE_UNKNOWN, LANGUAGE_FLAT, LANGUAGE_SCOPED, LANGUAGE_FORTRAN };
 
 struct unit {
-    uint64_t offset;      /* of its first entry */
-    uint64_t base;        /* what its range lists are relative to */
-    uint64_t range_lists; /* where the table of them is */
-    enum language language;
-    atomic_bool damaged, elsewhere;
+    uint64_t offset; /* in its file's .debug_info; UINT64_MAX if it is only a line table */
+    uint64_t lines;  /* the offset of its line table, or NO_LINES */
+    atomic_bool is_damaged, lacks_shared;
+    _Atomic(const char *) missing_split; /* the path of its .dwo file, if that was not found */
+};
+
+/* A file's sections, and the run of units that are in them. */
+struct unit_file {
+    struct dwarf_file dwarf;
+    uint32_t first, count;
 };
 
 struct range_list {
@@ -30,105 +48,155 @@ struct debug_info {
     const struct binary *binary;
     const struct symbols *symbols;
     struct names *names;
-    struct library_sections sections;
-    struct cursor range_lists; /* a section that libdwarf is not given */
-    struct unit *units;        /* sorted */
+    struct unit_file own, shared; /* the latter holds what dwz has factored out */
+    struct binary *shared_binary;
+    const char *shared_name;
+    struct split_file package;
+    struct unit *units;
     size_t unit_count, unit_capacity;
+    size_t lost_units; /* whose headers are damaged */
     struct range_list coverage;
-    bool incomplete; /* the list of units ends early */
-    struct debug_reader *first_reader;
 };
 
 /* An entry that is a function, an inlined call, or something that qualifies their names. */
 struct node {
-    uint64_t offset;
+    uint64_t id;
     uint32_t parent, end; /* its descendants are the nodes that follow, up to `end` */
     uint16_t tag;
 };
 
-/* What one reader has loaded of one unit. Each part is loaded when it is first needed. */
-struct unit_cache {
-    bool has_header, has_nodes;
-    struct line_header header;
+/*
+ * A unit as one thread has it. libdwarf is shown each unit by itself, as if it were the only one:
+ * it searches its list of units for every entry that is asked for, and stops at a damaged one.
+ */
+struct open_unit {
+    struct debug_info *info;
+    uint32_t number;
+    const struct unit_file *file;
+    struct split_file split; /* its .dwo file */
+    bool is_split;
+    struct sections sections; /* that its entries refer to */
+    struct unit_header header;
+    struct library_session *session; /* NULL if it has no entries that can be read */
+    Dwarf_Debug handle;
+    Dwarf_Error error;
+
+    /* From its first entry. */
+    enum language language;
+    const char *folder;
+    uint64_t lines;
+    uint64_t base;                                    /* what its range lists are relative to */
+    uint64_t addresses, strings, range_lists, ranges; /* where its parts of those sections are */
+
+    /* Loaded when first needed. */
+    bool has_line_header, has_nodes;
+    struct line_header line_header;
     const char **files; /* those of the header that have been asked for */
     struct node *nodes; /* in pre-order, and so sorted */
     size_t node_count, node_capacity;
     struct range_list functions; /* owned by nodes */
 };
 
-/* An out-of-line copy of the function that is declared by the entry at `origin`. */
+/* Absent if `die` is NULL. */
+struct entry {
+    Dwarf_Die die;
+    struct open_unit *unit;
+};
+
+/* An out-of-line copy of the function that is declared by the entry `origin`. */
 struct copy {
     uint64_t origin;
     const struct symbol *symbol;
 };
 
+struct line_rows {
+    struct line_row *items;
+    size_t count, capacity;
+};
+
 struct debug_reader {
     struct debug_info *info;
-    struct library_session *session;
-    Dwarf_Debug handle;
-    Dwarf_Error error;
-    struct unit_cache *caches; /* for each unit */
+    struct open_unit **units; /* by number; NULL unless it is open */
+    size_t open_count;
 
-    uint32_t unit; /* the current one, which the rest is about; or NO_UNIT */
+    struct open_unit *unit; /* the current one, which the rest is about; or NULL */
     bool has_rows, has_copies;
-    struct line_row *rows;
-    size_t row_count, row_capacity;
+    struct line_rows rows;
     struct copy *copies; /* sorted */
     size_t copy_count, copy_capacity;
-    struct key_table identified; /* offsets of entries */
+    struct key_table identified; /* ids of entries */
     struct context *identities;
     size_t identity_capacity;
 };
 
-/* entries.c: what fails in these counts as absent, and marks the current unit as damaged. */
+/* open_unit.c */
 
-/* Is `result`, of a libdwarf call that was given `&reader->error`, a success? */
-bool reader_ok(struct debug_reader *reader, int result);
-/* These return NULL if there is none. Free the result with dwarf_dealloc_die. */
-Dwarf_Die entry_at(struct debug_reader *reader, uint64_t offset);
-Dwarf_Die entry_child(struct debug_reader *reader, Dwarf_Die entry);
-Dwarf_Die entry_sibling(struct debug_reader *reader, Dwarf_Die entry);
-uint64_t entry_offset(struct debug_reader *reader, Dwarf_Die entry);
-bool entry_has(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name);
-bool entry_number(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name, uint64_t *number);
-bool entry_form_number(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name,
-                       Dwarf_Half *form, uint64_t *number);
-/* NULL if absent. Lives as long as the sections. */
-const char *entry_string(struct debug_reader *reader, Dwarf_Die entry, Dwarf_Half name);
-/* The offset of the entry that this one is an instance or the definition of, or 0. */
-uint64_t entry_origin(struct debug_reader *reader, Dwarf_Die entry);
+/* Never NULL. A split unit is opened as its skeleton. */
+struct open_unit *unit_open(struct debug_info *info, uint32_t number);
+/* Goes from a skeleton to the unit that it stands for, if it is one and that can be found. */
+void unit_follow_split(struct open_unit *unit);
+void unit_close(struct open_unit *unit);
+void unit_mark_damaged(const struct open_unit *unit);
+
+/* entries.c: what fails in these counts as absent, and marks the unit as damaged. */
+
+/* Free the results with entry_free. */
+struct entry entry_at(struct open_unit *unit, uint64_t offset);
+struct entry entry_child(struct entry entry);
+struct entry entry_sibling(struct entry entry);
+void entry_free(struct entry entry);
+uint64_t entry_offset(struct entry entry);
+uint16_t entry_tag(struct entry entry);
+bool entry_has(struct entry entry, Dwarf_Half name);
+
+/* A constant, an offset in a section or an address. `form` is 0 if it is absent. */
+struct number {
+    uint64_t value;
+    Dwarf_Half form;
+    bool is_address;
+};
+
+struct number entry_number(struct entry entry, Dwarf_Half name);
+/* NULL if absent. Lives as long as the unit is open. */
+const char *entry_string(struct entry entry, Dwarf_Half name);
+/* The id of the entry that this one is an instance or the definition of, or 0. */
+uint64_t entry_origin(struct entry entry);
+/* An item of the unit's table of addresses, or 0. */
+uint64_t unit_address(const struct open_unit *unit, uint64_t index);
 
 /* ranges.c */
 
-/* Appends the code of `entry`, which is in `unit`, less what the linker discarded. */
-void entry_ranges(struct debug_reader *reader, Dwarf_Die entry, uint32_t unit, uint32_t owner,
-                  struct range_list *list);
-
-/* units.c */
-
+/* Appends a range, unless it is of code that the linker discarded. */
+void ranges_add(struct range_list *list, const struct binary *binary, struct owned_range range);
+/* Appends the code of `entry`. */
+void entry_ranges(struct entry entry, uint32_t owner, struct range_list *list);
 /* Sorts a list for ranges_find. Where ranges overlap the first keeps the overlap. */
 void ranges_sort(struct range_list *list);
 const struct owned_range *ranges_find(const struct range_list *list, uint64_t address);
-/* The unit that holds the entry at `offset`, or NO_UNIT. */
-uint32_t unit_of_entry(const struct debug_info *info, uint64_t offset);
+
+/* reader.c */
+
+/* Stays open until the reader enters another unit. */
+struct open_unit *reader_unit(struct debug_reader *reader, uint32_t number);
+struct entry reader_entry(struct debug_reader *reader, uint64_t id);
 /* Makes the unit that covers `address` the current one. False if there is none. */
 bool reader_enter(struct debug_reader *reader, uint64_t address);
 
 /* nodes.c */
 
-/* The cache of `unit`, with `nodes` and `functions` loaded. */
-const struct unit_cache *unit_nodes(struct debug_reader *reader, uint32_t unit);
+/* `unit`, with `nodes` and `functions` loaded. */
+const struct open_unit *unit_nodes(struct open_unit *unit);
 
 /* lines.c */
 
 /* The path of a unit's file, or NULL. */
-const char *unit_file(struct debug_reader *reader, uint32_t unit, uint64_t number);
-/* Fills `rows` for the current unit. */
-void reader_load_rows(struct debug_reader *reader);
+const char *unit_file(struct open_unit *unit, uint64_t number);
+/* Replaces the contents of `rows`. */
+void unit_rows(struct open_unit *unit, struct line_rows *rows);
 
 /* identity.c */
 
-/* The name and definition of the function at `offset`, as the current unit knows it. */
-struct context reader_identify(struct debug_reader *reader, uint64_t offset);
+/* The name and definition of the function `id`, as the current unit knows it. */
+struct context reader_identify(struct debug_reader *reader, uint64_t id);
 
 #endif

@@ -1,151 +1,155 @@
-/* Opens the debug information, lists its compilation units, and keeps track of the current one. */
-#include <stdio.h>
+/* Opens the debug information, lists its compilation units, and finds what code each covers. */
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/parallel.h"
 #include "struct/debug/reader.h"
+#include "struct/elf/debug_file.h"
 
-static int compare_ranges(const void *first, const void *second)
+static void add_unit(struct debug_info *info, uint64_t offset, uint64_t lines)
 {
-    const struct owned_range *a = first, *b = second;
-    if (a->range.start != b->range.start)
-        return COMPARE(a->range.start, b->range.start);
-    return a->owner != b->owner ? COMPARE(a->owner, b->owner) : COMPARE(a->range.end, b->range.end);
-}
-
-void ranges_sort(struct range_list *list)
-{
-    memory_sort(list->items, list->count, sizeof *list->items, compare_ranges);
-    size_t kept = 0;
-    for (size_t i = 0; i < list->count; i++) {
-        struct owned_range next = list->items[i];
-        if (kept && next.range.start < list->items[kept - 1].range.end)
-            next.range.start = list->items[kept - 1].range.end;
-        if (next.range.start < next.range.end)
-            list->items[kept++] = next;
-    }
-    list->count = kept;
-}
-
-const struct owned_range *ranges_find(const struct range_list *list, uint64_t address)
-{
-    const size_t n = count_up_to(list->items, list->count, sizeof *list->items, address);
-    return n && address < list->items[n - 1].range.end ? &list->items[n - 1] : NULL;
-}
-
-/* Empty if it is missing, or cannot be decompressed. */
-static struct cursor load_section(struct debug_info *info, struct binary *file, const char *name)
-{
-    char old_name[32];
-    snprintf(old_name, sizeof old_name, ".z%s", name + 1);
-    const struct section *section = binary_section(file, name);
-    if (!section)
-        section = binary_section(file, old_name);
-    if (section && binary_inflate(file, section))
-        return cursor_over(section->bytes, section->size);
-    info->incomplete |= section != NULL;
-    return cursor_over("", 0);
-}
-
-/* The sections that are never needed, such as the large location lists, stay compressed. */
-static void load_sections(struct debug_info *info, struct binary *file)
-{
-    static const char *const names[] = { ".debug_info",   ".debug_abbrev",   ".debug_line",
-                                         ".debug_str",    ".debug_line_str", ".debug_str_offsets",
-                                         ".debug_ranges", ".debug_addr" };
-    info->sections.count = 1;
-    for (size_t i = 0; i < LENGTH(names); i++) {
-        const struct cursor contents = load_section(info, file, names[i]);
-        if (cursor_left(&contents))
-            info->sections.items[info->sections.count++] =
-                (struct library_section){ names[i], contents.at, cursor_left(&contents) };
-    }
-    info->range_lists = load_section(info, file, ".debug_rnglists");
-}
-
-static enum language language_of(uint64_t code)
-{
-    enum { FORTRAN_2018 = 0x2d, C_2017 = 0x2c };
-    switch (code) {
-    case DW_LANG_C89:
-    case DW_LANG_C:
-    case DW_LANG_C99:
-    case DW_LANG_C11:
-    case C_2017:
-    case DW_LANG_Mips_Assembler:
-        return LANGUAGE_FLAT;
-    case DW_LANG_Fortran77:
-    case DW_LANG_Fortran90:
-    case DW_LANG_Fortran95:
-    case DW_LANG_Fortran03:
-    case DW_LANG_Fortran08:
-    case FORTRAN_2018:
-        return LANGUAGE_FORTRAN;
-    default:
-        return LANGUAGE_SCOPED;
-    }
-}
-
-static void add_unit(struct debug_reader *reader, Dwarf_Die root)
-{
-    struct debug_info *info = reader->info;
-    const uint64_t offset = entry_offset(reader, root);
     info->units =
         memory_grow(info->units, &info->unit_capacity, info->unit_count + 1, sizeof *info->units);
-    reader->unit = info->unit_count++;
-    struct unit *unit = &info->units[reader->unit];
-    unit->offset = offset;
-    Dwarf_Addr base = 0;
-    if (reader_ok(reader, dwarf_lowpc(root, &base, &reader->error)))
-        unit->base = base;
-    uint64_t language = 0;
-    entry_number(reader, root, DW_AT_language, &language);
-    unit->language = language_of(language);
-    unit->elsewhere = !language && (entry_has(reader, root, DW_AT_dwo_name) ||
-                                    entry_has(reader, root, DW_AT_GNU_dwo_name));
-    entry_number(reader, root, DW_AT_rnglists_base, &unit->range_lists);
-    entry_ranges(reader, root, reader->unit, reader->unit, &info->coverage);
-    reader->unit = NO_UNIT;
+    info->units[info->unit_count].offset = offset;
+    info->units[info->unit_count++].lines = lines;
 }
 
-/* Asks the units themselves what they cover: Clang writes no .debug_aranges. */
-static void list_units(struct debug_reader *reader)
+static bool is_boundary(const struct sections *sections, uint64_t offset)
 {
-    for (;;) {
-        Dwarf_Unsigned length, type_offset, next;
-        Dwarf_Half version, address_size, offset_size, extension_size, type;
-        Dwarf_Off abbreviations;
-        Dwarf_Sig8 signature;
-        const int result = dwarf_next_cu_header_d(
-            reader->handle, true, &length, &version, &abbreviations, &address_size, &offset_size,
-            &extension_size, &signature, &type_offset, &next, &type, &reader->error);
-        if (!reader_ok(reader, result)) {
-            reader->info->incomplete |= result == DW_DLV_ERROR;
-            return;
-        }
-        Dwarf_Die root = entry_sibling(reader, NULL);
-        if (root) {
-            add_unit(reader, root);
-            dwarf_dealloc_die(root);
-        } else {
-            reader->info->incomplete = true;
-        }
-    }
+    struct unit_header header;
+    return offset == cursor_left(&sections->of[SECTION_INFO]) ||
+           unit_header_read(&header, sections, offset);
 }
 
-struct debug_info *debug_open(struct binary *file, const struct binary *binary,
-                              const struct symbols *symbols, struct names *names)
+/* After damage: the next place that looks like a unit and is followed by another, or the end. */
+static uint64_t next_intact_unit(const struct sections *sections, uint64_t offset)
+{
+    struct unit_header header;
+    while (++offset < cursor_left(&sections->of[SECTION_INFO]))
+        if (unit_header_read(&header, sections, offset) &&
+            is_boundary(sections, offset + cursor_left(&header.bytes)))
+            break;
+    return offset;
+}
+
+static void list_units(struct debug_info *info, struct unit_file *file)
+{
+    const struct sections *sections = &file->dwarf.sections;
+    file->first = info->unit_count;
+    for (uint64_t offset = 0; offset < cursor_left(&sections->of[SECTION_INFO]);) {
+        struct unit_header header;
+        const bool is_unit = unit_header_read(&header, sections, offset);
+        const uint64_t end = offset + cursor_left(&header.bytes);
+        if (is_unit)
+            add_unit(info, offset, NO_LINES);
+        const bool is_intact = is_unit && is_boundary(sections, end);
+        info->lost_units += !is_intact;
+        offset = is_intact ? end : next_intact_unit(sections, offset);
+    }
+    file->count = info->unit_count - file->first;
+}
+
+/* The units from `first` on, and what each worker has found that they cover. */
+struct survey {
+    struct debug_info *info;
+    uint32_t first;
+    struct range_list *found;
+};
+
+static void add_line_coverage(struct open_unit *unit, struct range_list *list)
+{
+    struct line_rows rows = { 0 };
+    unit_rows(unit, &rows);
+    for (size_t first = 0, i = 0; i < rows.count; i++) {
+        if (rows.items[i].file)
+            continue;
+        const struct range range = { rows.items[first].address, rows.items[i].address };
+        ranges_add(list, unit->info->binary, (struct owned_range){ range, unit->number });
+        first = i + 1;
+    }
+    free(rows.items);
+}
+
+/* Asks the unit itself, since Clang writes no .debug_aranges, or else its line table. */
+static void survey_unit(void *state, size_t item, unsigned worker)
+{
+    const struct survey *survey = state;
+    struct range_list *list = &survey->found[worker];
+    struct open_unit *unit = unit_open(survey->info, survey->first + item);
+    const struct entry root = entry_at(unit, unit->header.root);
+    const size_t known = list->count;
+    if (root.die)
+        entry_ranges(root, unit->number, list);
+    /* Strict DWARF 2 cannot give several ranges. */
+    if (list->count == known &&
+        (!root.die || (unit->header.version == 2 && entry_tag(root) == DW_TAG_compile_unit)))
+        add_line_coverage(unit, list);
+    survey->info->units[unit->number].lines = unit->lines;
+    entry_free(root);
+    unit_close(unit);
+}
+
+static void survey_units(struct debug_info *info, uint32_t first, unsigned jobs)
+{
+    struct survey survey = { info, first, memory_new(jobs, sizeof *survey.found) };
+    parallel_for(info->unit_count - first, jobs, survey_unit, &survey);
+    for (unsigned worker = 0; worker < jobs; worker++) {
+        for (size_t i = 0; i < survey.found[worker].count; i++)
+            ranges_add(&info->coverage, info->binary, survey.found[worker].items[i]);
+        free(survey.found[worker].items);
+    }
+    free(survey.found);
+}
+
+/* A line table whose unit is damaged or stripped stands in for it. */
+static void add_bare_tables(struct debug_info *info, unsigned jobs)
+{
+    const uint32_t first = info->unit_count;
+    struct key_table taken = { .key_size = sizeof(uint64_t) };
+    for (uint32_t i = 0; i < info->own.count; i++)
+        key_table_add(&taken, &info->units[info->own.first + i].lines);
+    const struct cursor all = info->own.dwarf.sections.of[SECTION_LINE];
+    for (struct cursor rest = all; cursor_left(&rest); take_counted(&rest, &(unsigned){ 0 })) {
+        const uint64_t offset = (uint64_t)(rest.at - all.at);
+        if (key_table_find(&taken, &offset) == INTERN_MISSING)
+            add_unit(info, UINT64_MAX, offset);
+    }
+    key_table_free(&taken);
+    survey_units(info, first, jobs);
+}
+
+static void open_shared_file(struct debug_info *info, const struct binary *file, unsigned jobs)
+{
+    info->shared_binary = debug_file_open_shared(file, &info->shared_name);
+    if (!info->shared_binary)
+        return;
+    dwarf_file_load(&info->shared.dwarf, info->shared_binary, false, jobs);
+    list_units(info, &info->shared);
+}
+
+static void open_package(struct debug_info *info, const struct binary *binary, unsigned jobs)
+{
+    char *path = memory_printf("%s.dwp", binary->real_path);
+    if (!info->package.binary)
+        split_file_open(&info->package, path, jobs);
+    free(path);
+}
+
+struct debug_info *debug_open(const struct binary *file, const struct binary *binary,
+                              const struct symbols *symbols, struct names *names, unsigned jobs)
 {
     if (!binary_has_dwarf(file))
         return NULL;
     struct debug_info *info = memory_new(1, sizeof *info);
     *info = (struct debug_info){ .binary = binary, .symbols = symbols, .names = names };
-    load_sections(info, file);
-    info->first_reader = debug_reader_create(info);
-    if (info->first_reader->session)
-        list_units(info->first_reader);
-    else
-        info->incomplete = true;
+    dwarf_file_load(&info->own.dwarf, file, false, jobs);
+    open_shared_file(info, file, jobs);
+    open_package(info, binary, jobs);
+    open_package(info, file, jobs);
+    list_units(info, &info->own);
+    survey_units(info, info->own.first, jobs);
+    if (!info->own.count || debug_losses(info).damaged)
+        add_bare_tables(info, jobs);
     ranges_sort(&info->coverage);
     return info;
 }
@@ -154,7 +158,10 @@ void debug_close(struct debug_info *info)
 {
     if (!info)
         return;
-    debug_reader_destroy(info->first_reader);
+    dwarf_file_free(&info->own.dwarf);
+    dwarf_file_free(&info->shared.dwarf);
+    binary_close(info->shared_binary);
+    split_file_close(&info->package);
     free(info->units);
     free(info->coverage.items);
     free(info);
@@ -166,75 +173,18 @@ uint32_t debug_unit_at(const struct debug_info *info, uint64_t address)
     return found ? found->owner : NO_UNIT;
 }
 
-uint32_t unit_of_entry(const struct debug_info *info, uint64_t offset)
-{
-    const size_t n = count_up_to(info->units, info->unit_count, sizeof *info->units, offset);
-    return n ? (uint32_t)n - 1 : NO_UNIT;
-}
-
 struct debug_losses debug_losses(const struct debug_info *info)
 {
-    struct debug_losses losses = { .damaged = info->incomplete };
-    for (size_t i = 0; i < info->unit_count; i++) {
-        losses.damaged += info->units[i].damaged;
-        losses.elsewhere += info->units[i].elsewhere;
+    struct debug_losses losses = {
+        .damaged = info->lost_units,
+        .has_damaged_section = info->own.dwarf.is_damaged || info->shared.dwarf.is_damaged,
+    };
+    for (const struct unit *unit = info->units; unit < info->units + info->unit_count; unit++) {
+        losses.damaged += unit->is_damaged;
+        if (unit->missing_split && !losses.split++)
+            losses.split_path = unit->missing_split;
+        if (unit->lacks_shared)
+            losses.shared_path = info->shared_name ? info->shared_name : "a file without a name";
     }
     return losses;
-}
-
-struct debug_reader *debug_first_reader(struct debug_info *info)
-{
-    return info->first_reader;
-}
-
-struct debug_reader *debug_reader_create(struct debug_info *info)
-{
-    struct debug_reader *reader = memory_new(1, sizeof *reader);
-    reader->info = info;
-    reader->unit = NO_UNIT;
-    reader->identified.key_size = sizeof(uint64_t);
-    reader->session = library_open(&info->sections, &reader->handle);
-    return reader;
-}
-
-static void empty_cache(struct unit_cache *cache)
-{
-    line_header_free(&cache->header);
-    free(cache->files);
-    free(cache->nodes);
-    free(cache->functions.items);
-    *cache = (struct unit_cache){ 0 };
-}
-
-void debug_reader_destroy(struct debug_reader *reader)
-{
-    if (!reader)
-        return;
-    for (size_t i = 0; reader->caches && i < reader->info->unit_count; i++)
-        empty_cache(&reader->caches[i]);
-    free(reader->caches);
-    free(reader->rows);
-    free(reader->copies);
-    free(reader->identities);
-    key_table_free(&reader->identified);
-    library_close(reader->session);
-    free(reader);
-}
-
-bool reader_enter(struct debug_reader *reader, uint64_t address)
-{
-    const uint32_t unit = debug_unit_at(reader->info, address);
-    if (unit == NO_UNIT || !reader->session)
-        return false;
-    if (unit == reader->unit)
-        return true;
-    if (!reader->caches)
-        reader->caches = memory_new(reader->info->unit_count, sizeof *reader->caches);
-    if (reader->unit != NO_UNIT)
-        empty_cache(&reader->caches[reader->unit]);
-    reader->unit = unit;
-    reader->has_rows = reader->has_copies = false;
-    reader->row_count = reader->copy_count = 0;
-    key_table_free(&reader->identified);
-    return true;
 }

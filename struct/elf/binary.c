@@ -5,24 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <zstd.h>
 
 #include "common/memory.h"
-
-enum { COMPRESSION_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers and libelf lack */
-
-size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key)
-{
-    size_t low = 0;
-    while (low < count) {
-        const size_t middle = low + (count - low) / 2;
-        if (*(const uint64_t *)((const char *)items + middle * size) <= key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
 
 static bool in_file(const struct binary *binary, uint64_t offset, uint64_t size)
 {
@@ -49,7 +33,7 @@ static bool check_magic(const struct binary *binary, struct error *err)
                      binary->path, file->size ? "" : "empty, ");
 }
 
-static bool read_header(struct binary *binary, struct error *err)
+static bool read_header(struct binary *binary, bool is_linked, struct error *err)
 {
     Elf64_Ehdr *header = &binary->header;
     if (binary->file.size < sizeof *header)
@@ -60,10 +44,11 @@ static bool read_header(struct binary *binary, struct error *err)
                          "%s: is not a 64-bit little-endian binary, the only kind supported\n"
                          "Build the program for such a machine.",
                          binary->path);
-    if (header->e_type != ET_EXEC && header->e_type != ET_DYN)
+    if (is_linked && header->e_type != ET_EXEC && header->e_type != ET_DYN)
         return error_set(err, "%s: is %s\nName a linked program or shared library.", binary->path,
                          header->e_type == ET_REL ? "an object file" : "not executable code");
-    if (header->e_phentsize != sizeof(Elf64_Phdr) || header->e_phoff % 8 ||
+    if ((header->e_phentsize != sizeof(Elf64_Phdr) && (is_linked || header->e_phnum)) ||
+        header->e_phoff % 8 ||
         !in_file(binary, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)))
         return damaged(binary, "its program headers cannot be read", err);
     if (header->e_shoff % 8 ||
@@ -159,14 +144,16 @@ static bool check_segments(const struct binary *binary, struct error *err)
     return true;
 }
 
-struct binary *binary_open(const char *path, struct error *err)
+static struct binary *open_elf(const char *path, bool is_linked, struct error *err)
 {
     struct binary *binary = memory_new(1, sizeof *binary);
+    char *real = realpath(path, NULL);
     binary->path = memory_string(path);
+    binary->real_path = real ? real : memory_string(path);
     if (!file_map(&binary->file, path, err)) {
         error_append(err, "\nGive the path of a compiled program or shared library.");
-    } else if (check_magic(binary, err) && read_header(binary, err) && read_sections(binary, err) &&
-               check_segments(binary, err)) {
+    } else if (check_magic(binary, err) && read_header(binary, is_linked, err) &&
+               read_sections(binary, err) && check_segments(binary, err)) {
         find_code(binary);
         return binary;
     }
@@ -174,17 +161,27 @@ struct binary *binary_open(const char *path, struct error *err)
     return NULL;
 }
 
+struct binary *binary_open(const char *path, struct error *err)
+{
+    return open_elf(path, true, err);
+}
+
+struct binary *binary_open_companion(const char *path)
+{
+    struct error ignored;
+    return open_elf(path, false, &ignored);
+}
+
 void binary_close(struct binary *binary)
 {
     if (!binary)
         return;
-    for (size_t i = 0; i < binary->section_count; i++)
-        free(binary->sections[i].inflated);
     free(binary->sections);
     free(binary->code);
     elf_end(binary->elf);
     file_unmap(&binary->file);
     free(binary->path);
+    free(binary->real_path);
     free(binary);
 }
 
@@ -196,49 +193,24 @@ const struct section *binary_section(const struct binary *binary, const char *na
     return NULL;
 }
 
+const struct section *binary_last_section(const struct binary *binary, const char *name)
+{
+    for (size_t i = binary->section_count; i--;)
+        if (binary->sections[i].size && strcmp(binary->sections[i].name, name) == 0)
+            return &binary->sections[i];
+    return NULL;
+}
+
 bool binary_has_dwarf(const struct binary *binary)
 {
-    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info");
+    return binary_section(binary, ".debug_info") || binary_section(binary, ".zdebug_info") ||
+           binary_section(binary, ".debug_line") || binary_section(binary, ".zdebug_line");
 }
 
-static bool inflate_zstd(struct section *section, const Elf64_Chdr *header)
+char *binary_path_beside(const struct binary *binary, const char *name)
 {
-    /* Not memory_new: a size that cannot be had is damage, and no reason to exit. */
-    section->inflated = header->ch_size <= UINT32_MAX ? malloc(header->ch_size) : NULL;
-    if (!section->inflated ||
-        ZSTD_decompress(section->inflated, header->ch_size, section->bytes + sizeof *header,
-                        section->size - sizeof *header) != header->ch_size)
-        return false;
-    section->bytes = section->inflated;
-    section->size = header->ch_size;
-    return true;
-}
-
-bool binary_inflate(struct binary *binary, const struct section *section)
-{
-    const size_t index = (size_t)(section - binary->sections);
-    struct section *changed = &binary->sections[index];
-    Elf_Scn *source = elf_getscn(binary->elf, index);
-    if (section->flags & SHF_COMPRESSED) {
-        Elf64_Chdr header;
-        if (section->size < sizeof header)
-            return false;
-        memcpy(&header, section->bytes, sizeof header);
-        if (header.ch_type == COMPRESSION_ZSTD)
-            return inflate_zstd(changed, &header);
-        if (elf_compress(source, 0, 0) != 1)
-            return false;
-    } else if (strncmp(section->name, ".zdebug", 7) != 0) {
-        return true;
-    } else if (elf_compress_gnu(source, 0, 0) != 1) {
-        return false;
-    }
-    const Elf_Data *data = elf_getdata(source, NULL);
-    if (!data || !data->d_buf)
-        return false;
-    changed->bytes = data->d_buf;
-    changed->size = data->d_size;
-    return true;
+    const int folder = *name == '/' ? 0 : (int)(path_base(binary->real_path) - binary->real_path);
+    return memory_printf("%.*s%s", folder, binary->real_path, name);
 }
 
 struct cursor binary_at(const struct binary *binary, uint64_t address)

@@ -22,11 +22,10 @@ struct section {
     uint64_t flags, address, entry_size;
     const uint8_t *bytes; /* never NULL */
     size_t size;          /* 0 if the contents are not in the file */
-    void *inflated;
 };
 
 struct binary {
-    char *path;
+    char *path, *real_path;
     struct mapped_file file;
     Elf64_Ehdr header;
     struct module_image image;
@@ -39,13 +38,17 @@ struct binary {
 
 /* NULL on failure. */
 struct binary *binary_open(const char *path, struct error *err);
+/* A file of debug information, which may be an object file. NULL on failure. */
+struct binary *binary_open_companion(const char *path);
 void binary_close(struct binary *binary);
 
 /* The first section of that name that has contents, or NULL. */
 const struct section *binary_section(const struct binary *binary, const char *name);
+/* The last. In an object file, units of types come first, each in a section of its own. */
+const struct section *binary_last_section(const struct binary *binary, const char *name);
 bool binary_has_dwarf(const struct binary *binary);
-/* Decompresses `section`, if it needs that, in place. Not for several threads at once. */
-bool binary_inflate(struct binary *binary, const struct section *section);
+/* Where `name` leads from the folder that really holds the binary. The caller frees it. */
+char *binary_path_beside(const struct binary *binary, const char *name);
 /* What is loaded from `address` to the end of its segment; empty if nothing is. */
 struct cursor binary_at(const struct binary *binary, uint64_t address);
 /* The run of code that holds `address`, or NULL. */
@@ -55,6 +58,16 @@ const struct range *binary_code_at(const struct binary *binary, uint64_t address
  * For sorted `items` that each begin with a uint64_t key: how many have a key of at most `key`.
  * The last of these is the one that may hold an address.
  */
-size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key);
+static inline size_t count_up_to(const void *items, size_t count, size_t size, uint64_t key)
+{
+    size_t low = 0;
+    while (count) {
+        const size_t half = count / 2;
+        const bool passes = *(const uint64_t *)((const char *)items + (low + half) * size) <= key;
+        low += passes ? count - half : 0;
+        count = half;
+    }
+    return low;
+}
 
 #endif

@@ -24,9 +24,21 @@ enum instruction_kind {
     INSTRUCTION_TRAP,
 };
 
+/* What an instruction computes on, loads or stores. */
+enum work {
+    WORK_NONE,    /* it copies registers, or the like */
+    WORK_INTEGER, /* integers in registers or on the stack */
+    WORK_SCALAR,  /* one number in memory, or one floating-point number */
+    WORK_128,     /* a vector of so many bits */
+    WORK_256,
+    WORK_512,
+    WORK_KINDS,
+};
+
 struct instruction {
-    uint64_t address, target;
-    uint8_t size, kind, destination;
+    uint64_t address, target; /* a plain one may have a constant that it loads as its target */
+    uint8_t size, kind, destination, work;
+    bool computes; /* its work is floating-point or vector arithmetic, not a load or a store */
 };
 
 /* The instructions of one function, in order of address. */
@@ -49,6 +61,7 @@ struct architecture {
      * short plain instruction, so that the caller always gets on.
      */
     struct instruction (*decode)(struct cursor bytes, uint64_t address);
+    uint8_t call_sizes[2]; /* of calls to a known address or slot */
     /* Finds the table that the computed jump `code->instructions[jump]` goes through. */
     bool (*find_table)(const struct code *code, size_t jump, struct jump_table *table);
 };

@@ -101,21 +101,27 @@ static bool may_loop(const struct builder *b)
     return b->has_unknown_jump;
 }
 
-/* Compilers align what nothing falls into, and otherwise seldom more than the top of a loop. */
-static bool looks_like_an_end(const struct builder *b, size_t call)
+static size_t after_padding(const struct builder *b, size_t call)
 {
     size_t next = call + 1;
     while (next < b->code->count && b->code->instructions[next].kind == INSTRUCTION_PADDING &&
            !(b->marks[next] & JUMPED_TO))
         next++;
-    return next > call + 1 && (b->marks[next] & (JUMPED_TO | JUMPED_BACK_TO)) == JUMPED_TO;
+    return next;
 }
 
 static bool never_returns(const struct builder *b, struct returns *returns, size_t call)
 {
     const struct instruction *at = &b->code->instructions[call];
-    return !returns_from(returns, at) ||
-           (looks_like_an_end(b, call) && returns_only_sometimes(returns, at));
+    if (!returns_from(returns, at))
+        return true;
+    const size_t next = after_padding(b, call);
+    if (!(b->marks[next] & JUMPED_TO))
+        return false; /* what follows can only be there for the return */
+    /* Compilers align what nothing falls into, and otherwise seldom more than the top of a loop. */
+    const bool looks_like_an_end = next > call + 1 && !(b->marks[next] & JUMPED_BACK_TO);
+    return returns_not_elsewhere(returns, at) ||
+           (looks_like_an_end && returns_only_sometimes(returns, at));
 }
 
 static void mark_stops(struct builder *b, struct returns *returns)
@@ -210,6 +216,34 @@ struct flow flow_create(const struct binary *binary, const struct piece *functio
     free(b.marks);
     free(b.edges);
     return flow;
+}
+
+uint32_t *flow_whole_loops(const struct flow *flow)
+{
+    const struct digraph *graph = &flow->graph;
+    const struct loop_forest *forest = &flow->forest;
+    uint32_t *whole = memory_new(forest->count, sizeof *whole);
+    /* For each loop: its ways out, and those of them that leave its parent too. */
+    uint32_t(*exits)[2] = memory_new(forest->count, sizeof *exits);
+    for (uint32_t block = 0; block < graph->node_count; block++) {
+        for (uint32_t e = graph->first[block]; e < graph->first[block + 1]; e++) {
+            for (uint32_t inner = NO_LOOP, loop = forest->innermost[block];
+                 loop != NO_LOOP && !loops_hold(forest, loop, graph->targets[e]);
+                 inner = loop, loop = forest->loops[loop].parent) {
+                exits[loop][0]++;
+                if (inner != NO_LOOP)
+                    exits[inner][1]++;
+            }
+        }
+    }
+    for (uint32_t loop = 0; loop < forest->count; loop++) {
+        const uint32_t parent = forest->loops[loop].parent;
+        const bool is_cycle = parent != NO_LOOP && forest->loops[parent].entries > 1 &&
+                              exits[loop][1] && exits[loop][1] == exits[parent][0];
+        whole[loop] = is_cycle ? whole[parent] : loop;
+    }
+    free(exits);
+    return whole;
 }
 
 void flow_free(struct flow *flow)

@@ -21,6 +21,11 @@ struct flow {
 /* `function` is the piece with the entry. */
 struct flow flow_create(const struct binary *binary, const struct piece *function,
                         struct returns *returns);
+/*
+ * For each loop, the outermost one that it is merely a cycle of; most often itself. An irreducible
+ * region is the same loop as an inner one that has all its ways out. The caller frees the result.
+ */
+uint32_t *flow_whole_loops(const struct flow *flow);
 void flow_free(struct flow *flow);
 
 #endif

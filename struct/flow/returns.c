@@ -10,20 +10,41 @@ enum verdict { UNKNOWN, MAY_RETURN, NEVER_RETURNS };
 
 struct returns {
     const struct function_table *table;
-    atomic_uchar *verdicts; /* for each piece */
+    atomic_uchar *verdicts;      /* for each piece */
+    struct key_table last_calls; /* the targets of the calls that functions end with */
 };
+
+static void note_last_call(struct returns *returns, const struct piece *piece)
+{
+    const struct binary *binary = returns->table->binary;
+    const struct architecture *architecture = architecture_of(binary);
+    for (size_t i = 0; i < LENGTH(architecture->call_sizes); i++) {
+        const uint64_t size = architecture->call_sizes[i], end = piece->range.end;
+        struct sweep sweep = sweep_over(binary, (struct range){ end - size, end });
+        struct instruction last;
+        if (size <= end - piece->range.start && sweep_next(&sweep, &last) &&
+            instruction_calls(&last) && last.size == size && last.target)
+            key_table_add(&returns->last_calls, &last.target);
+    }
+}
 
 struct returns *returns_create(const struct function_table *table)
 {
     struct returns *returns = memory_new(1, sizeof *returns);
-    *returns = (struct returns){ table, memory_new(table->count, sizeof(atomic_uchar)) };
+    *returns = (struct returns){ table,
+                                 memory_new(table->count, sizeof(atomic_uchar)),
+                                 { .key_size = sizeof(uint64_t) } };
+    for (size_t i = 0; i < table->count; i++)
+        note_last_call(returns, &table->pieces[i]);
     return returns;
 }
 
 void returns_destroy(struct returns *returns)
 {
-    if (returns)
-        free(returns->verdicts);
+    if (!returns)
+        return;
+    key_table_free(&returns->last_calls);
+    free(returns->verdicts);
     free(returns);
 }
 
@@ -116,13 +137,24 @@ bool returns_from(struct returns *returns, const struct instruction *call)
     return *verdict == MAY_RETURN;
 }
 
+static bool is_error(const char *name)
+{
+    return strcmp(name, "error") == 0 || strcmp(name, "error_at_line") == 0;
+}
+
+bool returns_not_elsewhere(const struct returns *returns, const struct instruction *call)
+{
+    const struct slot *slot = symbols_slot(returns->table->symbols, call->target);
+    return key_table_find(&returns->last_calls, &call->target) != INTERN_MISSING &&
+           !is_error(slot ? slot->name : name_of(functions_at(returns->table, call->target)));
+}
+
 bool returns_only_sometimes(const struct returns *returns, const struct instruction *call)
 {
     const struct function_table *table = returns->table;
     const struct piece *callee = functions_at(table, call->target);
     if (!callee || callee->stub)
-        return strcmp(name_of(callee), "error") == 0 ||
-               strcmp(name_of(callee), "error_at_line") == 0;
+        return is_error(name_of(callee));
     struct sweep sweep = sweep_over(table->binary, callee->range);
     for (struct instruction next; sweep_next(&sweep, &next);) {
         const char *name =

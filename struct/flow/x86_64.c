@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "struct/flow/code.h"
+#include "struct/flow/x86_64_work.h"
 
 enum { LOOK_BACK = 24 }; /* instructions between a jump and what prepares it */
 
@@ -14,6 +15,7 @@ static ZydisDecoder quick, thorough;
 static void start_decoders(void)
 {
     ZydisDecoderInit(&thorough, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    x86_64_work_start();
     quick = thorough;
     ZydisDecoderEnableMode(&quick, ZYDIS_DECODER_MODE_MINIMAL, ZYAN_TRUE);
 }
@@ -64,10 +66,13 @@ static struct instruction decode(struct cursor bytes, uint64_t address)
         d.attributes & ZYDIS_ATTRIB_HAS_MODRM && d.raw.modrm.mod == 0 && d.raw.modrm.rm == 5;
     result.size = d.length;
     result.kind = kind_of(&d, direct, by_rip);
+    x86_64_work(&d, &result);
     result.destination = (uint8_t)(d.raw.rex.R << 3 | d.raw.modrm.reg);
     if (direct || by_rip)
         result.target =
             address + d.length + (uint64_t)(direct ? d.raw.imm[0].value.s : d.raw.disp.value);
+    else if (d.mnemonic == ZYDIS_MNEMONIC_MOV)
+        result.target = d.raw.imm[0].value.u;
     return result;
 }
 
@@ -211,5 +216,6 @@ static bool find_table(const struct code *code, size_t jump, struct jump_table *
 const struct architecture architecture_x86_64 = {
     .machine = EM_X86_64,
     .decode = decode,
+    .call_sizes = { 5, 6 },
     .find_table = find_table,
 };

@@ -72,12 +72,23 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-/* NULL unless the file may be what the compiler saw. The caller frees the text. */
+static bool is_usable(const struct sources *sources, const char *path, struct stat *status)
+{
+    return *path == '/' && stat(path, status) == 0 && S_ISREG(status->st_mode) &&
+           status->st_size <= LARGEST_SOURCE && !is_later(status->st_mtim, sources->built);
+}
+
+bool sources_can_use(const struct sources *sources, const char *path)
+{
+    struct stat status;
+    return is_usable(sources, path, &status) && access(path, R_OK) == 0;
+}
+
+/* NULL unless the file can be used. The caller frees the text. */
 static char *read_source(const struct sources *sources, const char *path)
 {
     struct stat status;
-    if (*path != '/' || stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        status.st_size > LARGEST_SOURCE || is_later(status.st_mtim, sources->built))
+    if (!is_usable(sources, path, &status))
         return NULL;
     struct error ignored;
     const int fd = file_open(path, &ignored);

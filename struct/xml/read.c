@@ -120,6 +120,10 @@ static bool read_scope(struct reader *r, enum outline_kind kind, int depth)
         !read_file(r, "call-file", &scope.call_file) ||
         !read_line(r, "call-line", &scope.call_line))
         return false;
+    uint64_t bits;
+    if (!read_number(r, "vector-bits", 10, UINT16_MAX, &bits))
+        return damaged(r, "the width of a loop's vectors is not a number");
+    scope.vector_bits = (uint16_t)bits;
     struct outline *outline = r->outline;
     outline->scopes =
         memory_grow(outline->scopes, &r->scope_capacity, outline->scope_count + 1, sizeof scope);
@@ -219,6 +223,10 @@ static bool read_heading(struct reader *r, bool *too_new)
     memcpy(r->outline->id, id, length + 1);
     r->outline->path = names_keep(&r->names, attribute(r, "path"));
     r->outline->has_debug_info = strcmp(attribute(r, "debug-info"), "yes") == 0;
+    uint64_t sources;
+    if (!read_number(r, "sources", 10, UINT32_MAX, &sources))
+        return damaged(r, "the count of source files is not a number");
+    r->outline->source_count = (uint32_t)sources;
     return true;
 }
 
@@ -234,7 +242,8 @@ static struct outline *read_outline(const char *path, bool whole, bool *too_new,
     const int fd = file_open(path, err);
     if (fd < 0)
         return NULL;
-    xml_start();
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, xmlInitParser);
     struct outline *outline = memory_new(1, sizeof *outline);
     struct reader r = {
         .path = path,

@@ -1,15 +1,15 @@
-#include <inttypes.h>
-#include <libxml/parser.h>
-#include <libxml/xmlwriter.h>
-#include <pthread.h>
-#include <stdio.h>
+/* Writes a structure file. libxml2's writer would take a quarter of the time of a whole analysis.
+ */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
+#include "common/parallel.h"
+#include "common/text.h"
 #include "struct/flow/loops.h"
 #include "struct/xml/xml.h"
 
-enum { SPANS_PER_ELEMENT = 64 };
+enum { SPANS_PER_ELEMENT = 64, SCOPES_PER_PART = 2048, MOST_DIGITS = 20 };
 
 const char *const xml_kinds[3] = {
     [OUTLINE_FUNCTION] = "function",
@@ -17,123 +17,159 @@ const char *const xml_kinds[3] = {
     [OUTLINE_LOOP] = "loop",
 };
 
-void xml_start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, xmlInitParser);
-}
-
-struct writer {
+struct document {
     const struct outline *outline;
-    xmlTextWriterPtr xml;
     struct key_table files; /* pointers, since equal strings of an outline are the same string */
     struct digraph spans;   /* from each scope to its spans */
-    struct buffer text;
-    bool failed;
+    struct buffer *parts;
 };
 
-static void start(struct writer *w, const char *element)
+static void put(struct buffer *out, const char *text)
 {
-    w->failed |= xmlTextWriterStartElement(w->xml, BAD_CAST element) < 0;
+    buffer_add(out, text, strlen(text));
 }
 
-static void end(struct writer *w)
+/* `before`, and then the number. */
+static inline void put_digits(struct buffer *out, char before, uint64_t number, unsigned base)
 {
-    w->failed |= xmlTextWriterEndElement(w->xml) < 0;
+    char *text = (char *)buffer_room(out, 1 + MOST_DIGITS);
+    size_t length = 1;
+    for (uint64_t rest = number; rest >= base; rest /= base)
+        length++;
+    out->size += 1 + length;
+    for (*text = before; length; number /= base)
+        text[length--] = "0123456789abcdef"[number % base];
 }
 
-static void put_text(struct writer *w, const char *name, const char *text)
+/* `attribute` has a blank before it and `=` after it. */
+static inline void put_number(struct buffer *out, const char *attribute, uint64_t number,
+                              unsigned base)
 {
-    if (*text)
-        w->failed |= xmlTextWriterWriteAttribute(w->xml, BAD_CAST name, BAD_CAST text) < 0;
+    put(out, attribute);
+    put_digits(out, '"', number, base);
+    put(out, "\"");
 }
 
-static void put_number(struct writer *w, const char *name, const char *format, uint64_t number)
+static void put_text(struct buffer *out, const char *attribute, const char *text)
 {
-    char text[24];
-    snprintf(text, sizeof text, format, number);
-    put_text(w, name, text);
+    if (!*text)
+        return;
+    put(out, attribute);
+    put(out, "\"");
+    text_xml(out, text);
+    put(out, "\"");
 }
 
-static void put_line(struct writer *w, const char *name, uint32_t line)
-{
-    if (line)
-        put_number(w, name, "%" PRIu64, line);
-}
-
-static void put_file(struct writer *w, const char *name, const char *file)
+static void put_place(const struct document *d, struct buffer *out, bool is_call, const char *file,
+                      uint32_t line)
 {
     if (*file)
-        put_number(w, name, "%" PRIu64, key_table_find(&w->files, &file) + 1);
+        put_number(out, is_call ? " call-file=" : " file=", key_table_find(&d->files, &file) + 1,
+                   10);
+    if (line)
+        put_number(out, is_call ? " call-line=" : " line=", line, 10);
 }
 
-static void declare_file(struct writer *w, const char *file)
+static void put_tag(struct buffer *out, size_t depth, const char *opening, const char *name)
 {
-    const uint32_t known = w->files.count;
-    if (!*file || key_table_add(&w->files, &file) < known)
+    memset(buffer_room(out, depth), ' ', depth);
+    out->size += depth;
+    put(out, opening);
+    put(out, name);
+}
+
+static void declare_file(struct document *d, struct buffer *out, const char *file)
+{
+    const uint32_t known = d->files.count;
+    if (!*file || key_table_add(&d->files, &file) < known)
         return;
-    start(w, "file");
-    put_file(w, "id", file);
-    put_text(w, "path", file);
-    end(w);
+    put_number(out, " <file id=", d->files.count, 10);
+    put_text(out, " path=", file);
+    put(out, "/>\n");
 }
 
-static void write_heading(struct writer *w)
+static void write_heading(struct document *d, struct buffer *out)
 {
-    const struct outline *outline = w->outline;
-    put_number(w, "version", "%" PRIu64, XML_FORMAT_VERSION);
-    put_text(w, "id", outline->id);
-    put_text(w, "path", outline->path);
-    put_text(w, "debug-info", outline->has_debug_info ? "yes" : "no");
+    const struct outline *outline = d->outline;
+    put(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<structure");
+    put_number(out, " version=", XML_FORMAT_VERSION, 10);
+    put_text(out, " id=", outline->id);
+    put_text(out, " path=", outline->path);
+    put_text(out, " debug-info=", outline->has_debug_info ? "yes" : "no");
+    put_number(out, " sources=", outline->source_count, 10);
+    put(out, ">\n");
     for (size_t i = 0; i < outline->warning_count; i++) {
-        start(w, "warning");
-        put_text(w, "text", outline->warnings[i]);
-        end(w);
+        put(out, " <warning");
+        put_text(out, " text=", outline->warnings[i]);
+        put(out, "/>\n");
     }
     for (size_t i = 0; i < outline->scope_count; i++) {
-        declare_file(w, outline->scopes[i].file);
-        declare_file(w, outline->scopes[i].call_file);
+        declare_file(d, out, outline->scopes[i].file);
+        declare_file(d, out, outline->scopes[i].call_file);
     }
     for (size_t i = 0; i < outline->span_count; i++)
-        declare_file(w, outline->spans[i].file);
+        if (!i || outline->spans[i].file != outline->spans[i - 1].file)
+            declare_file(d, out, outline->spans[i].file);
 }
 
-static void write_code(struct writer *w, uint32_t scope)
+static void write_code(const struct document *d, struct buffer *out, uint32_t scope, size_t depth)
 {
-    const struct outline_span *spans = w->outline->spans;
-    const uint32_t *next = w->spans.targets + w->spans.first[scope];
-    const uint32_t *stop = w->spans.targets + w->spans.first[scope + 1];
+    const struct outline_span *spans = d->outline->spans;
+    const uint32_t *next = d->spans.targets + d->spans.first[scope];
+    const uint32_t *stop = d->spans.targets + d->spans.first[scope + 1];
     while (next < stop) {
         const char *file = spans[*next].file;
-        w->text.size = 0;
+        put_tag(out, depth, "<", "code");
+        put_place(d, out, false, file, 0);
+        put(out, " spans=");
         for (int n = 0; n < SPANS_PER_ELEMENT && next < stop && spans[*next].file == file; n++) {
             const struct outline_span *span = &spans[*next++];
-            buffer_printf(&w->text, "%s%" PRIx64 "+%" PRIx64 ":%" PRIu32, n ? " " : "", span->start,
-                          span->end - span->start, span->line);
+            put_digits(out, n ? ' ' : '"', span->start, 16);
+            put_digits(out, '+', span->end - span->start, 16);
+            put_digits(out, ':', span->line, 10);
         }
-        start(w, "code");
-        put_file(w, "file", file);
-        put_text(w, "spans", buffer_text(&w->text));
-        end(w);
+        put(out, "\"/>\n");
     }
 }
 
-static void write_scopes(struct writer *w)
+static void open_scope(const struct document *d, struct buffer *out, uint32_t number, size_t depth)
 {
-    const struct outline_scope *scopes = w->outline->scopes;
-    uint32_t open = OUTLINE_NO_PARENT;
-    for (uint32_t i = 0; i < w->outline->scope_count; open = i++) {
-        for (; open != scopes[i].parent; open = scopes[open].parent)
-            end(w);
-        start(w, xml_kinds[scopes[i].kind]);
-        put_text(w, "name", scopes[i].name);
-        put_file(w, "file", scopes[i].file);
-        put_line(w, "line", scopes[i].line);
-        put_file(w, "call-file", scopes[i].call_file);
-        put_line(w, "call-line", scopes[i].call_line);
-        put_number(w, "address", "%" PRIx64, scopes[i].address);
-        write_code(w, i);
+    const struct outline_scope *scope = &d->outline->scopes[number];
+    put_tag(out, depth, "<", xml_kinds[scope->kind]);
+    put_text(out, " name=", scope->name);
+    put_place(d, out, false, scope->file, scope->line);
+    put_place(d, out, true, scope->call_file, scope->call_line);
+    put_number(out, " address=", scope->address, 16);
+    if (scope->kind == OUTLINE_LOOP)
+        put_number(out, " vector-bits=", scope->vector_bits, 10);
+    put(out, ">\n");
+    write_code(d, out, number, depth + 1);
+}
+
+static size_t part_start(const struct outline *outline, size_t part)
+{
+    size_t first = part * SCOPES_PER_PART;
+    while (first < outline->scope_count && outline->scopes[first].kind != OUTLINE_FUNCTION)
+        first++;
+    return first < outline->scope_count ? first : outline->scope_count;
+}
+
+static void write_part(void *state, size_t part, unsigned worker)
+{
+    (void)worker;
+    const struct document *d = state;
+    const struct outline_scope *scopes = d->outline->scopes;
+    const size_t end = part_start(d->outline, part + 1);
+    struct buffer out = { 0 };
+    for (size_t i = part_start(d->outline, part), depth = 0; i < end; i++) {
+        open_scope(d, &out, i, ++depth);
+        const uint32_t stays_open = i + 1 < end ? scopes[i + 1].parent : OUTLINE_NO_PARENT;
+        for (uint32_t open = i; open != stays_open; open = scopes[open].parent) {
+            put_tag(&out, depth--, "</", xml_kinds[scopes[open].kind]);
+            put(&out, ">\n");
+        }
     }
+    d->parts[part] = out;
 }
 
 static struct digraph spans_by_scope(const struct outline *outline)
@@ -146,31 +182,24 @@ static struct digraph spans_by_scope(const struct outline *outline)
     return spans;
 }
 
-static int collect(void *out, const char *bytes, int size)
+void xml_write(const struct outline *outline, unsigned jobs, struct buffer *out)
 {
-    buffer_add(out, bytes, (size_t)size);
-    return size;
-}
-
-bool xml_write(const struct outline *outline, struct buffer *out, struct error *err)
-{
-    xml_start();
-    xmlOutputBufferPtr sink = xmlOutputBufferCreateIO(collect, NULL, out, NULL);
-    struct writer w = {
+    static const char ending[] = "</structure>\n";
+    const size_t count = outline->scope_count / SCOPES_PER_PART + 1;
+    struct document d = {
         .outline = outline,
-        .xml = xmlNewTextWriter(sink),
         .files.key_size = sizeof(const char *),
         .spans = spans_by_scope(outline),
+        .parts = memory_new(count, sizeof(struct buffer)),
     };
-    xmlTextWriterSetIndent(w.xml, 1);
-    w.failed = xmlTextWriterStartDocument(w.xml, NULL, "UTF-8", NULL) < 0;
-    start(&w, "structure");
-    write_heading(&w);
-    write_scopes(&w);
-    w.failed |= xmlTextWriterEndDocument(w.xml) < 0;
-    xmlFreeTextWriter(w.xml);
-    key_table_free(&w.files);
-    digraph_free(&w.spans);
-    buffer_free(&w.text);
-    return !w.failed || error_set(err, "%s: out of memory while writing XML", outline->path);
+    write_heading(&d, out);
+    parallel_for(count, jobs, write_part, &d);
+    for (size_t i = 0; i < count; i++) {
+        buffer_add(out, d.parts[i].bytes, d.parts[i].size);
+        buffer_free(&d.parts[i]);
+    }
+    put(out, ending);
+    free(d.parts);
+    key_table_free(&d.files);
+    digraph_free(&d.spans);
 }

@@ -10,10 +10,8 @@ enum { XML_FORMAT_VERSION = 1 };
 /* Element names, by enum outline_kind. The text and CSV forms use them too. */
 extern const char *const xml_kinds[3];
 
-/* Readies libxml2, once, whichever thread comes first. */
-void xml_start(void);
 /* Appends the whole file to `out`. */
-bool xml_write(const struct outline *outline, struct buffer *out, struct error *err);
+void xml_write(const struct outline *outline, unsigned jobs, struct buffer *out);
 /*
  * Reads only the root element, into an outline with no scopes. NULL on failure, and then `*too_new`
  * says whether the file is of a later version.

@@ -7,7 +7,9 @@ import pytest
 import harness
 import hpc_writer as hpc
 
-UNWANTED = ("COLUMNS", "VISUAL", "NO_COLOR", "TVIEW_SSH")
+pytest.register_assert_rewrite("struct_lines")
+
+UNWANTED = ("TVIEW_DEBUG_PATH", "COLUMNS", "VISUAL", "NO_COLOR", "TVIEW_SSH")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -31,3 +31,7 @@ def symbols(binary):
 
 def system_library(name):
     return Path(subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip())
+
+
+def build_id(binary):
+    return run("readelf", "-n", binary).stdout.split("Build ID: ")[1].split()[0]

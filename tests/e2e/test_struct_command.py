@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from harness import program, rows, run
-from struct_helpers import LIBRARY, system_library
+from struct_helpers import LIBRARY, build_id, system_library
 
 NAMES = "struct_names.c"
 
@@ -18,10 +18,6 @@ NAMES = "struct_names.c"
 def app(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     return Path(shutil.copy(program(NAMES), "app"))
-
-
-def build_id(binary):
-    return run("readelf", "-n", binary).stdout.split("Build ID: ")[1].split()[0]
 
 
 def id_in(path):
@@ -49,7 +45,7 @@ def test_listings_go_to_stdout(app):
     table = run("struct", "--format", "csv", app, app).stdout
     assert table.startswith("depth,kind,name,file,line,") and table.count("depth,") == 1
     text = run("struct", "--format", "text", app).stdout
-    assert "\n  cloned  /" in text and "\n    loop at struct_names.c:17\n" in text
+    assert "\n  cloned  /" in text and "\n    loop at struct_names.c:17 (scalar)\n" in text
     assert not list(Path().glob("*.struct"))
 
 

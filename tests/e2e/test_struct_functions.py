@@ -1,13 +1,15 @@
 """Where functions start and what they are called, with and without symbols."""
 
 import ctypes
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
-from harness import PROGRAMS, marked_line, program, run, unavailable
-from struct_helpers import LIBRARY, functions, outline, symbols, system_library
+from harness import PROGRAMS, marked_line, need, program, run, unavailable
+from struct_helpers import LIBRARY, build_id, functions, outline, symbols, system_library
+from struct_lines import compare, read_spans
 
 NAMES = "struct_names.c"
 
@@ -48,12 +50,36 @@ def test_inlined_and_out_of_line_copies_are_alike():
     assert {(copy["file"], copy["line"]) for copy in copies} == {place}
 
 
-@pytest.mark.parametrize("debug", ["-g", "-g0"])
-def test_cold_parts_belong_to_their_function(debug):
-    binary = program("struct_nests.c", *LIBRARY, debug)
+@pytest.mark.parametrize("flag", ["-g", "-g0", "-fno-asynchronous-unwind-tables"])
+def test_cold_parts_belong_to_their_function(flag):
+    binary = program("struct_nests.c", *LIBRARY, flag)
     cold = symbols(binary)["with_cold_part.cold"]
     assert names(binary).count("with_cold_part") == 1
     assert cold not in [int(function["address"], 16) for function in functions(binary)]
+
+
+def test_stripped_cold_parts_of_a_real_library_join_the_functions_that_their_symbols_name():
+    library = system_library("libc.so.6")
+    debug = Path("/usr/lib/debug/.build-id", build_id(library)[:2], build_id(library)[2:] + ".debug")
+    if not debug.exists():
+        unavailable("libc's debug package is not installed")
+    lines = [line.split() for line in run("nm", "--defined-only", debug).stdout.splitlines()]
+    cold = {int(address, 16) for address, _, name in lines if name.endswith(".cold")}
+    # The unwind entry of the signal trampoline starts a byte before it.
+    entries = {int(address, 16) for address, kind, name in lines
+               if kind in "tTWi" and name != "__restore_rt"} - cold
+    run("objcopy", "-R", ".note.gnu.build-id", "-R", ".gnu_debuglink", library, "bare")
+    bare, named = ({int(f["address"], 16) for f in functions(b)} for b in ("bare", library))
+    assert len(cold) > 50 and not cold & named and not cold & bare
+    assert (named & entries) - bare == set(), "no function is taken for a cold part"
+
+
+def test_a_function_that_clang_splits_off_is_not_taken_for_its_neighbours_cold_part():
+    binary = program("struct_nests.c", *LIBRARY, "-mllvm", "-hot-cold-split=true", compiler="clang")
+    split = {address: name.partition(".")[0] for name, address in symbols(binary).items()
+             if ".cold." in name}
+    found = {int(f["address"], 16): f["name"] for f in functions(binary)}
+    assert split and {address: found.get(address) for address in split} == split
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
@@ -82,6 +108,41 @@ def test_each_inlined_lambda_is_a_function(compiler, flag):
     assert sorted(line for _, _, line in found) == [14, 14, 15, 15, 16, 18, 20]
     assert {file for _, file, _ in found} == {str(source)}
     assert len({name for name, _, _ in found}) == len(found)
+
+
+def test_names_of_rust_and_other_fortran_compilers():
+    assert {"core::ptr::drop_in_place", "<&T as core::fmt::Debug>::fmt", "mycrate::foo::bar",
+            "solver::relax", "solver::smooth", "solver::sweep", "gmp_mp_add"} <= set(
+        names(program("struct_mangled.c", *LIBRARY, "-g0")))
+
+
+def regions(source, compiler, *flags):
+    # Linking without -fopenmp needs no OpenMP library.
+    code = program(source, "-c", "-fopenmp", *flags, compiler=compiler)
+    link = ("-shared",) if "-fPIC" in flags else ("-no-pie", "-nostartfiles",
+                                                  "-Wl,-e0,--unresolved-symbols=ignore-all")
+    run("gcc", *link, code, "-o", "app")
+    found = {scope["name"] for scope in outline("app") if "@plt" not in scope["name"]}
+    return {name for name in found if "omp_" in name or "OpenMP" in name}
+
+
+@pytest.mark.parametrize("flags", [("-O0", "-fPIC"), ("-O2", "-fPIC"), ("-O2", "-fno-pie")], ids=str)
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_openmp_regions_are_named_after_their_function_and_line(compiler, flags):
+    source = "struct_regions.cpp"
+    hosts = {"relax": "solver::relax(long)", "outer": "solver::relax(long)",
+             "task": "solver::relax(long)", "plain": "plain"}
+    assert regions(source, compiler, *flags) == {
+        f"{host}::{{OpenMP region@{marked_line(source, mark)}}}" for mark, host in hosts.items()}
+    numbered = regions(source, compiler, *flags, "-g0")
+    assert len(numbered) >= len(hosts)
+    assert {name.partition("::{OpenMP ")[0] for name in numbered} == set(hosts.values())
+
+
+def test_openmp_regions_in_fortran():
+    found = regions("struct_parallel.f90", "gfortran", "-fPIC")
+    hosts = {name for name in names("app") if "OpenMP" not in name}
+    assert found and {name.partition("::{OpenMP region@")[0] for name in found} <= hosts
 
 
 def test_fortran_modules_without_debug_information():
@@ -148,18 +209,20 @@ def test_vdso():
     assert "clock_gettime" in names("vdso")
 
 
-def test_another_architecture_has_all_but_loops():
-    image = bytearray(program("struct_nests.c", *LIBRARY).read_bytes())
-    image[18:20] = (183).to_bytes(2, "little")  # EM_AARCH64
-    Path("app").write_bytes(image)
-    assert {scope["kind"] for scope in outline("app")} == {"function", "inline"}
-    assert "loops are missing" in run("struct", "app").stderr
-
-
-def test_split_dwarf_keeps_lines_and_says_what_is_missing():
-    binary = program("struct_nests.c", *LIBRARY, "-gsplit-dwarf")
-    assert "-gsplit-dwarf" in run("struct", binary).stderr
-    assert all(s["line"] != "0" for s in outline(binary) if s["kind"] == "loop")
+@pytest.mark.parametrize("target, name", [("aarch64", "AArch64"), ("powerpc64le", "POWER")])
+def test_another_architecture_has_all_but_loops(target, name):
+    need("ld.lld")
+    Path("stdlib.h").touch()
+    binary = program("struct_nests.c", *LIBRARY, f"--target={target}-linux-gnu", "-c", "-I",
+                     Path.cwd(), compiler="clang")
+    run("ld.lld", "-shared", binary, "-o", "app")
+    scopes = outline("app")
+    assert {scope["kind"] for scope in scopes} == {"function", "inline"}
+    assert {"triple", "weigh", "total"} <= {s["name"] for s in scopes if s["line"] != "0"}
+    result = run("struct", "-o-", "app")
+    assert f"loops are missing: the code is for {name}" in result.stderr
+    spans = read_spans(result.stdout)
+    compare("app", [span[0] for span in spans if span[2][0][1]], spans, os.path.realpath)
 
 
 def test_a_damaged_unit_costs_only_itself():

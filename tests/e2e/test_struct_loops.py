@@ -43,6 +43,8 @@ def loops_written(source):
     [
         ("struct_nests.c", "gcc"),
         ("struct_nests.c", "clang"),
+        ("struct_control.c", "gcc"),
+        ("struct_control.c", "clang"),
         ("struct_silent.c", "gcc"),
         ("struct_silent.c", "clang"),
         ("struct_nests.cpp", "g++"),
@@ -149,7 +151,7 @@ def depths_of_loops(binary):
 def test_unusual_control_flow():
     names = re.findall(r"^ +(?:function|after_call) (\w+)", (PROGRAMS / FLOW).read_text(), re.M)
     found = depths_of_loops(program(FLOW, "-shared", "-g0"))
-    assert len(names) == 12
+    assert len(names) == 15
     assert {name: found[name] for name in names} == {n: n.rpartition("_")[2] for n in names}
 
 
@@ -161,6 +163,25 @@ def test_loops_without_debug_information_or_local_symbols(compiler):
     assert found["dispatch"] == "12"
     assert found["with_cold_part"] == "12"
     assert found["two_switches"] == ""
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2", "-O3"])
+@pytest.mark.parametrize("source, compiler", [
+    ("struct_nests.c", "gcc"), ("struct_nests.c", "clang"), ("struct_nests.cpp", "g++"),
+    ("struct_nests.cpp", "clang++"), ("struct_nests.f90", "gfortran"),
+])
+def test_known_nests_without_debug_information(source, compiler, level):
+    """Without lines the copies of a loop stay apart, but each function's nest is as deep."""
+    written = {}
+    for nest, _, _ in loops_written(source):
+        function = re.match(r"(?:\(anonymous namespace\)|\S)+", nest)[0]
+        written[function] = max(written.get(function, 0), 1 + nest.count("*"))
+    found = {}
+    for name, depths in depths_of_loops(program(source, *LIBRARY, level, "-g0",
+                                                compiler=compiler)).items():
+        if depths:
+            found[short_name({"name": name}).rstrip("_")] = int(max(depths))
+    assert found == written
 
 
 def test_inlined_calls_say_where_they_are_called_and_defined():

@@ -32,6 +32,12 @@
         after_call own_fatal_, fatal_
         after_call fatal_this_time_, fatal_if_asked_
         after_call returning_call_1, puts@PLT
+        after_call unknown_fatal_, give_up@PLT
+
+# Only this shows that the imported function never returns.
+        function ends_with_it_
+        call give_up@PLT
+        end ends_with_it_
 
         function fatal_
         call puts@PLT
@@ -64,6 +70,20 @@
         jne 1b
         ret
         end irreducible_1
+
+# The test of an inner loop was copied ahead of the outer one, which thus has two entries.
+        function copied_header_12
+        test %rdi, %rdi
+        jne 2f
+        jmp 3f
+1:      test %rdi, %rdi
+        je 3f
+2:      dec %rdi
+        jne 2b
+3:      dec %rsi
+        jne 1b
+        ret
+        end copied_header_12
 
 # The padding that nothing reaches is no second entry, so both loops are found.
         function padded_12

@@ -83,7 +83,7 @@ void macro_on_the_way_out(long x)
     for (;;) { /* in macro_on_the_way_out */
         use(x);
         if (fetch()) {
-            DRAIN(x); /* in macro_on_the_way_out */
+            DRAIN(x); /* in macro_on_the_way_out * */
             return;
         }
     }

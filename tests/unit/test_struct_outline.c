@@ -59,6 +59,7 @@ static void assert_same_scope(const struct outline_scope *a, const struct outlin
     assert_string_equal(a->call_file, b->call_file);
     assert_int_equal(a->call_line, b->call_line);
     assert_int_equal(a->address, b->address);
+    assert_int_equal(a->vector_bits, b->vector_bits);
 }
 
 static void assert_part_of(const struct outline *part, const struct outline *whole)
@@ -166,7 +167,7 @@ static void xml_round_trip(void **state)
     const struct outline *whole = wholes[0];
     struct error err;
     struct buffer xml = { 0 };
-    assert_true(xml_write(whole, &xml, &err));
+    xml_write(whole, 3, &xml);
     struct outline *copy = read_bytes(xml.bytes, xml.size, &err);
     assert_non_null(copy);
     assert_int_equal(copy->scope_count, whole->scope_count);

@@ -12,10 +12,8 @@ uint32_t binaries_add(struct binaries *binaries, const char *id, const char *pat
     binaries->list =
         memory_grow(binaries->list, &binaries->capacity, number + 1, sizeof *binaries->list);
     struct binary *binary = &binaries->list[number];
-    path = string_table_keep(&binary->paths, path);
-    if (!binary->id || strcmp(path, binary->path) < 0)
-        binary->path = path;
-    binary->id = binaries->ids.texts[number];
+    measured_module_add_path(&binary->module, path);
+    binary->module.id = binaries->ids.texts[number];
     binary->addresses.key_size = sizeof(uint64_t);
     return number;
 }
@@ -26,7 +24,8 @@ void binaries_free(struct binaries *binaries)
         key_table_free(&binaries->list[i].addresses);
         outline_destroy(binaries->is_borrowed ? NULL : binaries->list[i].outline);
         free(binaries->is_borrowed ? NULL : binaries->list[i].found_at);
-        string_table_free(&binaries->list[i].paths);
+        free(binaries->is_borrowed ? NULL : binaries->list[i].loop_widths);
+        string_table_free(&binaries->list[i].module.paths);
     }
     free(binaries->list);
     string_table_free(&binaries->ids);
@@ -37,10 +36,10 @@ static void pack(void *opaque, struct buffer *out)
     const struct binaries *binaries = opaque;
     for (const struct binary *binary = binaries->list;
          binary < binaries->list + binaries->ids.count; binary++) {
-        buffer_string(out, binary->id);
-        buffer_varint(out, binary->paths.count);
-        for (uint32_t i = 0; i < binary->paths.count; i++)
-            buffer_string(out, binary->paths.texts[i]);
+        buffer_string(out, binary->module.id);
+        buffer_varint(out, binary->module.paths.count);
+        for (uint32_t i = 0; i < binary->module.paths.count; i++)
+            buffer_string(out, binary->module.paths.texts[i]);
         buffer_varint(out, binary->addresses.count);
         for (uint32_t i = 0; i < binary->addresses.count; i++)
             buffer_varint(out, ((const uint64_t *)binary->addresses.keys)[i]);
@@ -70,8 +69,9 @@ static void borrow(struct binaries *binaries, struct team *team)
     memcpy(&leaders, pointer.bytes, sizeof leaders);
     for (uint32_t i = 0; team->member && i < binaries->ids.count; i++) {
         const struct binary *own =
-            &leaders->list[string_table_find(&leaders->ids, binaries->list[i].id)];
+            &leaders->list[string_table_find(&leaders->ids, binaries->list[i].module.id)];
         binaries->list[i].outline = own->outline;
+        binaries->list[i].loop_widths = own->loop_widths;
         binaries->list[i].found_at = own->found_at;
     }
     binaries->is_borrowed = team->member;
@@ -94,7 +94,7 @@ static bool compare_with_leader(const struct binaries *binaries, struct team *te
 {
     struct buffer leaders = { 0 };
     for (uint32_t i = 0; !team->member && i < binaries->ids.count; i++) {
-        buffer_string(&leaders, binaries->list[i].id);
+        buffer_string(&leaders, binaries->list[i].module.id);
         buffer_varint(&leaders, digest(&binaries->list[i]));
     }
     team_broadcast(team, &leaders);
@@ -106,7 +106,7 @@ static bool compare_with_leader(const struct binaries *binaries, struct team *te
              error_set(err,
                        "%s: rank 0 does not see the same binary or debug file\n"
                        "put its .struct file in the run's folder, or build without the launcher",
-                       own->path);
+                       own->module.path);
     }
     buffer_free(&leaders);
     return team_agree(team, ok, err);

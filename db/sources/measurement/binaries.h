@@ -6,11 +6,10 @@
 #include "struct/outline.h"
 
 struct binary {
-    const char *id;
-    const char *path; /* when it was measured; the first of `paths` in the alphabet */
-    struct string_table paths;
+    struct measured_module module;
     struct key_table addresses; /* those that occur in stacks */
     struct outline *outline;    /* NULL if there is none to be had */
+    uint16_t *loop_widths;      /* for each of its scopes */
     char *found_at;             /* where the same binary is now, or NULL */
 };
 

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 
-enum { MAX_MODULE_NUMBER = 65535, ADDRESS_BITS = 48, OUTSIDE_ANY_FILE = LOG_BLOCKED + 1 };
+enum { ADDRESS_BITS = 48, OUTSIDE_ANY_FILE = LOG_BLOCKED + 1 };
 
 struct reading {
     struct definitions *definitions;
@@ -59,13 +59,12 @@ static bool read_table(struct reading *reading, struct cursor *in)
 
 static bool read_module(struct reading *reading, struct cursor *in)
 {
-    const uint64_t number = cursor_varint(in);
-    const char *id = cursor_string(in), *path = cursor_string(in);
-    if (in->failed || number > MAX_MODULE_NUMBER || strchr(id, '/'))
+    struct log_module module;
+    if (!log_read_module(in, &module))
         return false;
-    reading->modules = memory_grow(reading->modules, &reading->module_capacity, number + 1,
+    reading->modules = memory_grow(reading->modules, &reading->module_capacity, module.number + 1,
                                    sizeof *reading->modules);
-    reading->modules[number] = binaries_add(reading->binaries, id, path) + 1;
+    reading->modules[module.number] = binaries_add(reading->binaries, module.id, module.path) + 1;
     return true;
 }
 

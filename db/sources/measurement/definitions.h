@@ -2,8 +2,8 @@
 #ifndef DB_SOURCES_MEASUREMENT_DEFINITIONS_H
 #define DB_SOURCES_MEASUREMENT_DEFINITIONS_H
 
+#include "common/log_reader.h"
 #include "db/sources/measurement/binaries.h"
-#include "db/sources/measurement/log.h"
 
 #define NOT_DEFINED UINT32_MAX
 

@@ -7,6 +7,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "db/sources/measurement/loop_identity.h"
 
 /* What an address adds to the context of its caller. */
 struct place {
@@ -67,16 +68,6 @@ static uint32_t source_file(struct places *places, const struct binary *binary, 
     return file;
 }
 
-/* Loops that are nested on one line are different loops, unlike the copies of one loop. */
-static uint64_t same_line_depth(const struct outline *outline, const struct outline_scope *loop)
-{
-    uint64_t depth = 0;
-    for (const struct outline_scope *outer = &outline->scopes[loop->parent];
-         outer->kind == OUTLINE_LOOP; outer = &outline->scopes[outer->parent])
-        depth += outer->line == loop->line;
-    return depth;
-}
-
 static struct context make_step(struct places *places, const struct binary *binary,
                                 const struct outline_scope *from, struct place *place)
 {
@@ -88,7 +79,8 @@ static struct context make_step(struct places *places, const struct binary *bina
     struct context step = { .kind = from->kind == OUTLINE_INLINE ? KIND_INLINE : scope.kind };
     if (from->kind == OUTLINE_LOOP) {
         scope.function = place->function;
-        scope.address = from->line ? same_line_depth(binary->outline, from) : from->address;
+        scope.address = loop_distinction(binary->outline, from);
+        scope.widths = binary->loop_widths[from - binary->outline->scopes];
     } else if (from->kind == OUTLINE_INLINE) {
         step.call_file = source_file(places, binary, from->call_file);
         step.call_line = from->call_line;
@@ -121,7 +113,7 @@ static void describe_known(struct places *places, const struct binary *binary,
 static void describe_unknown(struct places *places, const struct binary *binary,
                              struct place *place)
 {
-    char *name = memory_printf("%s+0x%" PRIx64, path_base(binary->path), place->address);
+    char *name = memory_printf("%s+0x%" PRIx64, path_base(binary->module.path), place->address);
     place->function =
         merge_scope(places->merge, &(struct scope){ .kind = KIND_FUNCTION,
                                                     .name = merge_string(places->merge, name),
@@ -143,10 +135,10 @@ static const struct place *find_place(struct places *places, uint32_t number, ui
     const struct binary *binary = &places->binaries->list[number];
     struct place *place = arena_new(&places->arena, sizeof *place);
     place->address = address;
-    place->module =
-        merge_module(merge, &(struct module){ .name = merge_string(merge, path_base(binary->path)),
-                                              .path = merge_string(merge, binary->path),
-                                              .id = merge_string(merge, binary->id) });
+    place->module = merge_module(
+        merge, &(struct module){ .name = merge_string(merge, path_base(binary->module.path)),
+                                 .path = merge_string(merge, binary->module.path),
+                                 .id = merge_string(merge, binary->module.id) });
     const struct outline_span *span =
         binary->outline ? outline_find(binary->outline, address) : NULL;
     if (span)

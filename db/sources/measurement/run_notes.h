@@ -2,9 +2,9 @@
 #ifndef DB_SOURCES_MEASUREMENT_RUN_NOTES_H
 #define DB_SOURCES_MEASUREMENT_RUN_NOTES_H
 
+#include "common/log_reader.h"
+#include "common/run_folder.h"
 #include "db/merge/merge.h"
-#include "db/sources/measurement/log.h"
-#include "db/sources/measurement/run_folder.h"
 
 /* What the launchers saw their programs use, in ns; 0 unless all of them saw theirs end. */
 struct usage {

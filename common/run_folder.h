@@ -1,6 +1,6 @@
 /* Finds the files of measured runs. */
-#ifndef DB_SOURCES_MEASUREMENT_RUN_FOLDER_H
-#define DB_SOURCES_MEASUREMENT_RUN_FOLDER_H
+#ifndef COMMON_RUN_FOLDER_H
+#define COMMON_RUN_FOLDER_H
 
 #include "common/error.h"
 #include "common/intern.h"

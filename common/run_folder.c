@@ -1,4 +1,4 @@
-#include "db/sources/measurement/run_folder.h"
+#include "common/run_folder.h"
 
 #include <stdlib.h>
 #include <string.h>

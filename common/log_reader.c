@@ -1,4 +1,4 @@
-#include "db/sources/measurement/log.h"
+#include "common/log_reader.h"
 
 #include <stdlib.h>
 
@@ -158,6 +158,15 @@ static bool next_framed(struct log_reader *reader, enum log_extent_kind kind, ui
 bool log_next_definition(struct log_reader *reader, uint64_t *type, struct cursor *fields)
 {
     return next_framed(reader, LOG_DEFINITIONS, type, fields);
+}
+
+bool log_read_module(struct cursor *fields, struct log_module *module)
+{
+    enum { MAX_MODULE_NUMBER = 65535 };
+    module->number = cursor_varint(fields);
+    module->id = cursor_string(fields);
+    module->path = cursor_string(fields);
+    return !fields->failed && module->number <= MAX_MODULE_NUMBER && !strchr(module->id, '/');
 }
 
 bool log_next_row(struct log_reader *reader, uint64_t *table, struct cursor *fields)

@@ -2,8 +2,8 @@
  * Reads one log. It may still be growing: what was committed when it was opened is what every later
  * read sees. Damage costs only the extent that it is in, and is counted.
  */
-#ifndef DB_SOURCES_MEASUREMENT_LOG_H
-#define DB_SOURCES_MEASUREMENT_LOG_H
+#ifndef COMMON_LOG_READER_H
+#define COMMON_LOG_READER_H
 
 #include "common/cursor.h"
 #include "common/file.h"
@@ -58,6 +58,14 @@ static inline struct log_reader log_read(struct log *log, struct log_stream stre
 
 /* Definitions count on their predecessors, so these end at the first damage. */
 bool log_next_definition(struct log_reader *reader, uint64_t *type, struct cursor *fields);
+
+struct log_module {
+    uint64_t number;
+    const char *id, *path;
+};
+
+/* The fields of a LOG_MODULE. False if they are damaged. */
+bool log_read_module(struct cursor *fields, struct log_module *module);
 
 /* A row of a table: its thread, and then its numbers and texts, are in `fields`. */
 bool log_next_row(struct log_reader *reader, uint64_t *table, struct cursor *fields);

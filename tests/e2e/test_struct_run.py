@@ -1,0 +1,91 @@
+"""`struct RUN` makes a run independent of its binaries, and the cache is safe to share."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from harness import PROGRAMS, info, program, report, run
+from struct_helpers import LIBRARY, system_library
+
+
+def measured():
+    """The folder of a run of ./app, which has samples in libc and the vDSO too."""
+    shutil.copy(program("odd_frames.c"), "app")
+    run("measure", "-q", "./app")
+    return sorted(Path("measurements").iterdir())[-1]
+
+
+def test_a_run_can_be_moved_away_from_its_binaries():
+    folder = measured()
+    run("db", "build")
+    expected = report("top-down")
+    result = run("struct", "measurements/")
+    assert result.stdout == "" and "needs no binaries" in result.stderr
+    assert "next: db build measurements/" in result.stderr
+    modules = {row["name"] for row in report("modules") if row["module"]}
+    assert {"app", "libc.so.6", "linux-vdso.so.1"} <= modules
+    assert modules <= {path.stem for path in folder.glob("*.struct")}
+    assert not list(Path().glob("*.struct"))
+    os.unlink("app")
+    Path("far").mkdir()
+    shutil.move(folder, "far/run")
+    os.chdir("far")
+    run("db", "build", "run")
+    assert report("top-down") == expected
+    assert not [note for note in info()["notes"] if "by address" in note]
+    assert "from run/app.struct" in run("struct", "run").stderr
+
+
+def test_a_rebuilt_or_deleted_binary_is_reported_and_the_rest_is_done():
+    folder = measured()
+    shutil.copy(program("odd_frames.c", "-O0"), "app")
+    for fate in ("has changed since it was measured", "no longer exists"):
+        message = run("struct", folder, status=1).stderr
+        assert f"app {fate}" in message and "needs no binaries" not in message
+        assert (folder / "libc.so.6.struct").exists() and not (folder / "app.struct").exists()
+        run("db", "build")
+        own = {row["name"] for row in report("functions") if row["module"] == "app"}
+        assert own and all(name.startswith("app+0x") for name in own)
+        Path("app").unlink(missing_ok=True)
+
+
+def test_a_structure_file_made_in_time_joins_the_run():
+    folder = measured()
+    run("struct", "app")
+    os.unlink("app")
+    run("struct", "measurements")
+    assert (folder / "app.struct").read_text() == Path("app.struct").read_text()
+
+
+def test_listings_of_a_run_and_wrong_usage():
+    folder = measured()
+    text = run("struct", "--format", "text", "measurements").stdout
+    assert text.count("Outline of ") >= 3 and "\n  in_vdso  " in text
+    assert not list(folder.glob("*.struct"))
+    assert "one binary" in run("struct", "-o", "all.struct", "measurements", status=2).stderr
+    Path("empty").mkdir()
+    assert "empty" in run("struct", "empty", status=1).stderr
+
+
+def test_concurrent_runs_share_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "shared"))
+    library = system_library("libm.so.6")
+    expected = run("struct", "--no-cache", "-o-", library).stdout
+    processes = [subprocess.Popen(["struct", "-o", f"{n}.struct", library],
+                                  stderr=subprocess.DEVNULL) for n in range(6)]
+    assert [process.wait(120) for process in processes] == [0] * 6
+    assert {Path(f"{n}.struct").read_text() for n in range(6)} == {expected}
+    assert len(list((tmp_path / "shared/tview/struct").iterdir())) == 1
+    again = run("struct", "-o-", library)
+    assert "(cached)" in again.stderr and again.stdout == expected
+
+
+def test_the_cache_notices_a_source_file_that_has_turned_up():
+    shutil.copy(PROGRAMS / "struct_silent.c", "silent.c")
+    run("gcc", "-O2", "-g", *LIBRARY, "silent.c", "-o", "library")
+    expected = run("struct", "--no-cache", "-o-", "library").stdout
+    os.rename("silent.c", "away")
+    assert run("struct", "-o-", "library").stdout != expected
+    os.rename("away", "silent.c")
+    assert run("struct", "-o-", "library").stdout == expected
