@@ -1,6 +1,9 @@
 #include "common/radix.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#include "common/memory.h"
 
 enum { MOST_BITS = 11 };
 
@@ -28,4 +31,19 @@ void radix_sort(struct keyed_value *items, struct keyed_value *spare, size_t cou
     }
     if (from != items)
         memcpy(items, from, count * sizeof *items);
+}
+
+void radix_sort_items(void *items, size_t count, size_t size)
+{
+    if (count < 2)
+        return;
+    struct keyed_value *order = memory_resize(NULL, 2 * count, sizeof *order);
+    char *unsorted = memcpy(memory_resize(NULL, count, size), items, count * size);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (struct keyed_value){ *(const uint64_t *)(unsorted + i * size), i };
+    radix_sort(order, order + count, count, 0);
+    for (size_t i = 0; i < count; i++)
+        memcpy((char *)items + i * size, unsorted + order[i].value * size, size);
+    free(unsorted);
+    free(order);
 }

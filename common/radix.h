@@ -12,5 +12,7 @@ struct keyed_value {
 /* By the keys without their lowest `ignored_bits`. `spare` has room for as many items. */
 void radix_sort(struct keyed_value *items, struct keyed_value *spare, size_t count,
                 unsigned ignored_bits);
+/* Any items that start with a uint64_t, by that. */
+void radix_sort_items(void *items, size_t count, size_t size);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "common/memory.h"
 #include "common/parallel.h"
+#include "common/radix.h"
 #include "struct/assemble.h"
 #include "struct/debug/debug.h"
 #include "struct/elf/debug_file.h"
@@ -21,8 +22,8 @@
 enum { BATCH_WITHOUT_UNIT = 32 };
 
 struct task {
+    uint64_t unit;
     const struct piece *function;
-    uint32_t unit;
 };
 
 /* A run of tasks. */
@@ -52,12 +53,6 @@ struct analysis {
     _Atomic size_t tasks_done;
 };
 
-static int compare_by_unit(const void *first, const void *second)
-{
-    const struct task *a = first, *b = second;
-    return a->unit != b->unit ? COMPARE(a->unit, b->unit) : COMPARE(a->function, b->function);
-}
-
 static int largest_first(const void *first, const void *second)
 {
     const struct batch *a = first, *b = second;
@@ -84,7 +79,7 @@ static void plan(struct analysis *a)
         const uint32_t unit = a->debug ? debug_unit_at(a->debug, piece->range.start) : NO_UNIT;
         a->tasks[a->task_count++] = (struct task){ .function = piece, .unit = unit };
     }
-    memory_sort(a->tasks, a->task_count, sizeof *a->tasks, compare_by_unit);
+    radix_sort_items(a->tasks, a->task_count, sizeof *a->tasks);
     a->batches = memory_new(a->task_count, sizeof *a->batches);
     for (size_t i = 0; i < a->task_count; i++) {
         const struct task *task = &a->tasks[i];

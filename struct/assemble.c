@@ -48,7 +48,7 @@ static void copy_spans(const struct assembly *a, size_t function, const struct p
 static void copy_function(const struct assembly *a, size_t function)
 {
     const struct piece *piece = &a->functions->pieces[function];
-    const struct nest *nest = &a->nests[function];
+    struct nest *nest = &a->nests[function];
     struct outline_scope *out = a->outline->scopes + a->starts[function].scope;
     for (size_t i = 0; i < nest->scope_count; i++) {
         out[i] = nest->scopes[i];
@@ -60,6 +60,7 @@ static void copy_function(const struct assembly *a, size_t function)
     copy_spans(a, function, piece);
     if (piece->cold)
         copy_spans(a, function, piece->cold);
+    nest_free(nest);
 }
 
 static void copy_functions(void *state, size_t round, unsigned worker)
@@ -87,7 +88,5 @@ void assemble_outline(struct outline *outline, const struct function_table *func
     outline->scopes = memory_new(outline->scope_count, sizeof *outline->scopes);
     outline->spans = memory_new(outline->span_count, sizeof *outline->spans);
     parallel_for(functions->count / PIECES_PER_ROUND + 1, jobs, copy_functions, &a);
-    for (size_t i = 0; i < functions->count; i++)
-        nest_free(&nests[i]);
     free(a.starts);
 }

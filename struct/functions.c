@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/radix.h"
 #include "struct/cold_parts.h"
 #include "struct/elf/frames.h"
 #include "struct/flow/code.h"
@@ -60,15 +61,6 @@ static bool is_named(const struct piece *piece)
     return piece->symbol || piece->stub;
 }
 
-static int compare_pieces(const void *first, const void *second)
-{
-    const struct piece *a = first, *b = second;
-    if (a->range.start != b->range.start)
-        return COMPARE(a->range.start, b->range.start);
-    const int order = COMPARE(is_named(b), is_named(a));
-    return order ? order : COMPARE(b->range.end, a->range.end);
-}
-
 /* Settles what `last` and the `next` piece have in common. False if nothing is left of `next`. */
 static bool settle(const struct function_table *table, struct piece *last, const struct piece *next)
 {
@@ -89,9 +81,10 @@ static bool settle(const struct function_table *table, struct piece *last, const
     return true;
 }
 
+/* Of pieces with one start, that which was added first counts. */
 static void make_disjoint(struct function_table *table)
 {
-    memory_sort(table->pieces, table->count, sizeof *table->pieces, compare_pieces);
+    radix_sort_items(table->pieces, table->count, sizeof *table->pieces);
     size_t kept = 0;
     for (size_t i = 0; i < table->count; i++)
         if (!kept || settle(table, &table->pieces[kept - 1], &table->pieces[i]))
@@ -133,7 +126,7 @@ static void fill_gaps(struct function_table *table, struct debug_reader *debug)
             fill_gap(table, rest, debug);
     }
     if (table->count > known)
-        memory_sort(table->pieces, table->count, sizeof *table->pieces, compare_keys);
+        radix_sort_items(table->pieces, table->count, sizeof *table->pieces);
 }
 
 void functions_find(struct function_table *table, const struct binary *binary,
@@ -142,6 +135,8 @@ void functions_find(struct function_table *table, const struct binary *binary,
     *table = (struct function_table){ .binary = binary, .symbols = symbols };
     size_t frame_count;
     struct frame *frames = frames_read(binary, &frame_count);
+    table->pieces = memory_new(table->capacity = symbols->count + symbols->slot_count + frame_count,
+                               sizeof *table->pieces);
     for (size_t i = 0; i < symbols->count; i++) {
         struct piece *piece = add_piece(table, symbols->items[i].address, symbols->items[i].size);
         if (piece)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/radix.h"
 
 /* Reasons to prefer another alias, the weakest first. */
 enum { RANK_LOCAL = 1, RANK_SUFFIX = 2, RANK_UNDERSCORE = 4, RANK_NOT_FUNCTION = 1024 };
@@ -71,7 +72,7 @@ bool symbol_is_better(const struct symbol *a, const struct symbol *b)
 
 static void merge_aliases(struct symbols *symbols)
 {
-    memory_sort(symbols->items, symbols->count, sizeof *symbols->items, compare_keys);
+    radix_sort_items(symbols->items, symbols->count, sizeof *symbols->items);
     size_t kept = 0;
     for (size_t i = 0; i < symbols->count; i++) {
         const struct symbol next = symbols->items[i];
@@ -123,7 +124,7 @@ static void read_slots(struct symbols *symbols, const struct binary *binary)
             add_slot(symbols, binary, &binary->sections[section->link], &relocation);
         }
     }
-    memory_sort(symbols->slots, symbols->slot_count, sizeof *symbols->slots, compare_keys);
+    radix_sort_items(symbols->slots, symbols->slot_count, sizeof *symbols->slots);
 }
 
 void symbols_read(struct symbols *symbols, const struct binary *binary,

@@ -8,10 +8,18 @@ static struct instruction decode_nothing(struct cursor bytes, uint64_t address)
     return (struct instruction){ .address = address, .size = 1 };
 }
 
+static unsigned no_call(struct cursor bytes)
+{
+    (void)bytes;
+    return 0;
+}
+
 const struct architecture *architecture_of(const struct binary *binary)
 {
     static const struct architecture *const known[] = { &architecture_x86_64 };
-    static const struct architecture stand_in = { .machine = EM_NONE, .decode = decode_nothing };
+    static const struct architecture stand_in = { .machine = EM_NONE,
+                                                  .decode = decode_nothing,
+                                                  .last_call = no_call };
     for (size_t i = 0; i < LENGTH(known); i++)
         if (known[i]->machine == binary->header.e_machine)
             return known[i];

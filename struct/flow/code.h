@@ -61,7 +61,8 @@ struct architecture {
      * short plain instruction, so that the caller always gets on.
      */
     struct instruction (*decode)(struct cursor bytes, uint64_t address);
-    uint8_t call_sizes[2]; /* of calls to a known address or slot */
+    /* The size of the call to a known address or slot that `bytes` seem to end with, or 0. */
+    unsigned (*last_call)(struct cursor bytes);
     /* Finds the table that the computed jump `code->instructions[jump]` goes through. */
     bool (*find_table)(const struct code *code, size_t jump, struct jump_table *table);
 };

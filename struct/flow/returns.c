@@ -17,15 +17,13 @@ struct returns {
 static void note_last_call(struct returns *returns, const struct piece *piece)
 {
     const struct binary *binary = returns->table->binary;
-    const struct architecture *architecture = architecture_of(binary);
-    for (size_t i = 0; i < LENGTH(architecture->call_sizes); i++) {
-        const uint64_t size = architecture->call_sizes[i], end = piece->range.end;
-        struct sweep sweep = sweep_over(binary, (struct range){ end - size, end });
-        struct instruction last;
-        if (size <= end - piece->range.start && sweep_next(&sweep, &last) &&
-            instruction_calls(&last) && last.size == size && last.target)
-            key_table_add(&returns->last_calls, &last.target);
-    }
+    const uint64_t end = piece->range.end;
+    const unsigned size =
+        architecture_of(binary)->last_call(sweep_over(binary, piece->range).bytes);
+    struct sweep sweep = sweep_over(binary, (struct range){ end - size, end });
+    struct instruction last;
+    if (sweep_next(&sweep, &last) && last.target)
+        key_table_add(&returns->last_calls, &last.target);
 }
 
 struct returns *returns_create(const struct function_table *table)

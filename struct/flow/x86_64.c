@@ -76,6 +76,13 @@ static struct instruction decode(struct cursor bytes, uint64_t address)
     return result;
 }
 
+static unsigned last_call(struct cursor bytes)
+{
+    if (cursor_left(&bytes) >= 5 && bytes.end[-5] == 0xe8)
+        return 5;
+    return cursor_left(&bytes) >= 6 && bytes.end[-6] == 0xff && bytes.end[-5] == 0x15 ? 6 : 0;
+}
+
 struct detail {
     ZydisDecodedInstruction d;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -216,6 +223,6 @@ static bool find_table(const struct code *code, size_t jump, struct jump_table *
 const struct architecture architecture_x86_64 = {
     .machine = EM_X86_64,
     .decode = decode,
-    .call_sizes = { 5, 6 },
+    .last_call = last_call,
     .find_table = find_table,
 };

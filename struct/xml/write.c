@@ -22,6 +22,7 @@ struct document {
     struct key_table files; /* pointers, since equal strings of an outline are the same string */
     struct digraph spans;   /* from each scope to its spans */
     struct buffer *parts;
+    uint8_t **places; /* where each part goes in the end */
 };
 
 static void put(struct buffer *out, const char *text)
@@ -172,6 +173,33 @@ static void write_part(void *state, size_t part, unsigned worker)
     d->parts[part] = out;
 }
 
+static void move_part(void *state, size_t part, unsigned worker)
+{
+    (void)worker;
+    const struct document *d = state;
+    if (d->parts[part].size)
+        memcpy(d->places[part], d->parts[part].bytes, d->parts[part].size);
+    buffer_free(&d->parts[part]);
+}
+
+/* Fresh memory costs more than filling it, so that is left to all threads too. */
+static void join_parts(struct document *d, size_t count, unsigned jobs, struct buffer *out)
+{
+    static const char ending[] = "</structure>\n";
+    out->capacity = out->size + sizeof ending;
+    for (size_t i = 0; i < count; i++)
+        out->capacity += d->parts[i].size;
+    out->bytes = memory_resize(out->bytes, out->capacity, 1);
+    d->places = memory_new(count, sizeof *d->places);
+    for (size_t i = 0; i < count; i++) {
+        d->places[i] = out->bytes + out->size;
+        out->size += d->parts[i].size;
+    }
+    parallel_for(count, jobs, move_part, d);
+    put(out, ending);
+    free(d->places);
+}
+
 static struct digraph spans_by_scope(const struct outline *outline)
 {
     struct edge *pairs = memory_new(outline->span_count, sizeof *pairs);
@@ -184,7 +212,6 @@ static struct digraph spans_by_scope(const struct outline *outline)
 
 void xml_write(const struct outline *outline, unsigned jobs, struct buffer *out)
 {
-    static const char ending[] = "</structure>\n";
     const size_t count = outline->scope_count / SCOPES_PER_PART + 1;
     struct document d = {
         .outline = outline,
@@ -194,11 +221,7 @@ void xml_write(const struct outline *outline, unsigned jobs, struct buffer *out)
     };
     write_heading(&d, out);
     parallel_for(count, jobs, write_part, &d);
-    for (size_t i = 0; i < count; i++) {
-        buffer_add(out, d.parts[i].bytes, d.parts[i].size);
-        buffer_free(&d.parts[i]);
-    }
-    put(out, ending);
+    join_parts(&d, count, jobs, out);
     free(d.parts);
     key_table_free(&d.files);
     digraph_free(&d.spans);

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 from large import large, ranks, real, trace
+from structure import structure, sweep
 from tools import (MEASURE, MELT, PERF, compiled, first_screen, in_turns, lammps, medians, output,
                    seconds, show)
 
@@ -111,8 +112,8 @@ def main() -> None:
     os.environ.update(PATH=f"{os.environ['TVIEW_BUILD']}/bin:{os.environ['PATH']}",
                       DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
                       OMPI_MCA_btl="self,vader")
-    for benchmark in (build, accuracy, sample, startup, memory, overhead, convert, trace, real,
-                      large, ranks):
+    for benchmark in (build, accuracy, sample, startup, memory, overhead, convert, structure, sweep,
+                      trace, real, large, ranks):
         if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
             continue
         with tempfile.TemporaryDirectory() as folder:
