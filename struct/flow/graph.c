@@ -113,14 +113,13 @@ static size_t after_padding(const struct builder *b, size_t call)
 static bool never_returns(const struct builder *b, struct returns *returns, size_t call)
 {
     const struct instruction *at = &b->code->instructions[call];
-    if (!returns_from(returns, at))
-        return true;
     const size_t next = after_padding(b, call);
+    /* What nothing jumps to is there for the return. */
     if (!(b->marks[next] & JUMPED_TO))
-        return false; /* what follows can only be there for the return */
+        return b->has_unknown_jump && !returns_from(returns, at);
     /* Compilers align what nothing falls into, and otherwise seldom more than the top of a loop. */
     const bool looks_like_an_end = next > call + 1 && !(b->marks[next] & JUMPED_BACK_TO);
-    return returns_not_elsewhere(returns, at) ||
+    return returns_not_elsewhere(returns, at) || !returns_from(returns, at) ||
            (looks_like_an_end && returns_only_sometimes(returns, at));
 }
 
