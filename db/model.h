@@ -55,7 +55,11 @@ struct context {
     uint32_t parent;
     uint32_t kind;
     uint32_t scope;
-    uint32_t call_file, call_line; /* for frames */
+    uint32_t call_file; /* for frames */
+    union {
+        uint32_t call_line;
+        uint32_t width; /* for loops: that of this copy, as in the scope's `widths` */
+    };
 };
 
 /* Where a source tells them apart, the first threads' frames lie below one of this name. */

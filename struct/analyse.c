@@ -160,7 +160,7 @@ static void analyse(struct analysis *a)
     for (unsigned i = 0; i < a->jobs; i++)
         debug_reader_destroy(a->readers[i]);
     assemble_outline(a->outline, &a->functions, a->nests, names_keep(&a->names, ""), a->jobs);
-    a->outline->source_count = outline_count_sources(a->outline, a->request->path);
+    a->outline->source_count = outline_count_sources(a->outline, a->request->path).usable;
     warnings_add(a->outline, &a->names, a->binary, a->debug, a->stale_debug_file);
 }
 

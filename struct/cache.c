@@ -53,7 +53,7 @@ static struct outline *load(const char *entry, const char *binary)
     struct error ignored;
     struct outline *outline = outline_read(entry, &ignored);
     /* Source files may have turned up since. */
-    if (!outline || outline_count_sources(outline, binary) > outline->source_count) {
+    if (!outline || outline_count_sources(outline, binary).usable > outline->source_count) {
         outline_destroy(outline);
         return NULL;
     }

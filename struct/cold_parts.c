@@ -18,7 +18,7 @@ static bool is_free(const struct piece *piece)
     return piece && !piece->hot && !piece->cold && !piece->stub;
 }
 
-/* Is there a jump that no tail call makes: one past the start of `to`, or else with `any`? */
+/* A jump to the start of `to` counts only with `any`. No tail call goes past that. */
 static bool jumps_into(const struct binary *binary, const struct piece *from,
                        const struct piece *to, bool any)
 {
@@ -30,19 +30,16 @@ static bool jumps_into(const struct binary *binary, const struct piece *from,
     return false;
 }
 
-/* GCC makes no tail call with a conditional jump, or to code that never returns. */
-static bool leads_to(const struct binary *binary, const struct piece *hot, const struct piece *cold)
+/* Nor does any go to code that never returns. */
+static bool is_dead_end_of(const struct binary *binary, const struct piece *hot,
+                           const struct piece *cold)
 {
     struct instruction next = { 0 };
-    for (struct sweep sweep = sweep_over(binary, cold->range);
-         instruction_goes_on(&next) && sweep_next(&sweep, &next);)
+    struct sweep sweep = sweep_over(binary, cold->range);
+    while (instruction_goes_on(&next) && sweep_next(&sweep, &next))
         continue;
-    const bool is_dead_end = instruction_calls(&next) || next.kind == INSTRUCTION_TRAP;
-    for (struct sweep sweep = sweep_over(binary, hot->range); sweep_next(&sweep, &next);)
-        if (next.target == cold->range.start &&
-            (next.kind == INSTRUCTION_BRANCH || (next.kind == INSTRUCTION_JUMP && is_dead_end)))
-            return true;
-    return false;
+    return (instruction_calls(&next) || next.kind == INSTRUCTION_TRAP) &&
+           jumps_into(binary, hot, cold, true);
 }
 
 /* GCC 8 numbers its cold parts, and Clang's `NAME.cold.1` is a function that NAME calls. */
@@ -65,7 +62,7 @@ static bool is_part_of(const struct binary *binary, const struct piece *cold,
                                                 jumps_into(binary, hot, cold, true));
     return cold->range.start < hot->range.start &&
            (frame->continues || jumps_into(binary, cold, hot, false) ||
-            leads_to(binary, hot, cold));
+            is_dead_end_of(binary, hot, cold));
 }
 
 static void join(struct piece *hot, struct piece *cold)

@@ -63,6 +63,11 @@ static void summarise(const struct outline *outline, const struct delivery *deli
     if (!delivery->run && !outline->has_debug_info)
         buffer_printf(&text, "\nno debug information: for source lines and inlined calls, compile "
                              "with -g\nor install its debug package");
+    const struct source_census sources = outline_count_sources(outline, outline->path);
+    if (sources.newer && sources.usable == outline->source_count && file_exists(outline->path))
+        buffer_printf(
+            &text, "\nwarning: %s%s newer than the binary, so loops may have a line of their body",
+            sources.example, sources.newer > 1 ? " and other source files are" : " is");
     for (size_t i = 0; i < outline->warning_count; i++)
         buffer_printf(&text, "\nwarning: %s", outline->warnings[i]);
     cli_message("%s: %s", delivery->binary, buffer_text(&text));
@@ -114,34 +119,45 @@ bool describe_binary(struct job *job, const char *path)
                    &delivery, &err);
 }
 
-/* A structure file that was made in time stands in for a binary that is gone. */
+/* Replaces `*outline`, which may be NULL, by a structure file in `folder` that says more. */
+static void prefer_earlier(const struct measured_module *module, const char *folder,
+                           struct outline **outline, char **origin)
+{
+    char *path;
+    struct outline *earlier = run_modules_find_structure(module, folder, &path);
+    if (earlier && (!*outline || outline_says_more(earlier, *outline))) {
+        outline_destroy(*outline);
+        *outline = earlier;
+        free(*origin);
+        *origin = memory_printf("from %s", path);
+    } else {
+        outline_destroy(earlier);
+    }
+    free(path);
+}
+
 static bool describe_module(struct job *job, const struct run_modules *modules,
                             const struct measured_module *module)
 {
     struct delivery delivery = { .binary = module->path, .run = modules->folder };
     struct error err;
     struct outline *outline = NULL;
-    char *binary = outline_locate(module, &modules->files.runs, &err);
-    char *earlier = binary ? NULL : run_modules_find_structure(module, modules->folder);
-    if (!binary && !earlier)
-        earlier = run_modules_find_structure(module, ".");
-    char *origin = earlier ? memory_printf("from %s", earlier) : NULL;
-    delivery.origin = origin;
+    char *binary = outline_locate(module, &modules->files.runs, &err), *origin = NULL;
     if (binary)
         outline = analyse(job,
                           (struct outline_request){
                               .path = binary, .id = module->id, .name = path_base(module->path) },
                           &delivery, &err);
-    else if (earlier)
-        outline = outline_read(earlier, &err);
     else
         error_append(
             &err,
             ", so its code will be shown by address\n"
             "Put the measured binary or its .struct file in this folder, and run this again.");
+    prefer_earlier(module, modules->folder, &outline, &origin);
+    prefer_earlier(module, ".", &outline, &origin);
+    delivery.origin = origin ? origin : delivery.origin;
     const bool ok = deliver(job, outline, &delivery, &err);
     free(origin);
-    free(earlier);
     free(binary);
     return ok;
 }

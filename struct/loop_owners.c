@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "struct/flow/vectors.h"
 
 struct owner_key {
     const char *file;
@@ -71,44 +70,39 @@ static void claim_copies(struct loop_owners *owners, const struct flow *flow, ui
     }
 }
 
-/*
- * Without its statement, a loop's lines may be those of a macro that does much else. They are then
- * trusted only for a vectorised loop, whose last iterations can be most of its cost.
- */
-static bool *find_trusted(const struct flow *flow, const struct placement *placement)
+static struct digraph reversed(const struct digraph *graph)
 {
-    const struct loop_forest *forest = &flow->forest;
-    struct workload *loads = memory_new(forest->count, sizeof *loads);
-    bool *trusted = memory_new(forest->count, sizeof *trusted);
-    for (uint32_t block = 0; block < flow->graph.node_count; block++)
-        for (uint32_t i = flow->starts[block];
-             forest->innermost[block] != NO_LOOP && i < flow->starts[block + 1]; i++)
-            workload_add(&loads[forest->innermost[block]], &flow->code.instructions[i]);
-    for (uint32_t loop = 0; loop < forest->count; loop++) {
-        const uint32_t parent = forest->loops[loop].parent;
-        trusted[loop] = placement->statements[loop] || workload_vector_bits(&loads[loop], false);
-        if (parent != NO_LOOP)
-            trusted[parent] = placement->statements[parent] != NULL;
-    }
-    free(loads);
-    return trusted;
+    struct edge *edges = memory_new(graph->first[graph->node_count], sizeof *edges);
+    for (uint32_t from = 0; from < graph->node_count; from++)
+        for (uint32_t e = graph->first[from]; e < graph->first[from + 1]; e++)
+            edges[e] = (struct edge){ graph->targets[e], from };
+    const struct digraph result =
+        digraph_create(graph->node_count, edges, graph->first[graph->node_count]);
+    free(edges);
+    return result;
 }
 
 struct loop_owners loop_owners_create(const struct flow *flow, const struct context *contexts,
                                       const struct placement *placement)
 {
-    struct loop_owners owners = { .contexts = contexts, .placement = placement };
+    struct loop_owners owners = { .flow = flow, .contexts = contexts, .placement = placement };
     owners.bodies.keys.key_size = owners.copies.keys.key_size = sizeof(struct owner_key);
     if (!placement->has_lines)
         return owners;
-    bool *trusted = find_trusted(flow, placement);
     for (uint32_t loop = 0; loop < flow->forest.count; loop++)
         if (placement->statements[loop])
             claim_body(&owners, loop);
-    for (uint32_t block = 0; block < flow->graph.node_count; block++)
-        if (flow->forest.innermost[block] != NO_LOOP && trusted[flow->forest.innermost[block]])
+    if (owners.bodies.keys.count)
+        owners.sources = reversed(&flow->graph);
+    /*
+     * Without its statement, a loop's lines may be those of a macro that does much else. They are
+     * then trusted only for a vectorised loop, whose last iterations can be most of its cost.
+     */
+    for (uint32_t block = 0; block < flow->graph.node_count; block++) {
+        const uint32_t loop = flow->forest.innermost[block];
+        if (loop != NO_LOOP && (placement->statements[loop] || placement->is_vector_leaf[loop]))
             claim_copies(&owners, flow, block);
-    free(trusted);
+    }
     return owners;
 }
 
@@ -116,6 +110,7 @@ void loop_owners_free(struct loop_owners *owners)
 {
     key_table_free(&owners->bodies.keys);
     key_table_free(&owners->copies.keys);
+    digraph_free(&owners->sources);
     free(owners->bodies.loops);
     free(owners->copies.loops);
 }
@@ -129,6 +124,39 @@ uint32_t loop_owners_around(const struct loop_owners *owners, struct position at
         at = (struct position){ owners->contexts[at.context].call,
                                 owners->contexts[at.context].parent };
     }
+}
+
+/* Is the branch that ends `block` in the body of the statement of `loop`? */
+static bool decides_in_body(const struct loop_owners *owners, uint32_t loop, uint32_t block)
+{
+    const struct statement *statement = owners->placement->statements[loop];
+    const struct position *head = &owners->placement->loops[loop];
+    const uint32_t end = owners->flow->starts[block + 1];
+    const struct place place = position_seen_from(
+        owners->contexts, owners->placement->instructions[end - 1], head->context);
+    return place.file == head->place.file && place.line > statement->head_end &&
+           place.line <= statement->end && (!statement->tail || place.line < statement->tail);
+}
+
+bool loop_owners_is_private(const struct loop_owners *owners, uint32_t loop, uint32_t block)
+{
+    enum { PATIENCE = 64 };
+    const struct digraph *graph = &owners->flow->graph, *sources = &owners->sources;
+    uint32_t blocks[PATIENCE] = { block }, count = 1;
+    for (uint32_t i = 0; i < count; i++) {
+        if (blocks[i] == owners->flow->root)
+            return false;
+        for (uint32_t e = sources->first[blocks[i]]; e < sources->first[blocks[i] + 1]; e++) {
+            const uint32_t from = sources->targets[e];
+            const bool decides =
+                graph->first[from + 1] - graph->first[from] > 1 && from + 1 < graph->node_count;
+            if (decides ? !decides_in_body(owners, loop, from) : count == PATIENCE)
+                return false;
+            if (!decides)
+                blocks[count++] = from;
+        }
+    }
+    return true;
 }
 
 uint32_t loop_owners_like(const struct loop_owners *owners, struct position at,

@@ -15,6 +15,8 @@ struct owner_table {
 };
 
 struct loop_owners {
+    const struct flow *flow;
+    struct digraph sources; /* from each block to those that lead to it */
     const struct context *contexts;
     const struct placement *placement;
     struct owner_table bodies; /* the lines that lie wholly in the body of a loop's statement */
@@ -27,6 +29,11 @@ void loop_owners_free(struct loop_owners *owners);
 
 /* The innermost loop whose body holds `at`, or NO_LOOP. */
 uint32_t loop_owners_around(const struct loop_owners *owners, struct position at);
+/*
+ * Is `block` reached only by decisions in the body of `loop`, which loop_owners_around gave?
+ * Compilers merge equal calls from inside and after a loop, and keep the line of either.
+ */
+bool loop_owners_is_private(const struct loop_owners *owners, uint32_t loop, uint32_t block);
 /* The innermost loop that has an instruction like this one at `at`, or NO_LOOP. */
 uint32_t loop_owners_like(const struct loop_owners *owners, struct position at,
                           const struct instruction *instruction);

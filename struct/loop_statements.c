@@ -286,7 +286,6 @@ bool loop_statements_find(const struct flow *flow, const struct function_source 
             continue;
         moved |= match->given.place.line != match->statement->keyword;
         placement->loops[loop].place.line = match->statement->keyword;
-        placement->joined[loop] |= match->statement == match->above && match->statement->parallel;
     }
     free(m.matches);
     return moved;

@@ -5,8 +5,8 @@
 #include "struct/placement.h"
 
 /*
- * Corrects `placement->loops`, which have the places that DWARF gives, and `placement->joined`, and
- * sets `placement->statements`. Returns whether any loop moved.
+ * Corrects `placement->loops`, which have the places that DWARF gives, and sets
+ * `placement->statements`. Returns whether any loop moved.
  */
 bool loop_statements_find(const struct flow *flow, const struct function_source *source,
                           struct sources *sources, struct placement *placement);

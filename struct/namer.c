@@ -8,7 +8,7 @@
 #include "struct/flow/code.h"
 
 enum {
-    REACH = 64, /* in functions. Clang puts a region right after the one that has it. */
+    REACH = 64, /* in functions; Clang puts regions right after theirs */
     DEEPEST_REGION = 6,
 };
 
@@ -50,11 +50,15 @@ static const struct piece *find_user(const struct function_table *table, const s
                                      uint64_t *address)
 {
     const size_t own = (size_t)(region - table->pieces);
-    for (size_t i = 0; i < 2 * REACH; i++) {
-        const size_t other = i < REACH ? own - 1 - i : own + 1 + i - REACH;
-        if (other < table->count &&
-            find_use(table->binary, &table->pieces[other], region->range.start, address))
-            return &table->pieces[other];
+    for (int direction = -1; direction <= 1; direction += 2) {
+        size_t effort = 0;
+        for (size_t i = own + direction; i < table->count && effort < REACH * REACH;
+             i += direction) {
+            const struct piece *other = &table->pieces[i];
+            if (find_use(table->binary, other, region->range.start, address))
+                return other;
+            effort += other->symbol && name_region_suffix(other->symbol) ? 1 : REACH;
+        }
     }
     return NULL;
 }

@@ -96,12 +96,12 @@ static void drop_clone_suffixes(char *symbol)
     }
 }
 
-/* A module's procedure, as gfortran, Intel's compilers and Flang spell it. NULL for other names. */
+/* A module's procedure, as gfortran and Flang spell it. NULL for other names. */
 static char *demangle_fortran(const char *symbol)
 {
     static const struct spelling {
-        const char *before, *between, *after;
-    } spellings[] = { { "__", "_MOD_", "" }, { "", "_mp_", "_" }, { "_QM", "P", "" } };
+        const char *before, *between;
+    } spellings[] = { { "__", "_MOD_" }, { "_QM", "P" } };
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
     for (const struct spelling *s = spellings; s < spellings + LENGTH(spellings); s++) {
         if (strncmp(symbol, s->before, strlen(s->before)) != 0)
@@ -110,10 +110,8 @@ static char *demangle_fortran(const char *symbol)
         if (!between || !islower((unsigned char)*module))
             continue;
         const char *name = between + strlen(s->between), *rest = name + strspn(name, letters);
-        const int length = (int)(rest - name) - (int)strlen(s->after);
-        if (length > 0 && strncmp(name + length, s->after, strlen(s->after)) == 0)
-            return memory_printf("%.*s::%.*s%s", (int)(between - module), module, length, name,
-                                 rest);
+        if (rest > name && (!*rest || *rest == '.'))
+            return memory_printf("%.*s::%s", (int)(between - module), module, name);
     }
     return NULL;
 }

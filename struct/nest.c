@@ -6,6 +6,8 @@
 #include "struct/flow/vectors.h"
 #include "struct/loop_owners.h"
 
+enum { DEEPEST_SCOPE = 240 }; /* a structure file must hold it */
+
 /* What makes two scopes the same. */
 struct scope_key {
     uint64_t where; /* a call's parent scope, a loop's line, or the number of a loop without one */
@@ -17,7 +19,6 @@ struct scope_key {
 struct woven_loop {
     uint32_t scope; /* 0 until it has one */
     uint32_t host;  /* the loop that the source has around it */
-    uint32_t depth;
     bool is_begun, has_inner;
     struct workload load;
 };
@@ -27,7 +28,8 @@ struct weaver {
     const struct context *contexts;
     struct placement placement;
     struct nest nest;
-    size_t scope_capacity, span_capacity;
+    uint8_t *depths; /* for each scope */
+    size_t scope_capacity, span_capacity, depth_capacity;
     struct key_table keys; /* of all scopes but the function */
     struct loop_owners owners;
     struct woven_loop *loops;
@@ -37,8 +39,12 @@ struct weaver {
 static uint32_t add_scope(struct weaver *w, const struct scope_key *key, struct outline_scope scope)
 {
     struct nest *nest = &w->nest;
+    if (key && w->depths[scope.parent] == DEEPEST_SCOPE)
+        return scope.parent;
     const uint32_t number = key ? key_table_add(&w->keys, key) + 1 : 0;
     if (number == nest->scope_count) {
+        w->depths = memory_grow(w->depths, &w->depth_capacity, number + 1, sizeof *w->depths);
+        w->depths[number] = key ? w->depths[scope.parent] + 1 : 0;
         nest->scopes = memory_grow(nest->scopes, &w->scope_capacity, number + 1, sizeof scope);
         nest->scopes[nest->scope_count++] = scope;
     } else if (scope.address < nest->scopes[number].address) {
@@ -145,9 +151,8 @@ static bool weave_loop(struct weaver *w, uint32_t number, unsigned waiting)
     loop->host = parent;
     const uint32_t owner = loop_owners_around(&w->owners, w->placement.loops[number]);
     if (owner != NO_LOOP && waiting < DEEPEST_LOOP && weave_loop(w, owner, waiting + 1) &&
-        w->loops[owner].depth < DEEPEST_LOOP / 2)
+        loop_owners_is_private(&w->owners, owner, w->flow->forest.loops[number].header))
         loop->host = inner_of(w, parent, owner);
-    loop->depth = loop->host == NO_LOOP ? 1 : w->loops[loop->host].depth + 1;
     loop->scope = add_loop(w, number);
     if (parent != NO_LOOP)
         w->loops[parent].has_inner = true;
@@ -201,12 +206,16 @@ static void add_span(struct weaver *w, const struct instruction *at, uint32_t sc
         (struct outline_span){ at->address, at->address + at->size, scope, place.line, place.file };
 }
 
-/* The loop that the source has around an instruction of `loop`, which may be NO_LOOP. */
-static uint32_t home_of(const struct weaver *w, uint32_t loop, uint32_t instruction)
+/* The loop that the source has around an instruction of `block`, or NO_LOOP. */
+static uint32_t home_of(const struct weaver *w, uint32_t block, uint32_t instruction)
 {
+    uint32_t loop = w->flow->forest.innermost[block];
     const struct position at = w->placement.instructions[instruction];
     const struct instruction *code = &w->flow->code.instructions[instruction];
-    loop = inner_of(w, loop, loop_owners_around(&w->owners, at));
+    const uint32_t owner = inner_of(w, loop, loop_owners_around(&w->owners, at));
+    if (owner != loop &&
+        (!instruction_calls(code) || loop_owners_is_private(&w->owners, owner, block)))
+        loop = owner;
     return inner_of(w, loop, loop_owners_like(&w->owners, at, code));
 }
 
@@ -229,7 +238,7 @@ static void add_block(struct weaver *w, uint32_t block)
         const struct position *position = &w->placement.instructions[i];
         const uint32_t last_home = home;
         if (w->placement.has_lines && (i == flow->starts[block] || !is_like_previous(w, i)))
-            home = home_of(w, loop, i);
+            home = home_of(w, block, i);
         if (position->context != context || home != last_home)
             scope = scope_within(w, home, position->context, at->address);
         context = position->context;
@@ -244,8 +253,9 @@ static void mark_vector_loops(struct weaver *w)
     for (const struct woven_loop *loop = w->loops; loop < w->loops + w->flow->forest.count;
          loop++) {
         const unsigned bits = workload_vector_bits(&loop->load, loop->has_inner);
-        if (bits > w->nest.scopes[loop->scope].vector_bits)
-            w->nest.scopes[loop->scope].vector_bits = (uint16_t)bits;
+        struct outline_scope *scope = &w->nest.scopes[loop->scope];
+        if (scope->kind == OUTLINE_LOOP && bits > scope->vector_bits)
+            scope->vector_bits = (uint16_t)bits;
     }
 }
 
@@ -326,13 +336,14 @@ static void put_in_preorder(struct nest *nest)
     digraph_free(&tree);
 }
 
-struct nest nest_create(const struct flow *flow, const struct function_source *source,
+struct nest nest_create(struct flow *flow, const struct function_source *source,
                         struct sources *sources, uint64_t entry)
 {
+    const struct placement placement = placement_create(flow, source, sources);
     struct weaver w = {
         .flow = flow,
         .contexts = source->contexts,
-        .placement = placement_create(flow, source, sources),
+        .placement = placement,
         .keys.key_size = sizeof(struct scope_key),
         .whole_loops = flow_whole_loops(flow),
         .loops = memory_new(flow->forest.count, sizeof(struct woven_loop)),
@@ -351,6 +362,7 @@ struct nest nest_create(const struct flow *flow, const struct function_source *s
     key_table_free(&w.keys);
     loop_owners_free(&w.owners);
     free(w.loops);
+    free(w.depths);
     free(w.whole_loops);
     return w.nest;
 }

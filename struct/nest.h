@@ -15,7 +15,7 @@ struct nest {
     size_t span_count;
 };
 
-struct nest nest_create(const struct flow *flow, const struct function_source *source,
+struct nest nest_create(struct flow *flow, const struct function_source *source,
                         struct sources *sources, uint64_t entry);
 void nest_free(struct nest *nest);
 

@@ -23,21 +23,34 @@ const struct outline_span *outline_find(const struct outline *outline, uint64_t 
     return n && address < spans[n - 1].end ? &spans[n - 1] : NULL;
 }
 
-uint32_t outline_count_sources(const struct outline *outline, const char *binary)
+struct source_census outline_count_sources(const struct outline *outline, const char *binary)
 {
     struct sources *sources = sources_create(binary);
     struct key_table files = { .key_size = sizeof(const char *) };
-    uint32_t count = 0;
+    struct source_census census = { 0 };
     for (size_t i = 0; i < outline->scope_count; i++) {
         const struct outline_scope *scope = &outline->scopes[i];
         const uint32_t known = files.count;
-        if (scope->kind == OUTLINE_LOOP &&
-            key_table_add(&files, (const void *)&scope->file) == known)
-            count += sources_can_use(sources, scope->file);
+        if (scope->kind != OUTLINE_LOOP ||
+            key_table_add(&files, (const void *)&scope->file) < known)
+            continue;
+        const enum source_state state = sources_state(sources, scope->file);
+        census.usable += state == SOURCE_USABLE;
+        if (state == SOURCE_NEWER && !census.newer++)
+            census.example = scope->file;
     }
     key_table_free(&files);
     sources_destroy(sources);
-    return count;
+    return census;
+}
+
+bool outline_says_more(const struct outline *outline, const struct outline *other)
+{
+    if (outline->has_debug_info != other->has_debug_info)
+        return outline->has_debug_info;
+    if (outline->warning_count != other->warning_count)
+        return outline->warning_count < other->warning_count;
+    return outline->source_count > other->source_count;
 }
 
 bool outline_binary_id(const char *path, char id[MODULE_ID_SIZE], struct error *err)

@@ -55,7 +55,7 @@ struct outline {
     const char **warnings; /* what went wrong or is missing in the analysis, for the user */
     size_t warning_count;
     bool has_debug_info;   /* without it there are no lines and no inlined calls */
-    uint32_t source_count; /* as outline_count_sources gave when it was made */
+    uint32_t source_count; /* that outline_count_sources found usable when it was made */
     struct string_table strings;
 };
 
@@ -80,8 +80,15 @@ void outline_destroy(struct outline *outline);
 /* The span that holds `address`, or NULL if no analysed function does. */
 const struct outline_span *outline_find(const struct outline *outline, uint64_t address);
 
-/* How many of the files that hold its loops can be read, and are no newer than `binary`. */
-uint32_t outline_count_sources(const struct outline *outline, const char *binary);
+struct source_census {
+    uint32_t usable, newer; /* than the binary */
+    const char *example;    /* of the latter */
+};
+
+/* Among the files that hold its loops. */
+struct source_census outline_count_sources(const struct outline *outline, const char *binary);
+/* Of two outlines of the same code: was the first made with more at hand? */
+bool outline_says_more(const struct outline *outline, const struct outline *other);
 
 /* A binary as a run knows it. Start zeroed, and free `paths`. */
 struct measured_module {

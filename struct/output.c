@@ -12,6 +12,7 @@
 #include "struct/xml/xml.h"
 
 #define SUFFIX ".struct"
+#define ADVICE "\nMove it away, or choose another place with -o FILE."
 
 enum { ID_DIGITS = 12 }; /* in the name of a file whose usual name is taken */
 
@@ -46,17 +47,12 @@ static bool write_file(const char *path, const struct buffer *contents, struct e
                                             : file_replace(target ? target : path, contents->bytes,
                                                            contents->size, err);
     free(target);
-    if (!ok)
-        error_append(err, "\nChoose another place with -o FILE.");
     return ok;
 }
 
 static bool refuse(const char *path, const char *kind, struct error *err)
 {
-    return error_set(err,
-                     "%s: exists and is not %s, so it was left alone\n"
-                     "Move it away, or choose another name with -o FILE.",
-                     path, kind);
+    return error_set(err, "%s: exists and is not %s, so it was left alone", path, kind);
 }
 
 /* Sets `*old` to the heading of the structure file at `path`, or NULL if nothing is there. */
@@ -75,17 +71,15 @@ static bool is_other_program(const struct outline *old, const struct outline *ou
     return old && strcmp(old->id, outline->id) != 0 && strcmp(old->path, outline->path) != 0;
 }
 
-/* Was the file at `path` made from the same code before that was stripped? */
+/* Was the file at `path` made from the same code before that was stripped, or its source edited? */
 static bool says_more(const char *path, const struct outline *old, const struct outline *outline)
 {
-    if (!old || strcmp(old->id, outline->id) != 0 || outline->has_debug_info ||
-        !old->has_debug_info)
-        return false;
     struct error ignored;
-    struct outline *whole = outline_read(path, &ignored);
-    const bool intact = whole != NULL;
+    struct outline *whole =
+        old && strcmp(old->id, outline->id) == 0 ? outline_read(path, &ignored) : NULL;
+    const bool more = whole && outline_says_more(whole, outline);
     outline_destroy(whole);
-    return intact;
+    return more;
 }
 
 /* NAME-ID.struct, for the structure of `id` when NAME.struct is needed for another. */
@@ -158,14 +152,17 @@ bool output_structure(const struct outline *outline, const struct destination *d
     struct buffer xml = { 0 };
     bool ok = path ? look_at(path, &old, err) : choose_path(outline, destination, saved, &old, err);
     if (ok && says_more(saved->path, old, outline)) {
-        remark(saved, memory_string("that file was kept as it is: it has the lines of this code "
-                                    "from before it was stripped"));
+        remark(saved, memory_string("that file was kept as it is: it is from before this code was "
+                                    "stripped, or lost its source or debug files"));
     } else if (ok) {
         const bool displaces = old && strcmp(old->id, outline->id) != 0;
         xml_write(outline, destination->jobs, &xml);
         ok = (!displaces || set_aside(old, outline, saved, err)) &&
              write_file(saved->path, &xml, err);
     }
+    if (!ok)
+        error_append(err, destination->folder ? "\nMove that away, or work on a copy of the run."
+                                              : ADVICE);
     buffer_free(&xml);
     outline_destroy(old);
     return ok;
@@ -185,7 +182,10 @@ static bool begins_with(const char *path, const char *signature)
 bool output_listing(const char *path, const struct buffer *contents, const char *signature,
                     struct error *err)
 {
-    if (has_contents(path) && !begins_with(path, signature))
-        return refuse(path, "an earlier outline in this format", err);
-    return write_file(path, contents, err);
+    const bool ok = has_contents(path) && !begins_with(path, signature)
+                        ? refuse(path, "an earlier outline in this format", err)
+                        : write_file(path, contents, err);
+    if (!ok)
+        error_append(err, ADVICE);
+    return ok;
 }

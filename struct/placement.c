@@ -11,7 +11,9 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "struct/flow/vectors.h"
 #include "struct/loop_lines.h"
+#include "struct/loop_nesting.h"
 #include "struct/loop_statements.h"
 
 bool context_within(const struct context *contexts, uint32_t inner, uint32_t outer)
@@ -160,17 +162,37 @@ static bool *find_joined(const struct flow *flow)
     return joined;
 }
 
-struct placement placement_create(const struct flow *flow, const struct function_source *source,
+static bool *find_vector_leaves(const struct flow *flow)
+{
+    const struct loop_forest *forest = &flow->forest;
+    struct workload *loads = memory_new(forest->count, sizeof *loads);
+    bool *found = memory_new(forest->count, sizeof *found);
+    for (uint32_t block = 0; block < flow->graph.node_count; block++)
+        for (uint32_t i = flow->starts[block];
+             forest->innermost[block] != NO_LOOP && i < flow->starts[block + 1]; i++)
+            workload_add(&loads[forest->innermost[block]], &flow->code.instructions[i]);
+    for (uint32_t loop = 0; loop < forest->count; loop++) {
+        found[loop] = workload_vector_bits(&loads[loop], false);
+        if (forest->loops[loop].parent != NO_LOOP)
+            found[forest->loops[loop].parent] = false;
+    }
+    free(loads);
+    return found;
+}
+
+static struct placement place_all(const struct flow *flow, const struct function_source *source,
                                   struct sources *sources)
 {
     struct placement placement = { memory_new(flow->code.count, sizeof(struct position)),
                                    memory_new(flow->forest.count, sizeof(struct position)),
                                    find_joined(flow),
                                    memory_new(flow->forest.count, sizeof(struct statement *)),
+                                   NULL,
                                    source->row_count && flow->forest.count };
     place_instructions(placement.instructions, &flow->code, source);
     if (placement.has_lines) {
         struct placer placer = { flow, source, &placement, blocks_by_loop(flow) };
+        placement.is_vector_leaf = find_vector_leaves(flow);
         find_contexts(&placer);
         loop_lines_find(flow, source, &placer.blocks, &placement, false);
         /* A loop that has moved up leaves room for the lines of its inner loops. */
@@ -178,9 +200,25 @@ struct placement placement_create(const struct flow *flow, const struct function
             loop_lines_find(flow, source, &placer.blocks, &placement, true);
             loop_statements_find(flow, source, sources, &placement);
         }
+        loop_nesting_repair(flow, source, sources, &placement);
         digraph_free(&placer.blocks);
     }
     return placement;
+}
+
+struct placement placement_create(struct flow *flow, const struct function_source *source,
+                                  struct sources *sources)
+{
+    struct placement placement = place_all(flow, source, sources);
+    bool *inner_edges =
+        placement.has_lines ? loop_nesting_inner_edges(flow, source, sources, &placement) : NULL;
+    if (!inner_edges)
+        return placement;
+    placement_free(&placement);
+    loops_free(&flow->forest);
+    flow->forest = loops_find(&flow->graph, flow->root, inner_edges);
+    free(inner_edges);
+    return place_all(flow, source, sources);
 }
 
 void placement_free(struct placement *placement)
@@ -188,5 +226,6 @@ void placement_free(struct placement *placement)
     free(placement->instructions);
     free(placement->loops);
     free(placement->joined);
+    free(placement->is_vector_leaf);
     free(placement->statements);
 }

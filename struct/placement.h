@@ -18,10 +18,12 @@ struct placement {
     /* For each loop: if it has the place of its parent, are the two one loop in an odd shape? */
     bool *joined;
     const struct statement **statements; /* for each loop; NULL unless its source shows it */
+    bool *is_vector_leaf;                /* for each loop: is it vectorised, with no loop in it? */
     bool has_lines;                      /* whether there are loops, and lines to place them by */
 };
 
-struct placement placement_create(const struct flow *flow, const struct function_source *source,
+/* The source may show that a loop of `flow` is two with one header, which are then set apart. */
+struct placement placement_create(struct flow *flow, const struct function_source *source,
                                   struct sources *sources);
 void placement_free(struct placement *placement);
 

@@ -66,20 +66,20 @@ void run_modules_free(struct run_modules *modules)
     run_files_free(&modules->files);
 }
 
-char *run_modules_find_structure(const struct measured_module *module, const char *folder)
+struct outline *run_modules_find_structure(const struct measured_module *module, const char *folder,
+                                           char **path)
 {
     struct file_list files;
     struct error ignored;
-    char id[MODULE_ID_SIZE], *found = NULL;
+    struct outline *found = NULL;
+    char id[MODULE_ID_SIZE];
+    *path = NULL;
     file_list(&files, folder, &ignored);
-    for (size_t i = 0; i < files.count && !found; i++) {
-        if (!path_has_suffix(files.paths[i], ".struct") ||
-            !outline_file_id(files.paths[i], id, &ignored) || strcmp(id, module->id) != 0)
-            continue;
-        struct outline *outline = outline_read(files.paths[i], &ignored);
-        found = outline ? memory_string(files.paths[i]) : NULL;
-        outline_destroy(outline);
-    }
+    for (size_t i = 0; i < files.count && !found; i++)
+        if (path_has_suffix(files.paths[i], ".struct") &&
+            outline_file_id(files.paths[i], id, &ignored) && strcmp(id, module->id) == 0 &&
+            (found = outline_read(files.paths[i], &ignored)))
+            *path = memory_string(files.paths[i]);
     file_list_free(&files);
     return found;
 }

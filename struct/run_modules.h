@@ -17,7 +17,8 @@ struct run_modules {
 /* `path` is one for which run_is_at holds. Logs that cannot be read are reported on stderr. */
 void run_modules_read(struct run_modules *modules, const char *path);
 void run_modules_free(struct run_modules *modules);
-/* An intact structure file of the module in `folder`, or NULL. The caller frees it. */
-char *run_modules_find_structure(const struct measured_module *module, const char *folder);
+/* A structure file of the module in `folder`, or NULL. The caller frees `*path` too. */
+struct outline *run_modules_find_structure(const struct measured_module *module, const char *folder,
+                                           char **path);
 
 #endif

@@ -65,7 +65,8 @@ void warnings_add(struct outline *outline, struct names *names, const struct bin
                           losses.split > 1 ? "for one, " : "", losses.split_path));
     if (losses.shared_path)
         warn(outline, names,
-             memory_printf("some inlined calls have no name: the dwz file %s is missing or from "
-                           "another build",
-                           losses.shared_path));
+             memory_printf(
+                 "some names, lines and paths are missing: the dwz file %s is missing or from "
+                 "another build",
+                 losses.shared_path));
 }

@@ -156,9 +156,11 @@ static void absorb_contexts(struct merge *merge, struct cursor *in, struct numbe
     for (uint32_t i = 0; i < count; i++) {
         struct context context;
         get_key(in, &context, sizeof context);
-        contexts[i] = merge_context(
-            merge, &(struct context){ contexts[context.parent], context.kind, scopes[context.scope],
-                                      strings[context.call_file], context.call_line });
+        contexts[i] = merge_context(merge, &(struct context){ contexts[context.parent],
+                                                              context.kind,
+                                                              scopes[context.scope],
+                                                              strings[context.call_file],
+                                                              { context.call_line } });
         symbols[i + 1] = contexts[i] + 1;
     }
     for (uint32_t i = 0; i <= count; i++)

@@ -319,7 +319,7 @@ void format_row(struct view *view, const struct row *row, size_t width, struct b
     /* A call site tells two rows of one function apart, so a long name gives way to it. */
     const size_t wanted = text_width(buffer_text(&raw));
     const size_t reserved = (label.call_line || row->is_waiting || row->kind == KIND_LOOP) &&
-                                    wanted <= width / (row->is_waiting ? 2 : 3)
+                                    wanted <= width / (label.call_line && !row->is_waiting ? 3 : 2)
                                 ? wanted
                                 : 0;
     const size_t left = width - (row->kind == KIND_LOOP || row->kind == KIND_LINE

@@ -87,6 +87,8 @@ struct label view_label(struct view *view, const struct row *row)
          row->kind == KIND_LOOP && database_context_kind(db, at) == KIND_LOOP;
          at = database_context(db, at).parent)
         label.loop_depth++;
+    if (label.widths && row->parts && !row->parts->next)
+        label.widths = database_context(db, row->parts->context).width;
     label.name = make_name(view, row, &scope, &label);
     return label;
 }

@@ -9,12 +9,13 @@ static void load(struct view *view, struct row *parent)
         const struct context context = database_context(db, at);
         if (context.kind == KIND_INSTRUCTION)
             break; /* they come last among siblings */
-        struct row *row = row_create(view, parent,
-                                     &(struct row_key){ .kind = context.kind,
-                                                        .scope = context.scope,
-                                                        .call_file = context.call_file,
-                                                        .call_line = context.call_line,
-                                                        .subject = at });
+        struct row *row = row_create(
+            view, parent,
+            &(struct row_key){ .kind = context.kind,
+                               .scope = context.scope,
+                               .call_file = context.call_file,
+                               .call_line = kind_is_frame(context.kind) ? context.call_line : 0,
+                               .subject = at });
         row->has_children = database_context_end(db, at) > at + 1 &&
                             database_context_kind(db, at + 1) != KIND_INSTRUCTION;
         row_add(view, row, at);

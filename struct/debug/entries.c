@@ -230,7 +230,10 @@ uint64_t entry_origin(struct entry entry)
         return 0;
     if (form == DW_FORM_GNU_ref_alt || form == DW_FORM_ref_sup4 || form == DW_FORM_ref_sup8)
         return id_in_file(unit, shared_file(unit), offset);
-    if (form == DW_FORM_ref_addr)
-        return id_in_file(unit, unit->is_split ? NULL : unit->file, offset);
-    return entry_id(unit->number, offset);
+    if (form != DW_FORM_ref_addr)
+        return entry_id(unit->number, offset);
+    const uint64_t id = id_in_file(unit, unit->is_split ? NULL : unit->file, offset);
+    if (!id)
+        unit_mark_damaged(unit);
+    return id;
 }

@@ -134,6 +134,48 @@ static void print_unnamed(struct debug_reader *reader, const struct node *node,
     buffer_printf(name, "}");
 }
 
+static bool names_a_lambda(const char *name)
+{
+    return name && strstr(name, "<lambda(");
+}
+
+static void number_namesakes(struct open_unit *unit)
+{
+    struct string_table names = { 0 };
+    struct key_table seen = { .key_size = 2 * sizeof(uint32_t) };
+    uint32_t *counts = memory_new(unit->node_count, sizeof *counts);
+    unit->ordinals = memory_new(unit->node_count, sizeof *unit->ordinals);
+    for (size_t i = 0; i < unit->node_count; i++) {
+        const struct node *node = &unit->nodes[i];
+        const struct entry entry = node->tag == DW_TAG_inlined_subroutine
+                                       ? (struct entry){ 0 }
+                                       : entry_at(unit, node->id & UINT32_MAX);
+        const char *name = entry.die ? entry_string(entry, DW_AT_name) : NULL;
+        if (names_a_lambda(name))
+            unit->ordinals[i] = ++counts[key_table_add(
+                &seen, (uint32_t[]){ node->parent, string_table_add(&names, name) })];
+        entry_free(entry);
+    }
+    free(counts);
+    key_table_free(&seen);
+    string_table_free(&names);
+}
+
+/* To GCC all lambdas of a function that take the same are `<lambda(int)>`, in templates' names too.
+ */
+static void print_named(struct debug_reader *reader, struct declaration d, struct buffer *name)
+{
+    buffer_printf(name, "%s", d.name);
+    if (!names_a_lambda(d.name))
+        return;
+    struct open_unit *unit = reader_unit(reader, unit_of_entry(d.id));
+    if (!unit_nodes(unit)->ordinals)
+        number_namesakes(unit);
+    const size_t n = count_up_to(unit->nodes, unit->node_count, sizeof *unit->nodes, d.id);
+    if (n && unit->nodes[n - 1].id == d.id && unit->ordinals[n - 1] > 1)
+        buffer_printf(name, "#%" PRIu32, unit->ordinals[n - 1]);
+}
+
 /* The name after those of the namespaces, modules, classes and functions around it. */
 static const char *qualified_name(struct debug_reader *reader, struct declaration d)
 {
@@ -146,14 +188,14 @@ static const char *qualified_name(struct debug_reader *reader, struct declaratio
     struct buffer name = { 0 };
     while (--count) {
         if (parts[count].name)
-            buffer_printf(&name, "%s", parts[count].name);
+            print_named(reader, parts[count], &name);
         else if (nodes[count]->tag == DW_TAG_namespace)
             buffer_printf(&name, "(anonymous namespace)");
         else
             print_unnamed(reader, nodes[count], parts[count], parts[count - 1].name, &name);
         buffer_printf(&name, "::");
     }
-    buffer_printf(&name, "%s", d.name);
+    print_named(reader, d, &name);
     const char *kept = names_keep(reader->info->names, buffer_text(&name));
     buffer_free(&name);
     return kept;
@@ -162,8 +204,14 @@ static const char *qualified_name(struct debug_reader *reader, struct declaratio
 static const char *name_of(struct debug_reader *reader, struct declaration d)
 {
     struct names *names = reader->info->names;
-    if (d.linkage_name && symbol_is_mangled(d.linkage_name))
-        return names_function(names, d.linkage_name, "");
+    if (d.linkage_name && symbol_is_mangled(d.linkage_name)) {
+        /* Rust's older mangling has only a hash of the types that a generic function is for. */
+        const char *types =
+            d.name && reader->unit->language == LANGUAGE_RUST && d.linkage_name[1] == 'Z'
+                ? strchr(d.name, '<')
+                : NULL;
+        return names_function(names, d.linkage_name, types ? types : "");
+    }
     /* What dwz has factored out does not say. */
     const enum language own = reader_unit(reader, unit_of_entry(d.id))->language;
     const enum language language = own != LANGUAGE_UNKNOWN ? own : reader->unit->language;

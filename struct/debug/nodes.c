@@ -17,7 +17,7 @@ static enum interest interest_in(Dwarf_Half tag, enum language language)
     case DW_TAG_class_type:
     case DW_TAG_structure_type:
     case DW_TAG_union_type:
-        return language == LANGUAGE_SCOPED || language == LANGUAGE_UNKNOWN ? KEEP : IGNORE;
+        return language == LANGUAGE_FLAT || language == LANGUAGE_FORTRAN ? IGNORE : KEEP;
     case DW_TAG_lexical_block:
     case DW_TAG_try_block:
     case DW_TAG_catch_block:

@@ -31,6 +31,8 @@ static enum language language_of(uint64_t code)
     case FORTRAN_2018:
     case FORTRAN_2023:
         return LANGUAGE_FORTRAN;
+    case DW_LANG_Rust:
+        return LANGUAGE_RUST;
     default:
         return LANGUAGE_SCOPED;
     }
@@ -179,6 +181,7 @@ void unit_close(struct open_unit *unit)
     line_header_free(&unit->line_header);
     free(unit->files);
     free(unit->nodes);
+    free(unit->ordinals);
     free(unit->functions.items);
     free(unit);
 }

@@ -24,7 +24,7 @@ static inline uint32_t unit_of_entry(uint64_t id)
     return id >> 32;
 }
 
-enum language { LANGUAGE_UNKNOWN, LANGUAGE_FLAT, LANGUAGE_SCOPED, LANGUAGE_FORTRAN };
+enum language { LANGUAGE_UNKNOWN, LANGUAGE_FLAT, LANGUAGE_SCOPED, LANGUAGE_FORTRAN, LANGUAGE_RUST };
 
 struct unit {
     uint64_t offset; /* in its file's .debug_info; UINT64_MAX if it is only a line table */
@@ -94,6 +94,7 @@ struct open_unit {
     const char **files; /* those of the header that have been asked for */
     struct node *nodes; /* in pre-order, and so sorted */
     size_t node_count, node_capacity;
+    uint32_t *ordinals;          /* for each node, among its namesakes; see identity.c */
     struct range_list functions; /* owned by nodes */
 };
 

@@ -120,7 +120,7 @@ bool unit_header_read(struct unit_header *header, const struct sections *section
     struct cursor all = section_from(sections, SECTION_INFO, offset);
     *header = (struct unit_header){ .bytes = all };
     struct cursor c = take_counted(&all, &header->offset_size);
-    header->bytes.end = c.end;
+    header->bytes.end = c.failed ? header->bytes.at : c.end;
     header->version = cursor_fixed(&c, 2);
     const bool is_new = header->version >= 5;
     const uint64_t type = is_new ? cursor_fixed(&c, 1) : DW_UT_compile;

@@ -52,7 +52,8 @@ struct unit_header {
     bool holds_types; /* and nothing else */
 };
 
-/* False unless a plausible unit starts at `offset`. */
+/* False unless a plausible unit starts at `offset`. `bytes` is empty if not even its length fits.
+ */
 bool unit_header_read(struct unit_header *header, const struct sections *sections, uint64_t offset);
 
 #endif

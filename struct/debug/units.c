@@ -21,30 +21,55 @@ static bool is_boundary(const struct sections *sections, uint64_t offset)
            unit_header_read(&header, sections, offset);
 }
 
-/* After damage: the next place that looks like a unit and is followed by another, or the end. */
-static uint64_t next_intact_unit(const struct sections *sections, uint64_t offset)
+/* The first place from `offset` on that looks like a unit and is followed by another, or the end.
+ */
+static uint64_t search_unit(const struct sections *sections, uint64_t offset)
 {
     struct unit_header header;
-    while (++offset < cursor_left(&sections->of[SECTION_INFO]))
+    for (; offset < cursor_left(&sections->of[SECTION_INFO]); offset++)
         if (unit_header_read(&header, sections, offset) &&
             is_boundary(sections, offset + cursor_left(&header.bytes)))
             break;
     return offset;
 }
 
+/* How many bad headers follow one another from `*offset`, by their lengths; 0 if those lead astray.
+ */
+static unsigned step_over_damage(const struct sections *sections, uint64_t *offset)
+{
+    enum { MOST_IN_A_ROW = 8, LEAST_UNIT = 11 };
+    struct unit_header header;
+    uint64_t at = *offset;
+    for (unsigned count = 1; count <= MOST_IN_A_ROW; count++) {
+        unit_header_read(&header, sections, at);
+        if (cursor_left(&header.bytes) < LEAST_UNIT)
+            break;
+        at += cursor_left(&header.bytes);
+        if (is_boundary(sections, at)) {
+            *offset = at;
+            return count;
+        }
+    }
+    return 0;
+}
+
 static void list_units(struct debug_info *info, struct unit_file *file)
 {
     const struct sections *sections = &file->dwarf.sections;
     file->first = info->unit_count;
+    uint64_t search_from = 1; /* the length of the latest unit may be what is wrong */
     for (uint64_t offset = 0; offset < cursor_left(&sections->of[SECTION_INFO]);) {
         struct unit_header header;
-        const bool is_unit = unit_header_read(&header, sections, offset);
-        const uint64_t end = offset + cursor_left(&header.bytes);
-        if (is_unit)
+        if (unit_header_read(&header, sections, offset)) {
             add_unit(info, offset, NO_LINES);
-        const bool is_intact = is_unit && is_boundary(sections, end);
-        info->lost_units += !is_intact;
-        offset = is_intact ? end : next_intact_unit(sections, offset);
+            search_from = offset + 1;
+            offset += cursor_left(&header.bytes);
+            continue;
+        }
+        const unsigned count = step_over_damage(sections, &offset);
+        info->lost_units += count ? count : 1;
+        if (!count)
+            offset = search_unit(sections, search_from);
     }
     file->count = info->unit_count - file->first;
 }

@@ -29,6 +29,7 @@ enum work {
     WORK_NONE,    /* it copies registers, or the like */
     WORK_INTEGER, /* integers in registers or on the stack */
     WORK_SCALAR,  /* one number in memory, or one floating-point number */
+    WORK_ELEMENT, /* one number, between memory and a vector register */
     WORK_128,     /* a vector of so many bits */
     WORK_256,
     WORK_512,

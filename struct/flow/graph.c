@@ -110,6 +110,21 @@ static size_t after_padding(const struct builder *b, size_t call)
     return next;
 }
 
+/* Does any call like this one have code after it that can only be there for the return? */
+static bool is_expected_back(const struct builder *b, const struct instruction *call)
+{
+    for (size_t i = 0; i < b->code->count; i++) {
+        const struct instruction *other = &b->code->instructions[i];
+        const size_t next = other->kind == call->kind && other->target == call->target
+                                ? after_padding(b, i)
+                                : b->code->count;
+        if (next < b->code->count && !(b->marks[next] & JUMPED_TO) &&
+            other[1].address == other->address + other->size)
+            return true;
+    }
+    return false;
+}
+
 static bool never_returns(const struct builder *b, struct returns *returns, size_t call)
 {
     const struct instruction *at = &b->code->instructions[call];
@@ -119,7 +134,8 @@ static bool never_returns(const struct builder *b, struct returns *returns, size
         return b->has_unknown_jump && !returns_from(returns, at);
     /* Compilers align what nothing falls into, and otherwise seldom more than the top of a loop. */
     const bool looks_like_an_end = next > call + 1 && !(b->marks[next] & JUMPED_BACK_TO);
-    return returns_not_elsewhere(returns, at) || !returns_from(returns, at) ||
+    return !returns_from(returns, at) ||
+           (returns_not_elsewhere(returns, at) && !is_expected_back(b, at)) ||
            (looks_like_an_end && returns_only_sometimes(returns, at));
 }
 
@@ -210,8 +226,8 @@ struct flow flow_create(const struct binary *binary, const struct piece *functio
     mark_stops(&b, returns);
     if (b.has_unknown_jump)
         adopt_orphans(&b, entry);
-    const uint32_t root = make_blocks(&flow, &b, entry);
-    flow.forest = loops_find(&flow.graph, root);
+    flow.root = make_blocks(&flow, &b, entry);
+    flow.forest = loops_find(&flow.graph, flow.root, NULL);
     free(b.marks);
     free(b.edges);
     return flow;

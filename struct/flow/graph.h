@@ -15,6 +15,7 @@ struct flow {
      */
     uint32_t *starts;
     struct digraph graph;
+    uint32_t root;
     struct loop_forest forest;
 };
 

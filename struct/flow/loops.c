@@ -44,6 +44,7 @@ struct slice {
 
 struct search {
     const struct digraph *graph;
+    const bool *inner_edges;
     struct loop_forest forest;
     struct slice *slices; /* for each loop */
     size_t loop_capacity, slice_capacity;
@@ -213,6 +214,25 @@ static bool trace_tests(struct search *s, uint32_t loop)
     return has_way_out;
 }
 
+/* Cuts the unmarked edges back to the one entry of `loop`, if there are both kinds. */
+static bool cut_outer_edges(struct search *s, uint32_t loop)
+{
+    const struct slice slice = s->slices[loop];
+    bool seen[2] = { false, false };
+    for (int round = 0; round == 0 || (round == 1 && seen[0] && seen[1]); round++) {
+        for (uint32_t i = 0; i < slice.count; i++) {
+            const uint32_t from = s->members[slice.start + i];
+            for (uint32_t e = s->graph->first[from]; e < s->graph->first[from + 1]; e++) {
+                if (s->graph->targets[e] != s->forest.loops[loop].header || s->cut[e])
+                    continue;
+                seen[s->inner_edges[e]] = true;
+                s->cut[e] = round && !s->inner_edges[e];
+            }
+        }
+    }
+    return seen[0] && seen[1];
+}
+
 static void cut_back_edges(struct search *s, uint32_t loop)
 {
     const struct slice slice = s->slices[loop];
@@ -224,6 +244,8 @@ static void cut_back_edges(struct search *s, uint32_t loop)
             *header = number;
     }
     s->forest.loops[loop].entries = entries;
+    if (entries == 1 && s->inner_edges && cut_outer_edges(s, loop))
+        return;
     if (entries > 1)
         trace_sources(s, loop);
     const bool may_share_header = entries == 1 && trace_tests(s, loop);
@@ -241,12 +263,13 @@ static void cut_back_edges(struct search *s, uint32_t loop)
     }
 }
 
-struct loop_forest loops_find(const struct digraph *graph, uint32_t root)
+struct loop_forest loops_find(const struct digraph *graph, uint32_t root, const bool *inner_edges)
 {
     const size_t count = graph->node_count;
     uint32_t *lists = memory_new(5 * count, sizeof *lists);
     struct search s = {
         .graph = graph,
+        .inner_edges = inner_edges,
         .forest.innermost = memory_new(count, sizeof(uint32_t)),
         .nodes = memory_new(count, sizeof(struct node)),
         .cut = memory_new(graph->first[count], sizeof(bool)),

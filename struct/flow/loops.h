@@ -50,7 +50,11 @@ struct loop_forest {
     uint32_t *innermost; /* for each node, a loop or NO_LOOP */
 };
 
-struct loop_forest loops_find(const struct digraph *graph, uint32_t root);
+/*
+ * `inner_edges` may be NULL. It marks edges that are known to close an inner loop. Where some, but
+ * not all, of the edges back to a loop's one entry are marked, just the others are cut.
+ */
+struct loop_forest loops_find(const struct digraph *graph, uint32_t root, const bool *inner_edges);
 void loops_free(struct loop_forest *forest);
 /* Is `node` in `loop` or in one of its inner loops? */
 bool loops_hold(const struct loop_forest *forest, uint32_t loop, uint32_t node);

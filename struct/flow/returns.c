@@ -142,9 +142,12 @@ static bool is_error(const char *name)
 
 bool returns_not_elsewhere(const struct returns *returns, const struct instruction *call)
 {
-    const struct slot *slot = symbols_slot(returns->table->symbols, call->target);
-    return key_table_find(&returns->last_calls, &call->target) != INTERN_MISSING &&
-           !is_error(slot ? slot->name : name_of(functions_at(returns->table, call->target)));
+    if (key_table_find(&returns->last_calls, &call->target) == INTERN_MISSING)
+        return false;
+    const struct piece *callee = functions_at(returns->table, call->target);
+    const struct slot *slot =
+        callee ? callee->stub : symbols_slot(returns->table->symbols, call->target);
+    return slot && !slot->definition && !is_error(slot->name);
 }
 
 bool returns_only_sometimes(const struct returns *returns, const struct instruction *call)

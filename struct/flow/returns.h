@@ -15,7 +15,7 @@ struct returns *returns_create(const struct function_table *table);
 void returns_destroy(struct returns *returns);
 /* True if in doubt. */
 bool returns_from(struct returns *returns, const struct instruction *call);
-/* Does some function end with a call like this one, so that its compiler expected no return? */
+/* Is the callee imported, and does some function end with a call of it? */
 bool returns_not_elsewhere(const struct returns *returns, const struct instruction *call);
 /* Does the callee end the program on some of its paths, as error() does for some arguments? */
 bool returns_only_sometimes(const struct returns *returns, const struct instruction *call);

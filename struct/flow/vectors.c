@@ -8,8 +8,18 @@ enum {
 
 unsigned workload_vector_bits(const struct workload *load, bool has_inner_loops)
 {
-    if (load->computes_scalars && !load->computes_vectors)
-        return 0; /* it only stores its results in pairs */
+    uint64_t singles = load->counts[WORK_SCALAR], integers = load->counts[WORK_INTEGER];
+    const uint64_t loose = load->counts[WORK_ELEMENT];
+    /* A copy or a fill touches nothing else; other code may just store its results in pairs. */
+    if (!load->computes_vectors && singles + loose)
+        return 0;
+    /* Numbers that are gathered one by one, each by its index, are only a way to load a vector. */
+    if (load->computes_scalars) {
+        singles += loose;
+    } else {
+        singles -= singles < loose ? singles : loose;
+        integers -= integers < 2 * loose ? integers : 2 * loose;
+    }
     /* Elements are counted as 64 bits wide, the least that the instructions can be doing. */
     uint64_t elements = 0;
     unsigned widest = 0;
@@ -17,9 +27,7 @@ unsigned workload_vector_bits(const struct workload *load, bool has_inner_loops)
         elements += (uint64_t)load->counts[work] * bits / 64;
         widest = load->counts[work] ? bits : widest;
     }
-    const uint64_t integers = load->counts[WORK_INTEGER];
     const uint64_t scalar =
-        load->counts[WORK_SCALAR] +
-        (integers > LOOP_CONTROL ? integers - LOOP_CONTROL : 0) / INTEGERS_PER_OPERATION;
+        singles + (integers > LOOP_CONTROL ? integers - LOOP_CONTROL : 0) / INTEGERS_PER_OPERATION;
     return elements >= (has_inner_loops ? OUTER_MARGIN * (scalar + 1) : scalar) ? widest : 0;
 }

@@ -93,7 +93,7 @@ static enum work work_of(const ZydisDecodedInstruction *d, enum family family)
     case INTEGER:
         return touches_data(d) ? WORK_SCALAR : WORK_INTEGER;
     case SCALAR_MOVE:
-        return touches_data(d) ? WORK_SCALAR : WORK_NONE;
+        return touches_data(d) ? WORK_ELEMENT : WORK_NONE;
     case SCALAR_ARITHMETIC:
         return WORK_SCALAR;
     case VECTOR_MOVE:

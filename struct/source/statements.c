@@ -72,23 +72,26 @@ static bool is_later(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
 }
 
-static bool is_usable(const struct sources *sources, const char *path, struct stat *status)
+static enum source_state look_at(const struct sources *sources, const char *path,
+                                 struct stat *status)
 {
-    return *path == '/' && stat(path, status) == 0 && S_ISREG(status->st_mode) &&
-           status->st_size <= LARGEST_SOURCE && !is_later(status->st_mtim, sources->built);
+    if (*path != '/' || stat(path, status) != 0 || !S_ISREG(status->st_mode) ||
+        status->st_size > LARGEST_SOURCE || access(path, R_OK) != 0)
+        return SOURCE_MISSING;
+    return is_later(status->st_mtim, sources->built) ? SOURCE_NEWER : SOURCE_USABLE;
 }
 
-bool sources_can_use(const struct sources *sources, const char *path)
+enum source_state sources_state(const struct sources *sources, const char *path)
 {
     struct stat status;
-    return is_usable(sources, path, &status) && access(path, R_OK) == 0;
+    return look_at(sources, path, &status);
 }
 
 /* NULL unless the file can be used. The caller frees the text. */
 static char *read_source(const struct sources *sources, const char *path)
 {
     struct stat status;
-    if (!is_usable(sources, path, &status))
+    if (look_at(sources, path, &status) != SOURCE_USABLE)
         return NULL;
     struct error ignored;
     const int fd = file_open(path, &ignored);

@@ -36,8 +36,10 @@ struct sources;
 /* Files that changed after the file at `binary` did are ignored. */
 struct sources *sources_create(const char *binary);
 void sources_destroy(struct sources *sources);
-/* May the file be what the compiler saw? */
-bool sources_can_use(const struct sources *sources, const char *path);
+
+enum source_state { SOURCE_MISSING, SOURCE_NEWER, SOURCE_USABLE };
+
+enum source_state sources_state(const struct sources *sources, const char *path);
 /* Belongs to `sources`. Empty if the file cannot be used. Equal paths must be equal pointers. */
 struct statements sources_statements(struct sources *sources, const char *path);
 

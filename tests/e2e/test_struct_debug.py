@@ -175,6 +175,32 @@ def test_damage_to_a_unit_spares_its_neighbours_and_its_lines(offset, damage):
     assert loop_lines("app") >= {("struct_nests.c", "20"), ("struct_nests.c", "21")}
 
 
+def test_an_intact_unit_between_two_damaged_ones():
+    info, _, end = three_units()
+    with_info(info[:4] + b"\x63" + info[5:end + 4] + b"\x63" + info[end + 5:])
+    assert "2 compilation units" in described("app")[1]
+    assert {"weigh", "mix"} <= {s["name"] for s in outline("app") if s["kind"] == "inline"}
+
+
+@pytest.mark.parametrize("victim", ["struct_nests.dwo", "app.dwp", "common.debug"])
+def test_damaged_companions_end_in_a_result(victim):
+    need("dwp", "dwz")
+    flags = ("-gdwarf-4",) if victim == "common.debug" else ("-gdwarf-4", "-gsplit-dwarf")
+    run("g++", "-O2", "-g", "-fPIC", "-c", *flags, SOURCES[0])
+    run("g++", "-shared", "struct_nests.o", "-o", "app")
+    if victim == "app.dwp":
+        run("dwp", "struct_nests.dwo", "-o", victim)
+    elif victim == "common.debug":
+        run("dwz", "-m", victim, "app", shutil.copy("app", "other"))
+    intact, generator = Path(victim).read_bytes(), random.Random(victim)
+    for _ in range(20):
+        damaged = bytearray(intact)
+        for _ in range(generator.choice((3, 30, 300))):
+            damaged[generator.randrange(len(damaged))] = generator.randrange(256)
+        Path(victim).write_bytes(damaged)
+        assert count("loop", "app") > 3
+
+
 def test_random_damage_to_a_unit_spares_its_neighbours():
     info, start, end = three_units()
     expected, generator = outside_the_middle_unit("whole"), random.Random(7)

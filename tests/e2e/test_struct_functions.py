@@ -110,9 +110,32 @@ def test_each_inlined_lambda_is_a_function(compiler, flag):
     assert len({name for name, _, _ in found}) == len(found)
 
 
+def test_a_template_is_another_function_for_each_lambda():
+    scopes = outline(program("struct_kernels.cpp", *LIBRARY))
+    assert len({s["name"] for s in scopes if s["name"].startswith("each<")}) == 2
+
+
+def test_a_conditional_tail_call_does_not_make_a_cold_part():
+    Path("a.c").write_text("""int use(int);
+        __attribute__((cold, noinline)) static int slow(int n);
+        int fast(int n) { return n > 5 ? slow(n) : n; }
+        static int slow(int n) { while (n > 0) n -= use(n); return n; }""")
+    run("clang", "-Os", *LIBRARY, "a.c", "-o", "whole")
+    assert f"app+{symbols('whole')['slow']:#x}" in names(stripped("whole"))
+
+
+def test_many_regions_of_one_function_all_have_its_name():
+    Path("a.c").write_text("void use(int);\nvoid host(void) {\n"
+                           + "#pragma omp parallel\nuse(1);\n" * 80 + "}\n")
+    run("clang", "-g", "-fPIC", "-fopenmp", "-c", "a.c")
+    run("gcc", "-shared", "a.o", "-o", "app")
+    assert {name for name in names("app") if "OpenMP" in name} == {
+        f"host::{{OpenMP region@{line}}}" for line in range(3, 163, 2)}
+
+
 def test_names_of_rust_and_other_fortran_compilers():
     assert {"core::ptr::drop_in_place", "<&T as core::fmt::Debug>::fmt", "mycrate::foo::bar",
-            "solver::relax", "solver::smooth", "solver::sweep", "gmp_mp_add"} <= set(
+            "solver::smooth", "solver::sweep", "calc_mp_energy_", "__set_MOD_modeA"} <= set(
         names(program("struct_mangled.c", *LIBRARY, "-g0")))
 
 

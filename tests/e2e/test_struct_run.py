@@ -58,6 +58,19 @@ def test_a_structure_file_made_in_time_joins_the_run():
     assert (folder / "app.struct").read_text() == Path("app.struct").read_text()
 
 
+def test_a_run_keeps_the_structure_from_before_stripping_or_an_edit():
+    shutil.copy(PROGRAMS / "short_vectors.c", "app.c")
+    run("gcc", "-O2", "-g", "app.c", "-o", "app")
+    run("measure", "-q", "./app")
+    run("struct", "app")
+    expected = Path("app.struct").read_text()
+    os.utime("app.c", (2**32, 2**32))
+    assert "app.c is newer than the binary" in run("struct", "--no-cache", "app").stderr
+    run("strip", "app")
+    run("struct", "measurements")
+    assert [p.read_text() for p in Path().rglob("app.struct")] == [expected] * 2
+
+
 def test_listings_of_a_run_and_wrong_usage():
     folder = measured()
     text = run("struct", "--format", "text", "measurements").stdout

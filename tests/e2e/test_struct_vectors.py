@@ -84,7 +84,14 @@ def test_peeled_and_remainder_code_is_in_its_loop(source, compiler, flags):
         if depth := re.search(r"/\* depth (\d) \*/", line):
             assert found[number] == {int(depth[1])}, line
         elif re.match(r"    (call )?use\(", line):
-            assert found[number] == {0}, line
+            assert found.get(number, {0}) == {0}, line
+
+
+def test_a_call_that_also_follows_the_loop_is_not_charged_to_it():
+    found = loop_depths_of_lines(program("struct_vectors.c", *LIBRARY, "-O2", compiler="gcc"))
+    line = marked_line("struct_vectors.c", "merged")
+    assert line + 4 not in found, "the compiler has merged the calls, and kept the inner one's line"
+    assert 0 in found[line]
 
 
 def test_the_remainder_of_a_vectorised_loop_is_found_without_the_source():
@@ -113,4 +120,5 @@ def test_the_views_have_one_marked_row_with_all_the_cost():
     text = run("db", "report", "top-down").stdout
     assert f"{scaling} (vector 128)" in text and f"{chain} (scalar)" in text
     shared = f"loop at {source}:{marked_line(source, 'shared')}"
+    assert f"{shared} (scalar)" in text and f"{shared} (vector 128)" in text
     assert f"{shared} in add (scalar or vector 128)" in run("db", "report", "loops").stdout

@@ -94,3 +94,54 @@ void copies(volatile long *to, const long *from, long count)
         } while (--rounds > 0);
     }
 }
+
+/* The first inner loop and the outer one get one header. */
+long *partition(long *first, long *last, long pivot)
+{
+    for (;;) {                 /* in partition */
+        while (*first < pivot) /* in partition * */
+            ++first;
+        --last;
+        while (pivot < *last) /* in partition * */
+            --last;
+        if (first >= last)
+            return first;
+        const long kept = *first;
+        *first++ = *last;
+        *last = kept;
+    }
+}
+
+int words(const char *s)
+{
+    int n = 0;
+    while (*s) {          /* in words */
+        while (*s == ' ') /* in words * */
+            s++;
+        if (!*s)
+            break;
+        n++;
+        while (*s && *s != ' ') /* in words * */
+            s++;
+    }
+    return n;
+}
+
+/* A callee that returns does so although one caller knows better. */
+__attribute__((noinline)) void report(long is_fatal)
+{
+    use(is_fatal);
+    use(0);
+}
+
+void dies(void)
+{
+    report(1);
+    __builtin_unreachable();
+}
+
+void reports(void)
+{
+    while (fetch()) /* in reports */
+        report(0);
+}

@@ -110,3 +110,34 @@ void leaves(const int *in, int n)
     }
     use(sqrt(n));
 }
+
+/* Without a gather instruction, the elements are loaded one by one. */
+void gathers(float *restrict out, const float *restrict in, const int *restrict where, int n)
+{
+    for (int i = 0; i < n; i++)
+        out[i] = in[where[i]] * 3 + out[i];
+}
+
+struct node {
+    long values[4];
+    struct node *next;
+};
+
+void clears(struct node *node)
+{
+    for (; node; node = node->next)
+        node->values[0] = node->values[1] = node->values[2] = node->values[3] = 0;
+}
+
+/* The two calls become one, which may have either line. */
+int merged(const volatile int *stop, int n)
+{
+    for (int i = 0; i < n; i++) {
+        if (*stop) {
+            use(1); /* merged */
+            return 0;
+        }
+    }
+    use(1);
+    return 0;
+}

@@ -163,7 +163,7 @@ static void random_graphs_match_the_model(void **state)
         const uint32_t root = trial % 4 == 1 ? 0 : below(&seed, m.count);
         solve(&m, root);
         struct digraph graph = digraph_create(m.count, edges, edge_count);
-        struct loop_forest forest = loops_find(&graph, root);
+        struct loop_forest forest = loops_find(&graph, root, NULL);
         check(&m, &forest);
         nested += m.regions[m.region_count - 1].depth > 2;
         loops_free(&forest);
@@ -183,7 +183,7 @@ static void a_huge_nest_is_cut_off(void **state)
     for (uint32_t n = 0; n < NODES / 2; n++)
         edges[count++] = (struct edge){ NODES - 1 - n, n };
     struct digraph graph = digraph_create(NODES, edges, count);
-    struct loop_forest forest = loops_find(&graph, 0);
+    struct loop_forest forest = loops_find(&graph, 0, NULL);
     assert_int_equal(forest.count, DEEPEST_LOOP);
     assert_int_equal(forest.innermost[NODES / 2], DEEPEST_LOOP - 1);
     loops_free(&forest);

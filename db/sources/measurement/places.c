@@ -80,6 +80,7 @@ static struct context make_step(struct places *places, const struct binary *bina
     if (from->kind == OUTLINE_LOOP) {
         scope.function = place->function;
         scope.address = loop_distinction(binary->outline, from);
+        step.width = from->vector_bits ? from->vector_bits : WIDTH_SCALAR;
         scope.widths = binary->loop_widths[from - binary->outline->scopes];
     } else if (from->kind == OUTLINE_INLINE) {
         step.call_file = source_file(places, binary, from->call_file);
