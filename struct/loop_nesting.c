@@ -124,10 +124,66 @@ static bool adopt_vector_loops(const struct mender *m)
     return any;
 }
 
+/*
+ * The smallest statement of `context` that holds all the lines which `loop` has there, or NULL.
+ * With `needs_own`, one of them must be that of an instruction of the context itself.
+ */
+static const struct statement *statement_of_lines(const struct mender *m, uint32_t loop,
+                                                  struct position at, bool needs_own)
+{
+    const struct flow *flow = m->flow;
+    const uint32_t definition = m->source->contexts[at.context].definition.line;
+    const struct statements file = sources_statements(m->sources, at.place.file);
+    uint32_t low = UINT32_MAX, high = 0;
+    for (uint32_t block = 0; file.count && block < flow->graph.node_count; block++) {
+        for (uint32_t i = flow->starts[block];
+             flow->forest.innermost[block] == loop && i < flow->starts[block + 1]; i++) {
+            const struct position *own = &m->placement->instructions[i];
+            const struct place place = position_seen_from(m->source->contexts, *own, at.context);
+            if (place.file != at.place.file || place.line <= definition)
+                continue;
+            needs_own &= own->context != at.context;
+            low = place.line < low ? place.line : low;
+            high = place.line > high ? place.line : high;
+        }
+    }
+    const struct statement *s = needs_own ? NULL : statement_at(&file, high);
+    while (s && s->begin > low)
+        s = statement_around(&file, s);
+    return s && s->keyword > definition ? s : NULL;
+}
+
+/* A loop at no statement may have its function's first line, or one of the call that is its test.
+ */
+static void find_lost_statement(const struct mender *m, uint32_t loop)
+{
+    struct position *at = &m->placement->loops[loop];
+    const struct context *context = &m->source->contexts[at->context];
+    const uint32_t parent = m->flow->forest.loops[loop].parent;
+    const struct statement *s =
+        at->place.line == context->definition.line ? statement_of_lines(m, loop, *at, false) : NULL;
+    if (s && s != statement_above(m, loop)) {
+        assign(m, loop, s);
+        return;
+    }
+    const struct position call = { context->call, context->parent };
+    if (!at->context || !call.place.file ||
+        (parent != NO_LOOP && m->placement->loops[parent].context == at->context))
+        return;
+    s = statement_of_lines(m, loop, call, true);
+    if (s && (call.place.line <= s->head_end || (s->tail && call.place.line >= s->tail))) {
+        *at = call;
+        assign(m, loop, s);
+    }
+}
+
 void loop_nesting_repair(const struct flow *flow, const struct function_source *source,
                          struct sources *sources, struct placement *placement)
 {
     const struct mender m = { flow, source, sources, placement };
+    for (uint32_t loop = 0; loop < flow->forest.count; loop++)
+        if (!placement->statements[loop] && placement->loops[loop].place.line)
+            find_lost_statement(&m, loop);
     move_outwards(&m);
     if (adopt_vector_loops(&m))
         move_outwards(&m);

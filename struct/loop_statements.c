@@ -186,7 +186,7 @@ static bool exceeds_innermost(const struct match *match, const struct statement 
          s = statement_around(&match->file, s))
         distance++;
     return match->holds_twin || distance < outer->collapse ||
-           (outer->parallel && match->decisions.high > match->innermost->end);
+           match->decisions.high > match->innermost->end;
 }
 
 static const struct statement *find_claim(const struct matcher *m, const struct match *match)
@@ -207,8 +207,12 @@ static void match_loop(const struct matcher *m, uint32_t loop)
     const struct match *parent = parent_of(m, match);
     match->above = !parent ? NULL : parent->statement ? parent->statement : parent->above;
     match->claims = false;
+    const bool is_apart =
+        parent && (parent->holds_twin ||
+                   (parent->statement && parent->statement->untested && names_innermost(m, match) &&
+                    holds(match->innermost, match->decisions)));
     if (parent && m->placement->joined[loop] && given_same_line(match, parent) &&
-        (!parent->holds_twin || parent->statement == match->innermost)) {
+        (!is_apart || parent->statement == match->innermost)) {
         match->statement = parent->statement;
         return;
     }

@@ -86,6 +86,8 @@ static const char *region_name(struct names *names, const char *name, const char
                                uint32_t line)
 {
     const char *suffix = name_region_suffix(name), *end = suffix;
+    if (!suffix)
+        return name;
     if (suffix != name || !host)
         host = name;
     else if (!(end = name_region_suffix(host)))
@@ -146,9 +148,8 @@ struct function_source namer_describe(const struct namer *namer, const struct pi
     }
     for (size_t i = 1; i < source.context_count; i++) {
         struct context *call = &source.contexts[i];
-        if (name_region_suffix(call->name))
-            call->name = region_name(namer->names, call->name, source.contexts[call->parent].name,
-                                     call->definition.line);
+        call->name = region_name(namer->names, call->name, source.contexts[call->parent].name,
+                                 call->definition.line);
     }
     return source;
 }

@@ -1,5 +1,5 @@
 /* Spends its time in a vectorised loop of seven elements, a scalar one, and one that is both. */
-#define NOINLINE __attribute__((noipa))
+#define NOINLINE __attribute__((noinline))
 
 enum { ROUNDS = 20000000, LENGTH = 64 };
 
@@ -38,11 +38,12 @@ NOINLINE static void add_in_place(int n)
 
 int main(void)
 {
+    const volatile int few = 7, many = LENGTH;
     for (int i = 0; i < ROUNDS; i++)
-        scale(values, others, 7);
+        scale(values, others, few);
     for (int i = 0; i < ROUNDS / 4; i++)
-        add_apart(LENGTH);
+        add_apart(many);
     for (int i = 0; i < ROUNDS / 40; i++)
-        add_in_place(LENGTH);
+        add_in_place(many);
     return chain(ROUNDS) < 0;
 }

@@ -145,3 +145,20 @@ void reports(void)
     while (fetch()) /* in reports */
         report(0);
 }
+
+static inline __attribute__((always_inline)) int is_plain(char c)
+{
+    return c >= ' ' && c <= '~' && c != '<' && c != '>' && c != '&' && c != '"';
+}
+
+/* All the loop's branches, and most of its instructions, are the callee's. */
+const char *skips(const char *text)
+{
+    for (;; text += 2) {        /* in skips */
+        while (is_plain(*text)) /* in skips * */
+            text++;
+        use(*text);
+        if (!*text)
+            return text;
+    }
+}

@@ -4,11 +4,15 @@
 #include <string>
 #include <vector>
 
-namespace {
+namespace
+{
 struct Longer {
-    bool operator()(const std::string &a, const std::string &b) const { return a.size() > b.size(); }
+    bool operator()(const std::string &a, const std::string &b) const
+    {
+        return a.size() > b.size();
+    }
 };
-}
+} // namespace
 
 std::size_t count_words(std::vector<std::string> words)
 {

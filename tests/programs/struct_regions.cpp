@@ -1,7 +1,8 @@
 // OpenMP regions whose functions are known. It is compiled but never run.
 void use(long value);
 
-namespace solver {
+namespace solver
+{
 void relax(long n)
 {
 #pragma omp parallel for /* relax */
@@ -14,7 +15,7 @@ void relax(long n)
         use(n + 1);
     }
 }
-}
+} // namespace solver
 
 extern "C" void plain(long n)
 {

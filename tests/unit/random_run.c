@@ -32,10 +32,15 @@ static uint32_t add_step(struct merge *merge, uint32_t parent, const struct step
         .module = merge_module(
             merge, &(struct module){ .name = numbered(merge, 'm', step->function % 2) }),
     };
-    struct context context = { parent, step->kind, merge_scope(merge, &scope), 0, 0 };
+    struct context context = { .parent = parent,
+                               .kind = step->kind,
+                               .scope = merge_scope(merge, &scope) };
     if (!kind_is_frame(step->kind)) {
-        scope =
-            (struct scope){ step->kind, 0, scope.file, step->line, scope.module, context.scope, 0 };
+        scope = (struct scope){ .kind = step->kind,
+                                .file = scope.file,
+                                .line = step->line,
+                                .module = scope.module,
+                                .function = context.scope };
         context.scope = merge_scope(merge, &scope);
     } else if (step->line) {
         context.call_file = numbered(merge, 's', caller % 3);
@@ -52,8 +57,10 @@ static void add_sample(struct merge *merge, const struct sample *sample, uint64_
             add_step(merge, context, &sample->steps[i], i ? sample->steps[i - 1].function : 0);
     const struct scope instruction = { .kind = KIND_INSTRUCTION, .address = random_below(seed, 3) };
     if (instruction.address)
-        context = merge_context(merge, &(struct context){ context, KIND_INSTRUCTION,
-                                                          merge_scope(merge, &instruction), 0, 0 });
+        context =
+            merge_context(merge, &(struct context){ .parent = context,
+                                                    .kind = KIND_INSTRUCTION,
+                                                    .scope = merge_scope(merge, &instruction) });
     merge_trace(merge, &(struct trace_record){ sample->time, context, 0, sample->weight });
 }
 
