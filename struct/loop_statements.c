@@ -260,7 +260,8 @@ static void match_loops(const struct matcher *m)
         match_loop(m, loop);
     for (struct match *match = m->matches; match < m->matches + m->count; match++)
         for (uint32_t other = 0; other < m->count && match->claims && !match->refused; other++)
-            match->refused = disproves(&m->matches[other], match);
+            match->refused =
+                parent_of(m, &m->matches[other]) != match && disproves(&m->matches[other], match);
     for (uint32_t loop = 0; loop < m->count; loop++)
         match_loop(m, loop);
     for (uint32_t loop = 0; loop < m->count; loop++)
