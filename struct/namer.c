@@ -126,12 +126,15 @@ static struct context identify_region(const struct namer *namer, const struct pi
 {
     struct context host = region;
     if (name_is_region_body(region.name)) {
-        host = step_to_user(namer, &piece);
-        if (host.name && name_region_suffix(host.name))
-            region = host;
+        const struct context wrapper = step_to_user(namer, &piece);
+        if (wrapper.name && name_region_suffix(wrapper.name))
+            host = region = wrapper;
     }
-    for (int depth = 0; depth < DEEPEST_REGION && host.name && lacks_host(host.name); depth++)
+    for (int depth = 0; depth < DEEPEST_REGION && lacks_host(host.name); depth++) {
         host = step_to_user(namer, &piece);
+        if (!host.name)
+            break;
+    }
     region.name = region_name(namer->names, region.name, host.name, region.definition.line);
     return region;
 }
