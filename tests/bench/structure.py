@@ -1,4 +1,4 @@
-"""struct on real binaries: its speed beside objdump's, and whether it survives all that are here."""
+"""struct on real binaries: its speed beside objdump's, and whether it survives all it finds."""
 
 import filecmp
 import os

@@ -60,7 +60,8 @@ def test_cold_parts_belong_to_their_function(flag):
 
 def test_stripped_cold_parts_of_a_real_library_join_the_functions_that_their_symbols_name():
     library = system_library("libc.so.6")
-    debug = Path("/usr/lib/debug/.build-id", build_id(library)[:2], build_id(library)[2:] + ".debug")
+    digits = build_id(library)
+    debug = Path("/usr/lib/debug/.build-id", digits[:2], digits[2:] + ".debug")
     if not debug.exists():
         unavailable("libc's debug package is not installed")
     lines = [line.split() for line in run("nm", "--defined-only", debug).stdout.splitlines()]
@@ -149,7 +150,8 @@ def regions(source, compiler, *flags):
     return {name for name in found if "omp_" in name or "OpenMP" in name}
 
 
-@pytest.mark.parametrize("flags", [("-O0", "-fPIC"), ("-O2", "-fPIC"), ("-O2", "-fno-pie")], ids=str)
+@pytest.mark.parametrize("flags", [("-O0", "-fPIC"), ("-O2", "-fPIC"), ("-O2", "-fno-pie")],
+                         ids=str)
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
 def test_openmp_regions_are_named_after_their_function_and_line(compiler, flags):
     source = "struct_regions.cpp"

@@ -16,8 +16,8 @@ def instructions(binary):
     """Their addresses according to objdump, less padding."""
     listing = run("objdump", "-d", "-j.text", "--no-show-raw-insn", binary).stdout
     padding = re.compile(r"nop|xchg +%ax,%ax|int3")
-    return [int(address, 16) for address, text in re.findall(r"^ +([0-9a-f]+):\t(.*)", listing, re.M)
-            if not padding.search(text)]
+    rows = re.findall(r"^ +([0-9a-f]+):\t(.*)", listing, re.M)
+    return [int(address, 16) for address, text in rows if not padding.search(text)]
 
 
 @pytest.mark.parametrize(

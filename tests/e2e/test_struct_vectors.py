@@ -19,7 +19,7 @@ BUILDS = [("struct_vectors.c", "gcc"), ("struct_vectors.c", "clang"),
 
 
 def compile_with_remarks(source, compiler, *flags):
-    """The lines of the loops that the compiler vectorised, with the widest vectors that it names."""
+    """The lines of the loops that the compiler vectorised, with the widest vectors it names."""
     need(compiler)
     remarks = "-Rpass=loop-vectorize" if compiler == "clang" else "-fopt-info-vec-optimized"
     text = run(compiler, *LIBRARY, "-g", *flags, remarks, PROGRAMS / source, "-o", "library").stderr
@@ -75,8 +75,8 @@ def loop_depths_of_lines(binary):
     return depths
 
 
-@pytest.mark.parametrize("flags", [("-O0",), ("-O2",), ("-O3",), ("-O3", "-mavx2", "-funroll-loops")],
-                         ids=" ".join)
+@pytest.mark.parametrize("flags", [("-O0",), ("-O2",), ("-O3",),
+                                   ("-O3", "-mavx2", "-funroll-loops")], ids=" ".join)
 @pytest.mark.parametrize("source, compiler", BUILDS)
 def test_peeled_and_remainder_code_is_in_its_loop(source, compiler, flags):
     found = loop_depths_of_lines(program(source, *LIBRARY, *flags, compiler=compiler))
@@ -108,7 +108,8 @@ def test_the_remainder_of_a_vectorised_loop_is_found_without_the_source():
 def test_the_views_have_one_marked_row_with_all_the_cost():
     source = "short_vectors.c"
     profile(program(source, "-O3"))
-    scaling, chain = (f"loop at {source}:{marked_line(source, mark)}" for mark in ("scale", "chain"))
+    scaling, chain = (f"loop at {source}:{marked_line(source, mark)}"
+                      for mark in ("scale", "chain"))
     loops = {row["name"]: row for row in report("loops")}
     (function,) = [row for row in report("functions") if row["name"] == "scale"]
     row = loops[f"{scaling} in scale"]
