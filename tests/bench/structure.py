@@ -41,7 +41,7 @@ def compare(binary: str, ratio: float, mebibytes: int, their_loops: int) -> None
             process.wait()
         return time.perf_counter() - start
 
-    one, two, theirs, both = map(statistics.median, in_turns(
+    one, two, theirs, both = (statistics.median(times) for times in in_turns(
         15, lambda: ours(1), lambda: ours(2), objdump, two_at_once))
     if not filecmp.cmp("1.struct", "2.struct", shallow=False):
         sys.exit(f"{binary}: the output depends on the number of threads")
