@@ -84,6 +84,30 @@ AS_IF([test "$enable_measure" = yes], [
       AC_DEFINE_UNQUOTED([PAPI_LIBRARY], ["$papi_path"], [The PAPI library.])],
       [test "$with_papi" = yes], [TV_MISSING([PAPI], [libpapi-dev], [papi-devel])])])])
 
+AC_ARG_WITH([mpicc], [AS_HELP_STRING([--with-mpicc='WRAPPER...'],
+  [compiler wrappers of further MPI libraries to measure; Open MPI and MPICH's kin need none])])
+mpi_adapters=
+mpi_names=
+test "$with_mpicc" = yes && with_mpicc=mpicc
+test "$with_mpicc" = no && with_mpicc=
+for tv_wrapper in $with_mpicc; do
+  AC_MSG_CHECKING([which MPI library $tv_wrapper links])
+  tv_soname=
+  AS_IF([$tv_wrapper -shared -fPIC -I"$srcdir" -o conftest.so "$srcdir/measure/mpi/adapter.c" >&AS_MESSAGE_LOG_FD 2>&1], [
+    for tv_path in `ldd ./conftest.so | sed -n 's/.*=> \(.*\) (.*/\1/p'`; do
+      nm -D --defined-only "$tv_path" 2>/dev/null | grep -qw PMPI_Type_size_x || continue
+      tv_soname=`LC_ALL=C objdump -p "$tv_path" | sed -n 's/^ *SONAME *//p'`
+      break
+    done])
+  rm -f conftest.so
+  AS_IF([test -z "$tv_soname"],
+    [AC_MSG_ERROR([$tv_wrapper does not link with a shared library of MPI 3 or later; see config.log])])
+  AC_MSG_RESULT([$tv_soname])
+  AS_CASE([" $mpi_adapters"], [*" $tv_soname="*], [], [
+    mpi_adapters="$mpi_adapters $tv_soname=$tv_wrapper"
+    mpi_names="$mpi_names, $tv_soname"])
+done
+
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([these libraries are missing:$missing
 On Debian and Ubuntu, scripts/packages installs them.])])
 
@@ -108,6 +132,7 @@ AC_SUBST([enable_measure])
 AC_SUBST([enable_werror])
 AC_SUBST([enable_sanitizers])
 AC_SUBST([have_papi])
+AC_SUBST([mpi_adapters])
 AC_SUBST([static_libs])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
@@ -117,6 +142,7 @@ cat <<SUMMARY
 $PACKAGE_STRING will be installed in $prefix
   measure                       $enable_measure
   hardware counters (PAPI)      $have_papi
+  MPI libraries                 Open MPI, MPICH and its kin$mpi_names
   statically linked programs    $have_static
   unit tests (cmocka)           $have_cmocka
   end-to-end tests (pytest)     $have_pytest

@@ -50,6 +50,8 @@ struct log_header {
     char host[72];
     char program[256];
     char command[2048];
+    uint64_t calls;     /* that wrappers have counted */
+    uint64_t has_calls; /* 1 once wrappers are at work, even if they count none */
 };
 
 enum log_extent_kind {
@@ -58,7 +60,10 @@ enum log_extent_kind {
     LOG_TOTALS,
     LOG_POINTS,
     LOG_STATE,
-    LOG_ROWS
+    LOG_ROWS,
+    LOG_EVENTS, /* rows in order of time, which no tick writes */
+    LOG_TALLIES,
+    LOG_MARKS,
 };
 
 /* An extent belongs to one stream, and a stream to one thread at a time. */
@@ -80,6 +85,8 @@ enum log_definition {
     LOG_THREAD,     /* number, kernel id, time */
     LOG_NOTE,       /* text */
     LOG_TABLE,      /* number, fields, (type, decimals)...; name, description, (name, unit)... */
+    LOG_NAME,       /* number; text. It holds in the stream's rows */
+    LOG_FEED,       /* table, field, metric: the field is cost, at the row's node */
 };
 
 /* A row is framed as a definition is, with its table for the type: thread, numbers; texts. */
@@ -88,6 +95,8 @@ enum log_field {
     LOG_FIELD_TEXT,
     LOG_FIELD_NODE,
     LOG_FIELD_TIME,
+    LOG_FIELD_NAME,  /* a text, by its number; 0 is none */
+    LOG_FIELD_INDEX, /* a number plus one, or 0 for none */
     LOG_FIELD_TYPES
 };
 
@@ -95,6 +104,7 @@ enum log_field {
 enum {
     LOG_METRIC_HAS_WAITS = 1, /* it counts time off the CPU too */
     LOG_METRIC_IS_CPU_TIME = 2,
+    LOG_METRIC_IS_UNTRACED = 4, /* the log is traced, but has only totals of it */
 };
 
 /* Module numbers below LOG_FIRST_MODULE need no definition. */
@@ -120,6 +130,26 @@ struct log_total {
     uint32_t is_wait;
     uint64_t value, samples;
 };
+
+/*
+ * A row that is updated in place: this, and then a uint64_t for each field. One whose first time is
+ * 0 is absent. As a time, LOG_UNTIL_END is the last at which the process is known to have existed;
+ * as an amount, the nanoseconds from the row's first time until then.
+ */
+struct log_tally {
+    uint16_t table, field_count;
+    uint32_t thread;
+};
+
+#define LOG_UNTIL_END UINT64_MAX
+
+/* In all logs of a run, each `begin` with a key came before each `end` with it. That aligns clocks.
+ */
+struct log_mark {
+    uint64_t key, begin, end;
+};
+
+#define LOG_NO_TIME UINT64_MAX
 
 /* A point is four varints: thread, metric, time, and the thread's count of that metric so far. */
 
@@ -155,7 +185,7 @@ struct log_launch {
     char notes[1024]; /* one a line */
 };
 
-_Static_assert(sizeof(struct log_header) == 2616, "the layout is part of the format");
+_Static_assert(sizeof(struct log_header) == 2632, "the layout is part of the format");
 _Static_assert(sizeof(struct log_extent) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_total) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_launch) == 3208, "the layout is part of the format");

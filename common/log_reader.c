@@ -169,11 +169,40 @@ bool log_read_module(struct cursor *fields, struct log_module *module)
     return !fields->failed && module->number <= MAX_MODULE_NUMBER && !strchr(module->id, '/');
 }
 
-bool log_next_row(struct log_reader *reader, uint64_t *table, struct cursor *fields)
+static bool next_tally(struct log_reader *reader, struct log_row *row)
 {
-    while (!next_framed(reader, LOG_ROWS, table, fields))
-        if (!next_part(reader, LOG_ROWS))
+    struct cursor *in = &reader->in;
+    struct log_tally head;
+    const uint8_t *bytes = cursor_left(in) ? cursor_take(in, sizeof head) : NULL;
+    if (bytes) {
+        memcpy(&head, bytes, sizeof head);
+        const size_t size = head.field_count * sizeof(uint64_t);
+        bytes = cursor_take(in, size);
+        *row = (struct log_row){ head.table, head.thread, cursor_over(bytes, bytes ? size : 0) };
+    }
+    reader->log->is_damaged |= in->failed;
+    return bytes && !in->failed;
+}
+
+bool log_next_row(struct log_reader *reader, enum log_extent_kind kind, struct log_row *row)
+{
+    while (!(kind == LOG_TALLIES ? next_tally(reader, row)
+                                 : next_framed(reader, kind, &row->table, &row->cells)))
+        if (!next_part(reader, kind))
             return false;
+    if (kind != LOG_TALLIES)
+        row->thread = cursor_varint(&row->cells);
+    return true;
+}
+
+bool log_next_mark(struct log_reader *reader, struct log_mark *mark)
+{
+    while (cursor_left(&reader->in) < sizeof *mark) {
+        reader->log->is_damaged |= reader->in.failed;
+        if (!next_part(reader, LOG_MARKS))
+            return false;
+    }
+    memcpy(mark, cursor_take(&reader->in, sizeof *mark), sizeof *mark);
     return true;
 }
 

@@ -67,8 +67,15 @@ struct log_module {
 /* The fields of a LOG_MODULE. False if they are damaged. */
 bool log_read_module(struct cursor *fields, struct log_module *module);
 
-/* A row of a table: its thread, and then its numbers and texts, are in `fields`. */
-bool log_next_row(struct log_reader *reader, uint64_t *table, struct cursor *fields);
+struct log_row {
+    uint64_t table, thread;
+    struct cursor cells; /* its numbers and then its texts; or a tally's fields */
+};
+
+/* `kind` is LOG_ROWS, LOG_EVENTS or LOG_TALLIES, and the same each time. */
+bool log_next_row(struct log_reader *reader, enum log_extent_kind kind, struct log_row *row);
+
+bool log_next_mark(struct log_reader *reader, struct log_mark *mark);
 
 /* A trace record, or a running total. */
 struct log_cost {

@@ -82,6 +82,7 @@ struct metric {
     const char *name, *unit, *description;
     unsigned decimals;
     uint64_t total;
+    bool is_untraced; /* a trace of costs does not have it, so no time range does */
 };
 
 enum {
@@ -128,7 +129,14 @@ struct point {
     uint64_t time, value;
 };
 
-enum field_type { FIELD_AMOUNT, FIELD_TEXT, FIELD_CONTEXT, FIELD_TIME, FIELD_TYPES };
+enum field_type {
+    FIELD_AMOUNT,
+    FIELD_TEXT,
+    FIELD_CONTEXT,
+    FIELD_TIME,
+    FIELD_INDEX, /* a number plus one, or 0 for none */
+    FIELD_TYPES
+};
 enum { MAX_FIELDS = 16 };
 
 /* Typed rows that a source declares. Each belongs to a thread. Two times are a begin and an end. */

@@ -7,12 +7,15 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/cli.h"
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "measure/counters.h"
 #include "measure/shared/settings.h"
 #include "measure/shared/task_clock.h"
+
+enum { MOST_MPI_DEPTH = 4096 };
 
 /* The launcher's side of a collector; measure/runtime/collector.h has the other. */
 struct collector_rules {
@@ -66,6 +69,19 @@ static const char *vet_hwcsamp(const struct event *event)
     return event->rate > MAX_HERTZ ? too_often : NULL;
 }
 
+static const char *vet_mpi(const struct event *event)
+{
+    static const char word[] = "depth=";
+    uint64_t depth;
+    if (event->rate)
+        return "it counts every call, and so takes no rate";
+    return !*event->argument ||
+                   (strncmp(event->argument, word, strlen(word)) == 0 &&
+                    cli_number(event->argument + strlen(word), 1, MOST_MPI_DEPTH, &depth))
+               ? NULL
+               : "its one argument is depth=N, with N from 1 to 4096";
+}
+
 static const struct collector_rules collectors[] = {
     { "usertime", "[@HZ]", "call stacks on CPU time, user and system", NULL, vet_timer,
       print_timer },
@@ -79,6 +95,11 @@ static const struct collector_rules collectors[] = {
       NULL },
     { "hwcsamp", "[:EVENT,...][@HZ]", "up to six PAPI events read on a timer, also as tracks",
       DEFAULT_COUNTER ",PAPI_TOT_INS", vet_hwcsamp, counters_list_read },
+    { "mpip", "[:depth=N]", "time, calls and bytes of MPI, by call path and by peer", NULL, vet_mpi,
+      NULL },
+    { "mpi", "[:depth=N]", "the same, and each call with its times", NULL, vet_mpi, NULL },
+    { "mpit", "[:depth=N]", "the same, and each message's peer, tag and communicator", NULL,
+      vet_mpi, NULL },
 };
 
 static const struct collector_rules *find_collector(const char *name, const char *text,
@@ -128,6 +149,10 @@ bool events_add(struct events *events, const char *text, struct error *err)
         return false;
     if ((fault = rules->vet(&event)))
         return error_set(err, "-e %s: %s", text, fault);
+    if (rules->vet == vet_mpi && events_find_mpi(events))
+        return error_set(
+            err, "-e %s: name only one of mpip, mpi and mpit; each has all of those before it",
+            text);
     if (!rules->default_argument)
         return append(events, &event, err);
     if (!*event.argument)
@@ -147,6 +172,19 @@ const struct event *events_find(const struct events *events, const char *collect
         if (strcmp(events->list[i].collector, collector) == 0)
             return &events->list[i];
     return NULL;
+}
+
+const struct event *events_find_mpi(const struct events *events)
+{
+    for (unsigned i = 0; i < events->count; i++)
+        if (strncmp(events->list[i].collector, "mpi", 3) == 0)
+            return &events->list[i];
+    return NULL;
+}
+
+bool events_need_trace(const struct events *events)
+{
+    return events_find(events, "mpi") || events_find(events, "mpit");
 }
 
 const char *events_metric(const struct event *event)
@@ -173,9 +211,30 @@ static bool complete(struct events *events, struct error *err)
     return true;
 }
 
+/* Samples show what ran between the calls of a trace. MPI comes last, so that they lead the views.
+ */
+static bool place_mpi(struct events *events, struct error *err)
+{
+    const struct event *found = events_find_mpi(events);
+    if (!found)
+        return true;
+    if (events->is_static)
+        return error_set(err, "%s: MPI can be measured only in a dynamically linked program",
+                         found->collector);
+    const struct event mpi = *found;
+    const size_t position = (size_t)(found - events->list), after = --events->count - position;
+    memmove(events->list + position, events->list + position + 1, after * sizeof *events->list);
+    memmove(events->encodings + position, events->encodings + position + 1,
+            after * sizeof *events->encodings);
+    events->encodings[events->count] = (struct encoding){ 0 };
+    return (events->count || strcmp(mpi.collector, "mpip") == 0 ||
+            append(events, &(struct event){ .collector = "usertime" }, err)) &&
+           append(events, &mpi, err);
+}
+
 bool events_check(struct events *events, struct error *err)
 {
-    return counters_check(events, err) && complete(events, err);
+    return counters_check(events, err) && complete(events, err) && place_mpi(events, err);
 }
 
 void events_export(const struct events *events)

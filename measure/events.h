@@ -25,6 +25,10 @@ bool events_check(struct events *events, struct error *err);
 void events_export(const struct events *events);
 /* The first event of a collector, or NULL. */
 const struct event *events_find(const struct events *events, const char *collector);
+/* The event of mpip, mpi or mpit, or NULL. */
+const struct event *events_find_mpi(const struct events *events);
+/* Whether any of them is of no use without a trace. */
+bool events_need_trace(const struct events *events);
 /* The name of an event's metric. */
 const char *events_metric(const struct event *event);
 /* Prints each collector and whether it works here. */

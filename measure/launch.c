@@ -90,7 +90,7 @@ bool launch_begin(struct launch *launch, struct error *err)
         return false;
     events_export(&launch->events);
     setenv(SETTING_FOLDER, launch->run.folder, 1);
-    export_number(SETTING_TRACE, launch->trace);
+    export_number(SETTING_TRACE, launch->trace || events_need_trace(&launch->events));
     export_number(SETTING_PAUSED, launch->paused);
     export_number(SETTING_PAUSE_SIGNAL, launch->pause_signal);
     export_number(SETTING_LAUNCHER, launch->is_alone ? getppid() : getpid());

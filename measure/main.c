@@ -27,6 +27,9 @@ static int print_help(void)
            "                      hwc:EVENT        on a PAPI event, 1000 times a second\n"
            "                      hwc:EVENT@500Hz  500 times a second\n"
            "                      hwc:EVENT@N      at every Nth event\n"
+           "                      mpip[:depth=N]   MPI's time, calls and bytes by call path\n"
+           "                      mpi              also each call, for the timeline\n"
+           "                      mpit             also each message, to see who waits for whom\n"
            "  -t, --trace       also record when each sample was taken, for the timeline\n"
            "  -o, --output=DIR  put the run inside DIR (default: measurements)\n"
            "  -q, --quiet       print only warnings\n"
@@ -117,6 +120,8 @@ static void occupy_standard_streams(void)
 
 static const char *runtime_for(const struct events *events)
 {
+    if (events_find_mpi(events))
+        return RUNTIME_LIBRARY_WITH_MPI;
     return events_find(events, "walltime") || timers_can_interrupt() ? RUNTIME_LIBRARY_WITH_WAITS
                                                                      : RUNTIME_LIBRARY;
 }

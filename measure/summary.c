@@ -29,6 +29,8 @@ static void add_log(struct totals *totals, const char *path)
         return;
     totals->logs++;
     totals->sum.cpu_time += header.cpu_time;
+    totals->sum.calls += header.calls;
+    totals->sum.has_calls |= header.has_calls;
     totals->sum.note_count += header.note_count;
     totals->sum.was_paused |= header.was_paused;
     totals->sum.lost_samples += header.lost_samples;
@@ -48,7 +50,10 @@ static void print_rates(const struct run *run, const struct events *events,
     for (unsigned i = 0; i < events->count; i++) {
         const struct event *event = &events->list[i];
         const uint64_t samples = totals->sum.samples[i];
-        if (strcmp(event->collector, "walltime") == 0)
+        if (event == events_find_mpi(events))
+            cli_message("%s%s MPI call%s", who, text_count(count, totals->sum.calls),
+                        text_plural(totals->sum.calls));
+        else if (strcmp(event->collector, "walltime") == 0)
             cli_message("%s%s samples and waits of wall time", who, text_count(count, samples));
         else if (strcmp(event->collector, "hwcsamp") == 0)
             cli_message("%s%s grew in %s of its readings", who, event->argument,
@@ -61,7 +66,8 @@ static void print_rates(const struct run *run, const struct events *events,
     }
 }
 
-static void warn(const struct run *run, const struct totals *totals, const char *shell_path)
+static void warn(const struct run *run, const struct events *events, const struct totals *totals,
+                 const char *shell_path)
 {
     const uint64_t used = run->record.user_time + run->record.system_time;
     const bool speaks = run->record.rank <= 0;
@@ -75,7 +81,10 @@ static void warn(const struct run *run, const struct totals *totals, const char 
     else if (!totals->logs)
         cli_message("warning: nothing was measured: the runtime did not start in the program\n"
                     "it must be a dynamically linked program that uses glibc");
-    else if (speaks && !log_header_samples(&totals->sum)) {
+    else if (speaks && events_find_mpi(events) && !totals->sum.has_calls && !totals->sum.note_count)
+        cli_message(
+            "warning: no MPI call was seen\nthe program must call MPI_Init in a shared library");
+    else if (speaks && !log_header_samples(&totals->sum) && !events_find_mpi(events)) {
         struct error why;
         no_samples_explain(&why, totals->sum.cpu_time, used, totals->sum.was_paused);
         cli_message("warning: no samples: %s", why.text);
@@ -98,11 +107,11 @@ void summary_print(const struct run *run, const struct events *events, bool anno
             add_log(&totals, files.paths[i]);
     file_list_free(&files);
 
-    const bool has_samples = log_header_samples(&totals.sum) > 0;
+    const bool has_samples = log_header_samples(&totals.sum) > 0 || totals.sum.has_calls;
     struct buffer path = { 0 };
     buffer_printf(&path, "%s", *run->path == '-' ? "./" : "");
     text_shell(&path, run->path);
-    warn(run, &totals, buffer_text(&path));
+    warn(run, events, &totals, buffer_text(&path));
     if (announce && has_samples)
         print_rates(run, events, &totals);
     if (announce && (has_samples || run->record.rank_count > 1)) {

@@ -13,7 +13,7 @@ static int print_help(void)
            "\nViews:\n",
            cli_db, cli_db);
     for (size_t i = 0; i < view_type_count; i++)
-        printf("  %-11s %s\n", view_types[i]->name, view_types[i]->summary);
+        printf("  %-14s %s\n", view_types[i]->name, view_types[i]->summary);
     printf("\nOptions:\n"
            "      --format=FORMAT  text (the rows that matter), or csv or json (all, "
            "exactly)\n" LENS_HELP LENS_VIEW_HELP
@@ -28,6 +28,7 @@ static int print_help(void)
            "      --plot=KIND      the first row by rank: ordered, sorted or histogram\n"
            "      --function=NAME  the subject of butterfly, source and assembly\n"
            "      --table=NAME     the subject of table\n"
+           "      --pair=FROM:TO   the ranks of mpi-pair, as in 3:5 or 0-7:8-15\n"
            "      --depth=N, --rows=FILTER, --row-range=FROM-TO, --all-threads\n"
            "                       the part of the timeline to add up\n"
            "      --mark=NAME      in the timeline, that function against all else\n"

@@ -120,7 +120,8 @@ void merge_next_stage(struct merge *merge)
 uint32_t merge_metric(struct merge *merge, const struct metric *metric)
 {
     struct overview *overview = &merge->overview;
-    char *key = memory_printf("%u %s %s", metric->decimals, metric->unit, metric->name);
+    char *key = memory_printf("%u %d %s %s", metric->decimals, metric->is_untraced, metric->unit,
+                              metric->name);
     const uint32_t number = add_now(merge, &merge->metric_keys, key);
     free(key);
     if (number < overview->metric_count)
@@ -131,7 +132,8 @@ uint32_t merge_metric(struct merge *merge, const struct metric *metric)
         (struct metric){ .name = keep(merge, metric->name),
                          .unit = keep(merge, metric->unit),
                          .description = keep(merge, metric->description),
-                         .decimals = metric->decimals };
+                         .decimals = metric->decimals,
+                         .is_untraced = metric->is_untraced };
     return number;
 }
 

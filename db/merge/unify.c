@@ -53,6 +53,7 @@ static void pack_overview(const struct merge *merge, struct buffer *out)
     for (size_t i = 0; i < overview->metric_count; i++) {
         buffer_varint(out, merge->metric_keys.turns[i]);
         buffer_varint(out, overview->metrics[i].decimals);
+        buffer_varint(out, overview->metrics[i].is_untraced);
         buffer_string(out, overview->metrics[i].name);
         buffer_string(out, overview->metrics[i].unit);
         buffer_string(out, overview->metrics[i].description);
@@ -75,6 +76,7 @@ static void absorb_overview(struct merge *merge, struct cursor *in, struct numbe
     for (uint32_t i = 0; i < numbers->counts[OF_METRICS]; i++) {
         const uint64_t turn = cursor_varint(in);
         struct metric metric = { .decimals = (unsigned)cursor_varint(in) };
+        metric.is_untraced = cursor_varint(in);
         metric.name = cursor_string(in);
         metric.unit = cursor_string(in);
         metric.description = cursor_string(in);

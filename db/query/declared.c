@@ -71,6 +71,8 @@ static struct cell cell(struct view *view, const struct row *row, size_t column)
                                       subject_of_context(view->profile, (uint32_t)value).function));
     if (field->type == FIELD_TIME)
         return time_cell(value);
+    if (field->type == FIELD_INDEX)
+        return index_cell(value);
     return (struct cell){ .type = CELL_AMOUNT,
                           .number = value,
                           .unit = database_string(db, field->unit),

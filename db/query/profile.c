@@ -8,6 +8,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "db/query/line_costs.h"
+#include "db/query/mpi/job.h"
 #include "db/query/profile_private.h"
 #include "db/query/ratios.h"
 #include "db/query/view.h"
@@ -94,6 +95,7 @@ void profile_destroy(struct profile *profile)
     for (size_t i = 0; i < INDEX_PARTS; i++)
         buffer_free(&profile->index[i]);
     line_costs_free(profile->lines);
+    mpi_job_free(profile->mpi);
     free(profile);
 }
 
@@ -200,6 +202,11 @@ struct database *profile_database(const struct profile *profile)
 bool profile_has_thread(const struct profile *profile, uint32_t thread)
 {
     return !profile->selected || profile->selected[thread];
+}
+
+bool profile_has_time(const struct profile *profile)
+{
+    return profile->has_time;
 }
 
 void profile_time_range(const struct profile *profile, uint64_t *from, uint64_t *to)

@@ -59,6 +59,7 @@ size_t profile_bytes(const struct profile *profile);
 const struct derived *profile_derived(struct profile *profile, size_t *count);
 
 bool profile_has_thread(const struct profile *profile, uint32_t thread);
+bool profile_has_time(const struct profile *profile);
 void profile_time_range(const struct profile *profile, uint64_t *from, uint64_t *to);
 uint64_t profile_total(struct profile *profile, uint32_t metric);
 /* For `count` contexts from `first` on, and perhaps their end: the cost of all before each. */

@@ -41,6 +41,7 @@ struct profile {
     struct buffer index[INDEX_PARTS]; /* each for equally many contexts */
 
     struct line_costs *lines;
+    struct mpi_job *mpi;
 };
 
 /* profile_visit_values, for a profile that has a time. */

@@ -33,23 +33,51 @@ static void measure_by_trace(struct profile *profile)
 {
     struct overview *overview = &profile->overview;
     overview->metrics = arena_new(&profile->arena, sizeof *overview->metrics);
-    *overview->metrics = (struct metric){ "trace time", "s", "time between trace records", 9, 0 };
+    *overview->metrics =
+        (struct metric){ "trace time", "s", "time between trace records", .decimals = 9 };
     overview->metric_count = 1;
     overview->hidden_metrics = 0;
 }
 
-static void note_trace_time(struct profile *profile)
+static void add_note(struct profile *profile, const char *note)
 {
     struct overview *overview = &profile->overview;
     const char **notes = arena_new(&profile->arena, (overview->note_count + 1) * sizeof *notes);
     memcpy(notes, overview->notes, overview->note_count * sizeof *notes);
-    notes[overview->note_count++] =
-        "this trace holds no values, so the metrics are unavailable for "
-        "a time range; 'trace time' is the time from each record to the next, without the "
-        "stretches that are marked as idle, "
-        "so its total may be well below a metric's";
+    notes[overview->note_count++] = note;
     overview->notes = notes;
-    overview->metrics->total = profile_total(profile, 0);
+}
+
+static void note_trace_time(struct profile *profile)
+{
+    add_note(profile,
+             "this trace holds no values, so the metrics are unavailable for a time range; 'trace "
+             "time' is the time from each record to the next, without the stretches that are "
+             "marked as idle, so its total may be well below a metric's");
+    profile->overview.metrics->total = profile_total(profile, 0);
+}
+
+/* They are zero in any range, and their names must say why. */
+static void mark_untraced(struct profile *profile)
+{
+    static const char mark[] = " (unavailable)";
+    struct overview *overview = &profile->overview;
+    const size_t count = overview->metric_count + overview->hidden_metrics;
+    struct metric *metrics = overview->metrics =
+        memcpy(arena_new(&profile->arena, count * sizeof *metrics), overview->metrics,
+               count * sizeof *metrics);
+    bool has_any = false;
+    for (struct metric *metric = metrics; metric < metrics + count; metric++) {
+        if (!metric->is_untraced)
+            continue;
+        char *name = arena_new(&profile->arena, strlen(metric->name) + sizeof mark);
+        stpcpy(stpcpy(name, metric->name), mark);
+        metric->name = name;
+        has_any = true;
+    }
+    if (has_any)
+        add_note(profile,
+                 "some metrics were measured as totals only, and are unavailable for a time range");
 }
 
 static bool check_time(struct profile *profile, const struct selection *selection,
@@ -120,6 +148,8 @@ bool profile_select(struct profile *profile, const struct selection *selection, 
         profile->to = selection->to;
         if (overview->trace_kind == TRACE_OF_STATES)
             measure_by_trace(profile);
+        else
+            mark_untraced(profile);
     }
     add_up(profile);
     if (profile_is_of_states(profile))

@@ -74,6 +74,22 @@ static inline struct cell number_cell(uint64_t number)
     return (struct cell){ .type = CELL_NUMBER, .number = number };
 }
 
+static inline struct cell index_cell(uint64_t number_plus_one)
+{
+    return number_plus_one ? number_cell(number_plus_one - 1) : (struct cell){ .type = CELL_EMPTY };
+}
+
+static inline struct cell bytes_cell(uint64_t bytes)
+{
+    return (struct cell){ .type = CELL_AMOUNT, .number = bytes, .unit = "B" };
+}
+
+static inline struct cell share_cell(uint64_t part, uint64_t whole)
+{
+    return (struct cell){ .type = whole ? CELL_SHARE : CELL_EMPTY,
+                          .real = whole ? (double)part / (double)whole : 0 };
+}
+
 static inline struct cell time_cell(uint64_t time)
 {
     return (struct cell){ .type = CELL_AMOUNT, .number = time, .unit = "s", .decimals = 9 };

@@ -201,6 +201,9 @@ static bool is_mostly_inside(const struct profile *profile)
 {
     uint64_t from, to;
     profile_time_range(profile, &from, &to);
+    for (size_t i = 0; i < profile->overview.metric_count; i++)
+        if (profile->overview.metrics[i].is_untraced)
+            return false;
     return to - from > profile->overview.duration / 2 &&
            !memchr(profile->selected, false, profile->overview.threads);
 }

@@ -112,12 +112,18 @@ struct view_type {
     void (*find_subject)(struct view *view, const struct row *row, struct subject *subject);
 };
 
+/* Ranks that send, and ranks that receive. */
+struct pair_block {
+    uint32_t first_source, last_source, first_destination, last_destination;
+};
+
 /* All optional. What they point to must outlast the view's loading. */
 struct view_options {
     bool with_stats;
     const struct lens *lens;
     uint32_t function; /* a scope */
     uint32_t table;
+    struct pair_block pairs;
     /* For the timeline. */
     struct lane_choice lanes;
     struct number_set lane_numbers;

@@ -1,15 +1,21 @@
 #include "db/report/grid.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "db/query/format.h"
 
 enum { NARROWEST_TEXT = 14, ROWS_MEASURED = 5000, WIDEST_NUMBER = 10 };
 
-static const char *cell_text(struct cell cell, char text[FORMAT_SIZE])
+static const char *cell_text(struct view *view, const struct row *row, size_t column,
+                             char text[FORMAT_SIZE])
 {
+    const struct cell cell = view_cell(view, row, column);
+    if (cell.type == CELL_TEXT && strcmp(view->columns[column], "file") == 0)
+        return path_base(cell.text);
     return cell.type == CELL_TEXT ? cell.text : format_cell(text, &cell);
 }
 
@@ -20,10 +26,10 @@ static struct grid_column measure(struct view *view, size_t number)
     struct grid_column column = { text_width(view->columns[number]), false };
     for (size_t i = 0; i < count && i < ROWS_MEASURED; i++) {
         char text[FORMAT_SIZE];
-        const struct cell cell = view_cell(view, rows[i], number);
-        const size_t needed = text_width(cell_text(cell, text));
+
+        const size_t needed = text_width(cell_text(view, rows[i], number, text));
         column.width = needed > column.width ? needed : column.width;
-        column.is_text |= cell.type == CELL_TEXT;
+        column.is_text |= view_cell(view, rows[i], number).type == CELL_TEXT;
     }
     if (count > ROWS_MEASURED && column.width < WIDEST_NUMBER) /* a number is never cut */
         column.width = WIDEST_NUMBER;
@@ -66,7 +72,7 @@ void grid_cell(const struct grid *grid, struct buffer *out, const struct row *ro
     char number[FORMAT_SIZE];
     const size_t width = grid->columns[column].width;
     const char *text =
-        row ? cell_text(view_cell(grid->view, row, column), number) : grid->view->columns[column];
+        row ? cell_text(grid->view, row, column, number) : grid->view->columns[column];
     if (!grid->columns[column].is_text) {
         buffer_printf(out, "%*s", text_width(text) < width ? (int)(width - text_width(text)) : 0,
                       "");

@@ -1,6 +1,7 @@
 /* A request's options as words. run.c carries it out. */
 #include "db/report/request.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,12 +12,21 @@
 #include "common/text.h"
 #include "db/query/subject.h"
 
-enum { CODE = 1, FLAT = 2, OF_FUNCTION = 4, TABLE = 8, TIMELINE = 16, FLAME = 32, ANY_VIEW = 64 };
+enum {
+    CODE = 1,
+    FLAT = 2,
+    OF_FUNCTION = 4,
+    TABLE = 8,
+    TIMELINE = 16,
+    FLAME = 32,
+    PAIR = 64,
+    ANY_VIEW = 128
+};
 
 static const struct {
     const char *name;
     unsigned views;
-    enum { TEXT, FLAG, NUMBER, PERCENT, RANGE } type;
+    enum { TEXT, FLAG, NUMBER, PERCENT, RANGE, BLOCK } type;
     const char *choices;
 } options[REQUEST_OPTIONS] = {
     [ASK_FORMAT] = { "format", ANY_VIEW, TEXT, "text, csv or json" },
@@ -30,6 +40,7 @@ static const struct {
     [ASK_PLOT] = { "plot", CODE, TEXT, "ordered, sorted or histogram" },
     [ASK_FUNCTION] = { "function", OF_FUNCTION, TEXT, NULL },
     [ASK_TABLE] = { "table", TABLE, TEXT, NULL },
+    [ASK_PAIR] = { "pair", PAIR, BLOCK, NULL },
     [ASK_DEPTH] = { "depth", TIMELINE, NUMBER, NULL },
     [ASK_ROWS] = { "rows", TIMELINE, TEXT, NULL },
     [ASK_ROW_RANGE] = { "row-range", TIMELINE, RANGE, NULL },
@@ -58,6 +69,26 @@ static bool is_among(const char *choices, const char *value)
     return false;
 }
 
+static bool parse_ranks(const char *text, uint32_t *first, uint32_t *last)
+{
+    struct number_set set = { 0 };
+    const bool ok = number_set_parse(&set, text, &(struct error){ 0 }) && set.count == 1 &&
+                    set.ranges->last <= INT32_MAX;
+    *first = ok ? (uint32_t)set.ranges->first : 0;
+    *last = ok ? (uint32_t)set.ranges->last : 0;
+    free(set.ranges);
+    return ok;
+}
+
+bool request_parse_pair(const char *text, struct pair_block *block)
+{
+    char *copy = memory_string(text), *rest = copy;
+    const bool ok = parse_ranks(strsep(&rest, ":"), &block->first_source, &block->last_source) &&
+                    rest && parse_ranks(rest, &block->first_destination, &block->last_destination);
+    free(copy);
+    return ok;
+}
+
 bool request_take(struct request *request, enum request_option option, const char *value,
                   struct error *err)
 {
@@ -75,6 +106,8 @@ bool request_take(struct request *request, enum request_option option, const cha
     else if (options[option].type == RANGE &&
              !(number_set_parse(&range, value, err) && range.count == 1))
         expected = "one range, as in 4-7";
+    else if (options[option].type == BLOCK && !request_parse_pair(value, &(struct pair_block){ 0 }))
+        expected = "a source and a destination, as in 3:5 or 0-7:8-15";
     else if (expected && is_among(expected, value))
         expected = NULL;
     free(range.ranges);
@@ -143,6 +176,11 @@ void request_view(struct request *request, struct view *view, const struct row *
         request_function(request, view->profile, view->options.function, sort.metric);
     if (type == view_type_named("table"))
         request_set(request, ASK_TABLE, "%s", view_table_name(view->profile, view->options.table));
+    const struct pair_block *pairs = &view->options.pairs;
+    if (type == view_type_named("mpi-pair"))
+        request_set(request, ASK_PAIR, "%" PRIu32 "-%" PRIu32 ":%" PRIu32 "-%" PRIu32,
+                    pairs->first_source, pairs->last_source, pairs->first_destination,
+                    pairs->last_destination);
     ask_for_zoom(request, view, top);
 }
 
@@ -186,10 +224,13 @@ bool request_check(const struct request *request, struct error *err)
                           (type == view_type_named("flame") ? FLAME : 0) |
                           (type == view_type_named("flat") ? FLAT : 0) |
                           (type == view_type_named("table") ? TABLE : 0) |
+                          (type == view_type_named("mpi-pair") ? PAIR : 0) |
                           (type == view_type_named("timeline") ? TIMELINE : 0);
     for (int i = 0; i < REQUEST_OPTIONS; i++)
         if (request->values[i] && !(options[i].views & view))
             return error_set(err, "--%s does not apply to %s", options[i].name, type->name);
+    if (view & PAIR && !request->values[ASK_PAIR])
+        return error_set(err, "%s is about some ranks; name them as in --pair 3:5", type->name);
     return !type->needs_function || request->values[ASK_FUNCTION] ||
            error_set(err, "%s is about one function; name it with --function", type->name);
 }

@@ -20,6 +20,7 @@ enum request_option {
     ASK_PLOT,
     ASK_FUNCTION,
     ASK_TABLE,
+    ASK_PAIR,
     ASK_DEPTH,
     ASK_ROWS,
     ASK_ROW_RANGE,
@@ -53,6 +54,9 @@ void request_free(struct request *request);
 
 /* False if the view has no use for one of the options. */
 bool request_check(const struct request *request, struct error *err);
+/* SOURCE:DESTINATION, each a rank or a range of them. */
+bool request_parse_pair(const char *text, struct pair_block *block);
+
 /* Appends the view and the options, each after a space, quoted for a shell. */
 void request_words(const struct request *request, struct buffer *out);
 /* The profile has been through the lens. On success `err` has a warning, or "". */

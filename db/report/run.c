@@ -190,6 +190,8 @@ static bool find_options(const struct request *request, struct profile *profile,
     options->lanes = (struct lane_choice){ values[ASK_ALL_THREADS], values[ASK_ROWS] };
     options->depth_plus_one =
         values[ASK_DEPTH] ? (uint32_t)strtoul(values[ASK_DEPTH], NULL, 10) + 1 : 0;
+    if (values[ASK_PAIR])
+        request_parse_pair(values[ASK_PAIR], &options->pairs);
     if (values[ASK_ROW_RANGE])
         number_set_parse(&options->lane_numbers, values[ASK_ROW_RANGE], err);
     const enum request_option mark =
@@ -218,6 +220,8 @@ static bool print(const struct request *request, struct view *view, const struct
         return !view->is_cut ||
                error_set(err, "%s\nuse top-down or butterfly, or the text format", view->warning);
     }
+    if (view->type == view_type_named("mpip"))
+        return report_mpip(out, view->profile, err);
     lens_describe(lens, &words);
     report_text(
         out, view,

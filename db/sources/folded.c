@@ -149,7 +149,7 @@ static bool add_threads(struct folded *folded, const struct input *inputs, size_
                          inputs->name);
     const uint32_t metric =
         merge_metric(merge, &(struct metric){ "samples", "samples", "the counts of folded stacks",
-                                              decimals, 0 });
+                                              .decimals = decimals });
     const uint32_t(*keys)[2] = folded->keys.keys;
     for (uint32_t input = 0, i = 0; input < count; input++) {
         const uint32_t label = count > 1 ? merge_string(merge, inputs[input].name) : 0;

@@ -58,7 +58,7 @@ static void check_copies(struct database *db, uint32_t thread, struct range rows
 /* Returns the mix of the thread's values. */
 static uint64_t check_thread(struct database *db, uint32_t thread)
 {
-    uint64_t values = 0, traced = 0, time = 0;
+    uint64_t values = 0, traced = 0, time = 0; /* `traced` also has what the trace is not to have */
     uint64_t *totals = memory_new(db->overview.metric_count, sizeof *totals);
     database_thread(db, thread);
     const struct range rows = database_thread_values(db, thread);
@@ -66,6 +66,8 @@ static uint64_t check_thread(struct database *db, uint32_t thread)
         const struct value value = database_thread_value(db, row);
         totals[value.metric] += value.amount;
         values += mix(value.metric, value.context, value.amount);
+        if (db->overview.metrics[value.metric].is_untraced)
+            traced += mix(value.metric, value.context, value.amount);
     }
     for (uint32_t metric = 0; metric < db->overview.metric_count; metric++)
         if (totals[metric] != database_thread_total(db, thread, metric))

@@ -67,6 +67,8 @@ void manifest_format(struct buffer *out, const struct overview *overview)
         set_number(element, "decimals", metric->decimals);
         set_number(element, "total", metric->total);
         set_text(element, "description", metric->description);
+        if (metric->is_untraced)
+            set_number(element, "untraced", 1);
     }
     for (size_t i = 0; i < overview->note_count; i++)
         set_text(xmlNewChild(root, NULL, BAD_CAST "note", NULL), "text", overview->notes[i]);
@@ -127,6 +129,8 @@ static void read_element(struct parser *parser, const xmlNode *element, struct o
         metric->description = get_text(parser, element, "description");
         metric->decimals = (unsigned)get_number(parser, element, "decimals", MAX_DECIMALS);
         metric->total = get_number(parser, element, "total", UINT64_MAX);
+        metric->is_untraced =
+            xmlHasProp(element, BAD_CAST "untraced") && get_number(parser, element, "untraced", 1);
     } else if (is_named(element, "note")) {
         overview->notes[overview->note_count++] = get_text(parser, element, "text");
     }

@@ -42,7 +42,7 @@ static const struct table waits = {
     { { .name = "call", .type = LOG_FIELD_NODE },
       { .name = "begin_s", .type = LOG_FIELD_TIME },
       { .name = "end_s", .type = LOG_FIELD_TIME },
-      { "time_s", LOG_FIELD_AMOUNT, "s", 9 } },
+      { .name = "time_s", .type = LOG_FIELD_AMOUNT, .unit = "s", .decimals = 9 } },
 };
 
 static uint32_t metric, table;

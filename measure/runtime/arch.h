@@ -69,6 +69,42 @@ static inline void arch_call_on_stack(void (*function)(void *), void *argument, 
     ".cfi_startproc\n endbr64\n jmp *" pointer "(%rip)\n .cfi_endproc\n"                           \
     ".size " name ", . - " name "\n .popsection"
 
+enum { ARCH_ARGUMENT_REGISTERS = 6 };
+
+/* What a numbered stub was called with, where it lies on the stack. */
+struct arch_entry {
+    long in_registers[ARCH_ARGUMENT_REGISTERS];
+    uintptr_t frame_pointer, return_address;
+    long on_stack[];
+};
+
+#define ARCH_FUNCTION(name, code)                                                                  \
+    ".globl " name "\n .type " name ", @function\n" name ":\n endbr64\n" code ".size " name        \
+    ", . - " name "\n"
+
+/* Assembly for functions of integers that all call `target(NUMBER, struct arch_entry *)`, from 0
+ * on. */
+#define ARCH_NUMBERED_STUBS(target, stubs)                                                         \
+    ".pushsection .text\n .set .Lstub_number, 0\n .cfi_startproc\n" stubs                          \
+    ".Lstub_common:\n sub $56, %rsp\n .cfi_adjust_cfa_offset 56\n"                                 \
+    "mov %rdi, (%rsp)\n mov %rsi, 8(%rsp)\n mov %rdx, 16(%rsp)\n mov %rcx, 24(%rsp)\n"             \
+    "mov %r8, 32(%rsp)\n mov %r9, 40(%rsp)\n mov %rbp, 48(%rsp)\n"                                 \
+    "mov %r11d, %edi\n mov %rsp, %rsi\n call " target "\n"                                         \
+    "add $56, %rsp\n .cfi_adjust_cfa_offset -56\n ret\n .cfi_endproc\n .popsection"
+#define ARCH_NUMBERED_STUB(name)                                                                   \
+    ARCH_FUNCTION(name, "mov $.Lstub_number, %r11d\n jmp .Lstub_common\n")                         \
+    ".set .Lstub_number, .Lstub_number + 1\n"
+
+/* Assembly for a function of two integers that jumps to what `chooser` returns for them. */
+#define ARCH_CHOOSING_STUB(name, chooser)                                                          \
+    ".pushsection .text\n .cfi_startproc\n" ARCH_FUNCTION(                                         \
+        name,                                                                                      \
+        "sub $24, %rsp\n .cfi_adjust_cfa_offset 24\n mov %rdi, (%rsp)\n mov %rsi, 8(%rsp)\n"       \
+        "call " chooser "\n mov (%rsp), %rdi\n mov 8(%rsp), %rsi\n"                                \
+        "add $24, %rsp\n .cfi_adjust_cfa_offset -24\n jmp *%rax\n") ".cfi_endproc\n .popsection"
+
+#define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
+
 /* Whether a signal handler returns to `code`, so that the next frame was interrupted. */
 static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_SIZE])
 {

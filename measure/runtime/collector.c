@@ -19,7 +19,7 @@ static bool configure_event(const char *text, unsigned position)
     if (position >= LOG_MAX_EVENTS || event_parse(&event, text))
         return false;
     for (int i = 0; i < COLLECTOR_COUNT; i++) {
-        for (size_t n = 0; n < 2 && collectors[i]->names[n]; n++) {
+        for (size_t n = 0; n < 3 && collectors[i] && collectors[i]->names[n]; n++) {
             if (strcmp(collectors[i]->names[n], event.collector) == 0) {
                 in_use[i] = true;
                 collectors[i]->configure(&event, position);

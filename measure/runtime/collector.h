@@ -8,7 +8,7 @@
 
 #include "measure/shared/event.h"
 
-#define COLLECTORS(X) X(cputime) X(walltime) X(hwc) X(hwcsamp)
+#define COLLECTORS(X) X(cputime) X(walltime) X(hwc) X(hwcsamp) X(mpi)
 
 /* clang-format off */
 enum {
@@ -25,7 +25,7 @@ struct thread;
 
 /* Each is called on the thread that it concerns, inside thread_enter. All but two are optional. */
 struct collector {
-    const char *names[2]; /* as in an event */
+    const char *names[3]; /* as in an event */
     /* Once for each of its events, before any thread is attached. */
     void (*configure)(const struct event *event, unsigned position);
     void (*attach)(struct thread *thread);
@@ -37,7 +37,9 @@ struct collector {
     void (*disown)(struct thread *thread);
 };
 
-#define X(name) extern const struct collector name##_collector;
+/* Not every runtime has all of them. */
+#define X(name)                                                                                    \
+    extern const struct collector name##_collector __attribute__((weak, visibility("hidden")));
 COLLECTORS(X)
 #undef X
 

@@ -40,11 +40,11 @@ static void read_command(char *command, size_t size)
         SYSTEM(close, fd);
 }
 
-bool log_configure(const char *log_folder, bool traced)
+bool log_configure(const char *where, bool traced)
 {
-    if (strlen(log_folder) >= sizeof folder)
+    if (strlen(where) >= sizeof folder)
         return false;
-    strcpy(folder, log_folder);
+    strcpy(folder, where);
     page_size = (uint32_t)getpagesize();
     const struct rank rank = rank_from_environment();
     identity = (struct log_header){ .version = LOG_VERSION,
@@ -129,7 +129,7 @@ static long extend(uint32_t size)
 static bool is_empty(const struct log_header *header)
 {
     return !log_header_samples(header) && !header->lost_samples && !header->note_count &&
-           !header->stop_cause;
+           !header->stop_cause && !header->has_calls;
 }
 
 /* Removes the log at `path` if it is the empty one of the image that this one replaced. */
@@ -182,6 +182,18 @@ bool log_create(void)
     atomic_thread_fence(memory_order_release);
     memcpy(log_header->magic, LOG_MAGIC, sizeof log_header->magic);
     return true;
+}
+
+const char *log_folder(void)
+{
+    return folder;
+}
+
+void log_sync(void)
+{
+    const int fd = open_log();
+    if (fd >= 0)
+        SYSTEM(fdatasync, fd);
 }
 
 uint64_t log_image_cpu_clock(void)

@@ -15,6 +15,9 @@ extern struct log_header *log_header;
 bool log_configure(const char *folder, bool traced);
 /* Starts a new log. In the child of a fork it first lets go of the parent's. */
 bool log_create(void);
+const char *log_folder(void);
+/* Makes what has been written visible to other hosts. */
+void log_sync(void);
 /* Where the first thread's CPU clock stood when this image began, as far as that is known. */
 uint64_t log_image_cpu_clock(void);
 /* Says how the image ends. If `keep_empty` is false, a log with nothing to tell is removed. */

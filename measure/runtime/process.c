@@ -182,6 +182,28 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
     thread_leave(thread, &guard);
 }
 
+static void start(const char *folder, const char *events, bool traced)
+{
+    const char *launcher = getenv(SETTING_LAUNCHER);
+    if (!log_configure(folder, traced) || !log_create())
+        return;
+    own_pid = log_header->pid;
+    is_launched_program = launcher && strtol(launcher, NULL, 10) == log_header->parent_pid;
+    struct thread *thread = thread_adopt_first();
+    has_log = thread != NULL;
+    if (thread)
+        start_collecting(thread, folder, events);
+    else
+        log_header->stop_cause = ENOMEM;
+}
+
+bool process_start_late(const char *folder, const char *events)
+{
+    if (!own_pid)
+        start(folder, events, false);
+    return has_log;
+}
+
 __attribute__((constructor(101))) void process_start(void)
 {
     static atomic_flag started = ATOMIC_FLAG_INIT;
@@ -191,18 +213,8 @@ __attribute__((constructor(101))) void process_start(void)
     wrap_resolve_all();
     const bool wanted = linkage_prepare();
     const char *folder = getenv(SETTING_FOLDER), *events = getenv(SETTING_EVENTS);
-    const char *launcher = getenv(SETTING_LAUNCHER);
-    if (wanted && folder && events && log_configure(folder, setting_is_on(SETTING_TRACE)) &&
-        log_create()) {
-        own_pid = log_header->pid;
-        is_launched_program = launcher && strtol(launcher, NULL, 10) == log_header->parent_pid;
-        struct thread *thread = thread_adopt_first();
-        has_log = thread != NULL;
-        if (thread)
-            start_collecting(thread, folder, events);
-        else
-            log_header->stop_cause = ENOMEM;
-    }
+    if (wanted && folder && events)
+        start(folder, events, setting_is_on(SETTING_TRACE));
     if (blocking_calls_route)
         blocking_calls_route(waits_are_needed());
     errno = saved_errno;

@@ -8,6 +8,8 @@
 
 /* Starts measuring if the environment asks for it. Does nothing after the first call. */
 void process_start(void);
+/* Starts measuring, untraced, in a process whose environment did not ask for it. */
+bool process_start_late(const char *folder, const char *events);
 /* Whether the calling process has a log of its own. */
 bool process_is_measured(void);
 /* Whether it is a child that no fork handler saw, and so may share our memory. */
@@ -28,6 +30,7 @@ enum note_topic {
     NOTE_NO_CLOCK,
     NOTE_COUNTER_FAILED,
     NOTE_BACKED_OFF,
+    NOTE_MPI_MEMORY,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

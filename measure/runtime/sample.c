@@ -5,7 +5,9 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/thread.h"
 
-static struct metric metrics[LOG_MAX_EVENTS];
+enum { MOST_METRICS = 2 * LOG_MAX_EVENTS };
+
+static struct metric metrics[MOST_METRICS];
 static uint32_t metric_count;
 
 uint32_t metric_declare(const struct metric *metric)
@@ -58,7 +60,7 @@ static uint32_t child_at(struct thread *thread, uint32_t parent, uintptr_t addre
 /* All that is known of a thread without samples is the function that it was started in. */
 static uint32_t marked_node(struct thread *thread, enum log_marker marker)
 {
-    const bool in_routine = thread->number && marker == LOG_NOT_SAMPLED;
+    const bool in_routine = thread->number && thread->routine && marker == LOG_NOT_SAMPLED;
     return stream_child(&thread->stream,
                         in_routine ? child_at(thread, 0, (uintptr_t)thread->routine) : 0,
                         frame_make(LOG_MARKER_MODULE, marker));
@@ -151,6 +153,12 @@ void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, u
                                     .running_node = last ? last : node });
 }
 
+uint32_t sample_stack_node(struct thread *thread, const void *function)
+{
+    return child_at(thread, stream_node(&thread->stream, &thread->stack, &(uint32_t){ 0 }),
+                    (uintptr_t)function);
+}
+
 struct call {
     struct thread *thread;
     const void *function;
@@ -165,8 +173,7 @@ static void find_call_node(void *opaque)
     const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
     unwind(&thread->unwinder, call->registers, &thread->stack);
     thread->stack.effort = effort;
-    const uint32_t caller = stream_node(&thread->stream, &thread->stack, &(uint32_t){ 0 });
-    call->node = child_at(thread, caller, (uintptr_t)call->function);
+    call->node = sample_stack_node(thread, call->function);
 }
 
 uint32_t sample_call_node(struct thread *thread, const void *function)

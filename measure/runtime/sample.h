@@ -19,7 +19,7 @@ struct metric {
     unsigned position; /* of the event that measures it */
 };
 
-/* Once for each event, while the process starts. */
+/* For each metric of an event, while the process starts. */
 uint32_t metric_declare(const struct metric *metric);
 /* Writes the declarations into a new log. */
 void metrics_define(struct thread *thread);
@@ -56,6 +56,8 @@ void sample_charge_instruction(struct sample *sample, uint32_t metric, uint64_t 
 /* Even while paused: charges time off the CPU, which ended at the sample, to `node`. */
 void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight);
 
+/* The node of a call to `function` from the stack that is in the thread's `stack`. */
+uint32_t sample_stack_node(struct thread *thread, const void *function);
 /* The node of a call to `function` from where the wrapper that calls this was called. */
 uint32_t sample_call_node(struct thread *thread, const void *function);
 

@@ -80,7 +80,7 @@ static uint8_t *room(struct stream *stream, struct log_extent **current, enum lo
         struct log_extent *fresh = log_extent_create(kind, stream->number, wanted);
         if (!fresh)
             return NULL;
-        if (extent && kind != LOG_TOTALS)
+        if (extent && kind != LOG_TOTALS && kind != LOG_TALLIES)
             log_extent_seal(extent);
         extent = *current = fresh;
     }
@@ -269,6 +269,30 @@ void stream_point(struct stream *stream, uint32_t metric, uint64_t time, uint64_
         return;
     out = varint_put(varint_put(out, stream->thread), metric);
     commit(stream->points, varint_put(varint_put(out, time), count));
+}
+
+static void *add_bytes(struct stream *stream, struct log_extent **extent, enum log_extent_kind kind,
+                       const void *bytes, size_t size)
+{
+    uint8_t *out = room(stream, extent, kind, size);
+    if (out)
+        commit(*extent, mempcpy(out, bytes, size));
+    return out;
+}
+
+void *stream_tally(struct stream *stream, const void *bytes, size_t size)
+{
+    return add_bytes(stream, &stream->tallies, LOG_TALLIES, bytes, size);
+}
+
+void stream_mark(struct stream *stream, const struct log_mark *mark)
+{
+    add_bytes(stream, &stream->marks, LOG_MARKS, mark, sizeof *mark);
+}
+
+bool stream_make_event_room(struct stream *stream, size_t size)
+{
+    return room(stream, &stream->events, LOG_EVENTS, size) != NULL;
 }
 
 struct log_state *stream_state(struct stream *stream)

@@ -21,7 +21,8 @@ struct stream {
     uint32_t number; /* 0 until first used */
     uint32_t thread;
     uint64_t time; /* of the thread's latest trace record */
-    struct log_extent *definitions, *trace, *totals, *points, *state, *rows;
+    struct log_extent *definitions, *trace, *totals, *points, *state, *rows, *tallies, *marks;
+    struct log_extent *events; /* no tick touches it, so it may be filled outside thread_enter */
 
     struct stream_entry *table; /* finds nodes, and the totals of a node */
     size_t table_capacity, table_count;
@@ -62,6 +63,11 @@ struct charge {
 bool stream_charge(struct stream *stream, const struct charge *charge);
 /* A point on the thread's track of `metric`. */
 void stream_point(struct stream *stream, uint32_t metric, uint64_t time, uint64_t count);
+/* Appends bytes that may be changed later, since they stay mapped. NULL on failure. */
+void *stream_tally(struct stream *stream, const void *bytes, size_t size);
+void stream_mark(struct stream *stream, const struct log_mark *mark);
+/* Makes `events` an extent with room for so many bytes. */
+bool stream_make_event_room(struct stream *stream, size_t size);
 /* The slot that a reader of a hung or killed job looks at. NULL if it could not be made. */
 struct log_state *stream_state(struct stream *stream);
 

@@ -2,6 +2,8 @@
 #ifndef MEASURE_RUNTIME_TABLE_H
 #define MEASURE_RUNTIME_TABLE_H
 
+#include <stddef.h>
+
 #include "common/log_format.h"
 
 struct thread;
@@ -13,6 +15,7 @@ struct table {
         enum log_field type;
         const char *unit; /* of an amount, as a metric's */
         unsigned decimals;
+        unsigned metric_plus_one; /* if the amount is cost, at the row's node */
     } fields[LOG_MAX_FIELDS];
 };
 
@@ -27,5 +30,15 @@ uint32_t table_declare(const struct table *table);
 void tables_define(struct thread *thread);
 /* One cell for each field. Async-signal-safe, for the thread's own use as with sample.h. */
 void table_add_row(struct thread *thread, uint32_t table, const union cell *cells);
+/* Likewise. Gives a number to a text, for the fields of this thread's stream. */
+void table_define_name(struct thread *thread, uint32_t number, const char *text);
+
+/* The rest is for wrappers, outside thread_enter; for tables without texts; and not reentrant. */
+
+/* A row that the caller changes in place from then on. Returns its cells, or NULL. */
+uint64_t *table_add_tally(struct thread *thread, uint32_t table, const uint64_t *cells);
+/* A row that begins no earlier than the thread's previous one ended. Seldom needs a system call. */
+void table_add_event(struct thread *thread, uint32_t table, const uint64_t *cells, size_t count);
+void table_add_mark(struct thread *thread, const struct log_mark *mark);
 
 #endif

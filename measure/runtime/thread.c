@@ -130,6 +130,19 @@ static void end_thread(void *opaque)
     thread->in_use = !reusable;
 }
 
+/* For a thread that we did not start. */
+static void find_stack(struct thread *thread)
+{
+    pthread_attr_t attributes;
+    void *start;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return;
+    if (pthread_attr_getstack(&attributes, &start, &size) == 0)
+        thread->unwinder.bounds = (struct readable){ (uintptr_t)start, (uintptr_t)start + size };
+    pthread_attr_destroy(&attributes);
+}
+
 struct thread *thread_adopt_first(void)
 {
     struct thread *thread = pthread_key_create(&exit_key, end_thread) ? NULL : acquire_thread();
@@ -141,6 +154,8 @@ struct thread *thread_adopt_first(void)
     thread->unwinder.entry_sp = top;
     thread->unwinder.bounds =
         (struct readable){ top - (limit.rlim_cur < most ? limit.rlim_cur : most), top };
+    if (SYSTEM(gettid) != SYSTEM(getpid))
+        find_stack(thread);
     thread_self = thread;
     pthread_setspecific(exit_key, thread);
     begin_recording(thread);
@@ -179,6 +194,19 @@ static void begin_thread(struct thread *thread)
     SYSTEM(futex, &thread->attachments, FUTEX_WAKE_PRIVATE, INT_MAX);
     ticker_start(thread, 0);
     thread_leave(thread, &guard);
+}
+
+struct thread *thread_adopt(void)
+{
+    struct thread *thread = process_is_measured() ? acquire_thread() : NULL;
+    if (!thread)
+        return NULL;
+    thread->inherited_blocked = 0;
+    thread->routine = NULL;
+    thread->stack_size = CONTROL_BLOCK_ROOM;
+    begin_thread(thread);
+    find_stack(thread);
+    return thread;
 }
 
 static void *run_posix_thread(void *opaque)

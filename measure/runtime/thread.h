@@ -34,6 +34,7 @@ struct thread {
     uint64_t cpu_time;  /* at the latest charge */
     uint32_t last_node; /* of the latest sample; 0 before the first */
 
+    struct mpi_thread *mpi; /* NULL until it makes an MPI call; stays with the stream */
     struct ticker ticker;
     /* Zeroed before each collector's `attach`. */
     _Alignas(16) char collector_state[COLLECTOR_COUNT][COLLECTOR_STATE_SIZE];
@@ -49,6 +50,8 @@ extern __thread struct thread *thread_self;
 
 /* Sets up the calling thread as the process's first, without starting the collectors. */
 struct thread *thread_adopt_first(void);
+/* Begins to measure the calling thread, whose start was not seen. NULL on failure. */
+struct thread *thread_adopt(void);
 /* In the child of a fork: keeps only the calling thread, and gives it a fresh stream. */
 void thread_keep_only(struct thread *thread);
 

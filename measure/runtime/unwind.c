@@ -5,10 +5,14 @@
 
 enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64, QUICK_FRAME_NS = 25, SLOW_FRAME_NS = 3000 };
 
+static inline size_t set_number(uintptr_t address)
+{
+    return address * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RULE_CACHE_BITS) & -CACHE_WAYS;
+}
+
 static inline struct frame_rule *rule_set(struct unwinder *unwinder, uintptr_t address)
 {
-    const uint64_t mixed = address * UINT64_C(0x9e3779b97f4a7c15);
-    return &unwinder->rules[mixed >> (64 - RULE_CACHE_BITS) & -CACHE_WAYS];
+    return &unwinder->rules[set_number(address)];
 }
 
 /* `verified` is a module that is known to be still loaded. NULL outside every module. */
@@ -61,6 +65,54 @@ static struct readable live_stack(const struct unwinder *unwinder, uintptr_t sp)
                               unwinder->bounds.end };
 }
 
+/* Steps to the caller with the stack and frame pointers alone. False if the frame needs more. */
+static inline bool step_plainly(const struct frame_rule *rule, struct readable readable,
+                                uintptr_t *address, uintptr_t *sp, uintptr_t *fp)
+{
+    const uintptr_t caller_sp =
+        (rule->base == ARCH_SP ? *sp : *fp) + (uintptr_t)(intptr_t)rule->offset;
+    const uintptr_t *const above = (const uintptr_t *)caller_sp;
+    const int lowest = rule->saved[0] < rule->saved[1] ? rule->saved[0] : rule->saved[1];
+    if (rule->kind != RULE_OFFSETS || (rule->base != ARCH_SP && rule->base != ARCH_FP) ||
+        caller_sp <= *sp || caller_sp > readable.end || caller_sp % sizeof *above ||
+        (uintptr_t)(above + lowest) < readable.start)
+        return false;
+    if (rule->saved[1])
+        *fp = above[rule->saved[1]];
+    *address = above[rule->saved[0]] - 1;
+    *sp = caller_sp;
+    return true;
+}
+
+bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *entry, unsigned depth,
+                   const uint8_t uncounted[MODULE_LIMIT], uint64_t *digest)
+{
+    uintptr_t address = entry->return_address - 1, sp = (uintptr_t)entry->on_stack,
+              fp = entry->frame_pointer;
+    const struct readable readable = live_stack(unwinder, sp);
+    const struct module *module = NULL;
+    uint64_t hash = 0;
+    for (unsigned steps = 0, counted = 0; steps < STACK_LIMIT; steps++) {
+        const struct frame_rule *rule = &unwinder->rules[set_number(address)];
+        for (int way = 1; way < CACHE_WAYS && rule->address != address; way++)
+            rule++;
+        if (rule->address != address || !rule->module ||
+            (rule->module != module && !module_holds(rule->module, address)))
+            return false;
+        module = rule->module;
+        const __uint128_t product = (__uint128_t)(hash ^ frame_make(module->number, address)) *
+                                    UINT64_C(0x9e3779b97f4a7c15);
+        hash = (uint64_t)product ^ (uint64_t)(product >> 64);
+        counted += !uncounted[module->number] && !linkage_is_own_code(address);
+        if (rule->kind == RULE_OUTERMOST || (depth && counted == depth))
+            break;
+        if (!step_plainly(rule, readable, &address, &sp, &fp))
+            return false;
+    }
+    *digest = hash;
+    return true;
+}
+
 /*
  * Nearly all stacks need only the stack and frame pointers, which can stay in the processor's own
  * registers. False at the first frame that needs more.
@@ -82,18 +134,8 @@ static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARC
         out += !linkage_is_own_code(address);
         if (rule->kind == RULE_OUTERMOST)
             break;
-        const uintptr_t caller_sp =
-            (rule->base == ARCH_SP ? sp : fp) + (uintptr_t)(intptr_t)rule->offset;
-        const uintptr_t *const above = (const uintptr_t *)caller_sp;
-        const int lowest = rule->saved[0] < rule->saved[1] ? rule->saved[0] : rule->saved[1];
-        if (rule->kind != RULE_OFFSETS || (rule->base != ARCH_SP && rule->base != ARCH_FP) ||
-            caller_sp <= sp || caller_sp > readable.end || caller_sp % sizeof *above ||
-            (uintptr_t)(above + lowest) < readable.start)
+        if (!step_plainly(rule, readable, &address, &sp, &fp))
             return false;
-        if (rule->saved[1])
-            fp = above[rule->saved[1]];
-        address = above[rule->saved[0]] - 1;
-        sp = caller_sp;
     }
     if (steps == STACK_LIMIT)
         *out++ = frame_make(LOG_MARKER_MODULE, LOG_CUT_STACK);

@@ -41,5 +41,12 @@ struct unwinder {
 
 /* Leaves out the runtime's own frames, and overwrites `registers`. */
 void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack);
+/*
+ * A hash of the path of a call, up to `depth` frames outside the modules that are marked in
+ * `uncounted`, or all of it for 0. It only reads, and so needs no thread_enter if no tick uses the
+ * unwinder. False unless `unwind` has met every frame before, and all are plain.
+ */
+bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *entry, unsigned depth,
+                   const uint8_t uncounted[MODULE_LIMIT], uint64_t *digest);
 
 #endif

@@ -26,6 +26,7 @@
 #define RUNTIME_STEM "libtview-runtime"
 #define RUNTIME_LIBRARY RUNTIME_STEM ".so"
 #define RUNTIME_LIBRARY_WITH_WAITS RUNTIME_STEM "-waits.so"
+#define RUNTIME_LIBRARY_WITH_MPI "libtview-mpi.so" /* has the waits too */
 /* A program that has the runtime linked in contains this text. */
 #define RUNTIME_MARK "tview runtime, linked statically"
 

@@ -14,7 +14,7 @@ struct scratch scratch_create(void)
     static struct team alone = { .size = 1, .shares_memory = true };
     scratch.merge = merge_create(scratch.folder, &alone, &err);
     assert_non_null(scratch.merge);
-    merge_metric(scratch.merge, &(struct metric){ "cost", "units", "made up", 0, 0 });
+    merge_metric(scratch.merge, &(struct metric){ "cost", "units", "made up", .decimals = 0 });
     merge_span(scratch.merge, 0, 0, "test");
     return scratch;
 }

@@ -43,8 +43,8 @@ static int create(void **state)
     uint32_t contexts[FUNCTIONS + 1] = { [FUNCTIONS] = TRACE_IDLE };
     uint64_t seed = 3;
     scratch = scratch_create();
-    merge_metric(scratch.merge, &(struct metric){ "second", "units", "", 0, 0 });
-    merge_metric(scratch.merge, &(struct metric){ "third", "units", "", 0, 0 });
+    merge_metric(scratch.merge, &(struct metric){ "second", "units", "", .decimals = 0 });
+    merge_metric(scratch.merge, &(struct metric){ "third", "units", "", .decimals = 0 });
     for (int i = 0; i < FUNCTIONS; i++)
         contexts[i] = scratch_call(&scratch, 0, (char[]){ (char)('a' + i), 0 }, "a.c");
     for (int32_t rank = 0; rank < THREADS; rank++)

@@ -144,7 +144,7 @@ static void declare(struct hpc_tree *tree, struct hpc_metric *metric, struct str
                      : memory_printf("%s #%zu", metric->name, (size_t)(metric - tree->metrics) + 1);
     metric->number =
         merge_metric(tree->merge, &(struct metric){ name, metric->unit, metric->description,
-                                                    metric->decimals, 0 });
+                                                    .decimals = metric->decimals });
     free(name);
 }
 

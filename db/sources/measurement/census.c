@@ -2,12 +2,12 @@
 
 #include <stdlib.h>
 
-#include "common/clock.h"
 #include "common/memory.h"
 #include "common/progress.h"
+#include "db/sources/measurement/clocks.h"
 
 /* Threads that share less than this would only make the database larger. */
-enum { LARGEST_STEP_S = 10, LEAST_THREAD_BYTES = 2 * 1024 * 1024 };
+enum { LEAST_THREAD_BYTES = 2 * 1024 * 1024 };
 
 static void put_texts(struct buffer *out, const struct string_table *texts, uint32_t member,
                       uint32_t members)
@@ -56,8 +56,20 @@ static void take_processes(struct census *census, const struct buffer *bytes)
     }
 }
 
+static uint64_t put_marks(struct buffer *out, struct log *log)
+{
+    uint64_t count = 0;
+    for (struct log_stream stream = { 0 };
+         log->header.has_calls && log_next_stream(log, &stream);) {
+        struct log_reader reader = log_read(log, stream);
+        for (struct log_mark mark; log_next_mark(&reader, &mark); count++)
+            buffer_add(out, &mark, sizeof mark);
+    }
+    return count;
+}
+
 static bool look_at_logs(struct census *census, struct merge *merge, struct cursor *paths,
-                         struct buffer *found, struct error *err)
+                         struct buffer *found, struct buffer *marks, struct error *err)
 {
     const size_t all = cursor_left(paths);
     for (const char *path; *(path = cursor_string(paths));) {
@@ -65,7 +77,8 @@ static bool look_at_logs(struct census *census, struct merge *merge, struct curs
         struct log log;
         const enum log_result result = log_open(&log, path, err);
         if (result == LOG_READ) {
-            const struct process process = process_of(&log);
+            struct process process = process_of(&log);
+            process.mark_count = put_marks(marks, &log);
             put_process(found, &process);
         } else if (result == LOG_UNREADABLE) {
             run_notes_skip(merge, err, &census->facts.first_failure);
@@ -77,24 +90,6 @@ static bool look_at_logs(struct census *census, struct merge *merge, struct curs
     return true;
 }
 
-/* The clock of the day may be stepped during a run, so each host gets one reading of it. */
-static void align_clocks(struct process *processes, size_t count)
-{
-    struct string_table hosts = { 0 };
-    uint64_t *offsets = memory_new(count, sizeof *offsets);
-    for (struct process *process = processes; process < processes + count; process++) {
-        const uint32_t known = hosts.count, host = string_table_add(&hosts, process->host);
-        const uint64_t own = process->start_real - process->start_monotonic;
-        if (host == known)
-            offsets[host] = own;
-        /* A larger difference is another boot, or another time namespace. */
-        if (own - offsets[host] + LARGEST_STEP_S * NS_PER_S < 2 * LARGEST_STEP_S * NS_PER_S)
-            process->start_real = process->start_monotonic + offsets[host];
-    }
-    free(offsets);
-    string_table_free(&hosts);
-}
-
 static void sum_up(struct run_facts *facts, const struct process *processes, size_t count)
 {
     facts->log_count = count;
@@ -102,6 +97,7 @@ static void sum_up(struct run_facts *facts, const struct process *processes, siz
     for (const struct process *process = processes; process < processes + count; process++) {
         facts->cpu_time += process->cpu_time;
         facts->was_paused |= process->was_paused;
+        facts->has_calls |= process->has_calls;
         if (process->stop_cause)
             facts->stop_cause = process->stop_cause;
         if (process->cpu_time > facts->most_cpu_time)
@@ -179,30 +175,36 @@ static void share_facts(struct run_facts *facts, struct team *team)
 bool census_take(struct census *census, struct merge *merge, const struct input *inputs,
                  size_t count, struct team *team, struct error *err)
 {
-    struct buffer lists = { 0 }, found = { 0 };
+    struct buffer lists = { 0 }, found = { 0 }, starts = { 0 }, marks = { 0 };
     *census = (struct census){ 0 };
     list_files(inputs, count, team, &lists);
     struct cursor paths = team_read(&lists);
     for (const char *run; *(run = cursor_string(&paths));)
         string_table_add(&census->runs, run);
-    census->facts.usage = run_notes_add_launches(merge, &paths, team);
+    census->facts.usage = run_notes_add_launches(merge, &paths, team, &starts);
     merge_next_stage(merge);
-    const bool ok = team_agree(team, look_at_logs(census, merge, &paths, &found, err), err);
+    const bool ok = team_agree(team, look_at_logs(census, merge, &paths, &found, &marks, err), err);
     merge_next_stage(merge);
+    team_gather(team, &marks);
     team_gather(team, &found);
     if (team->member)
         team_receive(team, 0, &found);
     take_processes(census, &found);
     if (!team->member) {
-        align_clocks(census->processes, census->count);
+        census->facts.has_shifted_clocks = clocks_align(
+            census->processes, census->count, (const struct log_mark *)marks.bytes, merge);
         sum_up(&census->facts, census->processes, census->count);
         run_notes_add_processes(merge, census->processes, census->count);
         deal_out(census, team);
     }
     share_facts(&census->facts, team);
+    if (!census->facts.has_shifted_clocks) /* the launchers read theirs as they were */
+        run_notes_add_starts(merge, &starts);
     merge_next_stage(merge);
     buffer_free(&lists);
     buffer_free(&found);
+    buffer_free(&starts);
+    buffer_free(&marks);
     return ok;
 }
 

@@ -4,25 +4,13 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "db/sources/measurement/weave.h"
 
 /*
  * A thread that ran for under one part in BACKGROUND_RATIO of its time is a helper, unless it is
  * the first thread of a process that matters. Its waits go to a metric of their own.
  */
 enum { BACKGROUND_RATIO = 25, MINOR_PROCESS_RATIO = 10 };
-
-struct feed {
-    struct cost_reader *reader;
-    struct log *log;
-    struct definitions definitions;
-    struct leaf *leaves; /* by node */
-    size_t leaf_capacity;
-    bool has_waits;
-    uint64_t cpu_metric;
-
-    uint64_t time; /* of the thread's latest trace record */
-    bool is_background;
-};
 
 /* The costs of a stream, thread after thread, and last the wait that it is still in. */
 struct costs {
@@ -92,38 +80,24 @@ static bool only_waits(const struct feed *feed, struct costs costs, uint32_t thr
     return running < waiting / BACKGROUND_RATIO;
 }
 
-static uint64_t time_of_day(const struct feed *feed, uint64_t time)
-{
-    return log_rounded(feed->log->header.start_real + time);
-}
-
-static void add_trace(struct feed *feed, const struct log_cost *cost, struct trace_record record)
-{
-    record.time = time_of_day(feed, cost->time);
-    if (record.time < feed->time)
-        record.time = feed->time;
-    if (record.context != TRACE_IDLE || record.time > feed->time)
-        merge_trace(feed->reader->merge, &record);
-    feed->time = record.time;
-}
-
 static uint32_t metric_of(const struct feed *feed, const struct log_metric *metric, bool is_wait)
 {
     static const struct metric background = { "helper wait time", "s",
-                                              "the waits of threads that hardly ever run", 9, 0 };
+                                              "the waits of threads that hardly ever run",
+                                              .decimals = 9 };
     return is_wait && feed->is_background ? merge_metric(feed->reader->merge, &background)
                                           : metric->number;
 }
 
-static inline uint32_t leaf_of(struct feed *feed, uint64_t node)
+static void add_trace(struct weave *weave, const struct log_cost *cost, struct trace_record record)
 {
-    struct call_paths *paths = feed->reader->paths;
-    if (!feed->leaves[node].context)
-        feed->leaves[node] = call_paths_leaf(paths, feed->reader->places, paths->of_node[node]);
-    return feed->leaves[node].context;
+    if (weave->has_next)
+        weave_before(weave, cost, record.context);
+    record.time = feed_time(weave->feed, cost->time);
+    feed_trace(weave->feed, record);
 }
 
-static void add_cost(struct feed *feed, const struct log_cost *cost)
+static void add_cost(struct feed *feed, struct weave *weave, const struct log_cost *cost)
 {
     struct cost_reader *reader = feed->reader;
     const struct definitions *definitions = &feed->definitions;
@@ -131,15 +105,13 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
     const bool traced = feed->log->header.traced;
     if (cost->is_idle || !defined || cost->node >= definitions->node_count) {
         if (traced)
-            add_trace(feed, cost, (struct trace_record){ .context = TRACE_IDLE });
+            add_trace(weave, cost, (struct trace_record){ .context = TRACE_IDLE });
         return;
     }
-    const uint32_t leaf = leaf_of(feed, cost->node),
+    const uint32_t leaf = feed_leaf(feed, cost->node),
                    metric = metric_of(feed, defined, cost->is_wait);
-    if (traced && !feed->time) /* the start of its trace is missing */
-        add_trace(feed, &(struct log_cost){ 0 }, (struct trace_record){ .context = TRACE_IDLE });
     if (traced)
-        add_trace(feed, cost, (struct trace_record){ 0, leaf, metric, cost->weight });
+        add_trace(weave, cost, (struct trace_record){ 0, leaf, metric, cost->weight });
     else
         merge_value(reader->merge, &(struct value){ leaf, metric, cost->weight });
     reader->helper_waits += metric != defined->number ? cost->weight : 0;
@@ -150,43 +122,6 @@ static void add_cost(struct feed *feed, const struct log_cost *cost)
         if (!reader->cpu_metric.name)
             reader->cpu_metric = merge_metric_of(reader->merge, metric);
     }
-}
-
-/* The rows of a stream's tables, thread after thread. */
-struct rows {
-    struct log_reader records;
-    uint64_t table, thread;
-    struct cursor cells;
-    bool has_next;
-};
-
-static void advance_rows(struct rows *rows)
-{
-    rows->has_next = log_next_row(&rows->records, &rows->table, &rows->cells);
-    rows->thread = rows->has_next ? cursor_varint(&rows->cells) : 0;
-}
-
-static bool add_row(struct feed *feed, const struct table *table, struct cursor *in)
-{
-    struct merge *merge = feed->reader->merge;
-    uint64_t cells[MAX_FIELDS];
-    for (size_t i = 0; i < table->field_count; i++) {
-        const enum field_type type = table->fields[i].type;
-        const uint64_t number = type == FIELD_TEXT ? 0 : cursor_varint(in);
-        if ((type == FIELD_CONTEXT && number >= feed->definitions.node_count) ||
-            (type == FIELD_TIME && number >= LATEST_TIME))
-            return false;
-        cells[i] = type == FIELD_CONTEXT ? leaf_of(feed, number)
-                   : type == FIELD_TIME  ? time_of_day(feed, number)
-                                         : number;
-    }
-    for (size_t i = 0; i < table->field_count; i++)
-        if (table->fields[i].type == FIELD_TEXT)
-            cells[i] = merge_string(merge, cursor_string(in));
-    if (in->failed || !table->field_count)
-        return false;
-    merge_row(merge, merge_table(merge, table), cells);
-    return true;
 }
 
 /* The points of a stream, thread after thread. */
@@ -201,7 +136,7 @@ static void add_tracks(struct feed *feed, struct points *points, uint32_t thread
     struct buffer lists[LOG_MAX_EVENTS] = { 0 };
     for (; points->has_next && points->next.thread == thread;
          points->has_next = log_next_point(&points->records, &points->next)) {
-        const struct point point = { time_of_day(feed, points->next.time), points->next.count };
+        const struct point point = { feed_time(feed, points->next.time), points->next.count };
         if (points->next.metric < LOG_MAX_EVENTS)
             buffer_add(&lists[points->next.metric], &point, sizeof point);
     }
@@ -226,23 +161,22 @@ static void add_threads(struct feed *feed, struct log_stream stream)
                              .program = merge_string(merge, header->program),
                              .rank = header->rank,
                              .pid = header->pid,
-                             .process_start = time_of_day(feed, 0) };
+                             .process_start = feed_time(feed, 0) };
     struct costs costs = costs_of(feed->log, stream);
     struct points points = { .records = log_read(feed->log, stream) };
-    struct rows rows = { .records = log_read(feed->log, stream) };
+    struct rows rows;
     points.has_next = log_next_point(&points.records, &points.next);
-    advance_rows(&rows);
+    rows_open(&rows, feed->log, stream);
     for (size_t i = 0; i < feed->definitions.thread_count; i++) {
-        thread.number = feed->definitions.threads[i];
+        feed->thread = thread.number = feed->definitions.threads[i];
         merge_begin_thread(merge, &thread);
         feed->time = 0;
         feed->is_background = only_waits(feed, costs, thread.number);
+        struct weave weave;
+        weave_begin(&weave, feed, &rows);
         for (; costs.has_next && costs.next.thread == thread.number; advance(&costs))
-            add_cost(feed, &costs.next);
-        for (; rows.has_next && rows.thread == thread.number; advance_rows(&rows))
-            feed->log->is_damaged |=
-                rows.table >= LOG_MAX_TABLES ||
-                !add_row(feed, &feed->definitions.tables[rows.table], &rows.cells);
+            add_cost(feed, &weave, &costs.next);
+        weave_end(&weave);
         merge_end_thread(merge);
         add_tracks(feed, &points, thread.number);
     }

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 
-enum { ADDRESS_BITS = 48, OUTSIDE_ANY_FILE = LOG_BLOCKED + 1 };
+enum { ADDRESS_BITS = 48, MOST_NAMES = 1 << 20, OUTSIDE_ANY_FILE = LOG_BLOCKED + 1 };
 
 struct reading {
     struct definitions *definitions;
@@ -18,7 +18,8 @@ static bool read_metric(struct reading *reading, struct cursor *in)
 {
     const uint64_t number = cursor_varint(in), decimals = cursor_varint(in),
                    flags = cursor_varint(in);
-    struct metric metric = { .decimals = (unsigned)decimals };
+    struct metric metric = { .decimals = (unsigned)decimals,
+                             .is_untraced = flags & LOG_METRIC_IS_UNTRACED };
     metric.name = cursor_string(in);
     metric.unit = cursor_string(in);
     metric.description = cursor_string(in);
@@ -31,30 +32,58 @@ static bool read_metric(struct reading *reading, struct cursor *in)
 
 static bool read_table(struct reading *reading, struct cursor *in)
 {
-    static const enum field_type types[] = { [LOG_FIELD_AMOUNT] = FIELD_AMOUNT,
-                                             [LOG_FIELD_TEXT] = FIELD_TEXT,
-                                             [LOG_FIELD_NODE] = FIELD_CONTEXT,
-                                             [LOG_FIELD_TIME] = FIELD_TIME };
+    static const enum field_type types[] = {
+        [LOG_FIELD_AMOUNT] = FIELD_AMOUNT, [LOG_FIELD_TEXT] = FIELD_TEXT,
+        [LOG_FIELD_NODE] = FIELD_CONTEXT,  [LOG_FIELD_TIME] = FIELD_TIME,
+        [LOG_FIELD_NAME] = FIELD_TEXT,     [LOG_FIELD_INDEX] = FIELD_INDEX
+    };
     _Static_assert((int)LOG_MAX_FIELDS <= MAX_FIELDS, "a database holds any table of a log");
     const uint64_t number = cursor_varint(in), count = cursor_varint(in);
     if (number >= LOG_MAX_TABLES || count > LOG_MAX_FIELDS)
         return false;
-    struct table table = { .field_count = (uint32_t)count };
+    struct log_table defined = { .table.field_count = (uint32_t)count, .first_time = count };
+    struct table *table = &defined.table;
     for (size_t i = 0; i < count; i++) {
         const uint64_t type = cursor_varint(in), decimals = cursor_varint(in);
         if (type >= LOG_FIELD_TYPES || decimals > MAX_DECIMALS)
             return false;
-        table.fields[i] = (struct field){ .type = types[type], .decimals = (uint32_t)decimals };
+        table->fields[i] = (struct field){ .type = types[type], .decimals = (uint32_t)decimals };
+        defined.types[i] = (uint8_t)type;
+        if (type == LOG_FIELD_TIME && defined.first_time == count)
+            defined.first_time = i;
     }
-    table.name = merge_string(reading->merge, cursor_string(in));
-    table.description = merge_string(reading->merge, cursor_string(in));
+    table->name = merge_string(reading->merge, cursor_string(in));
+    table->description = merge_string(reading->merge, cursor_string(in));
     for (size_t i = 0; i < count; i++) {
-        table.fields[i].name = merge_string(reading->merge, cursor_string(in));
-        table.fields[i].unit = merge_string(reading->merge, cursor_string(in));
+        table->fields[i].name = merge_string(reading->merge, cursor_string(in));
+        table->fields[i].unit = merge_string(reading->merge, cursor_string(in));
     }
     if (!in->failed)
-        reading->definitions->tables[number] = table;
+        reading->definitions->tables[number] = defined;
     return !in->failed;
+}
+
+static bool read_feed(struct definitions *definitions, struct cursor *in)
+{
+    const uint64_t table = cursor_varint(in), field = cursor_varint(in), metric = cursor_varint(in);
+    if (in->failed || table >= LOG_MAX_TABLES || field >= LOG_MAX_FIELDS ||
+        metric >= LOG_MAX_METRICS)
+        return false;
+    definitions->tables[table].metrics_plus_one[field] = (uint16_t)(metric + 1);
+    return true;
+}
+
+static bool read_name(struct reading *reading, struct cursor *in)
+{
+    struct definitions *definitions = reading->definitions;
+    const uint64_t number = cursor_varint(in);
+    const char *text = cursor_string(in);
+    if (in->failed || number >= MOST_NAMES)
+        return false;
+    definitions->names = memory_grow(definitions->names, &definitions->name_capacity, number + 1,
+                                     sizeof *definitions->names);
+    definitions->names[number] = merge_string(reading->merge, text);
+    return true;
 }
 
 static bool read_module(struct reading *reading, struct cursor *in)
@@ -128,6 +157,10 @@ static bool read_definition(struct reading *reading, uint64_t type, struct curso
         return read_thread(reading->definitions, in);
     case LOG_TABLE:
         return read_table(reading, in);
+    case LOG_FEED:
+        return read_feed(reading->definitions, in);
+    case LOG_NAME:
+        return read_name(reading, in);
     case LOG_NOTE:
         merge_note(reading->merge, "%s", cursor_string(in));
         return true;
@@ -165,4 +198,5 @@ void definitions_free(struct definitions *definitions)
 {
     free(definitions->nodes);
     free(definitions->threads);
+    free(definitions->names);
 }

@@ -23,8 +23,16 @@ struct definitions {
         uint64_t flags;
         uint32_t number; /* the merge's */
     } metrics[LOG_MAX_METRICS];
-    struct table tables[LOG_MAX_TABLES]; /* without fields unless it is defined */
-    struct node *nodes;                  /* 0 is the root */
+    struct log_table {
+        struct table table;                    /* without fields unless it is defined */
+        uint8_t types[MAX_FIELDS];             /* enum log_field */
+        uint16_t metrics_plus_one[MAX_FIELDS]; /* the log's, of the fields that are costs */
+        size_t first_time;                     /* the field, or else their count */
+        uint32_t number_plus_one;              /* the merge's, once it has a row */
+    } tables[LOG_MAX_TABLES];
+    uint32_t *names; /* the merge's strings, by the stream's numbers */
+    size_t name_capacity;
+    struct node *nodes; /* 0 is the root */
     size_t node_count, node_capacity;
     uint32_t *threads; /* their numbers, in the order in which they used the stream */
     size_t thread_count, thread_capacity;

@@ -250,7 +250,8 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
     if (unseen_time(run))
         add_unseen_time(run);
     note_quality(run);
-    const bool ok = run->costs.samples || explain_no_samples(run, origin, err);
+    const bool ok =
+        run->costs.samples || run->facts->has_calls || explain_no_samples(run, origin, err);
     free(origin);
     return ok;
 }

@@ -88,7 +88,8 @@ struct process process_of(const struct log *log)
                                .cpu_time = header->cpu_time,
                                .known_until = log->known_until,
                                .is_traced = header->traced,
-                               .was_paused = header->was_paused };
+                               .was_paused = header->was_paused,
+                               .has_calls = header->has_calls };
     memcpy(process.host, header->host, sizeof process.host);
     memcpy(process.program, header->program, sizeof process.program - 1);
     char *path =
@@ -96,7 +97,7 @@ struct process process_of(const struct log *log)
     struct log_launch launch;
     const bool has_launch = launch_read(&launch, path);
     free(path);
-    if (log_header_samples(header))
+    if (log_header_samples(header) || header->has_calls)
         describe_ending(process.ending, sizeof process.ending, header, has_launch ? &launch : NULL);
     if (has_launch && is_launched(header, &launch) && header->ending == LOG_OPEN &&
         launch.heartbeat_real > header->start_real + log->known_until &&
@@ -120,15 +121,16 @@ static void count_process(struct tally *tally, const struct process *process)
 }
 
 /* Returns whether the launcher saw its program end. */
-static bool add_launch(struct merge *merge, const char *path, struct usage *usage)
+static bool add_launch(struct merge *merge, const char *path, struct usage *usage,
+                       struct buffer *starts)
 {
     struct log_launch launch;
     if (!launch_read(&launch, path)) {
         merge_note(merge, "%s is damaged, so it is not known how the program ended", path);
         return false;
     }
-    merge_span(merge, log_rounded(launch.start_real), log_rounded(launch.start_real),
-               launch.command);
+    buffer_varint(starts, log_rounded(launch.start_real));
+    buffer_string(starts, launch.command);
     for (char *rest = launch.notes, *line; (line = strsep(&rest, "\n"));)
         if (*line)
             merge_note(merge, "%s", line);
@@ -160,15 +162,24 @@ static void note_ranks(struct merge *merge, const struct process *processes, siz
     key_table_free(&ranks);
 }
 
-struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team)
+struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team,
+                                    struct buffer *starts)
 {
     struct usage usage = { 0 };
     uint64_t unended = 0;
     for (const char *path; *(path = cursor_string(paths));)
-        unended += !add_launch(merge, path, &usage);
+        unended += !add_launch(merge, path, &usage, starts);
     uint64_t sums[] = { unended, usage.user, usage.system };
     team_sum(team, sums, LENGTH(sums));
     return sums[0] ? (struct usage){ 0 } : (struct usage){ sums[1], sums[2] };
+}
+
+void run_notes_add_starts(struct merge *merge, const struct buffer *starts)
+{
+    for (struct cursor in = team_read(starts); cursor_left(&in);) {
+        const uint64_t start = cursor_varint(&in);
+        merge_span(merge, start, start, cursor_string(&in));
+    }
 }
 
 void run_notes_skip(struct merge *merge, const struct error *cause, struct error *first)

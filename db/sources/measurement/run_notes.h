@@ -19,16 +19,19 @@ struct process {
     uint32_t pid, rank_count, stop_cause;
     uint64_t job, start_real, start_monotonic, cpu_time;
     uint64_t known_until; /* the launcher may know of a later time than the log does */
-    bool is_traced, was_paused;
+    uint64_t mark_count;
+    bool is_traced, was_paused, has_calls;
     char host[72], program[65];
     char ending[64]; /* "" if it was a good one */
 };
 
 struct process process_of(const struct log *log);
 
-/* Collective. Adds the notes, commands and times of the launch records in a list that ends in "".
- */
-struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team);
+/* Collective. Adds the notes of the launch records in a list that ends in "". */
+struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team,
+                                    struct buffer *starts);
+/* Adds the commands and times that were kept in `starts`. */
+void run_notes_add_starts(struct merge *merge, const struct buffer *starts);
 /* Of all the run's processes. */
 void run_notes_add_processes(struct merge *merge, const struct process *processes, size_t count);
 /* Also keeps the cause in `first`, if that is still empty. */

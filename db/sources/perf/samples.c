@@ -38,10 +38,11 @@ static uint32_t metric_of(struct perf_samples *samples, const struct perf_headin
     samples->totals =
         memory_grow(samples->totals, &samples->total_capacity, number + 1, sizeof *samples->totals);
     samples->totals[number].is_clock = is_clock(heading);
-    struct metric metric = { name, "samples", "the count of perf's samples", 0, 0 };
+    struct metric metric = { name, "samples", "the count of perf's samples", .decimals = 0 };
     if (heading->has_period)
         metric = (struct metric){ name, is_clock(heading) ? "s" : "events",
-                                  "the periods of perf's samples", is_clock(heading) ? 9 : 0, 0 };
+                                  "the periods of perf's samples",
+                                  .decimals = is_clock(heading) ? 9 : 0 };
     return merge_metric(samples->merge, &metric);
 }
 

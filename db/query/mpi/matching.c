@@ -1,0 +1,320 @@
+#include "db/query/mpi/matching.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/hash.h"
+#include "common/memory.h"
+#include "common/progress.h"
+#include "common/radix.h"
+
+#define NO_ROW UINT32_MAX
+
+const char *const mpi_wait_names[] = { [LATE_SENDER] = "late sender",
+                                       [WAIT_AT_COLLECTIVE] = "wait at collective",
+                                       [LATE_RECEIVER] = "late receiver" };
+
+/* One rank's side of a message, or its part in a collective operation. */
+struct side {
+    uint64_t key;        /* first its order in the rank, then its channel */
+    uint64_t channel;    /* 0 while its peer or tag is not known */
+    uint32_t start, end; /* rows; the same for a blocking call */
+    uint32_t position;   /* among the collective's ranks */
+    uint8_t action;
+    bool gives, takes, is_root : 1, is_cancelled : 1;
+};
+
+struct sides {
+    struct side *list;
+    size_t count, capacity;
+};
+
+struct matcher {
+    struct mpi_job *job;
+    struct mpi_matching *result;
+    size_t wait_capacity;
+    struct moment {
+        uint64_t begin, end;
+    } * moments;       /* by row */
+    uint32_t *waiters; /* by row: its call's first, if that call can wait; or NO_ROW */
+    struct sides rank, sends, receives, collectives;
+};
+
+static void append(struct sides *sides, const struct side *side)
+{
+    if (sides->count == sides->capacity)
+        sides->list = memory_grow(sides->list, &sides->capacity, sides->count + 1, sizeof *side);
+    sides->list[sides->count++] = *side;
+}
+
+static void sort(struct sides *sides)
+{
+    if (sides->count)
+        radix_sort_items(sides->list, sides->count, sizeof *sides->list);
+}
+
+static uint64_t channel_of(const struct mpi_event *event, uint64_t rank)
+{
+    const uint64_t peer = event->peer_plus_one - 1;
+    const bool sends = event->action == ACTION_SEND;
+    const uint64_t between[] = { event->communicator, sends ? rank : peer, sends ? peer : rank,
+                                 event->tag_plus_one };
+    if (event->action >= ACTION_BARRIER)
+        return hash_bytes((uint64_t[]){ event->communicator, event->order }, 2 * sizeof(uint64_t),
+                          0) |
+               UINT64_C(1) << 63;
+    return event->peer_plus_one && event->tag_plus_one ? hash_bytes(between, sizeof between, 0) | 1
+                                                       : 0;
+}
+
+static void add_side(struct matcher *m, const struct mpi_event *event, uint32_t row)
+{
+    const uint64_t rank = (uint64_t)m->job->ranks[event->thread], channel = channel_of(event, rank);
+    const bool is_collective = event->action >= ACTION_BARRIER,
+               is_empty = event->action == ACTION_BARRIER;
+    append(
+        &m->rank,
+        &(struct side){
+            is_collective ? channel : event->order, channel,
+            .start = event->stage == STAGE_WHOLE || event->stage == STAGE_START ? row : NO_ROW,
+            .end = event->stage == STAGE_START ? NO_ROW : row,
+            .position = (uint32_t)event->tag_plus_one, .action = (uint8_t)event->action,
+            .gives = event->bytes || is_empty || !event->call, /* in a pause sizes are not kept */
+            .takes = event->received || is_empty, .is_root = event->peer_plus_one == rank + 1,
+            .is_cancelled = event->stage == STAGE_CANCELLED });
+}
+
+static void join(struct side *side, const struct side *other)
+{
+    side->start = other->start < side->start ? other->start : side->start;
+    side->channel = other->end != NO_ROW ? other->channel : side->channel;
+    side->end = other->end < side->end ? other->end : side->end;
+    side->gives |= other->gives;
+    side->takes |= other->takes;
+    side->is_cancelled |= other->is_cancelled;
+}
+
+/* Joins the starts and the ends of a rank's requests. */
+static void end_rank(struct matcher *m)
+{
+    sort(&m->rank);
+    for (size_t i = 0; i < m->rank.count;) {
+        struct side side = m->rank.list[i];
+        while (++i < m->rank.count && m->rank.list[i].key == side.key)
+            join(&side, &m->rank.list[i]);
+        side.key = side.channel;
+        if (side.channel && side.start != NO_ROW && !side.is_cancelled)
+            append(side.action >= ACTION_BARRIER ? &m->collectives
+                   : side.action == ACTION_SEND  ? &m->sends
+                                                 : &m->receives,
+                   &side);
+    }
+    m->rank.count = 0;
+}
+
+static bool only_tests(const char *call)
+{
+    return strncmp(call, "MPI_Test", strlen("MPI_Test")) == 0 || strcmp(call, "MPI_Iprobe") == 0 ||
+           strcmp(call, "MPI_Improbe") == 0;
+}
+
+static void read_events(struct matcher *m)
+{
+    struct mpi_job *job = m->job;
+    uint32_t waiter = NO_ROW;
+    int32_t rank = NO_RANK;
+    for (uint32_t row = 0; row < job->events.row_count &&
+                           progress_step("matching messages", row, job->events.row_count);
+         row++) {
+        const struct mpi_event event = mpi_event_at(job, row);
+        if (job->ranks[event.thread] != rank)
+            end_rank(m);
+        rank = job->ranks[event.thread];
+        if (event.calls || !event.call)
+            waiter = event.call && !only_tests(database_string(job->db, event.call)) ? row : NO_ROW;
+        m->waiters[row] = waiter;
+        m->moments[row] = (struct moment){ event.begin, event.end };
+        if (event.action && event.action != ACTION_NEIGHBOURS &&
+            (event.action <= ACTION_PROBE || event.action >= ACTION_BARRIER))
+            add_side(m, &event, row);
+    }
+    end_rank(m);
+}
+
+static uint64_t began(const struct matcher *m, const struct side *side)
+{
+    return m->moments[side->start].begin;
+}
+
+/* The call that ends `side` waited until `other` began, or until it returned. */
+static void add_wait(struct matcher *m, enum wait_kind kind, const struct side *side,
+                     const struct side *other)
+{
+    if (side->end == NO_ROW || m->waiters[side->end] == NO_ROW)
+        return;
+    const struct moment call = m->moments[side->end];
+    const uint64_t until = began(m, other) < call.end ? began(m, other) : call.end;
+    if (until <= call.begin || (kind == LATE_RECEIVER && until == call.end))
+        return;
+    struct mpi_matching *result = m->result;
+    result->waits = memory_grow(result->waits, &m->wait_capacity, result->wait_count + 1,
+                                sizeof *result->waits);
+    result->waits[result->wait_count++] =
+        (struct mpi_wait){ m->waiters[side->end], until - call.begin, side->end, kind };
+}
+
+static void point(struct matcher *m, const struct side *side, uint32_t partner)
+{
+    m->result->partners[side->start] = partner + 1;
+    if (side->end != NO_ROW)
+        m->result->partners[side->end] = partner + 1;
+}
+
+static void match(struct matcher *m, const struct side *send, const struct side *receive)
+{
+    point(m, receive, send->start);
+    add_wait(m, LATE_SENDER, receive, send);
+    if (receive->action == ACTION_PROBE)
+        return;
+    point(m, send, receive->end != NO_ROW ? receive->end : receive->start);
+    const size_t before = m->result->wait_count;
+    add_wait(m, LATE_RECEIVER, send, receive);
+    if (m->result->wait_count > before)
+        m->result->partners[send->end] = receive->start + 1;
+    const uint64_t arrival = receive->end != NO_ROW ? m->moments[receive->end].end : UINT64_MAX;
+    m->result->early_count += arrival < began(m, send);
+    if (arrival < began(m, send) && began(m, send) - arrival > m->result->earliest)
+        m->result->earliest = began(m, send) - arrival;
+}
+
+/* A probe sees the message that the next receive gets. */
+static void match_messages(struct matcher *m)
+{
+    sort(&m->sends);
+    sort(&m->receives);
+    for (size_t s = 0, r = 0; s < m->sends.count && r < m->receives.count;) {
+        const struct side *send = &m->sends.list[s], *receive = &m->receives.list[r];
+        if (send->key == receive->key)
+            match(m, send, receive);
+        s += send->key < receive->key ||
+             (send->key == receive->key && receive->action != ACTION_PROBE);
+        r += receive->key <= send->key;
+    }
+}
+
+static int by_position(const void *left, const void *right)
+{
+    return COMPARE(((const struct side *)left)->position, ((const struct side *)right)->position);
+}
+
+/* Each waits for the latest of those before it. */
+static void match_scan(struct matcher *m, struct side *members, size_t count)
+{
+    memory_sort(members, count, sizeof *members, by_position);
+    for (size_t i = 1, latest = 0; i < count; i++) {
+        point(m, &members[i], members[latest].start);
+        if (members[i].takes)
+            add_wait(m, WAIT_AT_COLLECTIVE, &members[i], &members[latest]);
+        latest = began(m, &members[i]) > began(m, &members[latest]) ? i : latest;
+    }
+}
+
+/* The one that is waited for has the first of the others for its partner. */
+static void match_collective(struct matcher *m, const struct side *members, size_t count)
+{
+    const enum mpi_action action = members->action;
+    const struct side *awaited = NULL, *root = NULL, *first = NULL;
+    for (const struct side *each = members; each < members + count; each++) {
+        root = each->is_root ? each : root;
+        if (action == ACTION_ONE_TO_ALL ? each->is_root
+            : action == ACTION_ALL_TO_ONE
+                ? !each->is_root && each->gives && (!awaited || began(m, each) < began(m, awaited))
+                : !awaited || began(m, each) > began(m, awaited))
+            awaited = each;
+    }
+    for (const struct side *each = members; awaited && each < members + count; each++) {
+        const bool depends = each != awaited && (action != ACTION_ALL_TO_ONE || each == root);
+        if (depends || root)
+            point(m, each, depends ? awaited->start : root->start);
+        if (depends && each->takes)
+            add_wait(m, WAIT_AT_COLLECTIVE, each, awaited);
+        first = depends && (!first || began(m, each) < began(m, first)) ? each : first;
+    }
+    if (first)
+        point(m, awaited, first->end != NO_ROW ? first->end : first->start);
+}
+
+static void match_collectives(struct matcher *m)
+{
+    sort(&m->collectives);
+    struct side *all = m->collectives.list;
+    for (size_t first = 0, end = 0; first < m->collectives.count; first = end) {
+        while (end < m->collectives.count && all[end].key == all[first].key)
+            end++;
+        if (all[first].action == ACTION_SCAN)
+            match_scan(m, all + first, end - first);
+        else if (end - first > 1)
+            match_collective(m, all + first, end - first);
+    }
+}
+
+/* A call waits for all its messages at once, and for a receiver only if for nothing else. */
+static void keep_longest(struct mpi_matching *result)
+{
+    const size_t count = result->wait_count;
+    if (count)
+        radix_sort_items(result->waits, count, sizeof *result->waits);
+    result->wait_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct mpi_wait wait = result->waits[i];
+        struct mpi_wait *last = &result->waits[result->wait_count - (i > 0)];
+        if (!i || last->call_row != wait.call_row)
+            result->waits[result->wait_count++] = wait;
+        else if ((wait.kind == LATE_RECEIVER) == (last->kind == LATE_RECEIVER)
+                     ? wait.time > last->time
+                     : last->kind == LATE_RECEIVER)
+            *last = wait;
+    }
+}
+
+const struct mpi_matching *mpi_matching_of(struct mpi_job *job)
+{
+    if (job->matching)
+        return job->matching;
+    const size_t rows = job->events.row_count;
+    struct matcher m = { job, memory_new(1, sizeof *m.result),
+                         .moments = memory_new(rows, sizeof *m.moments),
+                         .waiters = memory_new(rows, sizeof *m.waiters) };
+    m.result->partners = memory_new(rows, sizeof *m.result->partners);
+    read_events(&m);
+    if (progress_was_cancelled()) {
+        mpi_matching_free(m.result);
+    } else {
+        match_messages(&m);
+        match_collectives(&m);
+        keep_longest(job->matching = m.result);
+    }
+    free(m.rank.list);
+    free(m.sends.list);
+    free(m.receives.list);
+    free(m.collectives.list);
+    free(m.moments);
+    free(m.waiters);
+    return job->matching;
+}
+
+void mpi_matching_free(struct mpi_matching *matching)
+{
+    if (!matching)
+        return;
+    free(matching->partners);
+    free(matching->waits);
+    free(matching);
+}
+
+const struct mpi_wait *mpi_wait_of(const struct mpi_matching *matching, uint64_t call_row)
+{
+    return matching->wait_count ? bsearch(&call_row, matching->waits, matching->wait_count,
+                                          sizeof *matching->waits, compare_keys)
+                                : NULL;
+}

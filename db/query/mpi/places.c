@@ -1,0 +1,88 @@
+#include "db/query/mpi/places.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "db/query/subject.h"
+
+static uint32_t function_around(struct database *db, uint32_t context)
+{
+    while (context && database_context_kind(db, context) != KIND_FUNCTION)
+        context = database_context(db, context).parent;
+    return context;
+}
+
+static bool is_in_binding(struct database *db, uint32_t context)
+{
+    const uint32_t module = database_scope(db, database_context(db, context).scope).module;
+    return mpi_is_binding(database_string(db, database_module(db, module).name));
+}
+
+/* Steps to the frame that called `*context`, outside the bindings. False at the root. */
+static bool step_out(struct database *db, uint32_t *context, struct mpi_frame *frame)
+{
+    struct context callee;
+    do {
+        callee = database_context(db, *context);
+        for (*context = callee.parent;
+             *context && !kind_is_frame(database_context_kind(db, *context));)
+            *context = database_context(db, *context).parent;
+    } while (*context && is_in_binding(db, *context));
+    if (!*context)
+        return false;
+    frame->function = database_context(db, *context).scope;
+    frame->file = callee.call_file;
+    frame->line = callee.call_line;
+    return true;
+}
+
+uint32_t mpi_site_of(struct mpi_places *places, uint32_t call, uint32_t context)
+{
+    places->frames.key_size = sizeof(struct mpi_frame);
+    places->contexts.key_size = 2 * sizeof(uint32_t);
+    const uint32_t known = places->contexts.count,
+                   number = key_table_add(&places->contexts, (uint32_t[]){ call, context });
+    if (number < known)
+        return places->sites[number];
+    struct mpi_frame frame = { .call = call };
+    uint32_t site = key_table_add(&places->frames, &frame);
+    context = function_around(places->job->db, context);
+    for (unsigned level = 0; level < places->depth && step_out(places->job->db, &context, &frame);
+         level++) {
+        frame.callee_plus_one = site + 1;
+        site = key_table_add(&places->frames, &frame);
+    }
+    places->sites = memory_grow(places->sites, &places->capacity, number + 1, sizeof site);
+    return places->sites[number] = site;
+}
+
+void mpi_places_free(struct mpi_places *places)
+{
+    key_table_free(&places->frames);
+    key_table_free(&places->contexts);
+    free(places->sites);
+}
+
+struct mpi_frame mpi_caller_of(struct mpi_job *job, uint32_t call, uint32_t context)
+{
+    struct mpi_frame frame = { .call = call };
+    context = function_around(job->db, context);
+    step_out(job->db, &context, &frame);
+    return frame;
+}
+
+const char *mpi_function_name(struct mpi_job *job, uint32_t function)
+{
+    return function ? database_string(job->db, database_scope(job->db, function).name) : "";
+}
+
+struct subject mpi_subject(struct profile *profile, uint32_t context)
+{
+    context = function_around(mpi_job_of(profile)->db, context);
+    struct subject subject =
+        subject_of_context(profile, profile_is_filtered(profile)
+                                        ? database_tree(profile_database(profile))->places[context]
+                                        : context);
+    subject.is_only_there = true;
+    return subject;
+}

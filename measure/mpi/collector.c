@@ -1,0 +1,239 @@
+/* The life of MPI in a process, and the path that each call takes. */
+#include "measure/mpi/collector.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "measure/mpi/alone.h"
+#include "measure/mpi/record.h"
+#include "measure/mpi/sites.h"
+#include "measure/mpi/traffic.h"
+#include "measure/runtime/control.h"
+#include "measure/runtime/log_file.h"
+#include "measure/runtime/process.h"
+#include "measure/runtime/system.h"
+
+enum { PCONTROL_OFF, PCONTROL_ON, PCONTROL_RESET, PCONTROL_VERBOSE, PCONTROL_CONCISE };
+
+static struct mpip_flags flags;
+static unsigned depth;
+static bool is_wanted, has_begun;
+static _Atomic bool is_on; /* from MPI_Init to MPI_Finalize */
+static bool is_paused;     /* as the latest call found it */
+
+/* It is never held while MPI may block. */
+static atomic_flag lock = ATOMIC_FLAG_INIT;
+
+static void take_lock(void)
+{
+    while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire))
+        SYSTEM(sched_yield);
+}
+
+static void drop_lock(void)
+{
+    atomic_flag_clear_explicit(&lock, memory_order_release);
+}
+
+/* Sets the call's `thread` and `own`. False if the thread cannot be measured. */
+static bool find_thread(struct call *call)
+{
+    struct thread *thread = call->thread = thread_self ? thread_self : thread_adopt();
+    if (!thread || thread->busy)
+        return false;
+    if (!thread->mpi)
+        thread->mpi = system_allocate(sizeof *thread->mpi);
+    struct mpi_thread *own = call->own = thread->mpi;
+    if (!own)
+        process_note_once(NOTE_MPI_MEMORY, "some MPI calls were not counted for lack of memory");
+    if (own && own->number_plus_one != thread->number + 1) {
+        own->current = NULL;
+        record_begin_thread(thread, own);
+    }
+    return own && own->unfinished;
+}
+
+/* An error handler may have jumped out of the outer call, or thrown an exception. */
+static bool is_nested(const struct call *call)
+{
+    const struct call *outer = call->own->current;
+    const struct readable *stack = &call->thread->unwinder.bounds;
+    if (!outer || (uintptr_t)outer - stack->start >= stack->end - stack->start)
+        return outer != NULL;
+    return outer->self == outer && (call < outer || (uintptr_t)call >= stack->end);
+}
+
+static int call_as_outermost(struct call *call)
+{
+    call->own->current = call->self = call;
+    const int result = mpi_pass_on(call);
+    call->own->current = call->self = NULL;
+    return result;
+}
+
+static void follow_pauses(struct thread *thread)
+{
+    take_lock();
+    is_paused = control_is_paused();
+    record_span(thread, !is_paused, log_now());
+    drop_lock();
+}
+
+static void begin(struct call *call, const struct arch_entry *entry)
+{
+    int rank = 0, size = 0;
+    const bool is_known = library_describe((const void *)entry->return_address);
+    if (is_known) {
+        mpi.Comm_rank(mpi.abi.world, &rank);
+        mpi.Comm_size(mpi.abi.world, &size);
+    }
+    if (!is_wanted)
+        alone_begin(is_known, rank, size);
+    if (!is_wanted || !process_is_measured() || !find_thread(call))
+        return;
+    if (!is_known) {
+        process_note("MPI calls were not counted, since the library is of no known kind",
+                     "configure --with-mpicc=ITS-COMPILER-WRAPPER adds it");
+        return;
+    }
+    log_header->rank = rank;
+    log_header->rank_count = (uint32_t)size;
+    log_header->has_calls = 1;
+    if (*flags.fault)
+        process_note("a word in " MPIP_VARIABLE " was not understood", flags.fault);
+    if (flags.starts_paused)
+        control_set_paused(true);
+    communicators_start();
+    record_span(call->thread, true,
+                log_now()); /* so that a rank is known even if it stays paused */
+    follow_pauses(call->thread);
+    is_on = true;
+}
+
+/* One may call the other, or its PMPI_ name. */
+static int initialise(struct call *call, const struct arch_entry *entry)
+{
+    const bool is_first = !has_begun;
+    has_begun = true;
+    const int result = mpi_pass_on(call);
+    if (is_first && result == 0)
+        begin(call, entry);
+    return result;
+}
+
+/* What it calls, such as the destructors of attributes, lies outside the application's time. */
+static int finalise(struct call *call)
+{
+    is_on = false;
+    take_lock();
+    record_span(call->thread, false, log_now());
+    record_flush(call->thread, call->own);
+    drop_lock();
+    if (alone_is_so())
+        log_sync();
+    const int result = mpi_pass_on(call);
+    if (alone_is_so() && !flags.has_no_report && !log_header->rank)
+        alone_report(&flags, "");
+    return result;
+}
+
+/* As with mpiP, all ranks must ask for it. They stand still while the first reads their logs. */
+static void report_now(const char *style)
+{
+    log_header->end_time = log_now();
+    log_sync();
+    mpi.Barrier(mpi.abi.world);
+    if (!log_header->rank)
+        alone_report(&flags, style);
+    mpi.Barrier(mpi.abi.world);
+}
+
+static int control(struct call *call)
+{
+    const int level = (int)call->arguments[0];
+    if (level == PCONTROL_RESET) {
+        take_lock();
+        record_span(call->thread, false, log_now());
+        record_reset();
+        record_span(call->thread, !is_paused, log_now());
+        drop_lock();
+    } else if (level == PCONTROL_VERBOSE || level == PCONTROL_CONCISE) {
+        call->own->current = call->self = call;
+        report_now(level == PCONTROL_CONCISE ? "-c" : "-V");
+    } else {
+        control_set_paused(level == PCONTROL_OFF);
+        follow_pauses(call->thread);
+    }
+    return call_as_outermost(call);
+}
+
+static int measure(struct call *call, const struct arch_entry *entry)
+{
+    if (is_paused != control_is_paused())
+        follow_pauses(call->thread);
+    call->site = is_paused ? NULL : sites_find(call, entry, depth);
+    call->handle_count = call->message_count = 0;
+    traffic_before(call);
+    if (call->type->kind == CALL_FREE) {
+        take_lock();
+        traffic_before_free(call);
+        drop_lock();
+    }
+    call->own->current = call->self = call;
+    call->begin = log_now();
+    if (call->site)
+        record_entry(call);
+    const int result = mpi_pass_on(call);
+    call->end = log_now();
+    take_lock();
+    traffic_after(call, result == 0);
+    record_call(call);
+    traffic_finish(call);
+    drop_lock();
+    call->own->current = call->self = NULL;
+    return result;
+}
+
+int mpi_measure(struct call *call, const struct arch_entry *entry)
+{
+    const enum call_kind kind = call->type->kind;
+    if (kind == CALL_INIT)
+        return initialise(call, entry);
+    if (!atomic_load_explicit(&is_on, memory_order_acquire) || !find_thread(call) ||
+        is_nested(call))
+        return mpi_pass_on(call);
+    return kind == CALL_FINALIZE   ? finalise(call)
+           : kind == CALL_PCONTROL ? control(call)
+                                   : measure(call, entry);
+}
+
+static void configure(const struct event *event, unsigned position)
+{
+    const char *setting = strchr(event->argument, '=');
+    depth = setting ? (unsigned)strtoul(setting + 1, NULL, 10) : 0;
+    mpip_flags_parse(&flags, getenv(MPIP_VARIABLE));
+    record_declare(strcmp(event->collector, "mpit") == 0  ? DETAIL_MESSAGES
+                   : strcmp(event->collector, "mpi") == 0 ? DETAIL_CALLS
+                                                          : DETAIL_TOTALS,
+                   flags.large, position);
+    is_wanted = true;
+}
+
+static void settle(struct thread *thread)
+{
+    if (is_on && thread->mpi && !thread->mpi->current)
+        record_flush(thread, thread->mpi);
+}
+
+static void disown(struct thread *thread)
+{
+    is_on = false;
+    thread->mpi = NULL;
+}
+
+const struct collector mpi_collector = {
+    .names = { "mpip", "mpi", "mpit" },
+    .configure = configure,
+    .settle = settle,
+    .disown = disown,
+};

@@ -1,0 +1,91 @@
+/*
+ * The functions that stand in front of MPI's. Each is there as MPI_ and as PMPI_, since the
+ * bindings for Fortran call the latter once they have converted their handles and sentinels. So one
+ * wrapper serves all languages, and only the outermost call of a thread counts.
+ */
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "measure/mpi/collector.h"
+
+enum { MPI_ERROR_OTHER = 16 };
+
+const struct call_type call_types[CALL_COUNT] = {
+#define X(name, kind, letters, is_large) { "MPI_" #name, letters, CALL_##kind, is_large },
+    MPI_CALLS(X)
+#undef X
+};
+
+static struct call_layout layouts[CALL_COUNT];
+static const void *_Atomic targets[2 * CALL_COUNT]; /* the odd ones are for PMPI_ */
+
+/* The assembler counts them, in the order of call_types. */
+#define X(name, kind, letters, is_large)                                                           \
+    ARCH_NUMBERED_STUB("MPI_" #name) ARCH_NUMBERED_STUB("PMPI_" #name)
+__asm__(ARCH_NUMBERED_STUBS("intercept", MPI_CALLS(X)));
+#undef X
+
+#define X(name, kind, letters, is_large) extern const char MPI_##name[], PMPI_##name[];
+MPI_CALLS(X)
+#undef X
+
+static const void *resolve(unsigned stub, const void *caller)
+{
+    const struct call_type *type = &call_types[stub / 2];
+    char name[64];
+    for (size_t i = 0; type->letters[i]; i++)
+        if (type->letters[i] != '-')
+            layouts[stub / 2].of[type->letters[i] - '!'] = (uint8_t)(i + 1);
+    snprintf(name, sizeof name, "%s%s", stub % 2 ? "P" : "", type->name);
+    return targets[stub] = library_next(name, caller);
+}
+
+int intercept(unsigned stub, const struct arch_entry *entry);
+
+__attribute__((used)) int intercept(unsigned stub, const struct arch_entry *entry)
+{
+    struct call call;
+    call.number = stub / 2;
+    call.type = &call_types[call.number];
+    call.layout = &layouts[call.number];
+    call.function = atomic_load_explicit(&targets[stub], memory_order_acquire);
+    if (!call.function && !(call.function = resolve(stub, (const void *)entry->return_address)))
+        return MPI_ERROR_OTHER;
+    memcpy(call.arguments, entry->in_registers, sizeof entry->in_registers);
+    memcpy(call.arguments + ARCH_ARGUMENT_REGISTERS, entry->on_stack,
+           sizeof call.arguments - sizeof entry->in_registers);
+    return mpi_measure(&call, entry);
+}
+
+/* For a program that loads MPI by itself, and asks that library for its functions. */
+static void *look_up_mpi(void *handle, const char *name)
+{
+    static const char *const stubs[CALL_COUNT][2] = {
+#define X(name, kind, letters, is_large) { MPI_##name, PMPI_##name },
+        MPI_CALLS(X)
+#undef X
+    };
+    const bool is_inner = *name == 'P';
+    void *found = library_dlsym()(handle, name);
+    for (unsigned i = 0; found && i < CALL_COUNT; i++) {
+        if (strcmp(call_types[i].name, name + is_inner) == 0) {
+            library_suggest(handle);
+            return library_next(name, NULL) == found ? (void *)stubs[i][is_inner] : found;
+        }
+    }
+    return found;
+}
+
+void *choose_dlsym(void *handle, const char *name);
+
+/* RTLD_NEXT depends on who calls, so the wrapper must jump to what this returns. */
+__attribute__((used)) void *choose_dlsym(void *handle, const char *name)
+{
+    const char *rest = name + (*name == 'P');
+    const bool is_mpi = rest[0] == 'M' && rest[1] == 'P' && rest[2] == 'I' && rest[3] == '_';
+    return is_mpi && handle != RTLD_NEXT && handle != RTLD_DEFAULT ? (void *)look_up_mpi
+                                                                   : (void *)library_dlsym();
+}
+
+__asm__(ARCH_CHOOSING_STUB("dlsym", "choose_dlsym"));

@@ -1,0 +1,434 @@
+#include "measure/mpi/record.h"
+
+#include <stdlib.h>
+
+#include "common/mpip_flags.h"
+#include "measure/runtime/log_file.h"
+#include "measure/runtime/table.h"
+
+/* The numbers of names in the log; 0 is none. */
+enum {
+    NAME_FLAGS = 1,
+    NAME_ACTIONS,
+    NAME_STAGES = NAME_ACTIONS + ACTION_COUNT,
+    NAME_CALLS = NAME_STAGES + STAGE_COUNT
+};
+
+enum {
+    POLL_GAP_NS = 20 * 1000, /* fruitless tests that follow more closely are one event */
+    LONGEST_POLL_NS = 1000 * 1000,
+    MOST_MARKS = 2048,
+};
+
+#define NAMED(title)                                                                               \
+    {                                                                                              \
+        .name = (title), .type = LOG_FIELD_NAME                                                    \
+    }
+#define NODE(title)                                                                                \
+    {                                                                                              \
+        .name = (title), .type = LOG_FIELD_NODE                                                    \
+    }
+#define TIME(title)                                                                                \
+    {                                                                                              \
+        .name = (title), .type = LOG_FIELD_TIME                                                    \
+    }
+#define INDEX(title)                                                                               \
+    {                                                                                              \
+        .name = (title), .type = LOG_FIELD_INDEX                                                   \
+    }
+#define COUNT(title)                                                                               \
+    {                                                                                              \
+        .name = (title), .type = LOG_FIELD_AMOUNT                                                  \
+    }
+#define BYTES(title)                                                                               \
+    {                                                                                              \
+        .name = (title), .type = LOG_FIELD_AMOUNT, .unit = "B"                                     \
+    }
+#define SECONDS(title)                                                                             \
+    {                                                                                              \
+        .name = (title), .type = LOG_FIELD_AMOUNT, .unit = "s", .decimals = 9                      \
+    }
+#define CALL_FIELDS                                                                                \
+    NAMED("call"), NODE("site"), TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("calls")
+
+static struct table totals = {
+    MPI_TOTALS_TABLE,
+    "MPI calls by call path, action and size",
+    { NAMED("call"), NODE("site"), NAMED("action"), BYTES("size_from"), COUNT("ranks_from"),
+      COUNT("calls"), SECONDS("time_s"), SECONDS("min_s"), SECONDS("max_s"), COUNT("messages"),
+      BYTES("bytes"), BYTES("received"), BYTES("min_size"), BYTES("max_size"), COUNT("large") },
+};
+
+static const struct table pairs = {
+    MPI_PEERS_TABLE,
+    "MPI messages by call path and peer",
+    { NAMED("call"), NODE("site"), NAMED("action"), INDEX("peer"), COUNT("messages"),
+      BYTES("bytes"), SECONDS("time_s") },
+};
+
+static const struct table spans = {
+    MPI_SPANS_TABLE,
+    "the time from MPI_Init to MPI_Finalize in which measuring was on",
+    { TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("ranks"), NAMED("flags") },
+};
+
+static struct table unfinished = { MPI_UNFINISHED_TABLE,
+                                   "MPI calls that had not returned",
+                                   { CALL_FIELDS } };
+
+static struct table events = {
+    MPI_EVENTS_TABLE,
+    "each MPI call, with a further row for each further message",
+    { CALL_FIELDS, BYTES("bytes"), BYTES("received"), NAMED("action"), NAMED("stage"),
+      INDEX("peer"), INDEX("tag"), COUNT("communicator"), COUNT("ranks"), COUNT("order"),
+      TIME("posted_s") },
+};
+
+/* A running total in the log. Its cells stay mapped, and are listed so that they can be reset. */
+struct tally {
+    struct link link;
+    uint64_t *cells;
+};
+
+struct reset_range {
+    uint64_t *first;
+    size_t count;
+};
+
+static struct {
+    enum detail detail;
+    uint64_t large;
+    uint32_t totals, pairs, spans, unfinished, events;
+    size_t event_fields;
+    uint64_t *span;
+    void *ranges;
+    size_t range_count, range_capacity;
+    unsigned mark_count;
+} state;
+
+void record_declare(enum detail detail, uint64_t large, unsigned position)
+{
+    const unsigned flags =
+        detail == DETAIL_TOTALS && log_header->traced ? LOG_METRIC_IS_UNTRACED : 0;
+    const struct metric metrics[] = {
+        { "MPI time", "s", "time in MPI calls", 9, flags, position },
+        { "MPI calls", "", "calls of MPI", 0, flags, position },
+        { "MPI bytes", "B", "the size of what MPI calls send, or else receive", 0, flags, position }
+    };
+    static const uint8_t fields[][2] = { { TOTAL_TIME, EVENT_TIME },
+                                         { TOTAL_CALLS, EVENT_CALLS },
+                                         { TOTAL_BYTES, EVENT_BYTES } };
+    for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++) {
+        const unsigned metric = metric_declare(&metrics[i]) + 1;
+        totals.fields[fields[i][0]].metric_plus_one = detail == DETAIL_TOTALS ? metric : 0;
+        events.fields[fields[i][1]].metric_plus_one =
+            unfinished.fields[fields[i][1]].metric_plus_one = metric;
+    }
+    state.detail = detail;
+    state.large = large;
+    state.event_fields = detail == DETAIL_MESSAGES ? EVENT_FIELDS : EVENT_PLAIN_FIELDS;
+    if (detail != DETAIL_MESSAGES)
+        events.fields[EVENT_PLAIN_FIELDS].name = NULL;
+    state.totals = table_declare(&totals);
+    state.pairs = table_declare(&pairs);
+    state.spans = table_declare(&spans);
+    state.unfinished = table_declare(&unfinished);
+    state.events = table_declare(&events);
+}
+
+void record_name_call(const struct call *call)
+{
+    if (!call->own->named_calls[call->number])
+        table_define_name(call->thread, NAME_CALLS + call->number, call->type->name);
+    call->own->named_calls[call->number] = true;
+}
+
+static void name_words(void *thread)
+{
+    const char *flags = getenv(MPIP_VARIABLE);
+    table_define_name(thread, NAME_FLAGS, flags ? flags : "");
+    for (unsigned i = 0; i < ACTION_COUNT; i++)
+        table_define_name(thread, NAME_ACTIONS + i, mpi_action_names[i]);
+    for (unsigned i = 0; i < STAGE_COUNT; i++)
+        table_define_name(thread, NAME_STAGES + i, mpi_stage_names[i]);
+}
+
+bool record_begin_thread(struct thread *thread, struct mpi_thread *own)
+{
+    if (!own->number_plus_one)
+        thread_work(thread, name_words, thread);
+    map_free(&own->sites);
+    map_free(&own->totals);
+    map_free(&own->pairs);
+    own->poll[EVENT_CALLS] = 0;
+    own->number_plus_one = thread->number + 1;
+    own->unfinished = table_add_tally(thread, state.unfinished,
+                                      (uint64_t[]){ 0, 0, 0, LOG_UNTIL_END, LOG_UNTIL_END, 1 });
+    return own->unfinished != NULL;
+}
+
+/* Its cells from `first` up to `end` are what a reset clears. NULL on failure. */
+static uint64_t *add_tally(struct thread *thread, uint32_t table, const uint64_t *cells,
+                           size_t first, size_t end)
+{
+    uint64_t *kept = room_for(&state.ranges, &state.range_capacity,
+                              (state.range_count + 1) * sizeof(struct reset_range))
+                         ? table_add_tally(thread, table, cells)
+                         : NULL;
+    if (kept)
+        ((struct reset_range *)state.ranges)[state.range_count++] =
+            (struct reset_range){ kept + first, end - first };
+    return kept;
+}
+
+static uint64_t *total_of(const struct call *call, enum mpi_action action, uint64_t size,
+                          uint64_t ranks)
+{
+    const uint64_t size_class = mpi_size_class(size), ranks_class = mpi_size_class(ranks);
+    const uint64_t key = (uint64_t)call->site->node << 32 | call->number << 20 | action << 14 |
+                         (unsigned)__builtin_clzll(size_class | 1) << 7 |
+                         (unsigned)__builtin_clzll(ranks_class | 1);
+    struct tally *tally = map_find(&call->own->totals, key);
+    if (!tally && (tally = map_add(&call->own->totals, key, sizeof *tally)))
+        tally->cells =
+            add_tally(call->thread, state.totals,
+                      (uint64_t[TOTAL_FIELDS]){ NAME_CALLS + call->number, call->site->node,
+                                                NAME_ACTIONS + action, size_class, ranks_class },
+                      TOTAL_CALLS, TOTAL_FIELDS);
+    return tally ? tally->cells : NULL;
+}
+
+static uint64_t *pair_of(const struct call *call, const struct message *m)
+{
+    const uint64_t key = key_mix(call->site->link.key, (uint64_t)m->peer << 8 | m->action);
+    struct tally *tally = map_find(&call->own->pairs, key);
+    if (!tally && (tally = map_add(&call->own->pairs, key, sizeof *tally)))
+        tally->cells =
+            add_tally(call->thread, state.pairs,
+                      (uint64_t[PEER_FIELDS]){ NAME_CALLS + call->number, call->site->node,
+                                               NAME_ACTIONS + m->action, (uint64_t)m->peer + 1 },
+                      PEER_MESSAGES, PEER_FIELDS);
+    return tally ? tally->cells : NULL;
+}
+
+/* `extremes` are the least and the most of `count` values before this one. */
+static inline void widen(uint64_t extremes[2], uint64_t count, uint64_t value)
+{
+    if (!count || value < extremes[0])
+        extremes[0] = value;
+    if (value > extremes[1])
+        extremes[1] = value;
+}
+
+static uint64_t size_of(const struct message *m)
+{
+    return m->action == ACTION_RECEIVE ? m->received : m->bytes;
+}
+
+static void count_message(const struct call *call, struct message *m)
+{
+    const uint64_t size = size_of(m);
+    uint64_t *total = m->total =
+        total_of(call, m->action, size, m->communicator ? (uint64_t)m->communicator->size : 0);
+    if (!total)
+        return;
+    widen(total + TOTAL_LEAST_SIZE, total[TOTAL_MESSAGES]++, size);
+    total[TOTAL_BYTES] += m->bytes;
+    total[TOTAL_RECEIVED] += m->received;
+    total[TOTAL_LARGE] += size >= state.large;
+}
+
+/* A send is counted when it starts, so that a job that hangs shows it. */
+static void take_back(const struct message *m)
+{
+    if (m->total && m->total[TOTAL_MESSAGES] && m->total[TOTAL_BYTES] >= m->bytes) {
+        m->total[TOTAL_MESSAGES]--;
+        m->total[TOTAL_BYTES] -= m->bytes;
+        m->total[TOTAL_LARGE] -= m->total[TOTAL_LARGE] && m->bytes >= state.large;
+    }
+    if (m->pair && m->pair[PEER_MESSAGES] && m->pair[PEER_BYTES] >= m->bytes) {
+        m->pair[PEER_MESSAGES]--;
+        m->pair[PEER_BYTES] -= m->bytes;
+    }
+}
+
+static bool has_peer(const struct message *m)
+{
+    return m->action < ACTION_FILE && m->peer != NO_PEER && m->stage != STAGE_CANCELLED;
+}
+
+/* The call's time is divided evenly among the peers of its messages. */
+static void count_pairs(const struct call *call, struct message *messages)
+{
+    uint64_t time = call->end - call->begin, left = 0;
+    for (size_t i = 0; i < call->message_count; i++)
+        left += has_peer(&messages[i]);
+    for (struct message *m = messages; left; m++) {
+        if (!has_peer(m))
+            continue;
+        const uint64_t share = left == 1 ? time : time / left;
+        const bool carries = mpi_carries_data(m->action, m->stage);
+        time -= share;
+        left--;
+        if (!(m->pair = pair_of(call, m)))
+            continue;
+        m->pair[PEER_MESSAGES] += carries;
+        m->pair[PEER_BYTES] += carries ? size_of(m) : 0;
+        m->pair[PEER_TIME] += share;
+    }
+}
+
+static void count_call(const struct call *call, struct message *messages)
+{
+    uint64_t *total = NULL;
+    for (struct message *m = messages; m < messages + call->message_count; m++) {
+        if (m->stage == STAGE_CANCELLED && m->action == ACTION_SEND)
+            take_back(m);
+        if (!mpi_carries_data(m->action, m->stage))
+            continue;
+        count_message(call, m);
+        total = total ? total : m->total;
+    }
+    count_pairs(call, messages);
+    if (!total && !(total = total_of(call, ACTION_NONE, 0, 0)))
+        return;
+    widen(total + TOTAL_LEAST_TIME, total[TOTAL_CALLS]++, call->end - call->begin);
+    total[TOTAL_TIME] += call->end - call->begin;
+    log_header->calls++;
+}
+
+void record_flush(struct thread *thread, struct mpi_thread *own)
+{
+    if (own->poll[EVENT_CALLS] && own->number_plus_one == thread->number + 1)
+        table_add_event(thread, state.events, own->poll, state.event_fields);
+    own->poll[EVENT_CALLS] = 0;
+}
+
+static bool is_fruitless_test(const struct call *call)
+{
+    return !call->message_count && (call_has(call, 'f') || call_has(call, 'I'));
+}
+
+/* A loop that polls would otherwise write many millions of events a second. */
+static void add_poll(const struct call *call, const uint64_t *cells)
+{
+    uint64_t *poll = call->own->poll;
+    if (poll[EVENT_CALLS] && poll[EVENT_SITE] == cells[EVENT_SITE] &&
+        call->begin - poll[EVENT_END] < POLL_GAP_NS &&
+        call->end - poll[EVENT_BEGIN] < LONGEST_POLL_NS) {
+        poll[EVENT_END] = call->end;
+        poll[EVENT_TIME] += cells[EVENT_TIME];
+        poll[EVENT_CALLS]++;
+        return;
+    }
+    record_flush(call->thread, call->own);
+    memcpy(poll, cells, sizeof call->own->poll);
+}
+
+static void describe_message(uint64_t *cells, const struct message *m, bool is_counted)
+{
+    const bool carries = is_counted && mpi_carries_data(m->action, m->stage);
+    cells[EVENT_BYTES] = carries ? m->bytes : 0;
+    cells[EVENT_RECEIVED] = carries ? m->received : 0;
+    cells[EVENT_ACTION] = NAME_ACTIONS + m->action;
+    cells[EVENT_STAGE] = NAME_STAGES + m->stage;
+    cells[EVENT_PEER] = m->peer < 0 ? 0 : (uint64_t)m->peer + 1;
+    cells[EVENT_TAG] = m->tag < 0 ? 0 : (uint64_t)m->tag + 1;
+    cells[EVENT_COMMUNICATOR] = m->communicator ? m->communicator->id : 0;
+    cells[EVENT_RANKS] = m->communicator ? (uint64_t)m->communicator->size : 0;
+    cells[EVENT_ORDER] = m->order;
+    cells[EVENT_POSTED] = m->posted ? m->posted : cells[EVENT_BEGIN];
+}
+
+/* In a pause a call has no site and no cost, but the later messages are matched by counting its. */
+static void add_events(const struct call *call, const struct message *messages)
+{
+    const bool is_counted = call->site != NULL;
+    uint64_t cells[EVENT_FIELDS] = { is_counted ? NAME_CALLS + call->number : 0,
+                                     is_counted ? call->site->node : 0,
+                                     call->begin,
+                                     call->end,
+                                     is_counted ? call->end - call->begin : 0,
+                                     is_counted,
+                                     [EVENT_POSTED] = call->begin };
+    if (is_counted && is_fruitless_test(call)) {
+        add_poll(call, cells);
+        return;
+    }
+    record_flush(call->thread, call->own);
+    if (is_counted && !call->message_count)
+        table_add_event(call->thread, state.events, cells, state.event_fields);
+    for (size_t i = 0; i < call->message_count; i++) {
+        describe_message(cells, &messages[i], is_counted);
+        table_add_event(call->thread, state.events, cells, state.event_fields);
+        cells[EVENT_TIME] = cells[EVENT_CALLS] = 0;
+    }
+}
+
+/* All ranks choose the same: the first few, and then four for each doubling. */
+static void add_mark(const struct call *call, const struct message *m)
+{
+    const bool is_collective = m->action >= ACTION_BARRIER;
+    if (!m->ordinal || m->ordinal >> __builtin_ctzll(m->ordinal) >= 8 ||
+        m->stage == STAGE_CANCELLED || (is_collective && !m->is_sure) ||
+        state.mark_count == MOST_MARKS)
+        return;
+    const bool gives =
+        is_collective ? m->action != ACTION_ONE_TO_ALL || m->is_root : m->action == ACTION_SEND;
+    const bool takes = !is_collective ? !gives
+                       : m->action == ACTION_ONE_TO_ALL
+                           ? !m->is_root
+                           : m->action != ACTION_ALL_TO_ONE || m->is_root;
+    const struct log_mark mark = { key_mix(m->channel, m->ordinal),
+                                   gives && m->stage != STAGE_END ? call->begin : LOG_NO_TIME,
+                                   takes && m->stage != STAGE_START ? call->end : LOG_NO_TIME };
+    if (mark.begin == LOG_NO_TIME && mark.end == LOG_NO_TIME)
+        return;
+    state.mark_count++;
+    table_add_mark(call->thread, &mark);
+}
+
+void record_entry(const struct call *call)
+{
+    uint64_t *cells = call->own->unfinished;
+    cells[EVENT_CALL] = NAME_CALLS + call->number;
+    cells[EVENT_SITE] = call->site->node;
+    __atomic_store_n(&cells[EVENT_BEGIN], call->begin, __ATOMIC_RELEASE);
+}
+
+void record_call(const struct call *call)
+{
+    struct message *messages = call->own->messages;
+    call->own->unfinished[EVENT_BEGIN] = 0;
+    if (call->site)
+        count_call(call, messages);
+    if (state.detail == DETAIL_MESSAGES || (state.detail == DETAIL_CALLS && call->site))
+        add_events(call, messages);
+    for (size_t i = 0; log_header->traced && i < call->message_count; i++)
+        add_mark(call, &messages[i]);
+    if (call->end > log_header->end_time)
+        log_header->end_time = call->end;
+}
+
+void record_span(struct thread *thread, bool is_open, uint64_t now)
+{
+    if (state.span && !is_open) {
+        state.span[SPAN_TIME] = now > state.span[SPAN_BEGIN] ? now - state.span[SPAN_BEGIN] : 0;
+        state.span[SPAN_END] = now;
+        state.span = NULL;
+    } else if (!state.span && is_open) {
+        state.span = add_tally(
+            thread, state.spans,
+            (uint64_t[]){ now, LOG_UNTIL_END, LOG_UNTIL_END, log_header->rank_count, NAME_FLAGS },
+            SPAN_TIME, SPAN_TIME + 1);
+    }
+    if (now > log_header->end_time)
+        log_header->end_time = now;
+}
+
+void record_reset(void)
+{
+    const struct reset_range *ranges = state.ranges;
+    for (size_t i = 0; i < state.range_count; i++)
+        memset(ranges[i].first, 0, ranges[i].count * sizeof *ranges[i].first);
+}

@@ -1,0 +1,69 @@
+#include "measure/mpi/sites.h"
+
+#include "measure/mpi/record.h"
+
+struct search {
+    const struct call *call;
+    unsigned depth;
+    uint64_t registers[ARCH_REGISTERS];
+    uint32_t node;
+};
+
+/* Marks the bindings on the stack, and leaves out what lies beyond the depth. */
+static void cut_stack(struct mpi_thread *own, struct stack *stack, unsigned depth)
+{
+    unsigned counted = 0;
+    for (size_t i = 0; i < stack->depth; i++) {
+        const uint32_t number = frame_module(stack->frames[i]);
+        const char *path = number >= LOG_FIRST_MODULE ? module_numbered(number)->path : "";
+        own->bindings[number] = mpi_is_binding(strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+        counted += !own->bindings[number];
+        if (depth && counted == depth)
+            stack->depth = i + 1;
+    }
+}
+
+static void walk(void *opaque)
+{
+    struct search *search = opaque;
+    const struct call *call = search->call;
+    struct thread *thread = call->thread;
+    const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
+    call->own->unwinder.bounds = thread->unwinder.bounds;
+    call->own->unwinder.entry_sp = thread->unwinder.entry_sp;
+    unwind(&call->own->unwinder, search->registers, &thread->stack);
+    thread->stack.effort = effort;
+    cut_stack(call->own, &thread->stack, search->depth);
+    search->node = sample_stack_node(thread, call->function);
+    record_name_call(call);
+}
+
+static struct site *find_slowly(const struct call *call, const struct arch_entry *entry,
+                                unsigned depth)
+{
+    struct mpi_thread *own = call->own;
+    struct search search = { .call = call, .depth = depth };
+    uint64_t digest;
+    arch_capture(search.registers);
+    thread_work(call->thread, walk, &search);
+    if (search.node == STREAM_NO_NODE)
+        return NULL;
+    /* A stack that needs more than offsets is walked in this way every time. */
+    if (!unwind_digest(&own->unwinder, entry, depth, own->bindings, &digest))
+        digest = search.node;
+    struct site *site = map_get(&own->sites, key_mix(digest, call->number), sizeof *site);
+    if (site)
+        site->node = search.node;
+    return site;
+}
+
+const struct site *sites_find(const struct call *call, const struct arch_entry *entry,
+                              unsigned depth)
+{
+    uint64_t digest;
+    const struct site *site =
+        unwind_digest(&call->own->unwinder, entry, depth, call->own->bindings, &digest)
+            ? map_find(&call->own->sites, key_mix(digest, call->number))
+            : NULL;
+    return site ? site : find_slowly(call, entry, depth);
+}

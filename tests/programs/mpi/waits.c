@@ -1,0 +1,83 @@
+/*
+ * Rank 1 of 3 is late in each phase, and busy in a function of that phase meanwhile. Each rank
+ * writes down when it entered and left each call, from which a test works out the waits.
+ */
+#include <time.h>
+
+#include "truth.h"
+
+#define WORLD MPI_COMM_WORLD
+
+static char data[1 << 20];
+
+static double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_REALTIME, &time);
+    return (double)(time.tv_sec % 100000) + (double)time.tv_nsec / 1e9;
+}
+
+#define DELAY(name)                                                                                \
+    static __attribute__((noinline, no_icf)) void name(void)                                       \
+    {                                                                                              \
+        for (const double end = now() + 0.1; rank == 1 && now() < end;)                            \
+            for (volatile int i = 0; i < 10000; i++)                                               \
+                continue;                                                                          \
+    }
+DELAY(before_send)
+DELAY(before_receive)
+DELAY(before_isend)
+DELAY(before_allreduce)
+DELAY(before_bcast)
+
+#define TIMED(phase, name, ...)                                                                    \
+    do {                                                                                           \
+        const double entered = now();                                                              \
+        MPI_##name(__VA_ARGS__);                                                                   \
+        fprintf(truth, "timed %s MPI_%s %d %d %.9f %.9f\n", phase, #name, __LINE__, rank, entered, \
+                now());                                                                            \
+    } while (0)
+
+static void point_to_point(MPI_Comm reversed)
+{
+    MPI_Request requests[2];
+    before_send();
+    if (rank == 0)
+        TIMED("send", Recv, data, 64, MPI_CHAR, MPI_ANY_SOURCE, 7, reversed, MPI_STATUS_IGNORE);
+    if (rank == 1)
+        TIMED("send", Send, data, 48, MPI_CHAR, 2, 7, reversed);
+    MPI_Barrier(WORLD);
+    before_receive();
+    if (rank == 2)
+        TIMED("receive", Ssend, data, sizeof data, MPI_CHAR, 1, 0, WORLD);
+    if (rank == 1)
+        TIMED("receive", Recv, data, sizeof data, MPI_CHAR, 2, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Barrier(WORLD);
+    before_isend();
+    if (rank == 0) {
+        MPI_Irecv(data, 1, MPI_CHAR, 1, 0, WORLD, &requests[0]);
+        MPI_Irecv(data + 1, 1, MPI_CHAR, 2, 0, WORLD, &requests[1]);
+        TIMED("isend", Waitall, 2, requests, MPI_STATUSES_IGNORE);
+    } else {
+        TIMED("isend", Isend, data, 1, MPI_CHAR, 0, 0, WORLD, requests);
+        MPI_Wait(requests, MPI_STATUS_IGNORE);
+    }
+}
+
+int main(int count, char **words)
+{
+    MPI_Comm reversed;
+    MPI_Init(&count, &words);
+    begin_truth();
+    REQUIRE(ranks == 3);
+    MPI_Comm_split(WORLD, 0, -rank, &reversed);
+    for (int i = 0; i < 8; i++)
+        MPI_Barrier(WORLD);
+    point_to_point(reversed);
+    MPI_Barrier(WORLD);
+    before_allreduce();
+    TIMED("allreduce", Allreduce, MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, reversed);
+    before_bcast();
+    TIMED("bcast", Bcast, data, 1, MPI_INT, 1, WORLD);
+    return MPI_Finalize();
+}
