@@ -15,7 +15,9 @@
 #include "db/query/tally.h"
 
 /* What the late rank ran is looked up at so many instants, spread evenly over a row's waits. */
-enum { LOOKS = 32 };
+enum { LOOKS = 64 };
+/* A rank that shares its core is often off it, yet it is late because of the code that it runs. */
+enum { IDLE_DISCOUNT = 16 };
 
 /* The part of a wait that is in the selection. */
 struct instance {
@@ -153,6 +155,11 @@ static uint32_t function_of(struct mpi_job *job, uint32_t frame)
     return frame == TRACE_IDLE ? TRACE_IDLE : database_context(job->db, frame).scope;
 }
 
+static uint32_t weight_of(uint32_t frame, uint32_t looks)
+{
+    return frame == TRACE_IDLE ? looks : looks * IDLE_DISCOUNT;
+}
+
 static void find_what_ran(struct waits *all)
 {
     struct mpi_job *job = all->job;
@@ -182,8 +189,10 @@ static void find_what_ran(struct waits *all)
                 &found, key_table_find(&found.keys,
                                        (uint32_t[]){ look->group, function_of(job, look->frame) }))
                 .time;
-        group->running = hits > group->looks ? look->frame : group->running;
-        group->looks = hits > group->looks ? hits : group->looks;
+        if (weight_of(look->frame, hits) > weight_of(group->running, group->looks)) {
+            group->running = look->frame;
+            group->looks = hits;
+        }
     }
     tally_free(&found);
     free(looks);
@@ -210,6 +219,7 @@ static void add_row(struct view *view, struct mpi_job *job, const struct group *
     *cell++ = time_cell(group->time);
     *cell++ = number_cell(group->late_rank);
     *cell++ = text_cell(running == TRACE_IDLE ? "<not running>" : mpi_function_name(job, running));
+    *cell++ = share_cell(group->looks, LOOKS);
     *cell++ = share_cell(group->late_time, group->time);
     *cell++ = number_cell(group->count);
     *cell = text_cell(mpi_function_name(job, group->site.function));
@@ -285,7 +295,8 @@ const struct view_type mpi_waits_view = {
     .name = "mpi-waits",
     .summary = "who waited in MPI for whom, and what that rank was running",
     .shape = SHAPE_TABLE,
-    .columns = "kind call file line rank time_s late_rank running late_share waits function",
+    .columns =
+        "kind call file line rank time_s late_rank running running_share late_share waits function",
     .load = load,
     .find_subject = find_subject,
 };

@@ -13,8 +13,8 @@ static char data[1 << 20];
 static double now(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    return (double)(time.tv_sec % 100000) + (double)time.tv_nsec / 1e9;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 #define DELAY(name)                                                                                \
