@@ -6,6 +6,7 @@
 #include "measure/mpi/calls.h"
 #include "measure/mpi/communicators.h"
 #include "measure/mpi/library.h"
+#include "measure/mpi/stopwatch.h"
 #include "measure/runtime/thread.h"
 
 /* A call path and a function, in one thread's stream. */
@@ -36,6 +37,7 @@ struct mpi_thread {
     const struct call *current;
     struct map sites, totals, pairs;
     uint64_t *unfinished;
+    struct stopwatch watch;
     uint64_t poll[EVENT_FIELDS]; /* fruitless tests that are yet to be written; see record.c */
 
     /* For the current call. Capacities are in bytes. */

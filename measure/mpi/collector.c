@@ -103,9 +103,11 @@ static void begin(struct call *call, const struct arch_entry *entry)
         process_note("a word in " MPIP_VARIABLE " was not understood", flags.fault);
     if (flags.starts_paused)
         control_set_paused(true);
+    if (!log_header->traced)
+        stopwatch_use_cycles();
     communicators_start();
-    record_span(call->thread, true,
-                log_now()); /* so that a rank is known even if it stays paused */
+    /* A rank is known by its spans, so it has one even if it stays paused. */
+    record_span(call->thread, true, log_now());
     follow_pauses(call->thread);
     is_on = true;
 }
@@ -180,11 +182,11 @@ static int measure(struct call *call, const struct arch_entry *entry)
         drop_lock();
     }
     call->own->current = call->self = call;
-    call->begin = log_now();
+    call->begin = stopwatch_read(&call->own->watch);
     if (call->site)
         record_entry(call);
     const int result = mpi_pass_on(call);
-    call->end = log_now();
+    call->end = stopwatch_read(&call->own->watch);
     take_lock();
     traffic_after(call, result == 0);
     record_call(call);

@@ -52,9 +52,13 @@ __attribute__((used)) int intercept(unsigned stub, const struct arch_entry *entr
     call.function = atomic_load_explicit(&targets[stub], memory_order_acquire);
     if (!call.function && !(call.function = resolve(stub, (const void *)entry->return_address)))
         return MPI_ERROR_OTHER;
-    memcpy(call.arguments, entry->in_registers, sizeof entry->in_registers);
-    memcpy(call.arguments + ARCH_ARGUMENT_REGISTERS, entry->on_stack,
-           sizeof call.arguments - sizeof entry->in_registers);
+    /* Word by word: a wider load would have to wait for the stores that it spans. */
+    const volatile long *const registers = (const long *)entry->in_registers;
+    const volatile long *const stack = (const long *)entry->on_stack;
+#pragma GCC unroll 16
+    for (int i = 0; i < MOST_ARGUMENTS; i++)
+        call.arguments[i] =
+            i < ARCH_ARGUMENT_REGISTERS ? registers[i] : stack[i - ARCH_ARGUMENT_REGISTERS];
     return mpi_measure(&call, entry);
 }
 

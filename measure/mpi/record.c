@@ -266,7 +266,7 @@ static void count_pairs(const struct call *call, struct message *messages)
     for (struct message *m = messages; left; m++) {
         if (!has_peer(m))
             continue;
-        const uint64_t share = left == 1 ? time : time / left;
+        const uint64_t share = left > 1 ? time / left : time;
         const bool carries = mpi_carries_data(m->action, m->stage);
         time -= share;
         left--;

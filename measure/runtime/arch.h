@@ -69,6 +69,13 @@ static inline void arch_call_on_stack(void (*function)(void *), void *argument, 
     ".cfi_startproc\n endbr64\n jmp *" pointer "(%rip)\n .cfi_endproc\n"                           \
     ".size " name ", . - " name "\n .popsection"
 
+/* A counter that runs evenly and alike on all cores, if the kernel's clock source has this name. */
+#define ARCH_CYCLE_SOURCE "tsc"
+static inline uint64_t arch_cycles(void)
+{
+    return __builtin_ia32_rdtsc();
+}
+
 enum { ARCH_ARGUMENT_REGISTERS = 6 };
 
 /* What a numbered stub was called with, where it lies on the stack. */

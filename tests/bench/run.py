@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 from large import large, ranks, real, trace
+from mpi import mpi
 from structure import structure, sweep
 from tools import (MEASURE, MELT, PERF, compiled, first_screen, in_turns, lammps, medians, output,
                    seconds, show)
@@ -113,7 +114,7 @@ def main() -> None:
                       DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
                       OMPI_MCA_btl="self,vader")
     for benchmark in (build, accuracy, sample, startup, memory, overhead, convert, structure, sweep,
-                      trace, real, large, ranks):
+                      mpi, trace, real, large, ranks):
         if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
             continue
         with tempfile.TemporaryDirectory() as folder:

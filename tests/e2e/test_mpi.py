@@ -103,10 +103,10 @@ def test_a_forked_child_counts_nothing_again():
 
 def test_calls_and_samples_share_one_tree():
     measure_job("mpich", 2, "mpip usertime", mpi_program("lives.c", "mpich"), "threads")
-    calls = {tuple(name for name in path if not name.startswith("loop ")): row["MPI calls (I)"]
-             for path, row in paths(report("top-down")) if row["name"].endswith("MPI_Isend")}
-    assert {path[-3:-1]: count for path, count in calls.items()} == {
-        ("main", "exchange"): "2", ("in_thread", "exchange"): "600"}
+    frames = [([name for name in path if not name.startswith("loop ")], row)
+              for path, row in paths(report("top-down")) if row["name"] == "MPI_Isend"]
+    assert add_up((tuple(path[-3:-1]), [row["MPI calls (I)"]]) for path, row in frames) == {
+        ("main", "exchange"): (22,), ("in_thread", "exchange"): (600,)}
     functions = report("functions")
     assert cost(functions, "main") > 0 and cost(functions, "main", "MPI bytes") == 4400
 
