@@ -14,7 +14,7 @@
 
 static const struct pane_type *const pane_types[] = {
     &top_down_pane, &bottom_up_pane, &flat_pane,  &timeline_pane, &lists_pane,
-    &balance_pane,  &calls_pane,     &flame_pane, &tables_pane,
+    &balance_pane,  &calls_pane,     &flame_pane, &tables_pane,   &mpi_pane,
 };
 
 enum { PANE_COUNT = LENGTH(pane_types), REDRAW_NS = 250 * 1000 * 1000 };
@@ -255,7 +255,7 @@ static void act_on_page(struct app *app, enum action action)
 static void act(struct app *app, enum action action)
 {
     struct frame *frame = &app->frame;
-    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_9;
+    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_MPI;
     if (app->mode == CHOOSING_PANE) {
         app->mode = SHOWING_PANE;
         if (is_number)
@@ -263,7 +263,7 @@ static void act(struct app *app, enum action action)
     } else if (is_number) {
         choose_pane(app, action - ACT_PANE_1);
     } else if (action == ACT_NEXT_PANE || action == ACT_PREVIOUS_PANE) {
-        enter(app, (frame->current + (action == ACT_NEXT_PANE ? 1 : PANE_COUNT - 1)) % PANE_COUNT);
+        enter(app, frame_next_tab(frame, action == ACT_NEXT_PANE ? 1 : -1));
     } else if (action == ACT_HELP || action == ACT_INFO) {
         toggle_page(app, action == ACT_HELP ? SHOWING_HELP : SHOWING_INFO);
     } else if (action == ACT_REDRAW) {

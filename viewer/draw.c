@@ -93,12 +93,21 @@ void draw_start(void)
 const char *draw_glyph(enum glyph glyph)
 {
     static const char *const glyphs[][2] = {
-        [GLYPH_CLOSED] = { "+", "▸" }, [GLYPH_OPEN] = { "-", "▾" },
-        [GLYPH_DOWN] = { "v", "↓" },   [GLYPH_UP] = { "^", "↑" },
-        [GLYPH_CALLER] = { "<", "←" }, [GLYPH_EDGE] = { "|", "│" },
-        [GLYPH_TICK] = { "|", "└" },   [GLYPH_MORE_LEFT] = { "<", "«" },
-        [GLYPH_CALLEE] = { ">", "→" }, [GLYPH_THIN] = { "-", "─" },
+        [GLYPH_CLOSED] = { "+", "▸" },
+        [GLYPH_OPEN] = { "-", "▾" },
+        [GLYPH_DOWN] = { "v", "↓" },
+        [GLYPH_UP] = { "^", "↑" },
+        [GLYPH_CALLER] = { "<", "←" },
+        [GLYPH_EDGE] = { "|", "│" },
+        [GLYPH_TICK] = { "|", "└" },
+        [GLYPH_MORE_LEFT] = { "<", "«" },
+        [GLYPH_CALLEE] = { ">", "→" },
+        [GLYPH_THIN] = { "-", "─" },
         [GLYPH_THICK] = { "=", "━" },
+        [GLYPH_SHADE] = { ":", "░" },
+        { "+", "▒" },
+        { "*", "▓" },
+        { "#", "█" },
     };
     return glyphs[glyph][has_unicode];
 }

@@ -54,6 +54,7 @@ enum glyph {
     GLYPH_CALLEE,
     GLYPH_THIN,
     GLYPH_THICK,
+    GLYPH_SHADE, /* the lightest of four */
 };
 
 /* Chooses colours and characters for the open terminal. */

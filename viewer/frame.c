@@ -5,13 +5,29 @@
 
 enum { LEAST_TITLE = 12 };
 
+static bool has_tab(const struct frame *frame, size_t pane)
+{
+    return pane == frame->current || !frame->panes[pane]->has_data ||
+           frame->panes[pane]->has_data(frame->workspace);
+}
+
+size_t frame_next_tab(const struct frame *frame, int direction)
+{
+    size_t pane = frame->current;
+    do
+        pane = (pane + frame->pane_count + (size_t)direction) % frame->pane_count;
+    while (!has_tab(frame, pane));
+    return pane;
+}
+
 static int tabs_width(const struct frame *frame, size_t first, bool is_short)
 {
     int width = 1;
     for (size_t i = first; i < frame->pane_count; i++)
-        width += 4 - is_short +
-                 (int)strlen(is_short && i != frame->current ? frame->panes[i]->short_title
-                                                             : frame->panes[i]->title);
+        if (has_tab(frame, i))
+            width += 4 - is_short +
+                     (int)strlen(is_short && i != frame->current ? frame->panes[i]->short_title
+                                                                 : frame->panes[i]->title);
     return width + is_short;
 }
 
@@ -23,10 +39,13 @@ static size_t draw_tabs(const struct frame *frame, struct pen *pen, int x)
         first++;
     for (size_t i = first; i < frame->pane_count; i++) {
         const int start = pen->x;
+        const int key = frame->panes[i]->letter ? frame->panes[i]->letter : '1' + (int)i;
+        if (!has_tab(frame, i))
+            continue;
         if (i == frame->current)
-            pen_printf(pen, STYLE_TAB, "[%zu %s]", i + 1, frame->panes[i]->title);
+            pen_printf(pen, STYLE_TAB, "[%c %s]", key, frame->panes[i]->title);
         else
-            pen_printf(pen, STYLE_PLAIN, " %zu %s%s", i + 1,
+            pen_printf(pen, STYLE_PLAIN, " %c %s%s", key,
                        is_short ? frame->panes[i]->short_title : frame->panes[i]->title,
                        is_short && i + 1 != frame->current ? "" : " ");
         found = x >= start && x < pen->x ? i : found;

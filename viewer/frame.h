@@ -16,5 +16,7 @@ size_t frame_draw_top(const struct frame *frame, struct area *area, int x);
 /* The workspace's message, or else the hints. */
 void frame_draw_status(const struct frame *frame, struct area area, const char *first_hints,
                        const char *hints);
+/* The pane of the next (1) or the previous (-1) tab. */
+size_t frame_next_tab(const struct frame *frame, int direction);
 
 #endif

@@ -15,6 +15,7 @@ static const char *const group_names[KEY_GROUP_COUNT] = {
     "Timeline",
     "Flame graph",
     "Tables",
+    "MPI, beside the keys of tables",
     "Lists of columns and of settings",
     "Prompts",
 };
@@ -43,6 +44,7 @@ static const struct binding {
       "Calls: the callers and callees of the function at the cursor" },
     { KEYS_EVERYWHERE, { '8' }, ACT_PANE_1 + 7, "Flame graph" },
     { KEYS_EVERYWHERE, { '9' }, ACT_PANE_9, "Tables: threads; again for clusters, events, tracks" },
+    { KEYS_EVERYWHERE, { 'M' }, ACT_PANE_MPI, "MPI: call sites; again for ranks, pairs, waits" },
     { KEYS_EVERYWHERE, { '\t' }, ACT_NEXT_PANE, "Next pane" },
     { KEYS_EVERYWHERE, { KEY_BTAB }, ACT_PREVIOUS_PANE, "Previous pane" },
     { KEYS_EVERYWHERE,
@@ -88,7 +90,10 @@ static const struct binding {
     { KEYS_LENS, { '=' }, ACT_FORMULA, "Add a derived metric" },
     { KEYS_LENS, { 'P' }, ACT_REMAP, "Say where sources or binaries have moved" },
     { KEYS_LENS, { 'y' }, ACT_UNIT, "Take statistics by rank or by thread" },
-    { KEYS_LENS, { 'M' }, ACT_MOUSE, "Leave the mouse to the terminal, for copying, or take it" },
+    { KEYS_LENS,
+      { CONTROL('T') },
+      ACT_MOUSE,
+      "Leave the mouse to the terminal, for copying, or take it" },
     { KEYS_LENS, { 'L' }, ACT_SETTINGS, "List, change and remove all of these" },
     { KEYS_LENS,
       { 'W' },
@@ -164,6 +169,12 @@ static const struct binding {
       ACT_ENTER,
       "Select what is marked, or else shown, for all other panes" },
 
+    { KEYS_TIMELINE, { 'c' }, ACT_NEXT_CALL, "To the thread's next MPI call" },
+    { KEYS_TIMELINE, { 'C' }, ACT_PREVIOUS_CALL, "To its previous MPI call" },
+    { KEYS_TIMELINE,
+      { 'p' },
+      ACT_PARTNER,
+      "To the MPI call's partner, or the one that it waited for" },
     { KEYS_FLAME, { 'h', KEY_LEFT }, ACT_LEFT, "To the box on the left" },
     { KEYS_FLAME, { 'l', KEY_RIGHT }, ACT_RIGHT, "To the box on the right" },
     { KEYS_FLAME, { 'H' }, ACT_HOT_PATH, "Follow the hot path from the box" },
@@ -184,6 +195,13 @@ static const struct binding {
     { KEYS_TABLE, { 'v' }, ACT_SOURCE, "Show or hide an event's source line" },
     { KEYS_TABLE, { 'e' }, ACT_EDIT, "Open that line in $EDITOR" },
 
+    { KEYS_MPI, { '\r' }, ACT_ENTER, "Go to a site's call path, a rank's sites, or a late rank" },
+    { KEYS_MPI, { '+', 'z' }, ACT_ZOOM_IN, "In pairs, zoom in; Enter goes on to one pair's sites" },
+    { KEYS_MPI, { '-', 'Z' }, ACT_ZOOM_OUT, "In pairs, zoom out" },
+    { KEYS_MPI, { '0' }, ACT_WHOLE_RUN, "In pairs, show all ranks" },
+    { KEYS_MPI, { 'H' }, ACT_HOT_PATH, "In pairs, go to the hottest cell" },
+    { KEYS_MPI, { 'b' }, ACT_BARS, "In pairs, show bytes, messages or time" },
+    { KEYS_MPI, { 'c' }, ACT_CALL_SITE, "In pairs, list the call sites of the cell" },
     { KEYS_MENU, { ' ' }, ACT_TOGGLE, "Switch on or off" },
     { KEYS_MENU, { '\r' }, ACT_ENTER, "Change" },
     { KEYS_MENU, { 'C' }, ACT_COLUMNS, "Close" },
@@ -212,6 +230,7 @@ enum action keys_action(enum key_group group, int key)
         for (size_t k = 0; k < LENGTH(bindings[i].keys); k++)
             if (bindings[i].keys[k] == key &&
                 (bindings[i].group == group ||
+                 (bindings[i].group == KEYS_TABLE && group == KEYS_MPI) ||
                  (bindings[i].group <= KEYS_LENS && group != KEYS_PROMPT)))
                 action = bindings[i].action;
     return action;

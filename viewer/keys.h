@@ -10,6 +10,7 @@ enum action {
     ACT_NONE,
     ACT_PANE_1, /* the panes follow one another */
     ACT_PANE_9 = ACT_PANE_1 + 8,
+    ACT_PANE_MPI,
     ACT_NEXT_PANE,
     ACT_PREVIOUS_PANE,
     ACT_NEXT_KIND, /* the current pane's own key */
@@ -85,6 +86,9 @@ enum action {
     ACT_WHOLE_RUN,
     ACT_ALL_THREADS,
     ACT_FILTER_LANES,
+    ACT_NEXT_CALL,
+    ACT_PREVIOUS_CALL,
+    ACT_PARTNER,
 
     ACT_ERASE,
     ACT_ERASE_WORD,
@@ -98,6 +102,7 @@ enum key_group {
     KEYS_TIMELINE,
     KEYS_FLAME,
     KEYS_TABLE,
+    KEYS_MPI, /* with those of tables */
     KEYS_MENU,
     KEYS_PROMPT,
     KEY_GROUP_COUNT,

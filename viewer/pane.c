@@ -1,5 +1,10 @@
 #include "viewer/pane.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
 #include "db/report/report.h"
 #include "viewer/page.h"
 
@@ -20,6 +25,16 @@ size_t pane_draw_kinds(struct area area, const char *const *names, size_t count,
     return found;
 }
 
+bool pane_click_kinds(struct area area, const char *const *names, size_t count, size_t *current,
+                      struct mouse mouse)
+{
+    if (mouse.action != MOUSE_PRESS || !area_holds(area, mouse.y, mouse.x))
+        return false;
+    const size_t kind = pane_draw_kinds(area, names, count, *current, mouse.x);
+    *current = kind < count ? kind : *current;
+    return true;
+}
+
 void pane_draw_excuse(struct area area, const char *headline, const char *advice)
 {
     struct buffer text = { 0 };
@@ -29,6 +44,18 @@ void pane_draw_excuse(struct area area, const char *headline, const char *advice
     report_paragraph(&text, "", advice, area.width > 2 ? (unsigned)area.width - 2 : 1);
     page_draw(&(struct page){ 0 }, area, buffer_text(&text));
     buffer_free(&text);
+}
+
+void pane_draw_failure(struct area area, const struct error *err)
+{
+    const char *end = strchrnul(err->text, '\n');
+    char *headline = memory_printf("%.*s.", (int)(end - err->text), err->text),
+         *advice = memory_string(end + (*end != '\0'));
+    *headline = (char)toupper((unsigned char)*headline);
+    *advice = (char)toupper((unsigned char)*advice);
+    pane_draw_excuse(area, headline, advice);
+    free(headline);
+    free(advice);
 }
 
 void pane_draw_warning(struct area *area, const char *warning)

@@ -9,6 +9,9 @@ struct pane_type {
     const char *title, *short_title;
     enum key_group keys;
     bool follows_cursor; /* entering it is a jump from the code at the cursor */
+    /* For a pane beyond the numbered ones: its key, and whether the run gives it a tab. */
+    char letter;
+    bool (*has_data)(struct workspace *workspace);
 
     void *(*create)(const struct pane_type *type, struct workspace *workspace);
     void (*destroy)(void *pane);
@@ -33,12 +36,16 @@ struct pane_type {
 };
 
 extern const struct pane_type top_down_pane, bottom_up_pane, flat_pane, timeline_pane, lists_pane,
-    balance_pane, calls_pane, flame_pane, tables_pane;
+    balance_pane, calls_pane, flame_pane, tables_pane, mpi_pane;
 
 /* A row of names, of which one is current. Returns the one at column `x`, or `count`. */
 size_t pane_draw_kinds(struct area area, const char *const *names, size_t count, size_t current,
                        int x);
+/* Makes the one that was clicked current. False if the click was elsewhere. */
+bool pane_click_kinds(struct area area, const char *const *names, size_t count, size_t *current,
+                      struct mouse mouse);
 /* In place of a pane's contents. */
+void pane_draw_failure(struct area area, const struct error *err);
 void pane_draw_excuse(struct area area, const char *headline, const char *advice);
 /* Takes the bottom row for it, unless it is NULL. */
 void pane_draw_warning(struct area *area, const char *warning);

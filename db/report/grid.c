@@ -8,7 +8,7 @@
 #include "common/text.h"
 #include "db/query/format.h"
 
-enum { NARROWEST_TEXT = 14, ROWS_MEASURED = 5000, WIDEST_NUMBER = 10 };
+enum { NARROWEST_TEXT = 18, ROWS_MEASURED = 5000, WIDEST_NUMBER = 10 };
 
 static const char *cell_text(struct view *view, const struct row *row, size_t column,
                              char text[FORMAT_SIZE])

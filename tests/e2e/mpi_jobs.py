@@ -24,7 +24,7 @@ def measure_job(library, ranks, event, *command, **options):
     """Measures a job and builds `database`."""
     events = [word for name in event.split() for word in ("-e", name)]
     result = launch(library, ranks, "measure", "-q", *events, *command, **options)
-    run("db", "build")
+    run("db", "build", cwd=options.get("cwd"))
     return result
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import run
+from mpi_jobs import measure_job, mpi_program
 from screen import PRESS, RELEASE, WHEEL_DOWN, WHEEL_UP, Terminal, errors, mouse
 
 SIZES = [(1, 1), (2, 3), (9, 5), (31, 13), (80, 2), (5, 40), (80, 24), (120, 14), (200, 50)]
@@ -15,10 +16,10 @@ XTERM = {"Up": "\x1bOA", "Down": "\x1bOB", "Right": "\x1bOC", "Left": "\x1bOD", 
          "End": "\x1bOF", "PgUp": "\x1b[5~", "PgDn": "\x1b[6~", "Del": "\x1b[3~", "F1": "\x1bOP",
          "Shift-Tab": "\x1b[Z", "Esc": "\x1b", "Tab": "\t", "Enter": "\r", "Space": " ",
          "Backspace": "\x7f"}
-CANCEL, NO_KEY = "\x07", "\x14"  # the latter has no meaning, and only keeps others apart
+CANCEL, NO_KEY = "\x07", "\x18"  # the latter has no meaning, and only keeps others apart
 # Chance would hardly ever type an answer that is accepted.
 ANSWERS = ["R1-2", "R0", "T1", "t2:6", "t9.1:", "fforce", "f\texch*", "f\t\tmain", "=a=$1/$2",
-           "/copy", "/行", "F2", "w"]
+           "/copy", "/行", "F2", "w", "/1:2"]
 
 
 def every_key():
@@ -29,8 +30,10 @@ def every_key():
     return [CANCEL + key if key == "/" else key for key in keys if key != "q"]
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_keys_clicks_and_sizes(solver, seed, monkeypatch):
+@pytest.mark.parametrize("seed, has_mpi", [(1, False), (2, False), (3, True)])
+def test_random_keys_clicks_and_sizes(solver, seed, has_mpi, monkeypatch):
+    if has_mpi:
+        measure_job("mpich", 4, "mpit", mpi_program("messages.c", "mpich"))
     monkeypatch.setenv("TMPDIR", os.getcwd())
     generator, keys, unused = random.Random(seed), every_key(), set(every_key())
     assert len(unused) > 80
@@ -40,7 +43,7 @@ def test_random_keys_clicks_and_sizes(solver, seed, monkeypatch):
 
     def event():
         return generator.choices([
-            generator.choice(keys), generator.choice("123456789"),
+            generator.choice(keys), generator.choice("123456789" + "4MM" * 3 * has_mpi),
             mouse(place(), PRESS) + NO_KEY + mouse(place(), RELEASE) + NO_KEY,
             mouse(place(), generator.choice([WHEEL_UP, WHEEL_DOWN])),
             f"{CANCEL}{generator.choice(ANSWERS)}\r", CANCEL], [72, 5, 10, 3, 2, 8])[0]

@@ -35,7 +35,7 @@ def test_the_mouse(solver):
         screen.after(mouse((x + 10, last - 1)), "marked:", ">rank 2:0")
         screen.after(mouse((x + 20, last), RELEASE), "marked:", ">rank 3:0")
         screen.after("Enter", "[1 top-down]", "rank 2-3, time", "50.0% ~ force", without=["setup"])
-        screen.after("M", "The mouse is off")
+        screen.after("C-t", "The mouse is off")
         assert screen.control("display", "-p", "#{mouse_any_flag}") == "0\n"
 
 
@@ -76,7 +76,7 @@ def test_it_sends_nothing_when_idle_and_two_rows_for_a_move(solver):
     with Terminal("tview") as terminal:
         terminal.answer(marker=b"quit")
         terminal.answer("v")
-        assert terminal.is_silent(0.5) and terminal.answer("\x14") == b""  # a key without a meaning
+        assert terminal.is_silent(0.5) and terminal.answer("\x18") == b""  # a key without a meaning
         sent = terminal.answer("j", b"solver.c:13")
         assert re.findall(rb"solver.c:\d+", sent) == [b"solver.c:12", b"solver.c:13"]
         assert len(re.sub(rb"\x1b[\[(][\d;?]*.", b"", sent)) <= 2 * 80 and len(sent) < 600

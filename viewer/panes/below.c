@@ -15,7 +15,9 @@ static struct code_place place_of(const struct below *below, struct view *view,
     const struct label label = view_label(view, row);
     const struct subject subject = subject_of_row(view, row);
     /* Below a function in bottom-up, a row is about the call that it makes. */
-    const bool at_call = label.call_line && below->shows_call != view->type->shows_callers;
+    const bool is_call_asked = below->shows_call != view->type->shows_callers,
+               lacks_text = !*label.file && !below->code.is_assembly,
+               at_call = label.call_line && (is_call_asked || lacks_text);
     const char *path = at_call ? label.call_file : label.file;
     return (struct code_place){
         .scope = subject.scope,
@@ -27,6 +29,7 @@ static struct code_place place_of(const struct below *below, struct view *view,
         .begins = !at_call && row->kind != KIND_LINE,
         .path = *path ? path : label.module,
         .remark = !label.call_line ? "% of all, with calls "
+                  : lacks_text     ? "the call  % of all, with calls "
                   : at_call        ? "the call (c)  % of all, with calls "
                                    : "the function (c)  % of all, with calls ",
     };

@@ -6,6 +6,7 @@
 
 #include "common/cli.h"
 #include "common/memory.h"
+#include "db/query/mpi/calls.h"
 #include "db/query/subject.h"
 #include "db/report/report.h"
 
@@ -90,8 +91,10 @@ static void draw(void *opaque, struct area area)
         load(pane);
     pane->workspace->hints =
         !pane->port.lane_count ? ""
-        : pane->is_marking
-            ? "h l\ttime\tj k\trows\tEnter\tselect\t+\tzoom\tEsc\tcancel"
+        : pane->is_marking     ? "h l\ttime\tj k\trows\tEnter\tselect\t+\tzoom\tEsc\tcancel"
+        : mpi_has_calls(pane->workspace->whole)
+            ? "+ -\tzoom\t[ ]\tdepth\tc C\tMPI "
+              "calls\tp\tpartner\tx\tdetails\tSpace\tmark\tEnter\tselect"
             : "+ -\tzoom\t[ ]\tdepth\tSpace\tmark\tEnter\tselect\t< >\tpan\t0\twhole "
               "run\tv\tdepths, summary\tF\trows\to\topen in\tx\tstatistics";
     if (pane->port.lane_count) {
@@ -242,6 +245,11 @@ static void act(void *opaque, enum action action)
     case ACT_MARK:
         pane->is_marking ? (void)(pane->is_marking = false) : begin_marking(pane);
         break;
+    case ACT_NEXT_CALL:
+    case ACT_PREVIOUS_CALL:
+    case ACT_PARTNER:
+        timeline_pane_follow_call(pane, action);
+        break;
     case ACT_ENTER:
         select_marked(pane);
         break;
@@ -343,17 +351,14 @@ static struct subject subject(void *opaque)
     return found;
 }
 
-static bool go_to_thread(struct timeline_pane *pane, uint32_t thread)
+/* The count of lanes if it has none. */
+static size_t lane_of(const struct timeline_pane *pane, uint32_t thread)
 {
     const struct lanes *lanes = timeline_lanes(pane->timeline);
-    for (size_t lane = 0; lane < lanes->count; lane++) {
-        if (lanes->threads[lane] == thread) {
-            viewport_act(&pane->port, ACT_WHOLE_RUN);
-            pane->port.lane = lane;
-            return true;
-        }
-    }
-    return false;
+    size_t lane = 0;
+    while (lane < lanes->count && lanes->threads[lane] != thread)
+        lane++;
+    return lane;
 }
 
 static void show_all_lanes(struct timeline_pane *pane)
@@ -362,14 +367,45 @@ static void show_all_lanes(struct timeline_pane *pane)
     set_lane_filter(pane, "");
 }
 
+/* Even if it was hidden. False if it has no trace. */
+static bool find_lane(struct timeline_pane *pane, uint32_t thread, size_t *lane)
+{
+    if (lane_of(pane, thread) == pane->port.lane_count)
+        show_all_lanes(pane);
+    *lane = lane_of(pane, thread);
+    return *lane < pane->port.lane_count;
+}
+
+void timeline_pane_go_to(struct timeline_pane *pane, uint32_t thread, uint64_t time)
+{
+    size_t lane;
+    if (find_lane(pane, thread, &lane))
+        viewport_reveal(&pane->port, time, lane);
+}
+
+/* Takes the depth at which the stack at the cursor has that function, if it does. */
+static void go_to_depth_of(struct timeline_pane *pane, uint32_t function)
+{
+    timeline_pane_paint(pane);
+    const struct window cell = cursor_cell(pane);
+    size_t depth;
+    struct stack_frame *stack =
+        timeline_stack(pane->timeline, &cell, timeline_pane_function(pane), &depth);
+    while (depth && stack[depth - 1].function != function)
+        depth--;
+    pane->port.window.depth = depth ? (uint32_t)depth - 1 : pane->port.window.depth;
+    free(stack);
+}
+
 /* An event is shown in the middle third. */
 static bool show_event(struct timeline_pane *pane, const struct subject *event)
 {
     mark_code(pane, (struct subject){ 0 });
-    if (!go_to_thread(pane, event->thread_plus_one - 1))
-        show_all_lanes(pane);
-    if (!go_to_thread(pane, event->thread_plus_one - 1))
+    size_t lane;
+    if (!find_lane(pane, event->thread_plus_one - 1, &lane))
         return false;
+    viewport_act(&pane->port, ACT_WHOLE_RUN);
+    pane->port.lane = lane;
     const uint64_t length = event->to > event->from ? event->to - event->from : SHORTEST_SHOWN_NS;
     if (event->has_time) {
         pane->port.time = event->from + (event->to - event->from) / 2;
@@ -377,6 +413,8 @@ static bool show_event(struct timeline_pane *pane, const struct subject *event)
                          (struct window){ event->from > length ? event->from - length : 0,
                                           event->to + length, 0, pane->port.lane_count, 0 });
     }
+    if (event->has_time && event->is_only_there)
+        go_to_depth_of(pane, event->scope);
     return true;
 }
 
@@ -433,6 +471,7 @@ static void explain(void *opaque, struct buffer *out, unsigned width)
     if (!pane->port.lane_count)
         return;
     timeline_pane_refine(pane, TO_THE_END);
+    timeline_pane_explain_call(pane, out, width);
     const struct window cell = cursor_cell(pane);
     explain_timeline(out, pane->timeline, &cell, timeline_pane_function(pane), &pane->lanes.picture,
                      width);

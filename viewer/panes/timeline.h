@@ -45,5 +45,13 @@ bool timeline_pane_refine(struct timeline_pane *pane, enum effort effort);
 void timeline_pane_draw(struct timeline_pane *pane, struct area area);
 /* Seconds, with as many decimals as it takes to tell times `step` apart. */
 const char *timeline_pane_time(char text[FORMAT_SIZE], uint64_t time, uint64_t step);
+/* Puts the cursor there, and keeps the zoom. */
+void timeline_pane_go_to(struct timeline_pane *pane, uint32_t thread, uint64_t time);
+
+/* Of the MPI call at the cursor. Drawing it takes two rows. */
+void timeline_pane_draw_call(struct timeline_pane *pane, struct area area);
+void timeline_pane_explain_call(struct timeline_pane *pane, struct buffer *out, unsigned width);
+/* For ACT_NEXT_CALL, ACT_PREVIOUS_CALL and ACT_PARTNER. */
+void timeline_pane_follow_call(struct timeline_pane *pane, enum action action);
 
 #endif

@@ -140,6 +140,21 @@ void viewport_zoom_to(struct viewport *port, struct window window)
         (struct span){ window.first_lane, window.lane_count });
 }
 
+static struct span around(struct span span, uint64_t value, uint64_t limit)
+{
+    return inside(value, span) == value
+               ? span
+               : confine((int64_t)value - (int64_t)(span.size / 2), span.size, 1, limit);
+}
+
+void viewport_reveal(struct viewport *port, uint64_t time, size_t lane)
+{
+    port->time = time;
+    port->lane = lane;
+    show(port, around(time_span(port), time, port->duration),
+         around(lane_span(port), lane, port->lane_count));
+}
+
 static void go_back(struct viewport *port)
 {
     if (!port->history_count)

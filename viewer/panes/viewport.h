@@ -33,6 +33,8 @@ void viewport_init(struct viewport *port, uint64_t duration, size_t lanes, uint3
 void viewport_resize(struct viewport *port, int rows, int columns);
 /* Its depth does not count. */
 void viewport_zoom_to(struct viewport *port, struct window window);
+/* Moves the cursor. If that leaves the window, the window is centred on it. */
+void viewport_reveal(struct viewport *port, uint64_t time, size_t lane);
 void viewport_act(struct viewport *port, enum action action);
 
 size_t viewport_row(const struct viewport *port);

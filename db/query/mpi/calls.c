@@ -7,7 +7,7 @@
 #include "db/query/mpi/matching.h"
 #include "db/query/mpi/places.h"
 
-enum { MOST_COMPARED = 2000 };
+enum { MOST_COMPARED = 2000, MOST_MATCHED_UNASKED = 500 * 1000 };
 
 bool mpi_has_calls(struct profile *profile)
 {
@@ -120,7 +120,13 @@ void mpi_call_message(struct profile *profile, uint64_t row, struct buffer *out)
         buffer_printf(out, ", world");
 }
 
-void mpi_call_wait(struct profile *profile, const struct mpi_call *call, struct buffer *out)
+bool mpi_waits_are_at_hand(struct profile *profile)
+{
+    const struct mpi_job *job = mpi_job_of(profile);
+    return job->matching || job->events.row_count <= MOST_MATCHED_UNASKED;
+}
+
+uint64_t mpi_call_wait(struct profile *profile, const struct mpi_call *call, struct buffer *out)
 {
     struct mpi_job *job = mpi_job_of(profile);
     const struct mpi_matching *matching =
@@ -132,4 +138,5 @@ void mpi_call_wait(struct profile *profile, const struct mpi_call *call, struct 
                       format_duration(time, wait->time),
                       job->ranks[database_cell_thread(job->db, &job->events,
                                                       matching->partners[wait->row] - 1)]);
+    return wait ? wait->row : call->rows.start;
 }

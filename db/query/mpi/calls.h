@@ -25,7 +25,9 @@ bool mpi_call_partner(struct profile *profile, const struct mpi_call *call,
 /* Each appends words on one line. */
 void mpi_call_place(struct profile *profile, const struct mpi_call *call, struct buffer *out);
 void mpi_call_message(struct profile *profile, uint64_t row, struct buffer *out);
-/* Nothing if it did not wait, or if that is not known. */
-void mpi_call_wait(struct profile *profile, const struct mpi_call *call, struct buffer *out);
+/* Nothing if it did not wait. Returns the row of the message that it waited for, or its first. */
+uint64_t mpi_call_wait(struct profile *profile, const struct mpi_call *call, struct buffer *out);
+/* Whether that answers at once: the messages are few, or have been matched. */
+bool mpi_waits_are_at_hand(struct profile *profile);
 
 #endif

@@ -7,6 +7,7 @@
 #include "common/radix.h"
 #include "db/query/mpi/views.h"
 #include "db/query/rows.h"
+#include "db/query/tally.h"
 
 /* What one call path of a thread did with one peer. */
 struct flow {
@@ -182,6 +183,28 @@ struct mpi_pair *mpi_pairs_grid(const struct mpi_pair *pairs, size_t count,
             cells[row * columns + column].amounts[i] += pair->amounts[i];
     }
     return cells;
+}
+
+struct mpi_pair mpi_pairs_hottest(const struct mpi_pair *pairs, size_t count,
+                                  const struct pair_block *block, uint32_t step,
+                                  enum mpi_quantity quantity)
+{
+    struct tally cells = { 0 };
+    struct mpi_pair hottest = { 0 };
+    for (const struct mpi_pair *pair = pairs; pair < pairs + count; pair++)
+        if (is_in(block, pair->source, pair->destination))
+            tally_add(&cells, pair->source / step, pair->destination / step,
+                      pair->amounts[quantity]);
+    for (uint32_t i = 0; i < cells.keys.count; i++) {
+        const struct tally_entry cell = tally_get(&cells, i);
+        if (cell.time <= hottest.amounts[quantity])
+            continue;
+        hottest.source = cell.group * step;
+        hottest.destination = cell.item * step;
+        hottest.amounts[quantity] = cell.time;
+    }
+    tally_free(&cells);
+    return hottest;
 }
 
 /* There may be millions, so their cells are made on demand. */

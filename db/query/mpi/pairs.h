@@ -26,5 +26,10 @@ struct mpi_pair *mpi_pairs(struct profile *profile, size_t *count);
 struct mpi_pair *mpi_pairs_grid(const struct mpi_pair *pairs, size_t count,
                                 const struct pair_block *block, uint32_t step, size_t rows,
                                 size_t columns);
+/* The cell of that grid with the most of a quantity, named by its first ranks; zeroed if none has.
+ */
+struct mpi_pair mpi_pairs_hottest(const struct mpi_pair *pairs, size_t count,
+                                  const struct pair_block *block, uint32_t step,
+                                  enum mpi_quantity quantity);
 
 #endif

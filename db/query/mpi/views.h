@@ -15,6 +15,9 @@ const struct mpi_summary *mpi_view_summary(const struct view *view);
 /* For a row of mpi-waits: the late rank during the longest of its waits. */
 struct subject mpi_wait_cause(struct view *view, const struct row *row);
 
+/* Appends the sizes from one class to another, as in "512-<4Ki". */
+void mpi_name_sizes(struct buffer *out, uint64_t first_class, uint64_t last_class);
+
 /* For the views themselves. */
 
 /* Sets the view's failure, or its warning. */

@@ -180,7 +180,7 @@ static void note_quality(const struct measurement *run)
                    "processes that were very brief, static, setuid or started with a cleared "
                    "environment, or to threads that libc started itself",
                    (double)unseen_time(run) / 1e9, (double)used / 1e9);
-    if (!costs->cpu_time && run->facts->usage.system > used / 5 + NOTABLE_NS)
+    if (costs->samples && !costs->cpu_time && run->facts->usage.system > used / 5 + NOTABLE_NS)
         merge_note(run->merge,
                    "%.0f%% of the CPU time was spent in the kernel, where counters do "
                    "not count; add -e usertime to see it",
