@@ -104,7 +104,7 @@ uint32_t string_table_find(const struct string_table *table, const char *text)
 {
     if (!table->count)
         return INTERN_MISSING;
-    const uint32_t hash = hash_bytes(text, strlen(text), 0);
+    const uint32_t hash = hash_text(text, 0);
     return probe(&table->index, hash, same_string, table, text)->number_plus_one - 1;
 }
 

@@ -74,7 +74,7 @@ static void put_clipped(struct buffer *out, const char *text, size_t count)
 /* Warm for functions and green for loops; a name has the same colour in every graph. */
 static unsigned colour_of(const struct call_node *node)
 {
-    const uint64_t hash = hash_bytes(node->name, strlen(node->name), 0);
+    const uint64_t hash = hash_text(node->name, 0);
     const unsigned a = hash % 32, b = (hash >> 8) % 100, c = (hash >> 16) % 50;
     if (node->kind == KIND_ROOT)
         return 0xd0d0d0;

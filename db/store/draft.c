@@ -124,8 +124,7 @@ bool draft_create(struct draft *draft, const char *target, struct error *err)
         return false;
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    char *start =
-        memory_printf("%s.draft-%08x-", draft->target, (unsigned)hash_bytes(host, strlen(host), 0));
+    char *start = memory_printf("%s.draft-%08x-", draft->target, (unsigned)hash_text(host, 0));
     remove_abandoned(start);
     draft->folder = memory_printf("%s%ld-%llx", start, (long)getpid(),
                                   (unsigned long long)clock_ns(CLOCK_REALTIME) & 0xffffff);

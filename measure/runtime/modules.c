@@ -135,11 +135,11 @@ static const Elf64_Phdr *loaded_segment(const struct module_image *image, uintpt
 /* Tells a module from another that was loaded in its place, more cheaply than its id. */
 static uint64_t fingerprint(const struct sighting *seen)
 {
-    uint64_t hash = hash_bytes(seen->name, strlen(seen->name), seen->image.base);
+    uint64_t hash = hash_text(seen->name, seen->image.base);
     hash = hash_bytes(seen->segments, seen->image.segment_count * sizeof(Elf64_Phdr), hash);
     char id[MODULE_ID_SIZE];
     if (module_build_id(&seen->image, id))
-        return hash_bytes(id, strlen(id), hash);
+        return hash_text(id, hash);
     struct stat status = { 0 };
     SYSTEM(newfstatat, AT_FDCWD, seen->name, &status, 0);
     return hash_bytes(&status.st_mtim, sizeof status.st_mtim, hash + status.st_ino);

@@ -36,7 +36,7 @@ static uint64_t local_job(enum rank_source source)
                               : source == RANK_SLURM                         ? "SLURM_STEP_ID"
                                                                              : "PMI_JOBID");
     if (name)
-        return hash_bytes(name, strlen(name), 0);
+        return hash_text(name, 0);
     struct ucred proxy = { 0 }; /* Hydra's, at the other end of the rank's socket */
     getsockopt(variable("PMI_FD"), SOL_SOCKET, SO_PEERCRED, &proxy, &(socklen_t){ sizeof proxy });
     return (uint64_t)proxy.pid;
