@@ -50,8 +50,9 @@ struct log_header {
     char host[72];
     char program[256];
     char command[2048];
-    uint64_t calls;     /* that wrappers have counted */
-    uint64_t has_calls; /* 1 once wrappers are at work, even if they count none */
+    uint64_t calls;       /* that wrappers have counted */
+    uint32_t has_calls;   /* 1 once wrappers are at work, even if they count none */
+    uint32_t wants_calls; /* 1 if they were asked for */
 };
 
 enum log_extent_kind {

@@ -81,8 +81,8 @@ struct thread {
 struct metric {
     const char *name, *unit, *description;
     unsigned decimals;
-    uint64_t total;
     bool is_untraced; /* a trace of costs does not have it, so no time range does */
+    uint64_t total;
 };
 
 enum {

@@ -39,11 +39,11 @@ struct row {
 
 struct cell {
     enum { CELL_EMPTY, CELL_TEXT, CELL_NUMBER, CELL_AMOUNT, CELL_REAL, CELL_SHARE } type;
+    unsigned decimals;
     const char *text; /* valid until the view's next cell or label */
     uint64_t number;
     const char *unit; /* of an amount, which is `number` / 10^decimals, or of a real */
-    unsigned decimals;
-    double real; /* a share is one, from 0 to 1 */
+    double real;      /* a share is one, from 0 to 1 */
 };
 
 /* A column to sort by. The metric also decides the hot path, and the statistics are of that cost.

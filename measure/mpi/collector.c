@@ -219,6 +219,7 @@ static void configure(const struct event *event, unsigned position)
                                                           : DETAIL_TOTALS,
                    flags.large, position);
     is_wanted = true;
+    log_header->wants_calls = 1;
 }
 
 static void settle(struct thread *thread)

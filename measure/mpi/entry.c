@@ -38,7 +38,9 @@ static const void *resolve(unsigned stub, const void *caller)
         if (type->letters[i] != '-')
             layouts[stub / 2].of[type->letters[i] - '!'] = (uint8_t)(i + 1);
     snprintf(name, sizeof name, "%s%s", stub % 2 ? "P" : "", type->name);
-    return targets[stub] = library_next(name, caller);
+    const void *const target = library_next(name, caller);
+    targets[stub] = target;
+    return target;
 }
 
 int intercept(unsigned stub, const struct arch_entry *entry);

@@ -24,7 +24,7 @@ static __attribute__((noinline)) void exchange(void)
     }
 }
 
-static __attribute__((noinline)) void descend(int frames)
+static __attribute__((noinline)) void descend(int frames) /* NOLINT(misc-no-recursion) */
 {
     frames > 2 ? descend(frames - 1) : exchange();
     __asm__ volatile(""); /* or the call would be a jump */

@@ -176,6 +176,8 @@ def test_a_program_without_mpi_is_told_so():
                  "i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done; echo unharmed")
     assert result.stdout == "unharmed\n" and "MPI" in result.stderr
     assert "no MPI data" in run("db", "report", "mpi-sites", "measurements", status=1).stderr
+    assert "no MPI call" in run("measure", "-e", "mpip", "sh", "-c", "/bin/true; :").stderr
+    assert "no MPI call" in run("db", "build", status=1).stderr
 
 
 def test_totals_do_not_answer_for_a_time_range_or_for_waits():

@@ -14,14 +14,15 @@
 enum { SHADES = 4, NARROW_CELL = 2, WIDE_CELL = AMOUNT_WIDTH + 2, ENTER_ZOOMS = 2 };
 
 static const struct metric quantities[MPI_QUANTITIES] = {
-    [OF_BYTES] = { "bytes", "B" },
-    [OF_MESSAGES] = { "messages", "" },
-    [OF_TIME] = { "MPI time", "s", .decimals = 9 },
+    [OF_BYTES] = { .name = "bytes", .unit = "B" },
+    [OF_MESSAGES] = { .name = "messages", .unit = "" },
+    [OF_TIME] = { .name = "MPI time", .unit = "s", .decimals = 9 },
 };
 
 static uint32_t step_of(const struct heat_map *map)
 {
-    return map->step && map->step < map->widest_step ? map->step : map->widest_step;
+    const uint32_t widest = map->widest_step > 1 ? map->widest_step : 1;
+    return map->step && map->step < widest ? map->step : widest;
 }
 
 static uint32_t last_rank(const struct heat_map *map, uint64_t end)
@@ -106,10 +107,11 @@ static void fit(struct heat_map *map)
 {
     const int rows = map->cells.height > 0 ? map->cells.height : 1,
               width = map->cells.width > NARROW_CELL ? map->cells.width : NARROW_CELL;
-    for (map->widest_step = 1; cells_for(map, map->widest_step) > (uint32_t)rows ||
-                               cells_for(map, map->widest_step) > (uint32_t)width / NARROW_CELL;)
+    const int room = rows < width / NARROW_CELL ? rows : width / NARROW_CELL;
+    for (map->widest_step = 1; (uint64_t)map->widest_step * (uint64_t)room < map->ranks;)
         map->widest_step *= 2;
-    const int most = (int)((uint32_t)width / cells_for(map, step_of(map)));
+    const uint32_t cells = cells_for(map, step_of(map));
+    const int most = cells > 1 ? width / (int)cells : width;
     map->cell_width = most > WIDE_CELL ? WIDE_CELL : most > NARROW_CELL ? most : NARROW_CELL;
     fit_axis(map, &map->sources, rows);
     fit_axis(map, &map->destinations, width / map->cell_width);
@@ -118,7 +120,7 @@ static void fit(struct heat_map *map)
 /* From 0 to before SHADES, for an amount above zero. */
 static unsigned shade_of(uint64_t amount, uint64_t most)
 {
-    return (unsigned)((__uint128_t)(amount - 1) * SHADES / most);
+    return most ? (unsigned)((__uint128_t)(amount - 1) * SHADES / most) : 0;
 }
 
 static enum style style_of(unsigned shade)

@@ -17,8 +17,8 @@ static const struct page_kind {
 } kinds[KINDS] = {
     [SITES] = { "mpi-sites", "M\tranks\tEnter\tcall path\tv\tsource\ts\tsort\tx\tdetails",
                 mpi_draw_site },
-    [RANKS] = { "mpi-ranks", "M\tpairs\tEnter\tits sites\ts\tsort\tx\tdetails" },
-    [PAIRS] = { "mpi-pair", "Esc\tback to the map\tEnter\tcall path\tv\tsource\ts\tsort" },
+    [RANKS] = { "mpi-ranks", .hints = "M\tpairs\tEnter\tits sites\ts\tsort\tx\tdetails" },
+    [PAIRS] = { "mpi-pair", .hints = "Esc\tback to the map\tEnter\tcall path\tv\tsource\ts\tsort" },
     [WAITS] = { "mpi-waits", "M\tsites\tEnter\tsee the late rank\tv\tsource\ts\tsort\tx\tdetails",
                 mpi_draw_wait },
 };

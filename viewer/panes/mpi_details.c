@@ -35,9 +35,10 @@ static void draw_sizes(const struct mpi_site *site, struct area area)
         char count[FORMAT_SIZE];
         struct buffer label = { 0 };
         mpi_name_sizes(&label, site->sizes[i].key, site->sizes[last].key);
-        draw_bar(area, (int)(i / each), buffer_text(&label),
-                 format_amount(count, &(struct metric){ .unit = "" }, counts[i / each]),
-                 (double)counts[i / each] / (double)most);
+        const size_t bar = i / each;
+        draw_bar(area, (int)bar, buffer_text(&label),
+                 format_amount(count, &(struct metric){ .unit = "" }, counts[bar]),
+                 (double)counts[bar] / (double)most);
         buffer_free(&label);
     }
     if (!site->size_count) {

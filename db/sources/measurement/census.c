@@ -98,6 +98,7 @@ static void sum_up(struct run_facts *facts, const struct process *processes, siz
         facts->cpu_time += process->cpu_time;
         facts->was_paused |= process->was_paused;
         facts->has_calls |= process->has_calls;
+        facts->wants_calls |= process->wants_calls;
         if (process->stop_cause)
             facts->stop_cause = process->stop_cause;
         if (process->cpu_time > facts->most_cpu_time)

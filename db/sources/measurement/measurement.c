@@ -203,6 +203,11 @@ static bool explain_no_samples(const struct measurement *run, const char *name, 
                          "%s: has no logs, so the runtime never started in the program\n"
                          "it must be a dynamically linked program that uses glibc",
                          name);
+    if (run->facts->wants_calls)
+        return error_set(err,
+                         "%s: has no samples, and no MPI call was seen\n"
+                         "the program must call MPI_Init in a shared library",
+                         name);
     no_samples_explain(err, run->facts->cpu_time, run->facts->usage.user + run->facts->usage.system,
                        run->facts->was_paused);
     return error_set(err, "%s: has no samples: %s", name, err->text);

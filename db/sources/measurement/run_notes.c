@@ -89,7 +89,8 @@ struct process process_of(const struct log *log)
                                .known_until = log->known_until,
                                .is_traced = header->traced,
                                .was_paused = header->was_paused,
-                               .has_calls = header->has_calls };
+                               .has_calls = header->has_calls,
+                               .wants_calls = header->wants_calls };
     memcpy(process.host, header->host, sizeof process.host);
     memcpy(process.program, header->program, sizeof process.program - 1);
     char *path =

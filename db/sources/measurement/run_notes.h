@@ -20,7 +20,7 @@ struct process {
     uint64_t job, start_real, start_monotonic, cpu_time;
     uint64_t known_until; /* the launcher may know of a later time than the log does */
     uint64_t mark_count;
-    bool is_traced, was_paused, has_calls;
+    bool is_traced, was_paused, has_calls, wants_calls;
     char host[72], program[65];
     char ending[64]; /* "" if it was a good one */
 };
