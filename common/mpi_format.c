@@ -19,10 +19,8 @@ const char *const mpi_action_names[ACTION_COUNT] = {
 };
 
 const char *const mpi_stage_names[STAGE_COUNT] = {
-    [STAGE_WHOLE] = "whole",
-    [STAGE_START] = "start",
-    [STAGE_END] = "end",
-    [STAGE_CANCELLED] = "cancelled",
+    [STAGE_WHOLE] = "whole",         [STAGE_START] = "start",           [STAGE_END] = "end",
+    [STAGE_CANCELLED] = "cancelled", [STAGE_UNFINISHED] = "unfinished",
 };
 
 bool mpi_is_binding(const char *module_name)

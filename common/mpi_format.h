@@ -30,8 +30,15 @@ enum mpi_action {
     ACTION_COUNT,
 };
 
-/* A blocking call does the whole of it. */
-enum mpi_stage { STAGE_WHOLE, STAGE_START, STAGE_END, STAGE_CANCELLED, STAGE_COUNT };
+/* A blocking call does the whole of it, unless it never returns. */
+enum mpi_stage {
+    STAGE_WHOLE,
+    STAGE_START,
+    STAGE_END,
+    STAGE_CANCELLED,
+    STAGE_UNFINISHED,
+    STAGE_COUNT
+};
 
 extern const char *const mpi_action_names[ACTION_COUNT];
 extern const char *const mpi_stage_names[STAGE_COUNT];
@@ -60,6 +67,7 @@ bool mpi_is_binding(const char *module_name);
 enum {
     TOTAL_CALL,
     TOTAL_SITE,
+    TOTAL_OFFSET,
     TOTAL_ACTION,
     TOTAL_SIZE_CLASS,
     TOTAL_RANKS_CLASS,
@@ -79,6 +87,7 @@ enum {
 enum {
     PEER_CALL,
     PEER_SITE,
+    PEER_OFFSET,
     PEER_ACTION,
     PEER_RANK,
     PEER_MESSAGES,
@@ -87,12 +96,13 @@ enum {
     PEER_FIELDS
 };
 
-enum { SPAN_BEGIN, SPAN_END, SPAN_TIME, SPAN_RANKS, SPAN_FLAGS, SPAN_FIELDS };
+enum { SPAN_BEGIN, SPAN_END, SPAN_TIME, SPAN_RANKS, SPAN_FLAGS, SPAN_DEPTH, SPAN_FIELDS };
 
 /* An unfinished call has the first of these too. */
 enum {
     EVENT_CALL,
     EVENT_SITE,
+    EVENT_OFFSET,
     EVENT_BEGIN,
     EVENT_END,
     EVENT_TIME,
@@ -108,7 +118,6 @@ enum {
     EVENT_COMMUNICATOR,
     EVENT_RANKS,
     EVENT_ORDER,
-    EVENT_POSTED,
     EVENT_FIELDS,
 };
 

@@ -227,7 +227,7 @@ static bool place_mpi(struct events *events, struct error *err)
     memmove(events->encodings + position, events->encodings + position + 1,
             after * sizeof *events->encodings);
     events->encodings[events->count] = (struct encoding){ 0 };
-    return (events->count || strcmp(mpi.collector, "mpip") == 0 ||
+    return (events->count || (strcmp(mpi.collector, "mpip") == 0 && !events->is_traced) ||
             append(events, &(struct event){ .collector = "usertime" }, err)) &&
            append(events, &mpi, err);
 }

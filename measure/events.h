@@ -12,7 +12,8 @@ struct events {
     struct event list[LOG_MAX_EVENTS];
     struct encoding encodings[LOG_MAX_EVENTS]; /* once they are checked, of those that have one */
     unsigned count;
-    bool is_static;        /* in a static program that has no launcher, and so no PAPI */
+    bool is_static; /* in a static program that has no launcher, and so no PAPI */
+    bool is_traced;
     bool strict;           /* refuse rather than measure something else */
     struct buffer changes; /* what will be measured otherwise than asked, one note a line */
 };

@@ -80,6 +80,7 @@ static void warn_of_changes(struct launch *launch)
 bool launch_begin(struct launch *launch, struct error *err)
 {
     const struct rank rank = rank_from_environment();
+    launch->events.is_traced = launch->trace;
     const bool ok = events_check(&launch->events, err) &&
                     run_create(&launch->run, launch->output ? launch->output : "measurements",
                                &rank, launch->command, buffer_text(&launch->events.changes), err);

@@ -136,21 +136,16 @@ static void append_to_variable(const char *name, const char *separator, const ch
     free(joined);
 }
 
-static bool names_a_runtime(const char *text)
-{
-    return strstr(text, RUNTIME_STEM) || strstr(text, RUNTIME_LIBRARY_WITH_MPI);
-}
-
 /* As when this measure is itself being measured. */
 static void remove_other_runtimes(void)
 {
     const char *preloaded = getenv("LD_PRELOAD");
-    if (!preloaded || !names_a_runtime(preloaded))
+    if (!preloaded || !names_runtime(preloaded))
         return;
     char *entries = memory_string(preloaded);
     unsetenv("LD_PRELOAD");
     for (char *rest = entries, *entry; (entry = strsep(&rest, ": "));)
-        if (*entry && !names_a_runtime(entry))
+        if (*entry && !names_runtime(entry))
             append_to_variable("LD_PRELOAD", ":", entry);
     free(entries);
 }

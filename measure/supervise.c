@@ -91,15 +91,20 @@ static uint64_t nanoseconds(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * 1000;
 }
 
-/* Whoever shares a pipe or a lock with the program must see it let go. */
+/*
+ * Whoever shares a pipe or a lock with the program must see it let go. But when Hydra sees that of
+ * its socket, it kills us before we can pass on the program's exit status.
+ */
 static void close_inherited(int own)
 {
+    const char *setting = getenv("PMI_FD");
+    const long hydras = setting && *setting ? strtol(setting, NULL, 10) : -1;
     struct file_list open_ones;
     struct error ignored;
     file_list(&open_ones, "/proc/self/fd", &ignored);
     for (size_t i = 0; i < open_ones.count; i++) {
         const long fd = strtol(path_base(open_ones.paths[i]), NULL, 10);
-        if (fd != STDERR_FILENO && fd != own)
+        if (fd != STDERR_FILENO && fd != own && fd != hydras)
             close((int)fd);
     }
     file_list_free(&open_ones);

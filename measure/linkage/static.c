@@ -126,7 +126,7 @@ bool linkage_prepare(void)
     static const volatile char mark[] = RUNTIME_MARK;
     const char *preloaded = getenv("LD_PRELOAD"), *events = getenv(SETTING_EVENTS);
     if (!mark[0] || getauxval(AT_SECURE) || (events && strcmp(events, "none") == 0) ||
-        (getauxval(AT_BASE) && preloaded && strstr(preloaded, RUNTIME_STEM)))
+        (getauxval(AT_BASE) && preloaded && names_runtime(preloaded)))
         return false;
     if (getenv(SETTING_FOLDER))
         return true;

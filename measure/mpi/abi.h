@@ -14,11 +14,12 @@ enum { LARGEST_STATUS = 64 };
 
 struct mpi_abi {
     unsigned handle_size, status_size;
-    unsigned source_offset, tag_offset; /* in a status */
+    unsigned source_offset, tag_offset, error_offset; /* in a status */
     int proc_null, root;
     int cartesian, graph;
+    int truncated, in_status; /* classes of errors */
     uintptr_t in_place, status_ignore, statuses_ignore;
-    mpi_handle world, comm_null, byte, no_op;
+    mpi_handle world, comm_null, type_null, byte, no_op;
 };
 
 /* An adapter is named after the library that it was linked with: ADAPTER_PREFIX and its soname. */

@@ -21,6 +21,9 @@ void tview_describe_mpi(struct mpi_abi *abi)
         .status_size = sizeof(MPI_Status),
         .source_offset = offsetof(MPI_Status, MPI_SOURCE),
         .tag_offset = offsetof(MPI_Status, MPI_TAG),
+        .error_offset = offsetof(MPI_Status, MPI_ERROR),
+        .truncated = MPI_ERR_TRUNCATE,
+        .in_status = MPI_ERR_IN_STATUS,
         .proc_null = MPI_PROC_NULL,
         .root = MPI_ROOT,
         .cartesian = MPI_CART,
@@ -30,6 +33,7 @@ void tview_describe_mpi(struct mpi_abi *abi)
         .statuses_ignore = (uintptr_t)MPI_STATUSES_IGNORE,
         .world = word((uintptr_t)MPI_COMM_WORLD),
         .comm_null = word((uintptr_t)MPI_COMM_NULL),
+        .type_null = word((uintptr_t)MPI_DATATYPE_NULL),
         .byte = word((uintptr_t)MPI_BYTE),
         .no_op = word((uintptr_t)MPI_NO_OP),
     };

@@ -13,6 +13,7 @@
 struct site {
     struct link link;
     uint32_t node;
+    uint32_t offset; /* of the call in its module, which tells sites apart where no line does */
 };
 
 /* What a call did with one message, or its part in a collective operation. */
@@ -26,7 +27,6 @@ struct message {
     struct peer *partner; /* of a send */
     uint64_t bytes, received;
     uint64_t order;   /* among this process's messages, or among the communicator's collectives */
-    uint64_t posted;  /* when it was started */
     uint64_t ordinal; /* among those between the two ranks, or again the collective's order */
     uint64_t channel; /* what tells those ranks, or the collective, from others */
     uint64_t *total, *pair; /* where it was counted, should it be cancelled */
@@ -36,7 +36,7 @@ struct mpi_thread {
     uint32_t number_plus_one; /* of the thread that the sites and totals are for */
     const struct call *current;
     struct map sites, totals, pairs;
-    uint64_t *unfinished;
+    uint64_t *unfinished, *unfinished_event; /* the latter only among events */
     struct stopwatch watch;
     uint64_t poll[EVENT_FIELDS]; /* fruitless tests that are yet to be written; see record.c */
 
@@ -97,7 +97,8 @@ static inline void *call_pointer(const struct call *call, char letter)
 static inline struct communicator *call_communicator(const struct call *call)
 {
     const bool is_window = call_has(call, 'w');
-    return communicator_find(handle_of(call_argument(call, is_window ? 'w' : 'c')), is_window);
+    return communicator_find(handle_of(call_argument(call, is_window ? 'w' : 'c')), is_window,
+                             call->newest_request);
 }
 
 #endif

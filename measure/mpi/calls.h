@@ -10,6 +10,7 @@
  *   q Q    pointer to a request, array of k of them      S    status or statuses
  *   f i I  pointer to a flag, an index, indices (then i is their count)
  *   p      partitions                                    x    operation
+ *   T      pointer to a type to be freed
  *
  * With `q`, a call only starts what it does. A `!` at the end makes its request persistent.
  */
@@ -24,6 +25,7 @@ enum call_kind {
     CALL_INIT,
     CALL_FINALIZE,
     CALL_PCONTROL,
+    CALL_FREE_TYPE,
 
     CALL_PLAIN,
     CALL_MESSAGES, /* sends if it has `d`, and receives if it has `o` or `e` */
@@ -78,7 +80,7 @@ enum call_kind {
 #define MPI_CALLS(X)                                                                               \
     MPI_SINGLE(X, Init, INIT, "") MPI_SINGLE(X, Init_thread, INIT, "")                             \
     MPI_SINGLE(X, Finalize, FINALIZE, "") MPI_SINGLE(X, Pcontrol, PCONTROL, "")                    \
-    MPI_UNREAD(X, Abort)                                                                           \
+    MPI_SINGLE(X, Type_free, FREE_TYPE, "T") MPI_UNREAD(X, Abort)                                  \
                                                                                                    \
     MPI_SEND(X, Send, Isend) MPI_SEND(X, Bsend, Ibsend)                                            \
     MPI_SEND(X, Ssend, Issend) MPI_SEND(X, Rsend, Irsend)                                          \

@@ -4,8 +4,10 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "measure/mpi/absent.h"
 #include "measure/mpi/alone.h"
 #include "measure/mpi/record.h"
+#include "measure/mpi/reports.h"
 #include "measure/mpi/sites.h"
 #include "measure/mpi/traffic.h"
 #include "measure/runtime/control.h"
@@ -17,6 +19,7 @@ enum { PCONTROL_OFF, PCONTROL_ON, PCONTROL_RESET, PCONTROL_VERBOSE, PCONTROL_CON
 
 static struct mpip_flags flags;
 static unsigned depth;
+static enum detail detail;
 static bool is_wanted, has_begun;
 static _Atomic bool is_on; /* from MPI_Init to MPI_Finalize */
 static bool is_paused;     /* as the latest call found it */
@@ -48,27 +51,41 @@ static bool find_thread(struct call *call)
         process_note_once(NOTE_MPI_MEMORY, "some MPI calls were not counted for lack of memory");
     if (own && own->number_plus_one != thread->number + 1) {
         own->current = NULL;
+        traffic_begin_thread();
         record_begin_thread(thread, own);
     }
     return own && own->unfinished;
 }
 
+struct nesting {
+    const struct call *call;
+    const struct arch_entry *entry;
+    bool is_so;
+};
+
+static void look_for_outer_call(void *opaque)
+{
+    struct nesting *nesting = opaque;
+    struct mpi_thread *own = nesting->call->own;
+    own->unwinder.bounds = nesting->call->thread->unwinder.bounds;
+    nesting->is_so = unwind_finds_own(&own->unwinder, nesting->entry, own->current);
+}
+
 /* An error handler may have jumped out of the outer call, or thrown an exception. */
-static bool is_nested(const struct call *call)
+static bool is_nested(const struct call *call, const struct arch_entry *entry)
 {
     const struct call *outer = call->own->current;
     const struct readable *stack = &call->thread->unwinder.bounds;
     if (!outer || (uintptr_t)outer - stack->start >= stack->end - stack->start)
         return outer != NULL;
-    return outer->self == outer && (call < outer || (uintptr_t)call >= stack->end);
-}
-
-static int call_as_outermost(struct call *call)
-{
-    call->own->current = call->self = call;
-    const int result = mpi_pass_on(call);
-    call->own->current = call->self = NULL;
-    return result;
+    struct nesting nesting = { call, entry,
+                               .is_so = outer->self == outer &&
+                                        (call < outer || (uintptr_t)call >= stack->end) };
+    if (nesting.is_so)
+        thread_work(call->thread, look_for_outer_call, &nesting);
+    if (!nesting.is_so)
+        record_exit(call->own);
+    return nesting.is_so;
 }
 
 static void follow_pauses(struct thread *thread)
@@ -117,6 +134,7 @@ static int initialise(struct call *call, const struct arch_entry *entry)
 {
     const bool is_first = !has_begun;
     has_begun = true;
+    absent_unbind();
     const int result = mpi_pass_on(call);
     if (is_first && result == 0)
         begin(call, entry);
@@ -131,23 +149,13 @@ static int finalise(struct call *call)
     record_span(call->thread, false, log_now());
     record_flush(call->thread, call->own);
     drop_lock();
-    if (alone_is_so())
+    if (alone_is_so()) {
+        log_end(LOG_EXITED, true);
         log_sync();
+    }
     const int result = mpi_pass_on(call);
-    if (alone_is_so() && !flags.has_no_report && !log_header->rank)
-        alone_report(&flags, "");
+    reports_finish(&flags, alone_is_so() && !flags.has_no_report && !log_header->rank);
     return result;
-}
-
-/* As with mpiP, all ranks must ask for it. They stand still while the first reads their logs. */
-static void report_now(const char *style)
-{
-    log_header->end_time = log_now();
-    log_sync();
-    mpi.Barrier(mpi.abi.world);
-    if (!log_header->rank)
-        alone_report(&flags, style);
-    mpi.Barrier(mpi.abi.world);
 }
 
 static int control(struct call *call)
@@ -159,14 +167,40 @@ static int control(struct call *call)
         record_reset();
         record_span(call->thread, !is_paused, log_now());
         drop_lock();
+        if (detail != DETAIL_TOTALS)
+            process_note_once(NOTE_MPI_RESET, "MPI_Pcontrol reset MPI's totals, but the call tree, "
+                                              "waits and time ranges still have the earlier calls");
     } else if (level == PCONTROL_VERBOSE || level == PCONTROL_CONCISE) {
-        call->own->current = call->self = call;
-        report_now(level == PCONTROL_CONCISE ? "-c" : "-V");
+        take_lock();
+        reports_contribute(call->thread, level == PCONTROL_CONCISE);
+        drop_lock();
+        reports_write_if_complete(&flags);
     } else {
         control_set_paused(level == PCONTROL_OFF);
         follow_pauses(call->thread);
     }
-    return call_as_outermost(call);
+    return mpi_pass_on(call);
+}
+
+static void before_free(const struct call *call)
+{
+    take_lock();
+    traffic_before_free(call);
+    drop_lock();
+}
+
+static void enter(struct call *call)
+{
+    const bool names_peer = call->site && detail == DETAIL_MESSAGES;
+    call->begin = stopwatch_read(&call->own->watch);
+    if (names_peer) {
+        take_lock();
+        const struct message awaited = traffic_awaited(call);
+        record_entry(call, &awaited);
+        drop_lock();
+    } else if (call->site) {
+        record_entry(call, NULL);
+    }
 }
 
 static int measure(struct call *call, const struct arch_entry *entry)
@@ -176,23 +210,16 @@ static int measure(struct call *call, const struct arch_entry *entry)
     call->site = is_paused ? NULL : sites_find(call, entry, depth);
     call->handle_count = call->message_count = 0;
     traffic_before(call);
-    if (call->type->kind == CALL_FREE) {
-        take_lock();
-        traffic_before_free(call);
-        drop_lock();
-    }
-    call->own->current = call->self = call;
-    call->begin = stopwatch_read(&call->own->watch);
-    if (call->site)
-        record_entry(call);
+    if (call->type->kind == CALL_FREE)
+        before_free(call);
+    enter(call);
     const int result = mpi_pass_on(call);
     call->end = stopwatch_read(&call->own->watch);
     take_lock();
-    traffic_after(call, result == 0);
+    traffic_after(call, result);
     record_call(call);
     traffic_finish(call);
     drop_lock();
-    call->own->current = call->self = NULL;
     return result;
 }
 
@@ -202,11 +229,17 @@ int mpi_measure(struct call *call, const struct arch_entry *entry)
     if (kind == CALL_INIT)
         return initialise(call, entry);
     if (!atomic_load_explicit(&is_on, memory_order_acquire) || !find_thread(call) ||
-        is_nested(call))
+        is_nested(call, entry))
         return mpi_pass_on(call);
-    return kind == CALL_FINALIZE   ? finalise(call)
-           : kind == CALL_PCONTROL ? control(call)
-                                   : measure(call, entry);
+    call->own->current = call->self = call;
+    if (kind == CALL_FREE_TYPE)
+        before_free(call);
+    const int result = kind == CALL_FINALIZE    ? finalise(call)
+                       : kind == CALL_PCONTROL  ? control(call)
+                       : kind == CALL_FREE_TYPE ? mpi_pass_on(call)
+                                                : measure(call, entry);
+    call->own->current = call->self = NULL;
+    return result;
 }
 
 static void configure(const struct event *event, unsigned position)
@@ -214,10 +247,10 @@ static void configure(const struct event *event, unsigned position)
     const char *setting = strchr(event->argument, '=');
     depth = setting ? (unsigned)strtoul(setting + 1, NULL, 10) : 0;
     mpip_flags_parse(&flags, getenv(MPIP_VARIABLE));
-    record_declare(strcmp(event->collector, "mpit") == 0  ? DETAIL_MESSAGES
-                   : strcmp(event->collector, "mpi") == 0 ? DETAIL_CALLS
-                                                          : DETAIL_TOTALS,
-                   flags.large, position);
+    detail = strcmp(event->collector, "mpit") == 0  ? DETAIL_MESSAGES
+             : strcmp(event->collector, "mpi") == 0 ? DETAIL_CALLS
+                                                    : DETAIL_TOTALS;
+    record_declare(detail, depth, flags.large, position);
     is_wanted = true;
     log_header->wants_calls = 1;
 }

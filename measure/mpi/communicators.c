@@ -12,6 +12,7 @@ struct namesakes {
 };
 
 static struct map known[2]; /* communicators, windows */
+static struct map retired;  /* the latest for each handle */
 static struct map namesakes;
 static mpi_handle world_group;
 
@@ -59,21 +60,28 @@ static void describe(struct communicator *c)
 void communicators_start(void)
 {
     mpi.Comm_group(mpi.abi.world, &world_group);
-    struct communicator *world = communicator_find(mpi.abi.world, false);
+    struct communicator *world = communicator_find(mpi.abi.world, false, 0);
     if (world)
         world->id = 0;
 }
 
-struct communicator *communicator_find(mpi_handle handle, bool is_window)
+struct communicator *communicator_find(mpi_handle handle, bool is_window, uint64_t order)
 {
-    struct communicator *c = map_find(&known[is_window], handle);
-    if (!c) {
+    struct communicator *c = is_window ? NULL : map_find(&retired, handle);
+    if (c && c->freed_at > order)
+        return c;
+    if (!(c = map_find(&known[is_window], handle))) {
         communicator_add(handle, is_window, 0, false);
         c = map_find(&known[is_window], handle);
     }
     if (c && !c->is_described)
         describe(c);
     return c;
+}
+
+struct communicator *communicator_known(mpi_handle handle)
+{
+    return map_find(&known[false], handle) ? communicator_find(handle, false, UINT64_MAX) : NULL;
 }
 
 void communicator_add(mpi_handle handle, bool is_window, uint64_t lineage, bool is_ready)
@@ -94,6 +102,21 @@ void communicator_remove(mpi_handle handle, bool is_window)
     if (c)
         map_remove(&known[is_window], &c->link);
     communicator_release(c);
+}
+
+void communicator_retire(mpi_handle handle, uint64_t order)
+{
+    struct communicator *c = communicator_find(handle, false, order),
+                        *older = map_find(&retired, handle);
+    if (older)
+        map_remove(&retired, &older->link);
+    communicator_release(older);
+    if (!c)
+        return;
+    map_remove(&known[false], &c->link);
+    c->freed_at = order;
+    if (!map_insert(&retired, &c->link))
+        communicator_release(c);
 }
 
 void communicator_hold(struct communicator *communicator)

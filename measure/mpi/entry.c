@@ -7,9 +7,9 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include "measure/mpi/absent.h"
 #include "measure/mpi/collector.h"
-
-enum { MPI_ERROR_OTHER = 16 };
+#include "measure/runtime/linkage.h"
 
 const struct call_type call_types[CALL_COUNT] = {
 #define X(name, kind, letters, is_large) { "MPI_" #name, letters, CALL_##kind, is_large },
@@ -39,6 +39,8 @@ static const void *resolve(unsigned stub, const void *caller)
             layouts[stub / 2].of[type->letters[i] - '!'] = (uint8_t)(i + 1);
     snprintf(name, sizeof name, "%s%s", stub % 2 ? "P" : "", type->name);
     const void *const target = library_next(name, caller);
+    if (!target)
+        absent_fail(name);
     targets[stub] = target;
     return target;
 }
@@ -52,8 +54,8 @@ __attribute__((used)) int intercept(unsigned stub, const struct arch_entry *entr
     call.type = &call_types[call.number];
     call.layout = &layouts[call.number];
     call.function = atomic_load_explicit(&targets[stub], memory_order_acquire);
-    if (!call.function && !(call.function = resolve(stub, (const void *)entry->return_address)))
-        return MPI_ERROR_OTHER;
+    if (!call.function)
+        call.function = resolve(stub, (const void *)entry->return_address);
     /* Word by word: a wider load would have to wait for the stores that it spans. */
     const volatile long *const registers = (const long *)entry->in_registers;
     const volatile long *const stack = (const long *)entry->on_stack;
@@ -64,8 +66,8 @@ __attribute__((used)) int intercept(unsigned stub, const struct arch_entry *entr
     return mpi_measure(&call, entry);
 }
 
-/* For a program that loads MPI by itself, and asks that library for its functions. */
-static void *look_up_mpi(void *handle, const char *name)
+/* NULL if the function is not wrapped. */
+static void *stub_of(const char *name)
 {
     static const char *const stubs[CALL_COUNT][2] = {
 #define X(name, kind, letters, is_large) { MPI_##name, PMPI_##name },
@@ -73,14 +75,27 @@ static void *look_up_mpi(void *handle, const char *name)
 #undef X
     };
     const bool is_inner = *name == 'P';
+    for (unsigned i = 0; library_is_mpi_name(name) && i < CALL_COUNT; i++)
+        if (strcmp(call_types[i].name, name + is_inner) == 0)
+            return (void *)stubs[i][is_inner];
+    return NULL;
+}
+
+/* For a program that loads MPI by itself, or that asks whether there is such a function. */
+static void *look_up_mpi(void *handle, const char *name)
+{
     void *found = library_dlsym()(handle, name);
-    for (unsigned i = 0; found && i < CALL_COUNT; i++) {
-        if (strcmp(call_types[i].name, name + is_inner) == 0) {
-            library_suggest(handle);
-            return library_next(name, NULL) == found ? (void *)stubs[i][is_inner] : found;
-        }
+    if (linkage_is_own_code((uintptr_t)found)) {
+        if (library_next(name, __builtin_return_address(0)))
+            return found;
+        /* Fails, and so sets dlerror. As a tail call it would search from the program on. */
+        void *volatile none = library_dlsym()(RTLD_NEXT, name);
+        return none;
     }
-    return found;
+    if (!found || handle == RTLD_DEFAULT)
+        return found;
+    library_suggest(handle);
+    return library_next(name, NULL) == found ? stub_of(name) : found;
 }
 
 void *choose_dlsym(void *handle, const char *name);
@@ -88,10 +103,7 @@ void *choose_dlsym(void *handle, const char *name);
 /* RTLD_NEXT depends on who calls, so the wrapper must jump to what this returns. */
 __attribute__((used)) void *choose_dlsym(void *handle, const char *name)
 {
-    const char *rest = name + (*name == 'P');
-    const bool is_mpi = rest[0] == 'M' && rest[1] == 'P' && rest[2] == 'I' && rest[3] == '_';
-    return is_mpi && handle != RTLD_NEXT && handle != RTLD_DEFAULT ? (void *)look_up_mpi
-                                                                   : (void *)library_dlsym();
+    return handle != RTLD_NEXT && stub_of(name) ? (void *)look_up_mpi : (void *)library_dlsym();
 }
 
 __asm__(ARCH_CHOOSING_STUB("dlsym", "choose_dlsym"));

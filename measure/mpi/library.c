@@ -107,6 +107,9 @@ static bool describe_open_mpi(void *library)
     mpi.abi = (struct mpi_abi){ .handle_size = sizeof(void *),
                                 .status_size = 24,
                                 .tag_offset = 4,
+                                .error_offset = 8,
+                                .truncated = 15,
+                                .in_status = 18,
                                 .proc_null = -2,
                                 .root = -4,
                                 .cartesian = 1,
@@ -114,6 +117,7 @@ static bool describe_open_mpi(void *library)
                                 .in_place = 1,
                                 .world = object_named(library, "ompi_mpi_comm_world"),
                                 .comm_null = object_named(library, "ompi_mpi_comm_null"),
+                                .type_null = object_named(library, "ompi_mpi_datatype_null"),
                                 .byte = object_named(library, "ompi_mpi_byte"),
                                 .no_op = object_named(library, "ompi_mpi_op_no_op") };
     return find_in(library, "ompi_mpi_comm_world");
@@ -126,6 +130,9 @@ static bool describe_mpich(void *library)
                                 .status_size = 20,
                                 .source_offset = 8,
                                 .tag_offset = 12,
+                                .error_offset = 16,
+                                .truncated = 14,
+                                .in_status = 17,
                                 .proc_null = -1,
                                 .root = -3,
                                 .cartesian = 2,
@@ -135,6 +142,7 @@ static bool describe_mpich(void *library)
                                 .statuses_ignore = 1,
                                 .world = 0x44000000,
                                 .comm_null = 0x04000000,
+                                .type_null = 0x0c000000,
                                 .byte = 0x4c00010d,
                                 .no_op = 0x5800000e };
     return find_in(library, "MPIR_Dup_fn");

@@ -19,7 +19,7 @@
     X(Test_cancelled, const void *, int *) X(Topo_test, mpi_handle, int *)                         \
     X(Cartdim_get, mpi_handle, int *) X(Cart_shift, mpi_handle, int, int, int *, int *)            \
     X(Graph_neighbors_count, mpi_handle, int, int *)                                               \
-    X(Dist_graph_neighbors_count, mpi_handle, int *, int *, int *) X(Barrier, mpi_handle)
+    X(Dist_graph_neighbors_count, mpi_handle, int *, int *, int *) X(Error_class, int, int *)
 
 /* Valid after library_describe. The functions are the library's own PMPI_ ones. */
 extern struct mpi_library {
@@ -41,6 +41,12 @@ bool library_describe(const void *caller);
 
 /* The folder of the runtime's own file, with its slash. The caller frees it; NULL on failure. */
 char *library_own_folder(void);
+
+static inline bool library_is_mpi_name(const char *name)
+{
+    const char *rest = name + (*name == 'P');
+    return rest[0] == 'M' && rest[1] == 'P' && rest[2] == 'I' && rest[3] == '_';
+}
 
 static inline mpi_handle handle_of(long argument)
 {

@@ -35,17 +35,36 @@ static bool grow(struct map *map)
     return true;
 }
 
+static inline bool make_room(struct map *map)
+{
+    return (map->buckets && map->count < (size_t)1 << (map->bits - 1)) || grow(map);
+}
+
+static inline void link_in(struct map *map, struct link *item)
+{
+    struct link **bucket = map_bucket(map, item->key);
+    item->next = *bucket;
+    *bucket = item;
+    map->count++;
+}
+
+bool map_insert(struct map *map, struct link *item)
+{
+    if (!make_room(map))
+        return false;
+    link_in(map, item);
+    return true;
+}
+
 void *map_add(struct map *map, uint64_t key, size_t size)
 {
-    const bool has_room = (map->buckets && map->count < (size_t)1 << (map->bits - 1)) || grow(map);
-    struct link *item = has_room ? noted(malloc(size)) : NULL;
+    struct link *item = make_room(map) ? noted(malloc(size)) : NULL;
     if (!item)
         return NULL;
     memset(item + 1, 0, size - sizeof *item); /* calloc has no cache for each thread */
-    struct link **bucket = map_bucket(map, key);
-    *item = (struct link){ key, *bucket };
-    map->count++;
-    return *bucket = item;
+    item->key = key;
+    link_in(map, item);
+    return item;
 }
 
 void *map_get(struct map *map, uint64_t key, size_t size)

@@ -47,6 +47,8 @@ static inline void *map_find(const struct map *map, uint64_t key)
 
 /* A new item of `size` bytes, zeroed but for its link. NULL without memory, which is noted. */
 void *map_add(struct map *map, uint64_t key, size_t size);
+/* Adds an item that has its key. False without memory. */
+bool map_insert(struct map *map, struct link *item);
 /* The item of that key, or else a new one. */
 void *map_get(struct map *map, uint64_t key, size_t size);
 /* The caller then frees it. */

@@ -48,28 +48,29 @@ enum {
     {                                                                                              \
         .name = (title), .type = LOG_FIELD_AMOUNT, .unit = "s", .decimals = 9                      \
     }
-#define CALL_FIELDS                                                                                \
-    NAMED("call"), NODE("site"), TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("calls")
+#define SITE_FIELDS NAMED("call"), NODE("site"), COUNT("offset")
+#define CALL_FIELDS SITE_FIELDS, TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("calls")
 
 static struct table totals = {
     MPI_TOTALS_TABLE,
     "MPI calls by call path, action and size",
-    { NAMED("call"), NODE("site"), NAMED("action"), BYTES("size_from"), COUNT("ranks_from"),
-      COUNT("calls"), SECONDS("time_s"), SECONDS("min_s"), SECONDS("max_s"), COUNT("messages"),
-      BYTES("bytes"), BYTES("received"), BYTES("min_size"), BYTES("max_size"), COUNT("large") },
+    { SITE_FIELDS, NAMED("action"), BYTES("size_from"), COUNT("ranks_from"), COUNT("calls"),
+      SECONDS("time_s"), SECONDS("min_s"), SECONDS("max_s"), COUNT("messages"), BYTES("bytes"),
+      BYTES("received"), BYTES("min_size"), BYTES("max_size"), COUNT("large") },
 };
 
 static const struct table pairs = {
     MPI_PEERS_TABLE,
     "MPI messages by call path and peer",
-    { NAMED("call"), NODE("site"), NAMED("action"), INDEX("peer"), COUNT("messages"),
-      BYTES("bytes"), SECONDS("time_s") },
+    { SITE_FIELDS, NAMED("action"), INDEX("peer"), COUNT("messages"), BYTES("bytes"),
+      SECONDS("time_s") },
 };
 
 static const struct table spans = {
     MPI_SPANS_TABLE,
     "the time from MPI_Init to MPI_Finalize in which measuring was on",
-    { TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("ranks"), NAMED("flags") },
+    { TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("ranks"), NAMED("flags"),
+      COUNT("depth") },
 };
 
 static struct table unfinished = { MPI_UNFINISHED_TABLE,
@@ -80,8 +81,7 @@ static struct table events = {
     MPI_EVENTS_TABLE,
     "each MPI call, with a further row for each further message",
     { CALL_FIELDS, BYTES("bytes"), BYTES("received"), NAMED("action"), NAMED("stage"),
-      INDEX("peer"), INDEX("tag"), COUNT("communicator"), COUNT("ranks"), COUNT("order"),
-      TIME("posted_s") },
+      INDEX("peer"), INDEX("tag"), COUNT("communicator"), COUNT("ranks"), COUNT("order") },
 };
 
 /* A running total in the log. Its cells stay mapped, and are listed so that they can be reset. */
@@ -97,6 +97,7 @@ struct reset_range {
 
 static struct {
     enum detail detail;
+    unsigned depth;
     uint64_t large;
     uint32_t totals, pairs, spans, unfinished, events;
     size_t event_fields;
@@ -106,7 +107,7 @@ static struct {
     unsigned mark_count;
 } state;
 
-void record_declare(enum detail detail, uint64_t large, unsigned position)
+void record_declare(enum detail detail, unsigned depth, uint64_t large, unsigned position)
 {
     const unsigned flags =
         detail == DETAIL_TOTALS && log_header->traced ? LOG_METRIC_IS_UNTRACED : 0;
@@ -120,11 +121,12 @@ void record_declare(enum detail detail, uint64_t large, unsigned position)
                                          { TOTAL_BYTES, EVENT_BYTES } };
     for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++) {
         const unsigned metric = metric_declare(&metrics[i]) + 1;
-        totals.fields[fields[i][0]].metric_plus_one = detail == DETAIL_TOTALS ? metric : 0;
-        events.fields[fields[i][1]].metric_plus_one =
-            unfinished.fields[fields[i][1]].metric_plus_one = metric;
+        totals.fields[fields[i][0]].metric_plus_one =
+            unfinished.fields[fields[i][1]].metric_plus_one = detail == DETAIL_TOTALS ? metric : 0;
+        events.fields[fields[i][1]].metric_plus_one = metric;
     }
     state.detail = detail;
+    state.depth = depth;
     state.large = large;
     state.event_fields = detail == DETAIL_MESSAGES ? EVENT_FIELDS : EVENT_PLAIN_FIELDS;
     if (detail != DETAIL_MESSAGES)
@@ -162,8 +164,12 @@ bool record_begin_thread(struct thread *thread, struct mpi_thread *own)
     map_free(&own->pairs);
     own->poll[EVENT_CALLS] = 0;
     own->number_plus_one = thread->number + 1;
-    own->unfinished = table_add_tally(thread, state.unfinished,
-                                      (uint64_t[]){ 0, 0, 0, LOG_UNTIL_END, LOG_UNTIL_END, 1 });
+    const uint64_t cells[EVENT_FIELDS] = {
+        [EVENT_END] = LOG_UNTIL_END, [EVENT_TIME] = LOG_UNTIL_END, [EVENT_CALLS] = 1
+    };
+    own->unfinished = table_add_tally(thread, state.unfinished, cells);
+    own->unfinished_event =
+        state.detail == DETAIL_TOTALS ? NULL : table_add_tally(thread, state.events, cells);
     return own->unfinished != NULL;
 }
 
@@ -193,7 +199,8 @@ static uint64_t *total_of(const struct call *call, enum mpi_action action, uint6
         tally->cells =
             add_tally(call->thread, state.totals,
                       (uint64_t[TOTAL_FIELDS]){ NAME_CALLS + call->number, call->site->node,
-                                                NAME_ACTIONS + action, size_class, ranks_class },
+                                                call->site->offset, NAME_ACTIONS + action,
+                                                size_class, ranks_class },
                       TOTAL_CALLS, TOTAL_FIELDS);
     return tally ? tally->cells : NULL;
 }
@@ -206,7 +213,8 @@ static uint64_t *pair_of(const struct call *call, const struct message *m)
         tally->cells =
             add_tally(call->thread, state.pairs,
                       (uint64_t[PEER_FIELDS]){ NAME_CALLS + call->number, call->site->node,
-                                               NAME_ACTIONS + m->action, (uint64_t)m->peer + 1 },
+                                               call->site->offset, NAME_ACTIONS + m->action,
+                                               (uint64_t)m->peer + 1 },
                       PEER_MESSAGES, PEER_FIELDS);
     return tally ? tally->cells : NULL;
 }
@@ -325,19 +333,23 @@ static void add_poll(const struct call *call, const uint64_t *cells)
     memcpy(poll, cells, sizeof call->own->poll);
 }
 
+static void name_ends(uint64_t *cells, const struct message *m)
+{
+    cells[EVENT_ACTION] = NAME_ACTIONS + m->action;
+    cells[EVENT_PEER] = m->peer < 0 ? 0 : (uint64_t)m->peer + 1;
+    cells[EVENT_TAG] = m->tag < 0 ? 0 : (uint64_t)m->tag + 1;
+    cells[EVENT_COMMUNICATOR] = m->communicator ? m->communicator->id : 0;
+    cells[EVENT_RANKS] = m->communicator ? (uint64_t)m->communicator->size : 0;
+}
+
 static void describe_message(uint64_t *cells, const struct message *m, bool is_counted)
 {
     const bool carries = is_counted && mpi_carries_data(m->action, m->stage);
     cells[EVENT_BYTES] = carries ? m->bytes : 0;
     cells[EVENT_RECEIVED] = carries ? m->received : 0;
-    cells[EVENT_ACTION] = NAME_ACTIONS + m->action;
     cells[EVENT_STAGE] = NAME_STAGES + m->stage;
-    cells[EVENT_PEER] = m->peer < 0 ? 0 : (uint64_t)m->peer + 1;
-    cells[EVENT_TAG] = m->tag < 0 ? 0 : (uint64_t)m->tag + 1;
-    cells[EVENT_COMMUNICATOR] = m->communicator ? m->communicator->id : 0;
-    cells[EVENT_RANKS] = m->communicator ? (uint64_t)m->communicator->size : 0;
     cells[EVENT_ORDER] = m->order;
-    cells[EVENT_POSTED] = m->posted ? m->posted : cells[EVENT_BEGIN];
+    name_ends(cells, m);
 }
 
 /* In a pause a call has no site and no cost, but the later messages are matched by counting its. */
@@ -346,11 +358,11 @@ static void add_events(const struct call *call, const struct message *messages)
     const bool is_counted = call->site != NULL;
     uint64_t cells[EVENT_FIELDS] = { is_counted ? NAME_CALLS + call->number : 0,
                                      is_counted ? call->site->node : 0,
+                                     is_counted ? call->site->offset : 0,
                                      call->begin,
                                      call->end,
                                      is_counted ? call->end - call->begin : 0,
-                                     is_counted,
-                                     [EVENT_POSTED] = call->begin };
+                                     is_counted };
     if (is_counted && is_fruitless_test(call)) {
         add_poll(call, cells);
         return;
@@ -388,18 +400,37 @@ static void add_mark(const struct call *call, const struct message *m)
     table_add_mark(call->thread, &mark);
 }
 
-void record_entry(const struct call *call)
+static void enter(uint64_t *cells, const struct call *call)
 {
-    uint64_t *cells = call->own->unfinished;
     cells[EVENT_CALL] = NAME_CALLS + call->number;
     cells[EVENT_SITE] = call->site->node;
+    cells[EVENT_OFFSET] = call->site->offset;
     __atomic_store_n(&cells[EVENT_BEGIN], call->begin, __ATOMIC_RELEASE);
+}
+
+void record_entry(const struct call *call, const struct message *awaited)
+{
+    uint64_t *event = call->own->unfinished_event;
+    enter(call->own->unfinished, call);
+    if (!event)
+        return;
+    if (awaited)
+        name_ends(event, awaited);
+    event[EVENT_STAGE] = NAME_STAGES + STAGE_UNFINISHED;
+    enter(event, call);
+}
+
+void record_exit(struct mpi_thread *own)
+{
+    own->unfinished[EVENT_BEGIN] = 0;
+    if (own->unfinished_event)
+        own->unfinished_event[EVENT_BEGIN] = 0;
 }
 
 void record_call(const struct call *call)
 {
     struct message *messages = call->own->messages;
-    call->own->unfinished[EVENT_BEGIN] = 0;
+    record_exit(call->own);
     if (call->site)
         count_call(call, messages);
     if (state.detail == DETAIL_MESSAGES || (state.detail == DETAIL_CALLS && call->site))
@@ -417,10 +448,10 @@ void record_span(struct thread *thread, bool is_open, uint64_t now)
         state.span[SPAN_END] = now;
         state.span = NULL;
     } else if (!state.span && is_open) {
-        state.span = add_tally(
-            thread, state.spans,
-            (uint64_t[]){ now, LOG_UNTIL_END, LOG_UNTIL_END, log_header->rank_count, NAME_FLAGS },
-            SPAN_TIME, SPAN_TIME + 1);
+        state.span = add_tally(thread, state.spans,
+                               (uint64_t[]){ now, LOG_UNTIL_END, LOG_UNTIL_END,
+                                             log_header->rank_count, NAME_FLAGS, state.depth },
+                               SPAN_TIME, SPAN_TIME + 1);
     }
     if (now > log_header->end_time)
         log_header->end_time = now;

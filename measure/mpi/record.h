@@ -7,14 +7,16 @@
 enum detail { DETAIL_TOTALS, DETAIL_CALLS, DETAIL_MESSAGES };
 
 /* While the process starts. Messages of at least `large` bytes are counted apart. */
-void record_declare(enum detail detail, uint64_t large, unsigned position);
+void record_declare(enum detail detail, unsigned depth, uint64_t large, unsigned position);
 /* Inside thread_work, before a site of the call is used. */
 void record_name_call(const struct call *call);
 
 /* For a thread's first call. False on failure. */
 bool record_begin_thread(struct thread *thread, struct mpi_thread *own);
-/* Says where the thread is, should the call never return. Needs no lock. */
-void record_entry(const struct call *call);
+/* Says where the thread is, should the call never return. Needs no lock without `awaited`. */
+void record_entry(const struct call *call, const struct message *awaited);
+/* Takes that back. */
+void record_exit(struct mpi_thread *own);
 void record_call(const struct call *call);
 /* Writes what a thread has held back. */
 void record_flush(struct thread *thread, struct mpi_thread *own);

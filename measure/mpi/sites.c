@@ -6,21 +6,25 @@ struct search {
     const struct call *call;
     unsigned depth;
     uint64_t registers[ARCH_REGISTERS];
-    uint32_t node;
+    uint32_t node, offset;
 };
 
-/* Marks the bindings on the stack, and leaves out what lies beyond the depth. */
-static void cut_stack(struct mpi_thread *own, struct stack *stack, unsigned depth)
+/* Marks the bindings on the stack, and leaves out what lies beyond the depth. Returns the call's
+ * offset. */
+static uint32_t cut_stack(struct mpi_thread *own, struct stack *stack, unsigned depth)
 {
     unsigned counted = 0;
+    uint32_t offset = 0;
     for (size_t i = 0; i < stack->depth; i++) {
         const uint32_t number = frame_module(stack->frames[i]);
         const char *path = number >= LOG_FIRST_MODULE ? module_numbered(number)->path : "";
         own->bindings[number] = mpi_is_binding(strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+        offset = counted ? offset : (uint32_t)frame_offset(stack->frames[i]);
         counted += !own->bindings[number];
         if (depth && counted == depth)
             stack->depth = i + 1;
     }
+    return offset;
 }
 
 static void walk(void *opaque)
@@ -33,7 +37,7 @@ static void walk(void *opaque)
     call->own->unwinder.entry_sp = thread->unwinder.entry_sp;
     unwind(&call->own->unwinder, search->registers, &thread->stack);
     thread->stack.effort = effort;
-    cut_stack(call->own, &thread->stack, search->depth);
+    search->offset = cut_stack(call->own, &thread->stack, search->depth);
     search->node = sample_stack_node(thread, call->function);
     record_name_call(call);
 }
@@ -53,7 +57,7 @@ static struct site *find_slowly(const struct call *call, const struct arch_entry
         digest = search.node;
     struct site *site = map_get(&own->sites, key_mix(digest, call->number), sizeof *site);
     if (site)
-        site->node = search.node;
+        *site = (struct site){ site->link, search.node, search.offset };
     return site;
 }
 

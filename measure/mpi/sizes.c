@@ -6,6 +6,24 @@
 
 #include "measure/runtime/log_file.h"
 
+/* A type that was freed, while other threads may have been in calls that use it. */
+struct freed_type {
+    struct link link;
+    uint64_t order;
+    int64_t size;
+};
+
+static struct map freed_types;
+
+void sizes_retire_type(mpi_handle type, uint64_t order)
+{
+    struct freed_type *freed = map_get(&freed_types, type, sizeof *freed);
+    if (!freed)
+        return;
+    freed->order = order;
+    mpi.Type_size_x(type, &freed->size);
+}
+
 static uint64_t count_of(const struct call *call, enum side side, int index)
 {
     const char one = side == SENT ? 'n' : 'm', several = side == SENT ? 'N' : 'M';
@@ -24,9 +42,14 @@ static uint64_t size_of(const struct call *call, enum side side, int index)
 {
     const char one = side == SENT ? 'y' : 'z', several = side == SENT ? 'Y' : 'Z';
     int64_t size = 0;
-    mpi.Type_size_x(call_has(call, several) ? handle_at(call_pointer(call, several), (size_t)index)
-                                            : handle_of(call_argument(call, one)),
-                    &size);
+    const mpi_handle type = call_has(call, several)
+                                ? handle_at(call_pointer(call, several), (size_t)index)
+                                : handle_of(call_argument(call, one));
+    const struct freed_type *freed = map_find(&freed_types, type);
+    if (freed && freed->order > call->newest_request)
+        size = freed->size;
+    else
+        mpi.Type_size_x(type, &size);
     return size > 0 ? (uint64_t)size : 0;
 }
 

@@ -10,5 +10,7 @@ enum side { SENT, RECEIVED };
 uint64_t sizes_block(const struct call *call, enum side side, int index);
 /* Sets `action`, `bytes`, `received`, `peer`, `is_root` and `is_sure`. */
 void sizes_of_collective(const struct call *call, struct message *message);
+/* Keeps the size of a type that is about to be freed, for the calls that began before `order`. */
+void sizes_retire_type(mpi_handle type, uint64_t order);
 
 #endif

@@ -5,13 +5,17 @@
 
 #include "measure/mpi/sizes.h"
 #include "measure/runtime/log_file.h"
+#include "measure/runtime/process.h"
+
+enum { MOST_NAMESAKES = 32, START_BITS = 32 };
 
 /* A request, or a message that a probe has matched. Libraries give many finished ones one handle.
  */
 struct request {
     struct link link;
     uint64_t order;
-    bool is_persistent, is_active, was_cancelled;
+    const void *variable; /* that got its handle */
+    bool is_persistent, is_exchange, is_active, was_cancelled;
     uint8_t count;
     struct request *next_changed;
     size_t first_message; /* of the call that started it, until that is recorded */
@@ -21,6 +25,18 @@ struct request {
 static struct map requests, matched;
 static _Atomic uint64_t latest_order;
 static struct request *started, *ended; /* by the current call */
+
+static _Atomic unsigned thread_count;
+
+void traffic_begin_thread(void)
+{
+    thread_count++;
+}
+
+static bool has_threads(void)
+{
+    return atomic_load_explicit(&thread_count, memory_order_relaxed) > 1;
+}
 
 static uint64_t next_order(void)
 {
@@ -77,10 +93,16 @@ void traffic_before(struct call *call)
 
 void traffic_before_free(const struct call *call)
 {
-    const bool is_window = call_has(call, 'W');
-    const void *handle = call_pointer(call, is_window ? 'W' : 'C');
-    if (handle && handle_at(handle, 0) != mpi.abi.world)
-        communicator_remove(handle_at(handle, 0), is_window);
+    const bool is_window = call_has(call, 'W'), is_type = call_has(call, 'T');
+    const void *variable = call_pointer(call, is_type ? 'T' : is_window ? 'W' : 'C');
+    const mpi_handle handle = variable ? handle_at(variable, 0) : 0;
+    if (!handle || handle == mpi.abi.world || handle == mpi.abi.comm_null ||
+        handle == mpi.abi.type_null)
+        return;
+    if (!is_type && (is_window || !has_threads()))
+        communicator_remove(handle, is_window);
+    else if (has_threads())
+        (is_type ? sizes_retire_type : communicator_retire)(handle, next_order());
 }
 
 static void emit(struct call *call, const struct message *message, enum mpi_stage stage)
@@ -94,11 +116,15 @@ static void emit(struct call *call, const struct message *message, enum mpi_stag
     copy->stage = (uint8_t)stage;
 }
 
-/* The nth message that arrives from a rank cannot do so before that rank has begun its nth. */
+/*
+ * The nth message that arrives from a rank cannot do so before that rank has begun its nth. The
+ * calls of several threads are not counted in the order in which they began.
+ */
 static void count_between(struct message *m, struct peer *peer)
 {
     const uint64_t own = (uint64_t)log_header->rank, other = (uint64_t)peer->world_rank;
-    if (peer->world_rank == NO_PEER || other == own)
+    m->ordinal = 0;
+    if (peer->world_rank == NO_PEER || other == own || has_threads())
         return;
     m->ordinal = m->action == ACTION_SEND ? ++peer->sent : ++peer->received;
     m->channel = key_mix(m->communicator->id,
@@ -107,8 +133,12 @@ static void count_between(struct message *m, struct peer *peer)
 
 static void start_message(const struct call *call, struct message *m)
 {
-    m->posted = call->begin;
     m->total = m->pair = NULL;
+    if (m->action >= ACTION_BARRIER && call->type->kind == CALL_START) {
+        m->order++;
+        m->ordinal++;
+        return;
+    }
     if (m->action >= ACTION_BARRIER) {
         m->order = m->ordinal = ++m->communicator->collectives;
         m->channel = m->communicator->id;
@@ -137,6 +167,24 @@ static void read_status(struct message *m, const void *status)
     m->peer = peer ? peer->world_rank : NO_PEER;
     if (peer && m->action == ACTION_RECEIVE)
         count_between(m, peer);
+}
+
+/* MPICH 4.0 leaves that of an MPI_Isendrecv empty, so what was posted has to stand for it. */
+static void read_exchange_status(struct message *m, const void *status)
+{
+    int64_t size = 0;
+    mpi.Get_elements_x(status, mpi.abi.byte, &size);
+    if (size || status_field(status, mpi.abi.source_offset) ||
+        status_field(status, mpi.abi.tag_offset)) {
+        read_status(m, status);
+        return;
+    }
+    if (m->received)
+        process_note_once(NOTE_MPI_STATUS, "the library gave no size for what MPI_Isendrecv "
+                                           "received, so the buffer's was counted");
+    m->bytes = m->is_silent ? 0 : m->received;
+    if (m->partner)
+        count_between(m, m->partner);
 }
 
 static void start_request(struct call *call, struct request *request)
@@ -177,6 +225,18 @@ static struct request *find(const struct map *map, const struct call *call, mpi_
     return request;
 }
 
+/* Of those that share its handle, the one that was put into the same variable. */
+static struct request *find_saved(const struct call *call, size_t index)
+{
+    const mpi_handle handle = handle_at(call->own->handles, index);
+    const void *variable = (const char *)requests_of(call) + index * mpi.abi.handle_size;
+    struct request *newest = find(&requests, call, handle), *each = newest;
+    for (int i = 0; each && i < MOST_NAMESAKES; i++, each = map_next(each->link.next, handle))
+        if (each->variable == variable && each->order <= call->newest_request)
+            return each;
+    return newest;
+}
+
 static void retire(struct map *map, struct request *request)
 {
     map_remove(map, &request->link);
@@ -190,7 +250,11 @@ static void perform(struct call *call, struct message *messages, unsigned count)
     if (call_has(call, 'q')) {
         struct request *request =
             count ? keep(&requests, handle_at(requests_of(call), 0), messages, count) : NULL;
-        if (request && !(request->is_persistent = call_has(call, '!')))
+        if (!request)
+            return;
+        request->variable = requests_of(call);
+        request->is_exchange = call_has(call, 'd') && call_has(call, 'o');
+        if (!(request->is_persistent = call_has(call, '!')))
             start_request(call, request);
         return;
     }
@@ -221,8 +285,10 @@ static void exchange(struct call *call)
         address_message(&messages[count++], call_int(call, 'd'));
     }
     if (c && call_has(call, 'o') && call_int(call, 'o') != mpi.abi.proc_null) {
-        messages[count] = (struct message){ ACTION_RECEIVE, .is_silent = call_has(call, 'd'),
+        messages[count] = (struct message){ ACTION_RECEIVE, .is_silent = count > 0,
                                             .tag = call_int(call, 'u'), .communicator = c };
+        if (call_has(call, 'd') && call_has(call, 'q'))
+            messages[count].received = sizes_block(call, call_has(call, 'm') ? RECEIVED : SENT, 0);
         address_message(&messages[count++], call_int(call, 'o'));
     }
     perform(call, messages, count);
@@ -246,9 +312,7 @@ static void probe(struct call *call)
 
 static void end_request(struct call *call, size_t index, const void *status)
 {
-    struct request *request = index < call->handle_count
-                                  ? find(&requests, call, handle_at(call->own->handles, index))
-                                  : NULL;
+    struct request *request = index < call->handle_count ? find_saved(call, index) : NULL;
     if (!request || !request->is_active)
         return;
     int is_cancelled = 0;
@@ -257,7 +321,7 @@ static void end_request(struct call *call, size_t index, const void *status)
     for (unsigned i = 0; i < request->count; i++) {
         struct message m = request->messages[i];
         if (m.action == ACTION_RECEIVE && !is_cancelled)
-            read_status(&m, status);
+            (request->is_exchange ? read_exchange_status : read_status)(&m, status);
         emit(call, &m, is_cancelled ? STAGE_CANCELLED : STAGE_END);
     }
     request->is_active = false;
@@ -265,7 +329,21 @@ static void end_request(struct call *call, size_t index, const void *status)
         retire(&requests, request);
 }
 
-static void complete(struct call *call)
+static int class_of(int error)
+{
+    int class = error;
+    if (error)
+        mpi.Error_class(error, &class);
+    return class;
+}
+
+/* A receive into too small a buffer fails, but takes its message. */
+static bool has_moved_data(int class)
+{
+    return !class || class == mpi.abi.truncated;
+}
+
+static void complete(struct call *call, bool has_errors)
 {
     const char *statuses = call_pointer(call, 'S');
     const int *index = call_pointer(call, 'i'), *indices = call_pointer(call, 'I');
@@ -276,12 +354,11 @@ static void complete(struct call *call)
                          : *index < 0 ? 0
                          : indices    ? (size_t)*index
                                       : 1;
-    for (size_t i = 0; i < count; i++)
-        end_request(call,
-                    indices ? (size_t)indices[i]
-                    : index ? (size_t)*index
-                            : i,
-                    statuses + i * mpi.abi.status_size);
+    for (size_t i = 0; i < count; i++) {
+        const char *status = statuses + i * mpi.abi.status_size;
+        if (!has_errors || has_moved_data(class_of(status_field(status, mpi.abi.error_offset))))
+            end_request(call, indices ? (size_t)indices[i] : index ? (size_t)*index : i, status);
+    }
 }
 
 /* After MPI_Request_free or an error: those whose handles have changed are no more. */
@@ -329,6 +406,10 @@ static uint64_t take_part(struct call *call)
         return 0;
     m.tag = m.communicator->rank;
     sizes_of_collective(call, &m);
+    if (call_has(call, '!')) { /* ranks create these in one order, but may start them in any */
+        m.order = ++m.communicator->collectives << START_BITS;
+        m.channel = key_mix(m.communicator->id, m.order);
+    }
     perform(call, &m, 1);
     return key_mix(m.communicator->id, m.communicator->collectives) | 1;
 }
@@ -342,17 +423,37 @@ static void create(struct call *call)
         communicator_add(handle, is_window, lineage, !call_has(call, 'q'));
 }
 
-void traffic_after(struct call *call, bool has_succeeded)
+struct message traffic_awaited(const struct call *call)
 {
     const enum call_kind kind = call->type->kind;
-    if (kind == CALL_FORGET || (kind == CALL_COMPLETE && !has_succeeded))
+    const struct request *request =
+        kind == CALL_COMPLETE && call->handle_count == 1 ? find_saved(call, 0) : NULL;
+    if (request)
+        return request->messages[request->count - 1];
+    struct message m = { .peer = NO_PEER, .tag = -1 };
+    if ((kind != CALL_MESSAGES && kind != CALL_PROBE) || !call_has(call, 'c') ||
+        call_has(call, 'q') ||
+        !(m.communicator = communicator_known(handle_of(call_argument(call, 'c')))))
+        return m;
+    const bool receives = call_has(call, 'o');
+    m.action = kind == CALL_PROBE ? ACTION_PROBE : receives ? ACTION_RECEIVE : ACTION_SEND;
+    m.tag = call_int(call, receives ? 'u' : 't');
+    address_message(&m, call_int(call, receives ? 'o' : 'd'));
+    return m;
+}
+
+void traffic_after(struct call *call, int result)
+{
+    const enum call_kind kind = call->type->kind;
+    const int class = class_of(result);
+    if (kind == CALL_COMPLETE && (has_moved_data(class) || class == mpi.abi.in_status))
+        complete(call, class == mpi.abi.in_status);
+    if (kind == CALL_FORGET || (kind == CALL_COMPLETE && result))
         forget(call);
-    if (!has_succeeded)
+    if (!has_moved_data(class))
         return;
     if (kind == CALL_MESSAGES)
         exchange(call);
-    else if (kind == CALL_COMPLETE)
-        complete(call);
     else if (kind >= CALL_BARRIER)
         take_part(call);
     else if (kind == CALL_PROBE)

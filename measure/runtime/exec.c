@@ -21,7 +21,7 @@ static bool keeps_runtime(char *const *environment)
     bool preloaded = false, configured = false;
     for (; environment && *environment; environment++) {
         const char *entry = *environment;
-        preloaded |= strncmp(entry, "LD_PRELOAD=", 11) == 0 && strstr(entry, RUNTIME_STEM);
+        preloaded |= strncmp(entry, "LD_PRELOAD=", 11) == 0 && names_runtime(entry);
         configured |= strncmp(entry, SETTING_FOLDER "=", sizeof SETTING_FOLDER) == 0;
     }
     return preloaded && configured;

@@ -196,6 +196,23 @@ void log_sync(void)
         SYSTEM(fdatasync, fd);
 }
 
+bool log_copy(int output)
+{
+    const int fd = open_log();
+    struct log_header header = *log_header;
+    header.end_time = log_now();
+    header.ending = LOG_EXITED;
+    long result = fd;
+    off_t done = 0;
+    while (result >= 0 && (result = SYSTEM(sendfile, output, fd, &done, INT32_MAX)) > 0)
+        continue;
+    if (result >= 0)
+        result = SYSTEM(pwrite64, output, &header, sizeof header, 0);
+    if (result < 0)
+        errno = (int)-result;
+    return result >= 0;
+}
+
 uint64_t log_image_cpu_clock(void)
 {
     return image_cpu_clock;

@@ -18,6 +18,8 @@ bool log_create(void);
 const char *log_folder(void);
 /* Makes what has been written visible to other hosts. */
 void log_sync(void);
+/* Writes the log so far into a file, as one that has ended. On failure errno says why. */
+bool log_copy(int output);
 /* Where the first thread's CPU clock stood when this image began, as far as that is known. */
 uint64_t log_image_cpu_clock(void);
 /* Says how the image ends. If `keep_empty` is false, a log with nothing to tell is removed. */

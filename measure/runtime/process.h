@@ -31,6 +31,8 @@ enum note_topic {
     NOTE_COUNTER_FAILED,
     NOTE_BACKED_OFF,
     NOTE_MPI_MEMORY,
+    NOTE_MPI_RESET,
+    NOTE_MPI_STATUS,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

@@ -113,6 +113,21 @@ bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *ent
     return true;
 }
 
+bool unwind_finds_own(struct unwinder *unwinder, const struct arch_entry *entry, const void *object)
+{
+    uintptr_t address = entry->return_address - 1, sp = (uintptr_t)entry->on_stack,
+              fp = entry->frame_pointer;
+    const struct readable readable = live_stack(unwinder, sp);
+    for (bool is_own = false;;) {
+        if (sp > (uintptr_t)object)
+            return is_own;
+        is_own = linkage_is_own_code(address);
+        const struct frame_rule *rule = find_rule(unwinder, address, NULL);
+        if (!rule || !step_plainly(rule, readable, &address, &sp, &fp))
+            return true;
+    }
+}
+
 /*
  * Nearly all stacks need only the stack and frame pointers, which can stay in the processor's own
  * registers. False at the first frame that needs more.

@@ -48,5 +48,11 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
  */
 bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *entry, unsigned depth,
                    const uint8_t uncounted[MODULE_LIMIT], uint64_t *digest);
+/*
+ * Whether `object`, on the stack above a call, lies in a frame of the runtime's that is still live.
+ * True also if that cannot be told.
+ */
+bool unwind_finds_own(struct unwinder *unwinder, const struct arch_entry *entry,
+                      const void *object);
 
 #endif

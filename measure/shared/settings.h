@@ -6,6 +6,7 @@
 #define MEASURE_SHARED_SETTINGS_H
 
 #include <stdbool.h>
+#include <string.h>
 
 #include "common/log_format.h"
 
@@ -29,6 +30,11 @@
 #define RUNTIME_LIBRARY_WITH_MPI "libtview-mpi.so" /* has the waits too */
 /* A program that has the runtime linked in contains this text. */
 #define RUNTIME_MARK "tview runtime, linked statically"
+
+static inline bool names_runtime(const char *text)
+{
+    return strstr(text, RUNTIME_STEM) || strstr(text, RUNTIME_LIBRARY_WITH_MPI);
+}
 
 /* Set, and not to 0, no, off, false or nothing. */
 bool setting_is_on(const char *name);

@@ -111,6 +111,11 @@ def test_calls_and_samples_share_one_tree():
     assert cost(functions, "main") > 0 and cost(functions, "main", "MPI bytes") == 4400
 
 
+def test_a_trace_brings_samples():
+    measure_job("mpich", 2, "mpip", "-t", mpi_program("lives.c", "mpich"), "threads")
+    assert info()["trace_records"] > 0
+
+
 def test_a_depth_of_one_keeps_only_the_caller():
     measure_job("mpich", 2, "mpip:depth=1", mpi_program("lives.c", "mpich"))
     functions = report("functions")
@@ -144,6 +149,7 @@ def test_sizes_and_the_spread_over_ranks_follow_from_the_calls():
     sent = [row for row in report("mpi-pair", "--pair", "1:2") if row["action"] != "receive"]
     assert (sum(int(row["messages"]) for row in sent),
             sum(int(row["bytes"]) for row in sent)) == true_pairs()[1, 2]
+    assert "0 to 3" in run("db", "report", "mpi-pair", "--pair", "4:1", status=1).stderr
 
 
 @both_libraries

@@ -39,7 +39,7 @@ def test_lammps(ranks, event):
     tree = list(paths(report("top-down")))
     # Sync is one barrier after another. Comm also packs the messages.
     assert 0.9 < mpi_time_in("Timer::_stamp") / own_timer("Sync") < 1.001
-    assert 0.2 < mpi_time_in("CommBrick::") / own_timer("Comm") < 1.001
+    assert 0.6 < mpi_time_in("CommBrick::") / own_timer("Comm") < 1.001
     for pair in report("mpi-pairs"):
         assert pair["source"] != pair["destination"]
     run("db", "check")

@@ -12,7 +12,8 @@ Timed = collections.namedtuple("Timed", "call line entered left")
 # By phase and waiting rank. The late rank is 1.
 PLANTED = {("send", 0): "late sender", ("receive", 2): "late receiver", ("isend", 0): "late sender",
            ("allreduce", 0): "wait at collective", ("allreduce", 2): "wait at collective",
-           ("bcast", 0): "wait at collective", ("bcast", 2): "wait at collective"}
+           ("bcast", 0): "wait at collective", ("bcast", 2): "wait at collective",
+           ("scan", 2): "wait at collective"}
 # A rank can lose its core between reading its clock and entering the call.
 SLACK = 0.015
 NS = Decimal("1e-9")
@@ -47,6 +48,34 @@ def test_planted_waits_are_found(library):
         assert own.left - own.entered - SLACK < spent[own.line, str(rank)] <= own.left - own.entered
 
 
+def test_a_collective_waits_only_for_the_ranks_that_it_needs():
+    measure_job("mpich", 3, "mpit", mpi_program("waits.c", "mpich"), "staggered")
+    timed = timed_calls()
+    waits = {(row["call"], row["kind"], row["late_rank"]): row
+             for row in report("mpi-waits", "--rank", 0) if row["call"] != "MPI_Barrier"
+             and float(row["time_s"]) > SLACK and row["call"] != "MPI_Comm_split"}
+
+    def gap(phase, rank):
+        return pytest.approx(timed[phase, rank].entered - timed[phase, rank - 1].entered, abs=SLACK)
+
+    assert {key: float(row["time_s"]) for key, row in waits.items()} == {
+        ("MPI_Gather", "wait at collective", "1"): gap("gather", 1),
+        ("MPI_Gather", "late contributor", "2"): gap("gather", 2),
+        ("MPI_Alltoallv", "wait at collective", "1"): gap("sparse", 1)}
+    assert {row["running"] for row in waits.values()} == {"<not running>"}
+
+
+@pytest.mark.parametrize("how", ["abort", "kill"])
+def test_a_call_that_never_returned_names_its_peer(how):
+    measure_job("mpich", 2, "mpit", mpi_program("lives.c", "mpich"), how, status=None)
+    (row,) = [row for row in report("mpi-waits") if row["kind"] == "never returned"]
+    assert (row["call"], row["rank"], row["late_rank"]) == ("MPI_Recv", "0", "1")
+    for options in ((), ("--time", "0:1000")):
+        assert [(site["calls"], site["time_s"]) for site in report("mpi-sites", *options)
+                if site["call"] == "MPI_Recv"] == [("1", row["time_s"])]
+    assert cost(report("functions"), "MPI_Recv", "MPI calls") == 1
+
+
 def launch_with_skews(library, *skews):
     """Each rank's clock is ahead by so many seconds; with None, it is not measured."""
     binary, skew = mpi_program("waits.c", library), program("mpi/skew.c", "-shared", "-fPIC")
@@ -71,6 +100,12 @@ def test_skewed_clocks_are_aligned(library):
 def test_clocks_are_aligned_when_only_some_ranks_are_measured():
     launch_with_skews("openmpi", 0, -500, None)
     check_waits({key: kind for key, kind in PLANTED.items() if key[1] == 0})
+
+
+def test_threads_do_not_move_clocks_that_agree():
+    measure_job("mpich", 2, "mpit", mpi_program("lives.c", "mpich"), "threads")
+    assert not [note for note in info()["notes"] if "clocks" in note]
+    assert run("db", "report", "mpi-waits").stderr == ""
 
 
 def test_time_ranges_add_up_and_agree_with_the_profile():

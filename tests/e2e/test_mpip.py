@@ -1,6 +1,7 @@
 """What mpiP's users rely on: its report, its flags, MPI_Pcontrol, and preloading."""
 
 import re
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -88,8 +89,8 @@ def test_q_adds_ranks_and_pairs():
     found = printed()
     assert {(int(source), int(to)): (int(count), int(size))
             for source, to, count, size, _ in section(found, "Rank Pairs")} == true_pairs()
-    assert [words[1] for words in section(found, "MPI Time per Rank")] == [
-        row["mpi_s"] for row in report("mpi-ranks")]
+    assert [Decimal(words[1]) for words in section(found, "MPI Time per Rank")] == [
+        Decimal(row["mpi_s"]) for row in report("mpi-ranks")]
     assert {words[0]: words[-1] for words in section(found, "Aggregate Sent")
             if words[0] in ("Startall", "Bsend")} == {"Startall": "16", "Bsend": "0"}
     assert {words[0]: words[3] for words in section(found, "Aggregate I/O")} == {
@@ -130,8 +131,18 @@ def test_the_library_alone_leaves_a_report(library):
     run("db", "build")
     assert reported_pairs() == true_pairs()
     found = sections(path.read_text())
-    assert found == printed()
+    assert found == printed() and "Note" not in path.read_text()
     assert [words[0] for words in section(found, "MPI Time (")] == ["0", "1", "2", "3", "*"]
+
+
+def test_a_mistake_in_the_flags_does_not_cost_the_report():
+    result = launch("mpich", 2, "env", PRELOAD, "MPIP=-j -c", mpi_program("lives.c", "mpich"), 3)
+    assert result.stderr.count("'-j' is not understood") == 1
+    texts = [path.read_text() for path in Path().glob("*.mpiP")]
+    assert sorted(sends(sections(text)) for text in texts) == [(20, 2000), (22, 2200)]
+    assert all(re.search(r"MPIP env var *: -j -c\n", text) for text in texts)
+    assert "more callers" in run("db", "report", "mpip", "measurements", env={"MPIP": "-k 2"},
+                                 status=1).stderr
 
 
 def test_f_and_z_say_where_the_report_goes():

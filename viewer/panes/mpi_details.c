@@ -108,6 +108,10 @@ void mpi_draw_wait(struct view *view, const struct row *row, struct area *area)
                words_of(view, row, "rank", a), words_of(view, row, "time_s", b),
                words_of(view, row, "call", c));
     pen_name(&first, STYLE_PLAIN, words_of(view, row, "function", a), 0);
+    if (!*words_of(view, row, "late_rank", b)) {
+        pen_write(&second, STYLE_PLAIN, " The call names no one measured rank that it waited for");
+        return;
+    }
     pen_printf(&second, STYLE_PLAIN, " %s of that for rank %s, which spent about %s of it in",
                words_of(view, row, "late_share", a), words_of(view, row, "late_rank", b),
                words_of(view, row, "running_share", c));

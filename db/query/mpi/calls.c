@@ -79,7 +79,8 @@ bool mpi_call_partner(struct profile *profile, const struct mpi_call *call,
 void mpi_call_place(struct profile *profile, const struct mpi_call *call, struct buffer *out)
 {
     struct mpi_job *job = mpi_job_of(profile);
-    const struct mpi_frame site = mpi_caller_of(job, call->first.call, call->first.context);
+    const struct mpi_frame site =
+        mpi_caller_of(job, call->first.call, call->first.context, call->first.offset);
     if (call->first.calls > 1)
         buffer_printf(out, "%" PRIu64 " x ", call->first.calls);
     buffer_printf(out, "%s", database_string(job->db, site.call));
@@ -93,7 +94,8 @@ void mpi_call_place(struct profile *profile, const struct mpi_call *call, struct
 void mpi_call_message(struct profile *profile, uint64_t row, struct buffer *out)
 {
     static const char *const stages[STAGE_COUNT] = {
-        "", [STAGE_START] = "starts ", [STAGE_END] = "ends ", [STAGE_CANCELLED] = "cancelled "
+        "", [STAGE_START] = "starts ", [STAGE_END] = "ends ", [STAGE_CANCELLED] = "cancelled ",
+        [STAGE_UNFINISHED] = "unfinished "
     };
     struct mpi_job *job = mpi_job_of(profile);
     const struct mpi_event event = mpi_event_at(job, row);
@@ -134,9 +136,8 @@ uint64_t mpi_call_wait(struct profile *profile, const struct mpi_call *call, str
     const struct mpi_wait *wait = matching ? mpi_wait_of(matching, call->rows.start) : NULL;
     char time[FORMAT_SIZE];
     if (wait)
-        buffer_printf(out, "%s: %s for rank %" PRId32, mpi_wait_names[wait->kind],
-                      format_duration(time, wait->time),
-                      job->ranks[database_cell_thread(job->db, &job->events,
-                                                      matching->partners[wait->row] - 1)]);
+        buffer_printf(out, "%s: %s", mpi_wait_names[wait->kind], format_duration(time, wait->time));
+    if (wait && wait->late_thread != NO_LATE_THREAD)
+        buffer_printf(out, " for rank %" PRId32, job->ranks[wait->late_thread]);
     return wait ? wait->row : call->rows.start;
 }

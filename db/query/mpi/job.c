@@ -62,15 +62,15 @@ static void count_ranks(struct mpi_job *job)
 
 struct mpi_job *mpi_job_of(struct profile *profile)
 {
-    static const char event_types[] = "tcwwaaaattiiaaaw";
+    static const char event_types[] = "tcawwaaaattiiaaa";
     profile = profile_original(profile);
     if (profile->mpi)
         return profile->mpi;
     struct mpi_job *job = profile->mpi = memory_new(1, sizeof *job);
     job->db = profile->db;
-    job->totals = open_table(job, MPI_TOTALS_TABLE, "tctaaaaaaaaaaaa", TOTAL_FIELDS);
-    job->peers = open_table(job, MPI_PEERS_TABLE, "tctiaaa", PEER_FIELDS);
-    job->spans = open_table(job, MPI_SPANS_TABLE, "wwaat", SPAN_FIELDS);
+    job->totals = open_table(job, MPI_TOTALS_TABLE, "tcataaaaaaaaaaaa", TOTAL_FIELDS);
+    job->peers = open_table(job, MPI_PEERS_TABLE, "tcatiaaa", PEER_FIELDS);
+    job->spans = open_table(job, MPI_SPANS_TABLE, "wwaata", SPAN_FIELDS);
     job->events = open_table(job, MPI_EVENTS_TABLE, event_types, EVENT_PLAIN_FIELDS);
     job->unfinished = open_table(job, MPI_UNFINISHED_TABLE, event_types, UNFINISHED_FIELDS);
     job->has_messages = has_fields(&job->events.table, event_types, EVENT_FIELDS);
@@ -137,11 +137,12 @@ enum mpi_action mpi_action_of(struct mpi_job *job, uint64_t string)
 struct mpi_event mpi_event_at(struct mpi_job *job, uint64_t row)
 {
     uint64_t cells[EVENT_FIELDS] = { 0 };
-    for (size_t i = 0; i < (job->has_messages ? EVENT_POSTED : EVENT_PLAIN_FIELDS); i++)
+    for (size_t i = 0; i < (job->has_messages ? EVENT_FIELDS : EVENT_PLAIN_FIELDS); i++)
         cells[i] = i == EVENT_RANKS ? 0 : mpi_event_field(job, row, i);
     return (struct mpi_event){
         .thread = database_cell_thread(job->db, &job->events, row),
         .call = (uint32_t)cells[EVENT_CALL],
+        .offset = (uint32_t)cells[EVENT_OFFSET],
         .context = (uint32_t)cells[EVENT_SITE],
         .begin = cells[EVENT_BEGIN],
         .end = cells[EVENT_END],

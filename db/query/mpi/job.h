@@ -34,7 +34,7 @@ enum mpi_action mpi_action_of(struct mpi_job *job, uint64_t string);
 
 /* A row of the events. Without messages, the fields from `peer` on are zero. */
 struct mpi_event {
-    uint32_t thread, call, context; /* the call is a string; "" if measuring was paused */
+    uint32_t thread, call, context, offset; /* the call is a string; "" in a pause */
     uint64_t begin, end, time, calls, bytes, received;
     enum mpi_action action;
     enum mpi_stage stage;

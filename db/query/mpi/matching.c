@@ -12,7 +12,9 @@
 
 const char *const mpi_wait_names[] = { [LATE_SENDER] = "late sender",
                                        [WAIT_AT_COLLECTIVE] = "wait at collective",
-                                       [LATE_RECEIVER] = "late receiver" };
+                                       [LATE_CONTRIBUTOR] = "late contributor",
+                                       [LATE_RECEIVER] = "late receiver",
+                                       [NEVER_RETURNED] = "never returned" };
 
 /* One rank's side of a message, or its part in a collective operation. */
 struct side {
@@ -118,6 +120,42 @@ static bool only_tests(const char *call)
            strcmp(call, "MPI_Improbe") == 0;
 }
 
+static struct mpi_wait *new_wait(struct matcher *m)
+{
+    struct mpi_matching *result = m->result;
+    result->waits = memory_grow(result->waits, &m->wait_capacity, result->wait_count + 1,
+                                sizeof *result->waits);
+    return &result->waits[result->wait_count++];
+}
+
+/* The one that initialised MPI. */
+static uint32_t thread_of_rank(struct mpi_job *job, uint64_t rank)
+{
+    for (uint64_t low = 0, high = job->spans.row_count; low < high;) {
+        const uint64_t middle = low + (high - low) / 2;
+        const uint32_t thread = database_cell_thread(job->db, &job->spans, middle);
+        if ((uint64_t)job->ranks[thread] == rank)
+            return thread;
+        if (job->ranks[thread] < (int64_t)rank)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NO_LATE_THREAD;
+}
+
+static void add_unfinished(struct matcher *m, const struct mpi_event *event, uint32_t row)
+{
+    const bool names_peer = event->peer_plus_one && event->action <= ACTION_PROBE;
+    if (m->waiters[row] == row &&
+        strcmp(database_string(m->job->db, event->call), "MPI_Abort") != 0)
+        *new_wait(m) =
+            (struct mpi_wait){ row, event->time, row, NEVER_RETURNED,
+                               .late_thread = names_peer
+                                                  ? thread_of_rank(m->job, event->peer_plus_one - 1)
+                                                  : NO_LATE_THREAD };
+}
+
 static void read_events(struct matcher *m)
 {
     struct mpi_job *job = m->job;
@@ -134,8 +172,10 @@ static void read_events(struct matcher *m)
             waiter = event.call && !only_tests(database_string(job->db, event.call)) ? row : NO_ROW;
         m->waiters[row] = waiter;
         m->moments[row] = (struct moment){ event.begin, event.end };
-        if (event.action && event.action != ACTION_NEIGHBOURS &&
-            (event.action <= ACTION_PROBE || event.action >= ACTION_BARRIER))
+        if (event.stage == STAGE_UNFINISHED)
+            add_unfinished(m, &event, row);
+        else if (event.action && event.action != ACTION_NEIGHBOURS &&
+                 (event.action <= ACTION_PROBE || event.action >= ACTION_BARRIER))
             add_side(m, &event, row);
     }
     end_rank(m);
@@ -146,21 +186,26 @@ static uint64_t began(const struct matcher *m, const struct side *side)
     return m->moments[side->start].begin;
 }
 
-/* The call that ends `side` waited until `other` began, or until it returned. */
-static void add_wait(struct matcher *m, enum wait_kind kind, const struct side *side,
-                     const struct side *other)
+static uint32_t thread_of(const struct matcher *m, const struct side *side)
+{
+    return database_cell_thread(m->job->db, &m->job->events, side->start);
+}
+
+/* The call that ends `side` waited until `other` began, or until it returned. NULL if it did not.
+ */
+static struct mpi_wait *add_wait(struct matcher *m, enum wait_kind kind, const struct side *side,
+                                 const struct side *other)
 {
     if (side->end == NO_ROW || m->waiters[side->end] == NO_ROW)
-        return;
+        return NULL;
     const struct moment call = m->moments[side->end];
     const uint64_t until = began(m, other) < call.end ? began(m, other) : call.end;
     if (until <= call.begin || (kind == LATE_RECEIVER && until == call.end))
-        return;
-    struct mpi_matching *result = m->result;
-    result->waits = memory_grow(result->waits, &m->wait_capacity, result->wait_count + 1,
-                                sizeof *result->waits);
-    result->waits[result->wait_count++] =
-        (struct mpi_wait){ m->waiters[side->end], until - call.begin, side->end, kind };
+        return NULL;
+    struct mpi_wait *wait = new_wait(m);
+    *wait = (struct mpi_wait){ m->waiters[side->end], until - call.begin, side->end, kind,
+                               .late_thread = thread_of(m, other) };
+    return wait;
 }
 
 static void point(struct matcher *m, const struct side *side, uint32_t partner)
@@ -177,9 +222,7 @@ static void match(struct matcher *m, const struct side *send, const struct side 
     if (receive->action == ACTION_PROBE)
         return;
     point(m, send, receive->end != NO_ROW ? receive->end : receive->start);
-    const size_t before = m->result->wait_count;
-    add_wait(m, LATE_RECEIVER, send, receive);
-    if (m->result->wait_count > before)
+    if (add_wait(m, LATE_RECEIVER, send, receive))
         m->result->partners[send->end] = receive->start + 1;
     const uint64_t arrival = receive->end != NO_ROW ? m->moments[receive->end].end : UINT64_MAX;
     m->result->early_count += arrival < began(m, send);
@@ -219,29 +262,103 @@ static void match_scan(struct matcher *m, struct side *members, size_t count)
     }
 }
 
-/* The one that is waited for has the first of the others for its partner. */
-static void match_collective(struct matcher *m, const struct side *members, size_t count)
+/* The one that is waited for has the first of those that wait for its partner. */
+static void point_back(struct matcher *m, const struct side *awaited, const struct side *waiter)
 {
-    const enum mpi_action action = members->action;
-    const struct side *awaited = NULL, *root = NULL, *first = NULL;
+    point(m, awaited, waiter->end != NO_ROW ? waiter->end : waiter->start);
+}
+
+/* In these three the members are in the order in which they began. */
+static void match_one_to_all(struct matcher *m, const struct side *members, size_t count,
+                             const struct side *root)
+{
     for (const struct side *each = members; each < members + count; each++) {
-        root = each->is_root ? each : root;
-        if (action == ACTION_ONE_TO_ALL ? each->is_root
-            : action == ACTION_ALL_TO_ONE
-                ? !each->is_root && each->gives && (!awaited || began(m, each) < began(m, awaited))
-                : !awaited || began(m, each) > began(m, awaited))
-            awaited = each;
+        point(m, each, root->start);
+        if (each != root && each->takes)
+            add_wait(m, WAIT_AT_COLLECTIVE, each, root);
     }
-    for (const struct side *each = members; awaited && each < members + count; each++) {
-        const bool depends = each != awaited && (action != ACTION_ALL_TO_ONE || each == root);
-        if (depends || root)
-            point(m, each, depends ? awaited->start : root->start);
-        if (depends && each->takes)
+    point_back(m, root, members + (members == root));
+}
+
+static void match_all_to_one(struct matcher *m, const struct side *members, size_t count,
+                             const struct side *root)
+{
+    const struct side *first = NULL, *last = NULL;
+    for (const struct side *each = members; each < members + count; each++) {
+        point_back(m, each, root);
+        last = each != root && each->gives ? each : last;
+        first = first ? first : last;
+    }
+    point(m, root, (last ? last : members + (members == root))->start);
+    struct mpi_wait *wait = last && root->takes ? add_wait(m, LATE_CONTRIBUTOR, root, last) : NULL;
+    if (!wait)
+        return;
+    const uint64_t begin = m->moments[root->end].begin;
+    wait->first_thread = thread_of(m, first);
+    wait->first_time = began(m, first) > begin ? began(m, first) - begin : 0;
+    if (wait->first_time >= wait->time) {
+        wait->kind = WAIT_AT_COLLECTIVE;
+        wait->late_thread = wait->first_thread;
+        wait->first_time = 0;
+    }
+}
+
+/* With arrays of counts, or between two groups, a rank need not wait for all others. */
+static bool is_loose(struct matcher *m, const struct side *members, size_t count)
+{
+    const char *call =
+        database_string(m->job->db, (uint32_t)mpi_event_field(m->job, members->start, EVENT_CALL));
+    return strstr(call, "toallv") || strstr(call, "toallw") || strstr(call, "gatherv") ||
+           (strstr(call, "educe_scatter") && !strstr(call, "_block")) ||
+           count > mpi_event_field(m->job, members->start, EVENT_RANKS);
+}
+
+static const struct side *last_before_end(const struct matcher *m, const struct side *members,
+                                          size_t count, const struct side *side)
+{
+    const uint64_t end = side->end == NO_ROW ? UINT64_MAX : m->moments[side->end].end;
+    size_t low = 1;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (began(m, &members[middle]) <= end)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &members[low - 1];
+}
+
+static void match_all_to_all(struct matcher *m, const struct side *members, size_t count)
+{
+    const bool may_leave = is_loose(m, members, count);
+    const struct side *last = &members[count - 1];
+    for (const struct side *each = members; each < last; each++) {
+        const struct side *awaited = may_leave ? last_before_end(m, members, count, each) : last;
+        point(m, each, (awaited == each ? last : awaited)->start);
+        if (awaited != each && each->takes)
             add_wait(m, WAIT_AT_COLLECTIVE, each, awaited);
-        first = depends && (!first || began(m, each) < began(m, first)) ? each : first;
     }
-    if (first)
-        point(m, awaited, first->end != NO_ROW ? first->end : first->start);
+    point_back(m, last, members);
+}
+
+static int by_begin(const void *left, const void *right, void *matcher)
+{
+    const struct side *a = left, *b = right;
+    return began(matcher, a) != began(matcher, b) ? COMPARE(began(matcher, a), began(matcher, b))
+                                                  : COMPARE(a->start, b->start);
+}
+
+static void match_collective(struct matcher *m, struct side *members, size_t count)
+{
+    const struct side *root = NULL;
+    qsort_r(members, count, sizeof *members, by_begin, m);
+    for (const struct side *each = members; each < members + count; each++)
+        root = each->is_root ? each : root;
+    if (members->action != ACTION_ONE_TO_ALL && members->action != ACTION_ALL_TO_ONE)
+        match_all_to_all(m, members, count);
+    else if (root)
+        (members->action == ACTION_ONE_TO_ALL ? match_one_to_all : match_all_to_one)(m, members,
+                                                                                     count, root);
 }
 
 static void match_collectives(struct matcher *m)

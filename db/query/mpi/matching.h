@@ -8,9 +8,18 @@
 
 #include "db/query/mpi/job.h"
 
-enum wait_kind { LATE_SENDER, WAIT_AT_COLLECTIVE, LATE_RECEIVER };
+enum wait_kind {
+    LATE_SENDER,
+    WAIT_AT_COLLECTIVE,
+    LATE_CONTRIBUTOR,
+    LATE_RECEIVER,
+    NEVER_RETURNED,
+    WAIT_KINDS
+};
 
-extern const char *const mpi_wait_names[LATE_RECEIVER + 1];
+#define NO_LATE_THREAD UINT32_MAX
+
+extern const char *const mpi_wait_names[WAIT_KINDS];
 
 /* It begins when its call does. Rows are those of the job's events. */
 struct mpi_wait {
@@ -18,6 +27,10 @@ struct mpi_wait {
     uint64_t time;
     uint32_t row; /* of the message that it waited for longest */
     enum wait_kind kind;
+    uint32_t late_thread;
+    /* For a late contributor: the first part, in which none had come, and who then came. */
+    uint32_t first_thread;
+    uint64_t first_time;
 };
 
 struct mpi_matching {

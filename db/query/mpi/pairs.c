@@ -1,5 +1,6 @@
 #include "db/query/mpi/pairs.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
@@ -11,7 +12,7 @@
 
 /* What one call path of a thread did with one peer. */
 struct flow {
-    uint32_t thread, call, context;
+    uint32_t thread, call, context, offset;
     enum mpi_action action;
     uint64_t peer_plus_one, messages, bytes, time;
     uint32_t source, destination;
@@ -59,6 +60,7 @@ static void visit_kept(struct visitor *visitor)
         for (size_t i = 0; i < PEER_FIELDS; i++)
             c[i] = database_cell(job->db, &job->peers, row, i);
         pass_on(visitor, (struct flow){ thread, (uint32_t)c[PEER_CALL], (uint32_t)c[PEER_SITE],
+                                        (uint32_t)c[PEER_OFFSET],
                                         mpi_action_of(job, c[PEER_ACTION]), c[PEER_RANK],
                                         c[PEER_MESSAGES], c[PEER_BYTES], .time = c[PEER_TIME] });
     }
@@ -67,7 +69,7 @@ static void visit_kept(struct visitor *visitor)
 static bool has_peer(const struct mpi_event *event)
 {
     return event->action && event->action < ACTION_FILE && event->peer_plus_one &&
-           event->stage != STAGE_CANCELLED;
+           event->stage < STAGE_CANCELLED;
 }
 
 /* As in the runtime, a call's time is divided evenly among its messages. */
@@ -89,7 +91,7 @@ static void visit_call(struct visitor *visitor, const struct mpi_event *first, s
                        size = event.action == ACTION_RECEIVE ? event.received : event.bytes;
         time -= share;
         pass_on(visitor,
-                (struct flow){ event.thread, event.call, event.context, event.action,
+                (struct flow){ event.thread, event.call, event.context, event.offset, event.action,
                                event.peer_plus_one, counts, counts * size, .time = share });
     }
 }
@@ -248,10 +250,11 @@ static void add_to_site(struct visitor *visitor, const struct flow *flow)
 {
     if (!is_in(visitor->block, flow->source, flow->destination))
         return;
-    const uint32_t site = mpi_site_of(&visitor->places, flow->call, flow->context);
+    const uint32_t site = mpi_site_of(&visitor->places, flow->call, flow->context, flow->offset);
     struct flow *sum = item_of(visitor, site, flow->action, sizeof *sum);
     if (!sum->call)
-        *sum = (struct flow){ flow->thread, flow->call, flow->context, .action = flow->action };
+        *sum = (struct flow){ flow->thread, flow->call, flow->context, flow->offset,
+                              .action = flow->action };
     sum->messages += flow->messages;
     sum->bytes += flow->bytes;
     sum->time += flow->time;
@@ -265,16 +268,26 @@ static int costliest_first(const void *left, const void *right)
                                       : COMPARE(a->action, b->action);
 }
 
+static bool has_ranks(struct view *view)
+{
+    const struct pair_block *block = &view->options.pairs;
+    const uint32_t size = mpi_job_of(view->profile)->size;
+    return (block->first_source < size && block->first_destination < size) ||
+           error_set(&view->failure, "--pair: the job's ranks are 0 to %" PRIu32, size - 1);
+}
+
 static void load_sites(struct view *view, struct row *root)
 {
     (void)root;
     struct visitor visitor = { view->profile, .visit = add_to_site, .block = &view->options.pairs,
                                .places.depth = 1 };
-    const size_t count = mpi_view_begin(view, NEEDS_PEERS) ? visit_flows(&visitor) : 0;
+    const size_t count =
+        mpi_view_begin(view, NEEDS_PEERS) && has_ranks(view) ? visit_flows(&visitor) : 0;
     struct flow *sums = visitor.items;
     memory_sort(sums, count, sizeof *sums, costliest_first);
     for (size_t i = 0; i < count; i++) {
-        const struct mpi_frame site = mpi_caller_of(visitor.job, sums[i].call, sums[i].context);
+        const struct mpi_frame site =
+            mpi_caller_of(visitor.job, sums[i].call, sums[i].context, sums[i].offset);
         struct row *row = table_add(view);
         struct cell *cell = (struct cell *)row->detail + 3;
         row->subject = sums[i].context;

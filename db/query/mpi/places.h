@@ -12,6 +12,7 @@ struct mpi_frame {
     uint32_t call;            /* a string */
     uint32_t function;        /* a scope */
     uint32_t file, line;      /* of its call */
+    uint32_t offset;          /* of a call of MPI that has no line, in its module; or 0 */
 };
 
 /* Start with `job` and `depth`. Frames of MPI's bindings for other languages do not count. */
@@ -23,7 +24,7 @@ struct mpi_places {
     size_t capacity;
 };
 
-uint32_t mpi_site_of(struct mpi_places *places, uint32_t call, uint32_t context);
+uint32_t mpi_site_of(struct mpi_places *places, uint32_t call, uint32_t context, uint32_t offset);
 void mpi_places_free(struct mpi_places *places);
 
 static inline struct mpi_frame mpi_frame_of(const struct mpi_places *places, uint32_t number)
@@ -32,8 +33,11 @@ static inline struct mpi_frame mpi_frame_of(const struct mpi_places *places, uin
 }
 
 /* Those at a depth of one. */
-struct mpi_frame mpi_caller_of(struct mpi_job *job, uint32_t call, uint32_t context);
+struct mpi_frame mpi_caller_of(struct mpi_job *job, uint32_t call, uint32_t context,
+                               uint32_t offset);
 
+/* Appends where a frame with an offset is, as in "app+0x11c4". */
+void mpi_name_address(struct buffer *out, struct mpi_job *job, const struct mpi_frame *frame);
 const char *mpi_function_name(struct mpi_job *job, uint32_t function);
 
 /* For other views of the profile: the MPI function's frame at a context of the job's. */

@@ -18,6 +18,12 @@ void mpi_site_cells(struct view *view, struct cell *cells, const struct mpi_fram
 {
     cells[0] = text_cell(database_string(view->db, site->call));
     cells[1] = text_cell(database_string(view->db, site->file));
+    if (site->offset) {
+        struct buffer address = { 0 };
+        mpi_name_address(&address, mpi_job_of(view->profile), site);
+        cells[1] = text_cell(view_keep(view, buffer_text(&address)));
+        buffer_free(&address);
+    }
     cells[2] = site->line ? number_cell(site->line) : (struct cell){ .type = CELL_EMPTY };
 }
 
@@ -92,9 +98,9 @@ static void find_site(struct view *view, const struct row *row, struct subject *
         *subject = mpi_subject(view->profile, mpi_view_summary(view)->sites[row->subject].context);
 }
 
-/* A rank that never came there counts as zero. */
-static void add_spread(const struct mpi_summary *summary, const struct mpi_site *site,
-                       struct cell *cell)
+/* A rank that never came there counts as zero. Returns the next cell. */
+static struct cell *add_spread(const struct mpi_summary *summary, const struct mpi_site *site,
+                               struct cell *cell)
 {
     const struct mpi_part *most = site->ranks;
     uint64_t least = site->rank_count < summary->rank_count ? 0 : most->sum.times.sum;
@@ -102,13 +108,15 @@ static void add_spread(const struct mpi_summary *summary, const struct mpi_site 
         most = part->sum.times.sum > most->sum.times.sum ? part : most;
         least = part->sum.times.sum < least ? part->sum.times.sum : least;
     }
-    *cell++ = time_cell(least);
+    *cell++ = time_cell(most->sum.times.sum);
+    *cell++ = number_cell(summary->ranks[most->key].rank);
     *cell++ =
         (struct cell){ .type = CELL_REAL,
                        .unit = "s",
                        .real = (double)site->sum.times.sum / 1e9 / (double)summary->rank_count };
-    *cell++ = time_cell(most->sum.times.sum);
-    *cell = number_cell(summary->ranks[most->key].rank);
+    *cell++ = time_cell(least);
+    *cell++ = number_cell(site->rank_count);
+    return cell;
 }
 
 static void load_sites(struct view *view, struct row *root)
@@ -123,9 +131,7 @@ static void load_sites(struct view *view, struct row *root)
         *cell++ = bytes_cell(site->sum.bytes);
         *cell++ = function_cell(view, site);
         *cell++ = share_cell(site->sum.times.sum, summary->sum.times.sum);
-        *cell++ = bytes_cell(site->sum.received);
-        *cell++ = number_cell(site->rank_count);
-        add_spread(summary, site, cell);
+        *add_spread(summary, site, cell) = bytes_cell(site->sum.received);
     }
 }
 
@@ -133,8 +139,8 @@ const struct view_type mpi_sites_view = {
     .name = "mpi-sites",
     .summary = "MPI's call sites, over all ranks",
     .shape = SHAPE_TABLE,
-    .columns = "call file line calls time_s bytes function mpi_share received ranks min_s mean_s "
-               "max_s max_at",
+    .columns = "call file line calls time_s bytes function mpi_share max_s max_at mean_s min_s "
+               "ranks received",
     .load = load_sites,
     .find_subject = find_site,
 };

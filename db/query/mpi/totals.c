@@ -47,6 +47,7 @@ static void visit_kept(struct profile *profile, total_visitor *visit, void *stat
         struct mpi_total total = { thread,
                                    (uint32_t)c[TOTAL_CALL],
                                    (uint32_t)c[TOTAL_SITE],
+                                   (uint32_t)c[TOTAL_OFFSET],
                                    mpi_action_of(job, c[TOTAL_ACTION]),
                                    c[TOTAL_SIZE_CLASS],
                                    c[TOTAL_RANKS_CLASS],
@@ -76,6 +77,7 @@ static void visit_event(struct profile *profile, const struct mpi_event *event,
         event->thread,
         event->call,
         event->context,
+        event->offset,
         carries ? event->action : ACTION_NONE,
         mpi_size_class(size),
         0,
@@ -111,10 +113,9 @@ static void visit_events(struct profile *profile, total_visitor *visit, void *st
     }
 }
 
-void mpi_visit_totals(struct profile *profile, total_visitor *visit, void *state)
+static void visit_unfinished(struct profile *profile, total_visitor *visit, void *state)
 {
     struct mpi_job *job = mpi_job_of(profile);
-    (profile_has_time(profile) ? visit_events : visit_kept)(profile, visit, state);
     for (uint64_t row = 0; row < job->unfinished.row_count; row++) {
         uint64_t c[UNFINISHED_FIELDS];
         for (size_t i = 0; i < UNFINISHED_FIELDS; i++)
@@ -122,6 +123,7 @@ void mpi_visit_totals(struct profile *profile, total_visitor *visit, void *state
         const struct mpi_event event = { database_cell_thread(job->db, &job->unfinished, row),
                                          (uint32_t)c[EVENT_CALL],
                                          (uint32_t)c[EVENT_SITE],
+                                         (uint32_t)c[EVENT_OFFSET],
                                          c[EVENT_BEGIN],
                                          c[EVENT_END],
                                          c[EVENT_TIME],
@@ -129,6 +131,16 @@ void mpi_visit_totals(struct profile *profile, total_visitor *visit, void *state
         if (profile_has_thread(profile, event.thread))
             visit_event(profile, &event, visit, state);
     }
+}
+
+void mpi_visit_totals(struct profile *profile, total_visitor *visit, void *state)
+{
+    if (profile_has_time(profile)) {
+        visit_events(profile, visit, state);
+        return;
+    }
+    visit_kept(profile, visit, state);
+    visit_unfinished(profile, visit, state);
 }
 
 static bool is_selected(struct profile *profile, const struct mpi_job *job, uint32_t thread)
@@ -221,7 +233,7 @@ static void gather(void *opaque, const struct mpi_total *total)
     const size_t rank = mpi_find_rank(&all->summary, job->ranks[total->thread]);
     if (rank == all->summary.rank_count)
         return;
-    const uint32_t number = mpi_site_of(all->places, total->call, total->context);
+    const uint32_t number = mpi_site_of(all->places, total->call, total->context, total->offset);
     all->sites = memory_grow(all->sites, &all->capacity, number + 1, sizeof *all->sites);
     struct growing_site *own = &all->sites[number];
     if (!own->ranks.count)

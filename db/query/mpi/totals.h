@@ -18,7 +18,7 @@ struct mpi_sum {
 
 /* Some calls of one thread that were alike. */
 struct mpi_total {
-    uint32_t thread, call, context;
+    uint32_t thread, call, context, offset;
     enum mpi_action action;
     uint64_t size_class, ranks_class; /* the latter is unknown in a time range */
     uint64_t messages;

@@ -17,7 +17,7 @@
 /* What the late rank ran is looked up at so many instants, spread evenly over a row's waits. */
 enum { LOOKS = 64 };
 /* A rank that shares its core is often off it, yet it is late because of the code that it runs. */
-enum { IDLE_DISCOUNT = 16 };
+enum { IDLE_DISCOUNT = 4 };
 
 /* The part of a wait that is in the selection. */
 struct instance {
@@ -31,7 +31,7 @@ struct group {
     struct mpi_frame site;
     uint32_t late_rank;
     uint64_t late_time, looked; /* spent waiting for that rank; of that, what has been looked at */
-    struct instance longest;    /* of those waits */
+    struct instance longest;    /* of those waits; or of all, if no rank is known */
     uint32_t running,
         looks; /* a context, or TRACE_IDLE; and how many of the looks found its function */
 };
@@ -49,29 +49,29 @@ struct waits {
     struct key_table keys; /* kind, site, rank */
     struct group *groups;
     struct instance *instances;
-    size_t group_capacity, instance_count;
+    size_t group_capacity, instance_count, instance_capacity;
 };
 
-static void add_wait(struct waits *all, const struct mpi_matching *matching,
-                     const struct mpi_wait *wait)
+/* `wait` begins so long after its call. */
+static void add_part(struct waits *all, const struct mpi_wait *wait, uint64_t delay)
 {
     struct mpi_job *job = all->job;
     struct profile *profile = all->view->profile;
     uint64_t from, to;
     profile_time_range(profile, &from, &to);
-    const uint64_t begin = mpi_event_field(job, wait->call_row, EVENT_BEGIN);
-    struct instance instance = {
-        begin > from ? begin : from,
-        mpi_time_within(profile, begin, begin + wait->time, wait->time),
-        .thread = database_cell_thread(job->db, &job->events, wait->call_row),
-        .context = (uint32_t)mpi_event_field(job, wait->call_row, EVENT_SITE),
-        .late_thread =
-            database_cell_thread(job->db, &job->events, matching->partners[wait->row] - 1)
-    };
+    const uint64_t begin = mpi_event_field(job, wait->call_row, EVENT_BEGIN) + delay;
+    struct instance instance = { begin > from ? begin : from,
+                                 mpi_time_within(profile, begin, begin + wait->time, wait->time),
+                                 .thread =
+                                     database_cell_thread(job->db, &job->events, wait->call_row),
+                                 .context =
+                                     (uint32_t)mpi_event_field(job, wait->call_row, EVENT_SITE),
+                                 .late_thread = wait->late_thread };
     if (!instance.time || !profile_has_thread(profile, instance.thread))
         return;
-    const uint32_t site = mpi_site_of(
-        &all->places, (uint32_t)mpi_event_field(job, wait->call_row, EVENT_CALL), instance.context);
+    const uint32_t site =
+        mpi_site_of(&all->places, (uint32_t)mpi_event_field(job, wait->call_row, EVENT_CALL),
+                    instance.context, (uint32_t)mpi_event_field(job, wait->call_row, EVENT_OFFSET));
     instance.group = key_table_add(
         &all->keys, (uint32_t[]){ wait->kind, site, (uint32_t)job->ranks[instance.thread] });
     all->groups =
@@ -81,7 +81,24 @@ static void add_wait(struct waits *all, const struct mpi_matching *matching,
     group->site = mpi_frame_of(&all->places, site);
     group->time += instance.time;
     group->count++;
+    if (instance.time > group->longest.time)
+        group->longest = instance;
+    if (instance.late_thread == NO_LATE_THREAD)
+        return;
+    all->instances = memory_grow(all->instances, &all->instance_capacity, all->instance_count + 1,
+                                 sizeof instance);
     all->instances[all->instance_count++] = instance;
+}
+
+static void add_wait(struct waits *all, struct mpi_wait wait)
+{
+    if (wait.first_time)
+        add_part(all,
+                 &(struct mpi_wait){ wait.call_row, wait.first_time, .kind = WAIT_AT_COLLECTIVE,
+                                     .late_thread = wait.first_thread },
+                 0);
+    wait.time -= wait.first_time;
+    add_part(all, &wait, wait.first_time);
 }
 
 static void find_late_ranks(struct waits *all)
@@ -96,6 +113,7 @@ static void find_late_ranks(struct waits *all)
         if (cause.time > group->late_time) {
             group->late_time = cause.time;
             group->late_rank = cause.item;
+            group->longest.time = 0;
         }
     }
     tally_free(&causes);
@@ -155,9 +173,11 @@ static uint32_t function_of(struct mpi_job *job, uint32_t frame)
     return frame == TRACE_IDLE ? TRACE_IDLE : database_context(job->db, frame).scope;
 }
 
-static uint32_t weight_of(uint32_t frame, uint32_t looks)
+static uint32_t weight_of(struct mpi_job *job, uint32_t frame, uint32_t looks)
 {
-    return frame == TRACE_IDLE ? looks : looks * IDLE_DISCOUNT;
+    return frame == TRACE_IDLE || is_mpi_function(mpi_function_name(job, function_of(job, frame)))
+               ? looks
+               : looks * IDLE_DISCOUNT;
 }
 
 static void find_what_ran(struct waits *all)
@@ -189,7 +209,7 @@ static void find_what_ran(struct waits *all)
                 &found, key_table_find(&found.keys,
                                        (uint32_t[]){ look->group, function_of(job, look->frame) }))
                 .time;
-        if (weight_of(look->frame, hits) > weight_of(group->running, group->looks)) {
+        if (weight_of(job, look->frame, hits) > weight_of(job, group->running, group->looks)) {
             group->running = look->frame;
             group->looks = hits;
         }
@@ -217,10 +237,11 @@ static void add_row(struct view *view, struct mpi_job *job, const struct group *
     cell += 3;
     *cell++ = number_cell((uint64_t)job->ranks[group->longest.thread]);
     *cell++ = time_cell(group->time);
-    *cell++ = number_cell(group->late_rank);
+    const struct cell empty = { .type = CELL_EMPTY };
+    *cell++ = group->late_time ? number_cell(group->late_rank) : empty;
     *cell++ = text_cell(running == TRACE_IDLE ? "<not running>" : mpi_function_name(job, running));
-    *cell++ = share_cell(group->looks, LOOKS);
-    *cell++ = share_cell(group->late_time, group->time);
+    *cell++ = group->late_time ? share_cell(group->looks, LOOKS) : empty;
+    *cell++ = group->late_time ? share_cell(group->late_time, group->time) : empty;
     *cell++ = number_cell(group->count);
     *cell = text_cell(mpi_function_name(job, group->site.function));
 }
@@ -243,14 +264,12 @@ static void load(struct view *view, struct row *root)
         mpi_view_begin(view, NEEDS_MESSAGES) ? mpi_matching_of(job) : NULL;
     if (!matching)
         return;
-    struct waits all = { view,
-                         job,
-                         { .job = job, .depth = 1 },
-                         .keys.key_size = 3 * sizeof(uint32_t),
-                         .instances = memory_new(matching->wait_count, sizeof *all.instances) };
+    struct waits all = {
+        view, job, { .job = job, .depth = 1 }, .keys.key_size = 3 * sizeof(uint32_t)
+    };
     for (size_t i = 0;
          i < matching->wait_count && progress_step("adding up waits", i, matching->wait_count); i++)
-        add_wait(&all, matching, &matching->waits[i]);
+        add_wait(&all, matching->waits[i]);
     find_late_ranks(&all);
     find_what_ran(&all);
     memory_sort(all.groups, all.keys.count, sizeof *all.groups, longest_first);
@@ -287,6 +306,9 @@ static void find_subject(struct view *view, const struct row *row, struct subjec
 struct subject mpi_wait_cause(struct view *view, const struct row *row)
 {
     const struct group *group = &((const struct group *)view->root->detail)[row->subject];
+    if (!group->late_time)
+        return during(mpi_subject(view->profile, group->longest.context), &group->longest,
+                      group->longest.thread);
     return during(mpi_subject(view->profile, group->running == TRACE_IDLE ? 0 : group->running),
                   &group->longest, group->longest.late_thread);
 }

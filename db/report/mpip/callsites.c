@@ -19,10 +19,16 @@ static size_t frames_of(const struct mpip_page *page, const struct mpi_site *sit
     return count ? count : 1;
 }
 
-/* Without a source file, the binary. */
-static const char *file_of(const struct mpip_page *page, const struct mpi_frame *frame)
+/* Without a source file, the binary, and perhaps an address that is put together in `text`. */
+static const char *file_of(const struct mpip_page *page, const struct mpi_frame *frame,
+                           struct buffer *text)
 {
     struct database *db = page->job->db;
+    if (frame->offset) {
+        text->size = 0;
+        mpi_name_address(text, page->job, frame);
+        return buffer_text(text);
+    }
     const char *path = database_string(
         db, frame->file ? frame->file
                         : database_module(db, database_scope(db, frame->function).module).path);
@@ -44,10 +50,11 @@ void mpip_callsites(const struct mpip_page *page)
 {
     const struct mpi_summary *all = &page->summary;
     struct mpi_frame frames[MPIP_DEEPEST];
+    struct buffer address = { 0 };
     int file_width = 19, function_width = 24;
     for (size_t i = 0; i < all->site_count; i++) {
         for (size_t level = frames_of(page, &all->sites[i], frames); level-- > 0;) {
-            file_width = widened(file_width, file_of(page, &frames[level]));
+            file_width = widened(file_width, file_of(page, &frames[level], &address));
             function_width = widened(function_width, function_of(page, &frames[level]));
         }
     }
@@ -58,7 +65,7 @@ void mpip_callsites(const struct mpip_page *page)
         for (size_t level = 0, count = frames_of(page, &all->sites[i], frames); level < count;
              level++) {
             buffer_printf(page->out, "%3zu %3zu ", i + 1, level);
-            mpip_text(page, file_width, file_of(page, &frames[level]));
+            mpip_text(page, file_width, file_of(page, &frames[level], &address));
             buffer_printf(page->out, " %4" PRIu32 " ", frames[level].line);
             mpip_text(page, function_width, function_of(page, &frames[level]));
             buffer_printf(page->out, " ");
@@ -66,6 +73,7 @@ void mpip_callsites(const struct mpip_page *page)
             buffer_printf(page->out, "\n");
         }
     }
+    buffer_free(&address);
 }
 
 /* Times, or one kind of sizes. */

@@ -112,6 +112,8 @@ static void put_header(const struct mpip_page *page, const char *words, bool is_
     }
     for (size_t i = 0; i < overview->note_count; i++)
         put_fact(page, "Note", overview->notes[i]);
+    if (*page->flags.fault)
+        put_fact(page, "Ignored in MPIP", page->flags.fault);
     buffer_add(page->out, "\n", 1);
 }
 
@@ -139,31 +141,55 @@ static int compare_sites(const void *left, const void *right, void *opaque)
     int order = strcmp(database_string(db, a.call), database_string(db, b.call));
     while (!order && a.callee_plus_one && b.callee_plus_one) {
         order = strcmp(database_string(db, a.file), database_string(db, b.file));
-        order = order              ? order
-                : a.line != b.line ? COMPARE(a.line, b.line)
-                                   : COMPARE(a.function, b.function);
+        order = order                  ? order
+                : a.line != b.line     ? COMPARE(a.line, b.line)
+                : a.offset != b.offset ? COMPARE(a.offset, b.offset)
+                                       : COMPARE(a.function, b.function);
         a = mpi_frame_of(&page->places, a.callee_plus_one - 1);
         b = mpi_frame_of(&page->places, b.callee_plus_one - 1);
     }
     return order ? order : COMPARE(a.callee_plus_one, b.callee_plus_one);
 }
 
+/* A mistake that the run was made with must not cost it its report. */
+static bool check_words(const char *words, const char *measured, struct error *err)
+{
+    struct mpip_flags added;
+    const size_t length = strlen(measured);
+    const bool extends = strncmp(words, measured, length) == 0 && strchr(" ", words[length]);
+    mpip_flags_parse(&added, extends ? words + length : words);
+    return !*added.fault ||
+           error_set(err, MPIP_VARIABLE ": '%s' is not understood; db(1) lists the flags",
+                     added.fault);
+}
+
+static bool read_flags(struct mpip_page *page, const char *measured, struct error *err)
+{
+    const char *words = getenv(MPIP_VARIABLE) ? getenv(MPIP_VARIABLE) : measured;
+    const uint64_t depth = database_cell(page->job->db, &page->job->spans, 0, SPAN_DEPTH);
+    mpip_flags_parse(&page->flags, measured);
+    const uint64_t large = page->flags.large;
+    mpip_flags_parse(&page->flags, words);
+    page->has_large = page->flags.large != UINT64_MAX;
+    if (!check_words(words, measured, err))
+        return false;
+    if (page->has_large && page->flags.large != large)
+        return error_set(err, MPIP_VARIABLE ": -m counts while the program runs, so it must be as "
+                                            "it was then\nmpi-sizes has the sizes of all messages");
+    return !depth || page->flags.depth <= depth ||
+           error_set(err,
+                     MPIP_VARIABLE ": -k %u asks for more callers than the %" PRIu64
+                                   " that the run kept\nmeasure it with -e mpip",
+                     page->flags.depth, depth);
+}
+
 bool report_mpip(struct buffer *out, struct profile *profile, struct error *err)
 {
     struct mpip_page page = { out, profile, .job = mpi_job_of(profile) };
-    const char *measured = database_string(
+    const char *words = database_string(
         page.job->db, (uint32_t)database_cell(page.job->db, &page.job->spans, 0, SPAN_FLAGS));
-    const char *words = getenv(MPIP_VARIABLE) ? getenv(MPIP_VARIABLE) : measured;
-    mpip_flags_parse(&page.flags, measured);
-    const uint64_t large = page.flags.large;
-    mpip_flags_parse(&page.flags, words);
-    page.has_large = page.flags.large != UINT64_MAX;
-    if (*page.flags.fault && words != measured)
-        return error_set(err, MPIP_VARIABLE ": '%s' is not understood; db(1) lists the flags",
-                         page.flags.fault);
-    if (page.has_large && page.flags.large != large)
-        return error_set(err, MPIP_VARIABLE ": -m counts while the program runs, so it must be as "
-                                            "it was then\nmpi-sizes has the sizes of all messages");
+    if (!read_flags(&page, words, err))
+        return false;
     if (profile_has_time(profile))
         return error_set(err,
                          "mpiP's report is of the whole run; mpi-sites can be of a time range");

@@ -3,6 +3,7 @@
  * writes down when it entered and left each call, from which a test works out the waits.
  */
 #include <time.h>
+#include <unistd.h>
 
 #include "truth.h"
 
@@ -29,6 +30,7 @@ DELAY(before_receive)
 DELAY(before_isend)
 DELAY(before_allreduce)
 DELAY(before_bcast)
+DELAY(before_scan)
 
 #define TIMED(phase, name, ...)                                                                    \
     do {                                                                                           \
@@ -64,6 +66,18 @@ static void point_to_point(MPI_Comm reversed)
     }
 }
 
+/* The ranks come in turn, and two of them have nothing to do with the third. */
+static void staggered(void)
+{
+    const int counts[3] = { rank == 1, rank == 0, 0 }, offsets[3] = { 0 };
+    usleep((unsigned)rank * 100 * 1000);
+    TIMED("gather", Gather, data, 1, MPI_INT, data + 64, 1, MPI_INT, 0, WORLD);
+    MPI_Barrier(WORLD);
+    usleep((unsigned)rank * 100 * 1000);
+    TIMED("sparse", Alltoallv, data, counts, offsets, MPI_INT, data + 64, counts, offsets, MPI_INT,
+          WORLD);
+}
+
 int main(int count, char **words)
 {
     MPI_Comm reversed;
@@ -73,11 +87,17 @@ int main(int count, char **words)
     MPI_Comm_split(WORLD, 0, -rank, &reversed);
     for (int i = 0; i < 8; i++)
         MPI_Barrier(WORLD);
+    if (count > 1) {
+        staggered();
+        return MPI_Finalize();
+    }
     point_to_point(reversed);
     MPI_Barrier(WORLD);
     before_allreduce();
     TIMED("allreduce", Allreduce, MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, reversed);
     before_bcast();
     TIMED("bcast", Bcast, data, 1, MPI_INT, 1, WORLD);
+    before_scan();
+    TIMED("scan", Scan, MPI_IN_PLACE, data, 1, MPI_INT, MPI_SUM, WORLD);
     return MPI_Finalize();
 }
