@@ -55,6 +55,8 @@ static int list_references(struct dl_phdr_info *module, size_t size, void *opaqu
     const Elf64_Rela *relocations = (const Elf64_Rela *)dynamic_entry(module, dynamic, DT_RELA);
     const Elf64_Sym *symbols = (const Elf64_Sym *)dynamic_entry(module, dynamic, DT_SYMTAB);
     const char *names = (const char *)dynamic_entry(module, dynamic, DT_STRTAB);
+    if (!relocations || !symbols || !names)
+        return 0;
     const size_t count = dynamic_entry(module, dynamic, DT_RELASZ) / sizeof *relocations;
     for (size_t i = dynamic_entry(module, dynamic, DT_RELACOUNT);
          i < count && found->count < MOST_REFERENCES; i++) {

@@ -79,7 +79,8 @@ def test_sites_without_lines_stay_apart():
     measure_job("mpich", 2, "mpip", binary, "share")
     sends = [row for row in report("mpi-sites") if row["call"] == "MPI_Isend"]
     assert sorted(row["bytes"] for row in sends) == ["2", "4"]
-    calls = re.findall(r"^ *(\w+):.*call.*<MPI_Isend@plt>", run("objdump", "-d", binary).stdout, re.M)
+    code = run("objdump", "-d", binary).stdout
+    calls = re.findall(r"^ *(\w+):.*call.*<MPI_Isend@plt>", code, re.M)
     for row in sends:
         offset = int(row["file"].removeprefix("corners+"), 16)
         assert [call for call in calls if 0 <= offset - int(call, 16) < 5]

@@ -165,7 +165,7 @@ static bool check_words(const char *words, const char *measured, struct error *e
 
 static bool read_flags(struct mpip_page *page, const char *measured, struct error *err)
 {
-    const char *words = getenv(MPIP_VARIABLE) ? getenv(MPIP_VARIABLE) : measured;
+    const char *given = getenv(MPIP_VARIABLE), *words = given ? given : measured;
     const uint64_t depth = database_cell(page->job->db, &page->job->spans, 0, SPAN_DEPTH);
     mpip_flags_parse(&page->flags, measured);
     const uint64_t large = page->flags.large;
