@@ -120,7 +120,7 @@ static struct trial examine(int code, bool on_overflow)
                        "hwcsamp can read it",
                        NULL);
     if (is_kernel_only(opened.terms))
-        return verdict(TRIAL_FAILED, "it occurs only in the kernel, which is not counted", NULL);
+        return verdict(TRIAL_FAILED, ONLY_IN_KERNEL, NULL);
     return verdict(TRIAL_WORKS, "", NULL);
 }
 
@@ -128,6 +128,10 @@ static struct trial add_event(int set, const char *name, int *code)
 {
     if (papi.event_name_to_code(name, code) != PAPI_OK) {
         const PAPI_component_info_t *cpu = papi.get_component_info(0);
+        if (cpu && cpu->disabled && strncasecmp(name, "perf::", strlen("perf::")) == 0)
+            return verdict(TRIAL_UNKNOWN,
+                           "there is no such event without PAPI, which counts nothing here",
+                           cpu->disabled_reason);
         if (cpu && cpu->disabled && strncmp(name, "PAPI_", 5) != 0)
             return verdict(TRIAL_UNAVAILABLE, "PAPI counts nothing here", cpu->disabled_reason);
         return verdict(TRIAL_UNKNOWN, "PAPI knows no such event", NULL);

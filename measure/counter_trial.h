@@ -8,6 +8,8 @@
 
 #include "measure/shared/encoding.h"
 
+#define ONLY_IN_KERNEL "it occurs only in the kernel, which is not counted"
+
 enum trial_verdict {
     TRIAL_FAILED,      /* `cause` is the whole story */
     TRIAL_UNKNOWN,     /* no such name */

@@ -68,6 +68,7 @@ static struct trial try_event(const char *name, bool on_overflow, bool is_static
     *by_papi = trial.verdict == TRIAL_WORKS;
     if (!*by_papi && kernel_event_try(name, &trial.encoding))
         trial.verdict = TRIAL_WORKS;
+    kernel_event_explain(name, &trial);
     return trial;
 }
 

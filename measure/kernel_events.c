@@ -46,6 +46,19 @@ bool kernel_event_try(const char *name, struct encoding *encoding)
     return false;
 }
 
+void kernel_event_explain(const char *name, struct trial *trial)
+{
+    if (trial->verdict != TRIAL_UNKNOWN)
+        return;
+    if (strcasecmp(name, "perf::CONTEXT-SWITCHES") == 0 ||
+        strcasecmp(name, "perf::CPU-MIGRATIONS") == 0)
+        *trial = (struct trial){ TRIAL_FAILED, .cause = ONLY_IN_KERNEL };
+    for (size_t i = 0; i < LENGTH(events); i++)
+        if (strcasecmp(name, events[i].name) == 0)
+            *trial =
+                (struct trial){ TRIAL_UNAVAILABLE, .cause = "the kernel cannot sample it here" };
+}
+
 void kernel_events_list(struct buffer *catalogue)
 {
     for (size_t i = 0; i < LENGTH(events); i++) {

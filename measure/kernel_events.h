@@ -6,10 +6,12 @@
 #define MEASURE_KERNEL_EVENTS_H
 
 #include "common/buffer.h"
-#include "measure/shared/encoding.h"
+#include "measure/counter_trial.h"
 
 /* False unless `name` is one of them and the kernel agrees to sample it. */
 bool kernel_event_try(const char *name, struct encoding *encoding);
+/* Corrects the verdict on one that does not work, if PAPI did not know its name. */
+void kernel_event_explain(const char *name, struct trial *trial);
 /* Adds those that work to a catalogue as trial_catalogue makes it, unless it has them. */
 void kernel_events_list(struct buffer *catalogue);
 

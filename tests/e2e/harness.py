@@ -6,6 +6,7 @@ import functools
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -134,6 +135,15 @@ def counts(event):
 def need_papi():
     if not counts("perf::TASK-CLOCK"):
         unavailable("PAPI cannot sample a software event here")
+
+
+def papi_units():
+    """The counting units that PAPI itself finds. It finds none on a processor newer than it."""
+    need("papi_component_avail")
+    units = re.search("PMUs supported: (.*)", run("papi_component_avail").stdout)
+    if not units:
+        pytest.skip("PAPI does not know this processor")
+    return units[1].split(", ")
 
 
 def mpirun(ranks, launcher="mpirun.openmpi"):

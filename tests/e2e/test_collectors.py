@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -11,8 +10,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import (BUILD, cost, info, need, need_papi, paths, profile, program, report, rows,
-                     run, wait_until)
+from harness import (BUILD, cost, info, need, need_papi, papi_units, paths, profile, program,
+                     report, rows, run, wait_until)
 from screen import Screen
 
 FAULTS = "perf::PAGE-FAULTS"
@@ -126,12 +125,11 @@ def test_hwcsamp_gives_metrics_tracks_and_ratios():
 
 
 def test_a_derived_event_is_read_but_cannot_overflow():
-    need("papi_component_avail")
-    units = re.search("PMUs supported: (.*)", run("papi_component_avail").stdout)
-    if not units or "PAGE_FAULTS" not in run("measure", "--list").stdout:
+    units = papi_units()
+    if "PAGE_FAULTS" not in run("measure", "--list").stdout:
         pytest.skip("PAPI does not know this processor")
     Path("events.csv").write_text(
-        "".join(f"CPU,{unit}\n" for unit in units[1].split(", "))
+        "".join(f"CPU,{unit}\n" for unit in units)
         + f"EVENT,MIXED,DERIVED_POSTFIX,N0|3|*|N1|-|,{FAULTS},perf::MINOR-FAULTS\n")
     papi = {"PAPI_USER_EVENTS_FILE": "events.csv"}
     profile("-e", "hwcsamp:MIXED", program("phases.c"), "pages:20000", env=papi)

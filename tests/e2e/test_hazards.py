@@ -23,7 +23,8 @@ import pytest
 from pytest import approx
 
 import harness
-from harness import BUILD, PROGRAMS, cost, info, paths, program, report, run, unavailable
+from harness import (BUILD, PROGRAMS, cost, info, papi_units, paths, program, report, run,
+                     unavailable)
 
 REPEATS = int(os.environ.get("TVIEW_SOAK", "1"))
 PATIENCE_S = 60
@@ -109,6 +110,7 @@ def with_tool_in_front():
 
 def with_own_papi():
     need_papi()
+    papi_units()
     return [built("own_papi.c", "-lpapi")]
 
 

@@ -110,8 +110,9 @@ def test_threads_do_not_move_clocks_that_agree():
 
 def test_time_ranges_add_up_and_agree_with_the_profile():
     measure_job("mpich", 3, "mpit", mpi_program("waits.c", "mpich"))
-    longest = max(report("table", "--table", "mpi-events"), key=lambda row: float(row["time_s"]))
-    middle = f"{(Decimal(longest['begin_s']) + Decimal(longest['end_s'])) / 2:.6f}"
+    (call,) = [row for row in report("table", "--table", "mpi-events")
+               if row["call"] == "MPI_Ssend"]
+    middle = f"{(Decimal(call['begin_s']) + Decimal(call['end_s'])) / 2:.6f}"
 
     def total(view, column, *options):
         return sum(Decimal(row[column]) for row in report(view, *options))

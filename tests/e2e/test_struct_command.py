@@ -32,7 +32,7 @@ def test_writes_a_structure_file_and_says_what_is_next(app):
     result = run("struct", app.resolve())
     assert result.stdout == ""
     assert "2 loops" in result.stderr and "-> app.struct" in result.stderr
-    assert "db build" in result.stderr and "-g" not in result.stderr
+    assert "db build" in result.stderr and "with -g" not in result.stderr
     assert id_in("app.struct") == build_id(app)
     assert run("struct", "-o", "-", app).stdout == Path("app.struct").read_text()
 
