@@ -84,6 +84,35 @@ AS_IF([test "$enable_measure" = yes], [
       AC_DEFINE_UNQUOTED([PAPI_LIBRARY], ["$papi_path"], [The PAPI library.])],
       [test "$with_papi" = yes], [TV_MISSING([PAPI], [libpapi-dev], [papi-devel])])])])
 
+AC_ARG_WITH([cuda], [AS_HELP_STRING([--with-cuda=DIR],
+  [where CUDA's toolkit is (default: CUDA_HOME, beside nvcc, or /usr/local/cuda)])], [], [with_cuda=check])
+cupti_path=
+cuda_home=
+CUPTI_CFLAGS=
+AS_IF([test "$enable_measure" = yes && test "$with_cuda" != no], [
+  tv_nvcc=`command -v nvcc`
+  AS_CASE([$with_cuda], [yes|check], [tv_homes="$CUDA_HOME ${tv_nvcc%/bin/nvcc} /usr/local/cuda /usr"],
+    [tv_homes=$with_cuda])
+  AC_MSG_CHECKING([for CUPTI])
+  saved_CPPFLAGS=$CPPFLAGS
+  for tv_home in $tv_homes; do
+    tv_flags=
+    for tv_folder in "$tv_home/include" "$tv_home/extras/CUPTI/include"; do
+      test -d "$tv_folder" && test "$tv_folder" != /usr/include && tv_flags="$tv_flags -I$tv_folder"
+    done
+    CPPFLAGS="$saved_CPPFLAGS $tv_flags"
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([#include <cupti.h>],
+      [CUpti_ActivityKernel5 kernel; (void)kernel; cuptiActivityRegisterTimestampCallback(0);])], [
+      TV_LIBRARY_PATH([cupti_path], [libcupti.so],
+        [-L$tv_home/lib -L$tv_home/lib64 -L$tv_home/extras/CUPTI/lib64])])
+    AS_IF([test -n "$cupti_path"], [CUPTI_CFLAGS=$tv_flags; cuda_home=$tv_home; break])
+  done
+  CPPFLAGS=$saved_CPPFLAGS
+  AC_MSG_RESULT([${cupti_path:-no}])
+  AS_IF([test -z "$cupti_path" && test "$with_cuda" != check],
+    [AC_MSG_ERROR([no CUPTI of CUDA 11.6 or later is in: $tv_homes])])])
+AC_DEFINE_UNQUOTED([CUPTI_LIBRARY], ["$cupti_path"], [The CUPTI library, or nothing.])
+
 AC_ARG_WITH([mpicc], [AS_HELP_STRING([--with-mpicc='WRAPPER...'],
   [compiler wrappers of further MPI libraries to measure; Open MPI and MPICH's kin need none])])
 mpi_adapters=
@@ -132,6 +161,8 @@ AC_SUBST([enable_measure])
 AC_SUBST([enable_werror])
 AC_SUBST([enable_sanitizers])
 AC_SUBST([have_papi])
+AC_SUBST([cuda_home])
+AC_SUBST([CUPTI_CFLAGS])
 AC_SUBST([mpi_adapters])
 AC_SUBST([static_libs])
 AC_CONFIG_FILES([Makefile])
@@ -143,6 +174,7 @@ $PACKAGE_STRING will be installed in $prefix
   measure                       $enable_measure
   hardware counters (PAPI)      $have_papi
   MPI libraries                 Open MPI, MPICH and its kin$mpi_names
+  CUDA (CUPTI)                  ${cuda_home:-no}
   statically linked programs    $have_static
   unit tests (cmocka)           $have_cmocka
   end-to-end tests (pytest)     $have_pytest

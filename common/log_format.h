@@ -25,6 +25,9 @@ enum {
     LOG_NO_RANK = -1,
 };
 
+/* The collectors that count calls, and need no sample. */
+enum log_family { LOG_MPI, LOG_OPENMP, LOG_CUDA, LOG_FAMILIES = 8 };
+
 enum log_ending { LOG_OPEN, LOG_EXITED, LOG_REPLACED_BY_EXEC };
 
 struct log_header {
@@ -50,9 +53,11 @@ struct log_header {
     char host[72];
     char program[256];
     char command[2048];
-    uint64_t calls;       /* that wrappers have counted */
-    uint32_t has_calls;   /* 1 once wrappers are at work, even if they count none */
-    uint32_t wants_calls; /* 1 if they were asked for */
+    uint64_t calls[LOG_FAMILIES]; /* that have been counted */
+    uint32_t has_calls;   /* a bit for each family that is at work, even if it counts none */
+    uint32_t wants_calls; /* and for each that was asked for */
+    uint64_t lost_gpu_records;
+    uint64_t gpu_launches_unflushed; /* calls whose records CUPTI may still hold */
 };
 
 enum log_extent_kind {
@@ -88,6 +93,8 @@ enum log_definition {
     LOG_TABLE,      /* number, fields, (type, decimals)...; name, description, (name, unit)... */
     LOG_NAME,       /* number; text. It holds in the stream's rows */
     LOG_FEED,       /* table, field, metric: the field is cost, at the row's node */
+    LOG_DRAWN,      /* table: its rows are in the trace, though they cost nothing */
+    LOG_GPU_STREAM, /* device, stream: the latest thread stands for that */
 };
 
 /* A row is framed as a definition is, with its table for the type: thread, numbers; texts. */
@@ -112,7 +119,28 @@ enum {
 enum { LOG_MARKER_MODULE, LOG_ANONYMOUS_MODULE, LOG_FIRST_MODULE };
 
 /* The offsets in LOG_MARKER_MODULE. */
-enum log_marker { LOG_PARTIAL_STACK, LOG_CUT_STACK, LOG_NOT_SAMPLED, LOG_STARTING, LOG_BLOCKED };
+enum log_marker {
+    LOG_PARTIAL_STACK,
+    LOG_CUT_STACK,
+    LOG_NOT_SAMPLED,
+    LOG_STARTING,
+    LOG_BLOCKED,
+    LOG_ANYWHERE, /* no frame: what follows was called from no one place in the frame before */
+    LOG_OMP_IDLE,
+    LOG_OMP_RUNTIME,
+    LOG_OMP_BARRIER,
+    LOG_OMP_TASK_WAIT,
+    LOG_OMP_LOCK,
+    LOG_OMP_CRITICAL,
+    LOG_OMP_ORDERED,
+    /* No frames either: the next one is the address of such a region's body, or of its start. */
+    LOG_PARALLEL,
+    LOG_TARGET,
+    LOG_TO_DEVICE,
+    LOG_FROM_DEVICE,
+    LOG_MARKERS,
+    LOG_NAMED = 1 << 16, /* plus the number of a name, which may be mangled */
+};
 
 /* A trace record starts with the varint `operand << LOG_KIND_BITS | kind`. */
 enum { LOG_KIND_BITS = 3 };
@@ -186,7 +214,7 @@ struct log_launch {
     char notes[1024]; /* one a line */
 };
 
-_Static_assert(sizeof(struct log_header) == 2632, "the layout is part of the format");
+_Static_assert(sizeof(struct log_header) == 2704, "the layout is part of the format");
 _Static_assert(sizeof(struct log_extent) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_total) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_launch) == 3208, "the layout is part of the format");

@@ -12,6 +12,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 #include "measure/counters.h"
+#include "measure/gpu.h"
 #include "measure/shared/settings.h"
 #include "measure/shared/task_clock.h"
 
@@ -82,6 +83,13 @@ static const char *vet_mpi(const struct event *event)
                : "its one argument is depth=N, with N from 1 to 4096";
 }
 
+static const char *vet_plain(const struct event *event)
+{
+    return event->rate || *event->argument
+               ? "it counts every call, and takes no argument and no rate"
+               : NULL;
+}
+
 static const struct collector_rules collectors[] = {
     { "usertime", "[@HZ]", "call stacks on CPU time, user and system", NULL, vet_timer,
       print_timer },
@@ -100,6 +108,11 @@ static const struct collector_rules collectors[] = {
     { "mpi", "[:depth=N]", "the same, and each call with its times", NULL, vet_mpi, NULL },
     { "mpit", "[:depth=N]", "the same, and each message's peer, tag and communicator", NULL,
       vet_mpi, NULL },
+    { "omptp", "", "OpenMP's regions, with each thread's work, waits and idle time", NULL,
+      vet_plain, NULL },
+    { "cuda", "",
+      "CUDA's kernels, copies and synchronisation, by the call path that asked for them", NULL,
+      vet_plain, gpu_print_state },
 };
 
 static const struct collector_rules *find_collector(const char *name, const char *text,
@@ -177,14 +190,22 @@ const struct event *events_find(const struct events *events, const char *collect
 const struct event *events_find_mpi(const struct events *events)
 {
     for (unsigned i = 0; i < events->count; i++)
-        if (strncmp(events->list[i].collector, "mpi", 3) == 0)
+        if (events_family(&events->list[i]) == LOG_MPI)
             return &events->list[i];
     return NULL;
 }
 
+enum log_family events_family(const struct event *event)
+{
+    return strncmp(event->collector, "mpi", 3) == 0 ? LOG_MPI
+           : strcmp(event->collector, "omptp") == 0 ? LOG_OPENMP
+           : strcmp(event->collector, "cuda") == 0  ? LOG_CUDA
+                                                    : LOG_FAMILIES;
+}
+
 bool events_need_trace(const struct events *events)
 {
-    return events_find(events, "mpi") || events_find(events, "mpit");
+    return events_find(events, "mpi") || events_find(events, "mpit") || events_find(events, "cuda");
 }
 
 const char *events_metric(const struct event *event)
@@ -211,30 +232,50 @@ static bool complete(struct events *events, struct error *err)
     return true;
 }
 
-/* Samples show what ran between the calls of a trace. MPI comes last, so that they lead the views.
- */
-static bool place_mpi(struct events *events, struct error *err)
+/* Samples show what ran between the calls of a trace. They come first, and so lead the views. */
+static bool place_calls(struct events *events, struct error *err)
 {
-    const struct event *found = events_find_mpi(events);
-    if (!found)
+    struct event counting[LOG_MAX_EVENTS];
+    const bool is_traced = events->is_traced || events_need_trace(events);
+    unsigned count = 0, kept = 0;
+    for (unsigned i = 0; i < events->count; i++) {
+        if (events_family(&events->list[i]) != LOG_FAMILIES) {
+            counting[count++] = events->list[i];
+        } else {
+            events->list[kept] = events->list[i];
+            events->encodings[kept++] = events->encodings[i];
+        }
+    }
+    if (count && events->is_static)
+        return error_set(err, "%s: works only in a dynamically linked program",
+                         counting->collector);
+    memset(events->encodings + kept, 0, count * sizeof *events->encodings);
+    events->count = kept;
+    bool ok = kept || !is_traced || append(events, &(struct event){ .collector = "usertime" }, err);
+    for (unsigned i = 0; ok && i < count; i++)
+        ok = append(events, &counting[i], err);
+    return ok;
+}
+
+/* The launcher may be on a host without a GPU, and start the program on others. */
+static bool check_gpu(struct events *events, struct error *err)
+{
+    if (!events_find(events, "cuda"))
         return true;
-    if (events->is_static)
-        return error_set(err, "%s: MPI can be measured only in a dynamically linked program",
-                         found->collector);
-    const struct event mpi = *found;
-    const size_t position = (size_t)(found - events->list), after = --events->count - position;
-    memmove(events->list + position, events->list + position + 1, after * sizeof *events->list);
-    memmove(events->encodings + position, events->encodings + position + 1,
-            after * sizeof *events->encodings);
-    events->encodings[events->count] = (struct encoding){ 0 };
-    return (events->count || (strcmp(mpi.collector, "mpip") == 0 && !events->is_traced) ||
-            append(events, &(struct event){ .collector = "usertime" }, err)) &&
-           append(events, &mpi, err);
+    if (!gpu_has_collector())
+        return error_set(err, "cuda: %s", gpu_obstacle());
+    const char *obstacle = gpu_obstacle();
+    if (obstacle && events->strict)
+        return error_set(err, "cuda: %s\nwithout --strict, the rest is measured", obstacle);
+    if (obstacle)
+        buffer_printf(&events->changes, "no GPU is measured on this host: %s\n", obstacle);
+    return true;
 }
 
 bool events_check(struct events *events, struct error *err)
 {
-    return counters_check(events, err) && complete(events, err) && place_mpi(events, err);
+    return counters_check(events, err) && complete(events, err) && place_calls(events, err) &&
+           check_gpu(events, err);
 }
 
 void events_export(const struct events *events)

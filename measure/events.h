@@ -28,6 +28,8 @@ void events_export(const struct events *events);
 const struct event *events_find(const struct events *events, const char *collector);
 /* The event of mpip, mpi or mpit, or NULL. */
 const struct event *events_find_mpi(const struct events *events);
+/* LOG_FAMILIES for one that samples. */
+enum log_family events_family(const struct event *event);
 /* Whether any of them is of no use without a trace. */
 bool events_need_trace(const struct events *events);
 /* The name of an event's metric. */

@@ -30,6 +30,8 @@ static int print_help(void)
            "                      mpip[:depth=N]   MPI's time, calls and bytes by call path\n"
            "                      mpi              also each call, for the timeline\n"
            "                      mpit             also each message, to see who waits for whom\n"
+           "                      omptp            OpenMP's regions, work and waits by thread\n"
+           "                      cuda             CUDA's kernels and copies\n"
            "  -t, --trace       also record when each sample was taken, for the timeline\n"
            "  -o, --output=DIR  put the run inside DIR (default: measurements)\n"
            "  -q, --quiet       print only warnings\n"
@@ -120,17 +122,21 @@ static void occupy_standard_streams(void)
 
 static const char *runtime_for(const struct events *events)
 {
+    if (events_find(events, "omptp"))
+        return events_find_mpi(events) ? RUNTIME_LIBRARY_WITH_BOTH : RUNTIME_LIBRARY_WITH_OPENMP;
     if (events_find_mpi(events))
         return RUNTIME_LIBRARY_WITH_MPI;
-    return events_find(events, "walltime") || timers_can_interrupt() ? RUNTIME_LIBRARY_WITH_WAITS
-                                                                     : RUNTIME_LIBRARY;
+    return events_find(events, "walltime") || events_find(events, "cuda") || timers_can_interrupt()
+               ? RUNTIME_LIBRARY_WITH_WAITS
+               : RUNTIME_LIBRARY;
 }
 
 /* Returns 0 once the program has ended, or measure's own exit status. */
 static int measure(struct launch *launch, const char *path, struct error *err)
 {
     if (!launch_read_environment(launch, err) || !program_can_be_measured(path, err) ||
-        !program_preload_runtime(runtime_for(&launch->events), err))
+        !program_preload_runtime(runtime_for(&launch->events), events_find(&launch->events, "cuda"),
+                                 err))
         return EXIT_MEASURE_FAILED;
     if (!launch_begin(launch, err)) {
         if (launch_goes_on_unmeasured(launch, err))

@@ -10,6 +10,7 @@
 #include "common/cursor.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "measure/shared/cupti_library.h"
 #include "measure/shared/settings.h"
 
 static bool runtime_is_searched; /* LD_PRELOAD has its bare name */
@@ -150,12 +151,20 @@ static void remove_other_runtimes(void)
     free(entries);
 }
 
-bool program_preload_runtime(const char *library, struct error *err)
+bool program_preload_runtime(const char *library, bool with_cuda, struct error *err)
 {
     remove_other_runtimes();
     char *runtime = find_runtime(library, err);
     if (!runtime)
         return false;
+    const char *injected = getenv(CUDA_INJECTION);
+    if (with_cuda && injected && *injected && !names_runtime(injected)) {
+        free(runtime);
+        return error_set(err, "cuda: " CUDA_INJECTION
+                              " names another tool, and CUDA takes only one; unset it");
+    }
+    if (with_cuda)
+        setenv(CUDA_INJECTION, runtime, 1);
     /* LD_PRELOAD splits at spaces, LD_LIBRARY_PATH at semicolons, and both at colons. */
     runtime_is_searched = strchr(runtime, ' ');
     const bool ok = !strpbrk(runtime, runtime_is_searched ? ":;" : ":") ||
@@ -188,11 +197,18 @@ static bool is_open_mpi(const char *path)
 
 char **program_arguments(const char *path, char *const *command)
 {
-    static char *const names[] = { "LD_PRELOAD",         SETTING_FOLDER,   SETTING_EVENTS,
-                                   SETTING_ENCODINGS,    SETTING_TRACE,    SETTING_PAUSED,
-                                   SETTING_PAUSE_SIGNAL, "LD_LIBRARY_PATH" };
+    enum { ALWAYS = 7 };
+    char *names[ALWAYS + 2] = { "LD_PRELOAD",        SETTING_FOLDER, SETTING_EVENTS,
+                                SETTING_ENCODINGS,   SETTING_TRACE,  SETTING_PAUSED,
+                                SETTING_PAUSE_SIGNAL };
     static const char list[] = "OMPI_MCA_mca_base_env_list"; /* cannot be combined with -x */
-    size_t count = 0, forwarded = is_open_mpi(path) ? LENGTH(names) - !runtime_is_searched : 0;
+    size_t count = 0, forwarded = ALWAYS;
+    if (runtime_is_searched)
+        names[forwarded++] = "LD_LIBRARY_PATH";
+    if (getenv(CUDA_INJECTION))
+        names[forwarded++] = CUDA_INJECTION;
+    if (!is_open_mpi(path))
+        forwarded = 0;
     for (; command[count]; count++)
         if (strcmp(command[count], "mca_base_env_list") == 0)
             forwarded = 0;

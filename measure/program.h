@@ -12,7 +12,7 @@ int program_find(const char *name, char **path, struct error *err);
 /* False if the runtime is neither linked into it nor can be preloaded. */
 bool program_can_be_measured(const char *path, struct error *err);
 /* Makes that build of the runtime the one in LD_PRELOAD. */
-bool program_preload_runtime(const char *library, struct error *err);
+bool program_preload_runtime(const char *library, bool with_cuda, struct error *err);
 /*
  * A copy of `command` for the caller to free; the words are shared. Open MPI's mpirun passes on to
  * other hosts only the variables that it is told to, so it gets options that name ours.

@@ -7,6 +7,7 @@
 
 #include "common/cli.h"
 #include "common/clock.h"
+#include "common/families.h"
 #include "common/file.h"
 #include "common/no_samples.h"
 #include "common/text.h"
@@ -29,9 +30,12 @@ static void add_log(struct totals *totals, const char *path)
         return;
     totals->logs++;
     totals->sum.cpu_time += header.cpu_time;
-    totals->sum.calls += header.calls;
+    for (int i = 0; i < LOG_FAMILIES; i++)
+        totals->sum.calls[i] += header.calls[i];
+    totals->sum.wants_calls |= header.wants_calls;
     totals->sum.has_calls |= header.has_calls;
-    totals->sum.note_count += header.note_count;
+    totals->sum.note_count +=
+        header.note_count + (header.lost_gpu_records || header.gpu_launches_unflushed);
     totals->sum.was_paused |= header.was_paused;
     totals->sum.lost_samples += header.lost_samples;
     if (header.stop_cause)
@@ -50,9 +54,10 @@ static void print_rates(const struct run *run, const struct events *events,
     for (unsigned i = 0; i < events->count; i++) {
         const struct event *event = &events->list[i];
         const uint64_t samples = totals->sum.samples[i];
-        if (event == events_find_mpi(events))
-            cli_message("%s%s MPI call%s", who, text_count(count, totals->sum.calls),
-                        text_plural(totals->sum.calls));
+        const enum log_family family = events_family(event);
+        if (family != LOG_FAMILIES)
+            cli_message("%s%s %s%s", who, text_count(count, totals->sum.calls[family]),
+                        family_of(family).counted, text_plural(totals->sum.calls[family]));
         else if (strcmp(event->collector, "walltime") == 0)
             cli_message("%s%s samples and waits of wall time", who, text_count(count, samples));
         else if (strcmp(event->collector, "hwcsamp") == 0)
@@ -66,11 +71,11 @@ static void print_rates(const struct run *run, const struct events *events,
     }
 }
 
-static void warn(const struct run *run, const struct events *events, const struct totals *totals,
-                 const char *shell_path)
+static void warn(const struct run *run, const struct totals *totals, const char *shell_path)
 {
     const uint64_t used = run->record.user_time + run->record.system_time;
     const bool speaks = run->record.rank <= 0;
+    const uint32_t unseen = totals->sum.wants_calls & ~totals->sum.has_calls;
     if (totals->sum.stop_cause || totals->unwritten)
         cli_message("warning: %s: the recording stopped early: %s\n"
                     "make room there, or choose another folder with -o DIR",
@@ -81,10 +86,10 @@ static void warn(const struct run *run, const struct events *events, const struc
     else if (!totals->logs)
         cli_message("warning: nothing was measured: the runtime did not start in the program\n"
                     "it must be a dynamically linked program that uses glibc");
-    else if (speaks && events_find_mpi(events) && !totals->sum.has_calls && !totals->sum.note_count)
-        cli_message(
-            "warning: no MPI call was seen\nthe program must call MPI_Init in a shared library");
-    else if (speaks && !log_header_samples(&totals->sum) && !events_find_mpi(events)) {
+    else if (speaks && unseen && !totals->sum.note_count)
+        cli_message("warning: no %s was seen\n%s", family_of(__builtin_ctz(unseen)).counted,
+                    family_of(__builtin_ctz(unseen)).advice);
+    else if (speaks && !log_header_samples(&totals->sum) && !totals->sum.wants_calls) {
         struct error why;
         no_samples_explain(&why, totals->sum.cpu_time, used, totals->sum.was_paused);
         cli_message("warning: no samples: %s", why.text);
@@ -111,7 +116,7 @@ void summary_print(const struct run *run, const struct events *events, bool anno
     struct buffer path = { 0 };
     buffer_printf(&path, "%s", *run->path == '-' ? "./" : "");
     text_shell(&path, run->path);
-    warn(run, events, &totals, buffer_text(&path));
+    warn(run, &totals, buffer_text(&path));
     if (announce && has_samples)
         print_rates(run, events, &totals);
     if (announce && (has_samples || run->record.rank_count > 1)) {

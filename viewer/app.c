@@ -13,8 +13,8 @@
 #include "viewer/settings.h"
 
 static const struct pane_type *const pane_types[] = {
-    &top_down_pane, &bottom_up_pane, &flat_pane,  &timeline_pane, &lists_pane,
-    &balance_pane,  &calls_pane,     &flame_pane, &tables_pane,   &mpi_pane,
+    &top_down_pane, &bottom_up_pane, &flat_pane,   &timeline_pane, &lists_pane,  &balance_pane,
+    &calls_pane,    &flame_pane,     &tables_pane, &mpi_pane,      &openmp_pane, &gpu_pane,
 };
 
 enum { PANE_COUNT = LENGTH(pane_types), REDRAW_NS = 250 * 1000 * 1000 };
@@ -255,7 +255,7 @@ static void act_on_page(struct app *app, enum action action)
 static void act(struct app *app, enum action action)
 {
     struct frame *frame = &app->frame;
-    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_MPI;
+    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_GPU;
     if (app->mode == CHOOSING_PANE) {
         app->mode = SHOWING_PANE;
         if (is_number)

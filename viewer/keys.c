@@ -16,6 +16,7 @@ static const char *const group_names[KEY_GROUP_COUNT] = {
     "Flame graph",
     "Tables",
     "MPI, beside the keys of tables",
+    "OpenMP and GPU, beside the keys of tables",
     "Lists of columns and of settings",
     "Prompts",
 };
@@ -45,6 +46,14 @@ static const struct binding {
     { KEYS_EVERYWHERE, { '8' }, ACT_PANE_1 + 7, "Flame graph" },
     { KEYS_EVERYWHERE, { '9' }, ACT_PANE_9, "Tables: threads; again for clusters, events, tracks" },
     { KEYS_EVERYWHERE, { 'M' }, ACT_PANE_MPI, "MPI: call sites; again for ranks, pairs, waits" },
+    { KEYS_EVERYWHERE,
+      { 'O' },
+      ACT_PANE_OPENMP,
+      "OpenMP: regions; again for hot regions, threads, waits" },
+    { KEYS_EVERYWHERE,
+      { 'A' },
+      ACT_PANE_GPU,
+      "GPU: totals; again for idle time, kernels, copies, waits" },
     { KEYS_EVERYWHERE, { '\t' }, ACT_NEXT_PANE, "Next pane" },
     { KEYS_EVERYWHERE, { KEY_BTAB }, ACT_PREVIOUS_PANE, "Previous pane" },
     { KEYS_EVERYWHERE,
@@ -169,8 +178,8 @@ static const struct binding {
       ACT_ENTER,
       "Select what is marked, or else shown, for all other panes" },
 
-    { KEYS_TIMELINE, { 'c' }, ACT_NEXT_CALL, "To the thread's next MPI call" },
-    { KEYS_TIMELINE, { 'C' }, ACT_PREVIOUS_CALL, "To its previous MPI call" },
+    { KEYS_TIMELINE, { 'c' }, ACT_NEXT_CALL, "To the row's next MPI call or GPU operation" },
+    { KEYS_TIMELINE, { 'C' }, ACT_PREVIOUS_CALL, "To its previous one" },
     { KEYS_TIMELINE,
       { 'p' },
       ACT_PARTNER,
@@ -202,6 +211,7 @@ static const struct binding {
     { KEYS_MPI, { 'H' }, ACT_HOT_PATH, "In pairs, go to the hottest cell" },
     { KEYS_MPI, { 'b' }, ACT_BARS, "In pairs, show bytes, messages or time" },
     { KEYS_MPI, { 'c' }, ACT_CALL_SITE, "In pairs, list the call sites of the cell" },
+    { KEYS_BOOK, { '\r' }, ACT_ENTER, "Go to the row's call path" },
     { KEYS_MENU, { ' ' }, ACT_TOGGLE, "Switch on or off" },
     { KEYS_MENU, { '\r' }, ACT_ENTER, "Change" },
     { KEYS_MENU, { 'C' }, ACT_COLUMNS, "Close" },
@@ -230,7 +240,7 @@ enum action keys_action(enum key_group group, int key)
         for (size_t k = 0; k < LENGTH(bindings[i].keys); k++)
             if (bindings[i].keys[k] == key &&
                 (bindings[i].group == group ||
-                 (bindings[i].group == KEYS_TABLE && group == KEYS_MPI) ||
+                 (bindings[i].group == KEYS_TABLE && (group == KEYS_MPI || group == KEYS_BOOK)) ||
                  (bindings[i].group <= KEYS_LENS && group != KEYS_PROMPT)))
                 action = bindings[i].action;
     return action;

@@ -11,6 +11,8 @@ enum action {
     ACT_PANE_1, /* the panes follow one another */
     ACT_PANE_9 = ACT_PANE_1 + 8,
     ACT_PANE_MPI,
+    ACT_PANE_OPENMP,
+    ACT_PANE_GPU,
     ACT_NEXT_PANE,
     ACT_PREVIOUS_PANE,
     ACT_NEXT_KIND, /* the current pane's own key */
@@ -102,7 +104,8 @@ enum key_group {
     KEYS_TIMELINE,
     KEYS_FLAME,
     KEYS_TABLE,
-    KEYS_MPI, /* with those of tables */
+    KEYS_MPI, /* these two with those of tables */
+    KEYS_BOOK,
     KEYS_MENU,
     KEYS_PROMPT,
     KEY_GROUP_COUNT,

@@ -7,6 +7,7 @@
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "db/query/gpu/operations.h"
 #include "db/query/line_costs.h"
 #include "db/query/mpi/job.h"
 #include "db/query/profile_private.h"
@@ -96,6 +97,7 @@ void profile_destroy(struct profile *profile)
         buffer_free(&profile->index[i]);
     line_costs_free(profile->lines);
     mpi_job_free(profile->mpi);
+    gpu_run_free(profile->gpu);
     free(profile);
 }
 

@@ -42,6 +42,7 @@ struct profile {
 
     struct line_costs *lines;
     struct mpi_job *mpi;
+    struct gpu_run *gpu;
 };
 
 /* profile_visit_values, for a profile that has a time. */

@@ -28,6 +28,12 @@ struct subject subject_of_context(struct profile *profile, uint32_t context)
         struct subject){ .function = function_of(db, scope), .scope = scope, .context = context };
 }
 
+struct subject subject_around(struct profile *profile, const struct subject *subject)
+{
+    const uint32_t parent = database_context(profile_database(profile), subject->context).parent;
+    return subject->context && parent ? subject_of_context(profile, parent) : (struct subject){ 0 };
+}
+
 struct subject subject_of_row(struct view *view, const struct row *row)
 {
     struct subject subject = { .function = function_of(view->db, row->scope), .scope = row->scope };

@@ -6,6 +6,8 @@
 
 struct subject subject_of_row(struct view *view, const struct row *row);
 struct subject subject_of_context(struct profile *profile, uint32_t context);
+/* The parent of its context. Zeroed if that is the root, or not known. */
+struct subject subject_around(struct profile *profile, const struct subject *subject);
 /* The one with the most cost of those that have this scope, or 0. */
 uint32_t subject_costliest_context(struct profile *profile, uint32_t metric, uint32_t scope);
 /* Whether a table's row is about that thread and time, if they are known, or else about that code.

@@ -146,6 +146,7 @@ struct view {
     double hot_share;     /* of its parent, that a row on the hot path has */
     struct error failure; /* why it has no rows, once that is known; or "" */
     const char *warning;  /* likewise, why its rows may mislead; or NULL */
+    const char *heading;  /* likewise, a line about all of them; or NULL */
     bool is_cut;          /* rows are left out, as the warning says */
 
     /* Private to db/query. */

@@ -20,7 +20,9 @@ bool waiting_begins(const char *name, const char *module)
     static const char *const local[] = { "*MPI_Wti*", "*mpi_wti*", NULL };
     static const char *const mpi[] = { "MPI_[A-Z]*", "PMPI_*", "pmpi_*", "hpcrun_MPI_*", NULL };
     static const char *const others[] = { "<omp idle>",
+                                          "<omp * wait>",
                                           "<omp barrier*",
+                                          "cu*Synchronize*",
                                           "GOMP_barrier*",
                                           "gomp_*barrier*",
                                           "kmp*_barrier*",
@@ -45,10 +47,13 @@ bool waiting_begins(const char *name, const char *module)
 
 bool waiting_pauses(const char *name)
 {
-    static const char *const tasks[] = {
-        "gomp_barrier_handle_tasks*", "*kmp_invoke_task*", "*_omp_fn.*",
-        "*omp_task_entry*",           "*{OpenMP *",        NULL
-    };
+    static const char *const tasks[] = { "gomp_barrier_handle_tasks*",
+                                         "*kmp_invoke_task*",
+                                         "*_omp_fn.*",
+                                         "*omp_task_entry*",
+                                         "*{OpenMP *",
+                                         "parallel region at *",
+                                         NULL };
     return matches_any(tasks, name);
 }
 
@@ -80,7 +85,8 @@ static bool is_quiet(struct profile *profile, uint32_t thread, uint64_t busiest)
 {
     const uint64_t total = profile_thread_total(profile, thread, 0);
     if (profile_overview(profile)->trace_kind == TRACE_OF_COSTS)
-        return total < busiest / QUIET_RATIO;
+        return !database_thread(profile_database(profile), thread).is_gpu_stream &&
+               total < busiest / QUIET_RATIO;
     struct blocked blocked = { profile_database(profile), total / QUIET_RATIO, 0 };
     if (database_thread(blocked.db, thread).number)
         profile_visit_values(profile, thread, add_if_blocked, &blocked);

@@ -17,6 +17,8 @@ struct text_layout {
 void report_text(struct buffer *out, struct view *view, const struct text_layout *layout);
 /* What report_text shows of the tracks: a small chart of each. */
 void report_tracks(struct buffer *out, struct profile *profile, unsigned width);
+/* What it shows of the view `omp`, at any width. */
+void report_hot_regions(struct buffer *out, struct view *view);
 /* mpiP's report. Needs mpi_job_check. */
 bool report_mpip(struct buffer *out, struct profile *profile, struct error *err);
 /* Every row, exactly. */

@@ -257,6 +257,8 @@ static void put_table(struct page *page, double least_percent)
     struct row *const *rows = view_children(view, view->root, &count);
     struct grid grid;
     grid_create(&grid, view, page->width);
+    if (view->heading)
+        report_paragraph(page->out, "", view->heading, page->width);
     const double least = view->type->inclusive_from_depth
                              ? (double)view_weight(view, view->root) * least_percent / 100
                              : 0;
@@ -287,6 +289,8 @@ void report_text(struct buffer *out, struct view *view, const struct text_layout
         report_paragraph(out, "with ", layout->selection, page.width);
     if (view->type == view_type_named("tracks"))
         report_tracks(out, view->profile, page.width);
+    else if (view->type == view_type_named("omp"))
+        report_hot_regions(out, view);
     else if (view->type->shape == SHAPE_TABLE)
         put_table(&page, layout->least_percent);
     else

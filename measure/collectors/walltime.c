@@ -39,10 +39,10 @@ _Static_assert(sizeof(struct state) <= COLLECTOR_STATE_SIZE, "fits the thread's 
 static const struct table waits = {
     "waits",
     "each wait of 10 ms or more that has ended",
-    { { .name = "call", .type = LOG_FIELD_NODE },
-      { .name = "begin_s", .type = LOG_FIELD_TIME },
-      { .name = "end_s", .type = LOG_FIELD_TIME },
-      { .name = "time_s", .type = LOG_FIELD_AMOUNT, .unit = "s", .decimals = 9 } },
+    .fields = { { .name = "call", .type = LOG_FIELD_NODE },
+                { .name = "begin_s", .type = LOG_FIELD_TIME },
+                { .name = "end_s", .type = LOG_FIELD_TIME },
+                { .name = "time_s", .type = LOG_FIELD_AMOUNT, .unit = "s", .decimals = 9 } },
 };
 
 static uint32_t metric, table;

@@ -44,9 +44,19 @@ void wrap_resolve_all(void)
         wrap_next(function);
 }
 
+/* An OpenMP runtime may load one as its tool, into a process that already has one. */
+EXPORTED bool tview_is_first_runtime(void);
+bool tview_is_first_runtime(void)
+{
+    const void *first = dlsym(RTLD_DEFAULT, __func__);
+    if (!first)
+        dlerror();
+    return !first || linkage_is_own_code((uintptr_t)first);
+}
+
 bool linkage_prepare(void)
 {
-    return true;
+    return tview_is_first_runtime();
 }
 
 const char *linkage_libunwind(struct libunwind *unwind)

@@ -1,15 +1,13 @@
 #include "measure/mpi/alone.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/mpip_flags.h"
-#include "measure/run.h"
-#include "measure/runtime/process.h"
 #include "measure/shared/settings.h"
+#include "measure/support/alone.h"
 
 static bool is_alone;
 
@@ -31,22 +29,18 @@ void alone_begin(bool is_known, int rank, int size)
     char *output =
         setting && *setting ? memory_string(setting) : path_join(flags.folder, "measurements");
     char *events = memory_printf("mpip:depth=%u", flags.depth ? flags.depth : 1);
-    struct run run;
     struct error err;
-    if (run_create(&run, output, &launched, (char *[]){ program_invocation_name, NULL }, "",
-                   &err)) {
-        run_leave(&run);
-        is_alone = process_start_late(run.folder, events);
-        if (is_alone && !rank)
-            cli_message("MPI is being measured into %s", run.path);
-        if (is_alone && !rank && *flags.fault)
-            cli_message("warning: " MPIP_VARIABLE
-                        ": '%s' is not understood, and is left out; db(1) lists the flags",
-                        flags.fault);
-        run_close(&run);
-    } else {
+    char *run = alone_start(output, &launched, events, &err);
+    is_alone = run != NULL;
+    if (!is_alone)
         cli_message("warning: MPI is not measured: %s", err.text);
-    }
+    if (is_alone && !rank)
+        cli_message("MPI is being measured into %s", run);
+    if (is_alone && !rank && *flags.fault)
+        cli_message("warning: " MPIP_VARIABLE
+                    ": '%s' is not understood, and is left out; db(1) lists the flags",
+                    flags.fault);
+    free(run);
     free(events);
     free(output);
 }

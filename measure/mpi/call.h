@@ -6,8 +6,8 @@
 #include "measure/mpi/calls.h"
 #include "measure/mpi/communicators.h"
 #include "measure/mpi/library.h"
-#include "measure/mpi/stopwatch.h"
 #include "measure/runtime/thread.h"
+#include "measure/support/stopwatch.h"
 
 /* A call path and a function, in one thread's stream. */
 struct site {

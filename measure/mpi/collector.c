@@ -48,7 +48,7 @@ static bool find_thread(struct call *call)
         thread->mpi = system_allocate(sizeof *thread->mpi);
     struct mpi_thread *own = call->own = thread->mpi;
     if (!own)
-        process_note_once(NOTE_MPI_MEMORY, "some MPI calls were not counted for lack of memory");
+        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
     if (own && own->number_plus_one != thread->number + 1) {
         own->current = NULL;
         traffic_begin_thread();
@@ -115,7 +115,7 @@ static void begin(struct call *call, const struct arch_entry *entry)
     }
     log_header->rank = rank;
     log_header->rank_count = (uint32_t)size;
-    log_header->has_calls = 1;
+    log_header->has_calls |= 1 << LOG_MPI;
     if (*flags.fault)
         process_note("a word in " MPIP_VARIABLE " was not understood", flags.fault);
     if (flags.starts_paused)
@@ -252,7 +252,7 @@ static void configure(const struct event *event, unsigned position)
                                                     : DETAIL_TOTALS;
     record_declare(detail, depth, flags.large, position);
     is_wanted = true;
-    log_header->wants_calls = 1;
+    log_header->wants_calls |= 1 << LOG_MPI;
 }
 
 static void settle(struct thread *thread)

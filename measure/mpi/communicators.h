@@ -7,7 +7,7 @@
 #define MEASURE_MPI_COMMUNICATORS_H
 
 #include "measure/mpi/abi.h"
-#include "measure/mpi/map.h"
+#include "measure/support/map.h"
 
 enum { NO_PEER = -1 };
 

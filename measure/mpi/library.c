@@ -8,6 +8,7 @@
 
 #include "measure/runtime/arch.h"
 #include "measure/runtime/linkage.h"
+#include "measure/support/alone.h"
 
 struct mpi_library mpi;
 
@@ -54,15 +55,6 @@ void *library_next(const char *name, const void *caller)
     return found ? found : find_in(suggested, name);
 }
 
-char *library_own_folder(void)
-{
-    Dl_info info;
-    char *path = dladdr(&mpi, &info) ? realpath(info.dli_fname, NULL) : NULL;
-    if (path)
-        strrchr(path, '/')[1] = '\0';
-    return path;
-}
-
 static const char *soname_of(void *handle)
 {
     struct link_map *map;
@@ -82,7 +74,7 @@ static const char *soname_of(void *handle)
 static bool ask_adapter(void *library)
 {
     const char *soname = soname_of(library);
-    char *folder = library_own_folder(), *path = NULL;
+    char *folder = alone_own_folder(), *path = NULL;
     void *adapter =
         soname && folder && asprintf(&path, "%s" ADAPTER_PREFIX "%s", folder, soname) > 0
             ? dlopen(path, RTLD_LAZY)

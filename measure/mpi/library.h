@@ -39,9 +39,6 @@ void *library_next(const char *name, const void *caller);
 /* Once MPI is initialised. False if the library is of no known kind. */
 bool library_describe(const void *caller);
 
-/* The folder of the runtime's own file, with its slash. The caller frees it; NULL on failure. */
-char *library_own_folder(void);
-
 static inline bool library_is_mpi_name(const char *name)
 {
     const char *rest = name + (*name == 'P');

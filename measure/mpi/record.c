@@ -4,7 +4,7 @@
 
 #include "common/mpip_flags.h"
 #include "measure/runtime/log_file.h"
-#include "measure/runtime/table.h"
+#include "measure/support/fields.h"
 
 /* The numbers of names in the log; 0 is none. */
 enum {
@@ -20,68 +20,41 @@ enum {
     MOST_MARKS = 2048,
 };
 
-#define NAMED(title)                                                                               \
-    {                                                                                              \
-        .name = (title), .type = LOG_FIELD_NAME                                                    \
-    }
-#define NODE(title)                                                                                \
-    {                                                                                              \
-        .name = (title), .type = LOG_FIELD_NODE                                                    \
-    }
-#define TIME(title)                                                                                \
-    {                                                                                              \
-        .name = (title), .type = LOG_FIELD_TIME                                                    \
-    }
-#define INDEX(title)                                                                               \
-    {                                                                                              \
-        .name = (title), .type = LOG_FIELD_INDEX                                                   \
-    }
-#define COUNT(title)                                                                               \
-    {                                                                                              \
-        .name = (title), .type = LOG_FIELD_AMOUNT                                                  \
-    }
-#define BYTES(title)                                                                               \
-    {                                                                                              \
-        .name = (title), .type = LOG_FIELD_AMOUNT, .unit = "B"                                     \
-    }
-#define SECONDS(title)                                                                             \
-    {                                                                                              \
-        .name = (title), .type = LOG_FIELD_AMOUNT, .unit = "s", .decimals = 9                      \
-    }
 #define SITE_FIELDS NAMED("call"), NODE("site"), COUNT("offset")
 #define CALL_FIELDS SITE_FIELDS, TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("calls")
 
 static struct table totals = {
     MPI_TOTALS_TABLE,
     "MPI calls by call path, action and size",
-    { SITE_FIELDS, NAMED("action"), BYTES("size_from"), COUNT("ranks_from"), COUNT("calls"),
-      SECONDS("time_s"), SECONDS("min_s"), SECONDS("max_s"), COUNT("messages"), BYTES("bytes"),
-      BYTES("received"), BYTES("min_size"), BYTES("max_size"), COUNT("large") },
+    .fields = { SITE_FIELDS, NAMED("action"), BYTES("size_from"), COUNT("ranks_from"),
+                COUNT("calls"), SECONDS("time_s"), SECONDS("min_s"), SECONDS("max_s"),
+                COUNT("messages"), BYTES("bytes"), BYTES("received"), BYTES("min_size"),
+                BYTES("max_size"), COUNT("large") },
 };
 
 static const struct table pairs = {
     MPI_PEERS_TABLE,
     "MPI messages by call path and peer",
-    { SITE_FIELDS, NAMED("action"), INDEX("peer"), COUNT("messages"), BYTES("bytes"),
-      SECONDS("time_s") },
+    .fields = { SITE_FIELDS, NAMED("action"), INDEX("peer"), COUNT("messages"), BYTES("bytes"),
+                SECONDS("time_s") },
 };
 
 static const struct table spans = {
     MPI_SPANS_TABLE,
     "the time from MPI_Init to MPI_Finalize in which measuring was on",
-    { TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("ranks"), NAMED("flags"),
-      COUNT("depth") },
+    .fields = { TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("ranks"), NAMED("flags"),
+                COUNT("depth") },
 };
 
-static struct table unfinished = { MPI_UNFINISHED_TABLE,
-                                   "MPI calls that had not returned",
-                                   { CALL_FIELDS } };
+static struct table unfinished = { MPI_UNFINISHED_TABLE, "MPI calls that had not returned",
+                                   .fields = { CALL_FIELDS } };
 
 static struct table events = {
     MPI_EVENTS_TABLE,
     "each MPI call, with a further row for each further message",
-    { CALL_FIELDS, BYTES("bytes"), BYTES("received"), NAMED("action"), NAMED("stage"),
-      INDEX("peer"), INDEX("tag"), COUNT("communicator"), COUNT("ranks"), COUNT("order") },
+    .fields = { CALL_FIELDS, BYTES("bytes"), BYTES("received"), NAMED("action"), NAMED("stage"),
+                INDEX("peer"), INDEX("tag"), COUNT("communicator"), COUNT("ranks"),
+                COUNT("order") },
 };
 
 /* A running total in the log. Its cells stay mapped, and are listed so that they can be reset. */
@@ -302,7 +275,7 @@ static void count_call(const struct call *call, struct message *messages)
         return;
     widen(total + TOTAL_LEAST_TIME, total[TOTAL_CALLS]++, call->end - call->begin);
     total[TOTAL_TIME] += call->end - call->begin;
-    log_header->calls++;
+    log_header->calls[LOG_MPI]++;
 }
 
 void record_flush(struct thread *thread, struct mpi_thread *own)

@@ -2,61 +2,20 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "measure/mpi/library.h"
 #include "measure/runtime/log_file.h"
+#include "measure/support/alone.h"
 
 static const char *const styles[] = { "-V", "-c" };
 static unsigned count; /* that this rank has asked for */
 static bool is_latest_concise;
-
-/* The caller frees it. */
-static char *find_db(void)
-{
-    char *folder = library_own_folder();
-    char *path = memory_printf("%s" BIN_FROM_RUNTIME "/%s", folder ? folder : "", cli_db);
-    if (access(path, X_OK) != 0) {
-        free(path);
-        path = memory_printf("%s../../bin/%s", folder ? folder : "", cli_db);
-    }
-    free(folder);
-    return path;
-}
-
-/* With little of the environment, so that it is neither measured nor taken for a rank. */
-static bool run_db(char *const *command, int output, const char *style)
-{
-    static const char *const kept[] = {
-        "PATH", "HOME", "TMPDIR", "TZ", "XDG_CACHE_HOME", "LD_LIBRARY_PATH", "TVIEW_DEBUG_PATH"
-    };
-    const char *own = getenv(MPIP_VARIABLE);
-    char *variables[LENGTH(kept) + 2] = { memory_printf(MPIP_VARIABLE "=%s %s", own ? own : "",
-                                                        style) };
-    for (size_t i = 0, used = 1; i < LENGTH(kept); i++)
-        if (getenv(kept[i]))
-            variables[used++] = memory_printf("%s=%s", kept[i], getenv(kept[i]));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    pid_t child;
-    int status = 0; /* stays so if the program reaps its children by itself */
-    const bool has_started = posix_spawn(&child, *command, &actions, NULL, command, variables) == 0;
-    while (has_started && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
-    posix_spawn_file_actions_destroy(&actions);
-    for (size_t i = 0; variables[i]; i++)
-        free(variables[i]);
-    return has_started && !status;
-}
 
 /* The caller frees it. */
 static char *run_path(void)
@@ -78,23 +37,25 @@ static void write_report(const struct mpip_flags *flags, unsigned number, char *
                          const char *style)
 {
     cli_name_messages(cli_measure);
-    char *run = run_path(), *db = find_db();
+    const char *own = getenv(MPIP_VARIABLE);
+    char *run = run_path(), *words = memory_printf(MPIP_VARIABLE "=%s %s", own ? own : "", style);
     char *path = memory_printf("%s/%s.%u.%u.%u.mpiP", flags->folder, log_header->program,
                                log_header->rank_count, log_header->pid, number);
     const int output = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (output < 0) {
         cli_message("warning: %s: %s\n'%s report mpip %s' prints the report", path, strerror(errno),
                     cli_db, run);
-    } else if (run_db((char *[]){ db, "report", "mpip", input, NULL }, output, style)) {
+    } else if (alone_report("mpip", input, words, output)) {
         cli_message("mpiP's report is in %s; for more, run: %s %s", path, cli_tview, run);
     } else {
         unlink(path);
-        cli_message("warning: %s failed; '%s report mpip %s' prints the report", db, cli_db, run);
+        cli_message("warning: %s failed; '%s report mpip %s' prints the report", cli_db, cli_db,
+                    run);
     }
     if (output >= 0)
         close(output);
     free(path);
-    free(db);
+    free(words);
     free(run);
 }
 

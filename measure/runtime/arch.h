@@ -3,6 +3,7 @@
 #define MEASURE_RUNTIME_ARCH_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 #include <ucontext.h>
@@ -102,13 +103,33 @@ struct arch_entry {
     ARCH_FUNCTION(name, "mov $.Lstub_number, %r11d\n jmp .Lstub_common\n")                         \
     ".set .Lstub_number, .Lstub_number + 1\n"
 
-/* Assembly for a function of two integers that jumps to what `chooser` returns for them. */
+/* That of the calling function's own call, but for the registers. It must not be inlined. */
+#define ARCH_OWN_ENTRY()                                                                           \
+    ((const struct arch_entry *)((const char *)__builtin_frame_address(0) -                        \
+                                 offsetof(struct arch_entry, frame_pointer)))
+
+/*
+ * Assembly for `count` functions of one integer, ARCH_SLOT_SIZE bytes apart from `name` on. Each
+ * jumps to `target(integer, its number)`.
+ */
+enum { ARCH_SLOT_SIZE = 16 };
+#define ARCH_SLOTS(name, count, target)                                                            \
+    ".pushsection .text\n .set .Lslot, 0\n .balign 16\n .globl " name "\n .hidden " name "\n" name \
+    ":\n .cfi_startproc\n"                                                                         \
+    ".rept " count "\n endbr64\n mov $.Lslot, %esi\n jmp " target                                  \
+    "\n .balign 16\n .set .Lslot, .Lslot + 1\n .endr\n .cfi_endproc\n .popsection"
+
+/* Assembly for a function of integers, perhaps variadic, that jumps to what `chooser` returns for
+ * them. */
 #define ARCH_CHOOSING_STUB(name, chooser)                                                          \
     ".pushsection .text\n .cfi_startproc\n" ARCH_FUNCTION(                                         \
         name,                                                                                      \
-        "sub $24, %rsp\n .cfi_adjust_cfa_offset 24\n mov %rdi, (%rsp)\n mov %rsi, 8(%rsp)\n"       \
-        "call " chooser "\n mov (%rsp), %rdi\n mov 8(%rsp), %rsi\n"                                \
-        "add $24, %rsp\n .cfi_adjust_cfa_offset -24\n jmp *%rax\n") ".cfi_endproc\n .popsection"
+        "sub $56, %rsp\n .cfi_adjust_cfa_offset 56\n mov %rdi, (%rsp)\n mov %rsi, 8(%rsp)\n"       \
+        "mov %rdx, 16(%rsp)\n mov %rcx, 24(%rsp)\n mov %r8, 32(%rsp)\n mov %r9, 40(%rsp)\n"        \
+        "mov %rax, 48(%rsp)\n call " chooser "\n mov %rax, %r11\n mov (%rsp), %rdi\n"              \
+        "mov 8(%rsp), %rsi\n mov 16(%rsp), %rdx\n mov 24(%rsp), %rcx\n mov 32(%rsp), %r8\n"        \
+        "mov 40(%rsp), %r9\n mov 48(%rsp), %rax\n"                                                 \
+        "add $56, %rsp\n .cfi_adjust_cfa_offset -56\n jmp *%r11\n") ".cfi_endproc\n .popsection"
 
 #define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
 

@@ -8,7 +8,7 @@
 
 #include "measure/shared/event.h"
 
-#define COLLECTORS(X) X(cputime) X(walltime) X(hwc) X(hwcsamp) X(mpi)
+#define COLLECTORS(X) X(cputime) X(walltime) X(hwc) X(hwcsamp) X(mpi) X(omp) X(cuda)
 
 /* clang-format off */
 enum {

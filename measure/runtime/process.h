@@ -30,9 +30,13 @@ enum note_topic {
     NOTE_NO_CLOCK,
     NOTE_COUNTER_FAILED,
     NOTE_BACKED_OFF,
-    NOTE_MPI_MEMORY,
+    NOTE_CALLS_MEMORY,
     NOTE_MPI_RESET,
     NOTE_MPI_STATUS,
+    NOTE_OMP_TEAM,
+    NOTE_OMP_TASKS,
+    NOTE_OMP_TRANSFERS,
+    NOTE_OMP_NO_TOOL,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

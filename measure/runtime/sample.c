@@ -5,10 +5,11 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/thread.h"
 
-enum { MOST_METRICS = 2 * LOG_MAX_EVENTS };
+enum { MOST_METRICS = 3 * LOG_MAX_EVENTS };
 
 static struct metric metrics[MOST_METRICS];
 static uint32_t metric_count;
+static const struct stack_shaper *stack_shaper;
 
 uint32_t metric_declare(const struct metric *metric)
 {
@@ -49,6 +50,17 @@ struct sample sample_without_stack(struct thread *thread, enum log_marker marker
     return sample;
 }
 
+void sample_shape_with(const struct stack_shaper *shaper)
+{
+    stack_shaper = shaper;
+}
+
+void sample_shape(struct thread *thread)
+{
+    if (stack_shaper)
+        stack_shaper->shape(thread);
+}
+
 static uint32_t child_at(struct thread *thread, uint32_t parent, uintptr_t address)
 {
     const struct module *module = module_at(address);
@@ -61,9 +73,11 @@ static uint32_t child_at(struct thread *thread, uint32_t parent, uintptr_t addre
 static uint32_t marked_node(struct thread *thread, enum log_marker marker)
 {
     const bool in_routine = thread->number && thread->routine && marker == LOG_NOT_SAMPLED;
-    return stream_child(&thread->stream,
-                        in_routine ? child_at(thread, 0, (uintptr_t)thread->routine) : 0,
-                        frame_make(LOG_MARKER_MODULE, marker));
+    const uint32_t parent = stack_shaper && stack_shaper->place_unsampled(thread)
+                                ? stream_node(&thread->stream, &thread->stack, &(uint32_t){ 0 })
+                            : in_routine ? child_at(thread, 0, (uintptr_t)thread->routine)
+                                         : 0;
+    return stream_child(&thread->stream, parent, frame_make(LOG_MARKER_MODULE, marker));
 }
 
 uint32_t sample_node(struct sample *sample)
@@ -81,6 +95,7 @@ uint32_t sample_node(struct sample *sample)
     uint64_t registers[ARCH_REGISTERS];
     arch_registers(registers, sample->context);
     unwind(&thread->unwinder, registers, &thread->stack);
+    sample_shape(thread);
     sample->node = stream_node(&thread->stream, &thread->stack, &sample->shared_node);
     if (sample->node != STREAM_NO_NODE)
         thread->last_node = sample->node;
@@ -173,6 +188,7 @@ static void find_call_node(void *opaque)
     const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
     unwind(&thread->unwinder, call->registers, &thread->stack);
     thread->stack.effort = effort;
+    sample_shape(thread);
     call->node = sample_stack_node(thread, call->function);
 }
 

@@ -56,6 +56,18 @@ void sample_charge_instruction(struct sample *sample, uint32_t metric, uint64_t 
 /* Even while paused: charges time off the CPU, which ended at the sample, to `node`. */
 void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight);
 
+/* Rewrites stacks, so that they say where a thread is in the program. Async-signal-safe. */
+struct stack_shaper {
+    void (*shape)(struct thread *thread); /* its `stack` */
+    /* May put there the place of a thread's cost that has no sample. */
+    bool (*place_unsampled)(struct thread *thread);
+};
+
+/* While the process starts. */
+void sample_shape_with(const struct stack_shaper *shaper);
+/* Does nothing without one. */
+void sample_shape(struct thread *thread);
+
 /* The node of a call to `function` from the stack that is in the thread's `stack`. */
 uint32_t sample_stack_node(struct thread *thread, const void *function);
 /* The node of a call to `function` from where the wrapper that calls this was called. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "measure/runtime/process.h"
+#include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
 #include "measure/runtime/wrap.h"
@@ -18,7 +19,8 @@ static long install_stack(const struct thread *thread, const stack_t *wanted)
 void signal_stack_attach(struct thread *thread)
 {
     SYSTEM(sigaltstack, NULL, &thread->alternate_stack);
-    install_stack(thread, &thread->alternate_stack);
+    if (signals_owned())
+        install_stack(thread, &thread->alternate_stack);
 }
 
 bool signal_stack_detach(struct thread *thread)

@@ -35,6 +35,8 @@ void tables_define(struct thread *thread)
             strings[3 + 2 * i] = table->fields[i].unit ? table->fields[i].unit : "";
         }
         stream_define(&thread->stream, LOG_TABLE, numbers, 2 + 2 * count, strings);
+        if (table->is_drawn)
+            stream_define(&thread->stream, LOG_DRAWN, numbers, 1, NULL);
         for (size_t i = 0; i < count; i++)
             if (table->fields[i].metric_plus_one)
                 stream_define(&thread->stream, LOG_FEED,

@@ -2,6 +2,7 @@
 #ifndef MEASURE_RUNTIME_TABLE_H
 #define MEASURE_RUNTIME_TABLE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include "common/log_format.h"
@@ -17,6 +18,9 @@ struct table {
         unsigned decimals;
         unsigned metric_plus_one; /* if the amount is cost, at the row's node */
     } fields[LOG_MAX_FIELDS];
+    /* Its events are in the trace without any cost. A second node is where the thread was before.
+     */
+    bool is_drawn;
 };
 
 union cell {

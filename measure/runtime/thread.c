@@ -103,7 +103,7 @@ static void begin_recording(struct thread *thread)
     thread->kernel_id = (int)SYSTEM(gettid);
     thread->cpu_time = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     thread->last_node = 0;
-    thread->stack.effort = 0;
+    thread->stack.effort = thread->stack_key = 0;
     stream_begin_thread(&thread->stream, thread->number, (uint32_t)thread->kernel_id);
 }
 
@@ -206,6 +206,17 @@ struct thread *thread_adopt(void)
     thread->stack_size = CONTROL_BLOCK_ROOM;
     begin_thread(thread);
     find_stack(thread);
+    return thread;
+}
+
+struct thread *thread_create_for_gpu(uint32_t device, uint32_t stream)
+{
+    struct thread *thread = system_allocate(sizeof *thread);
+    if (!thread)
+        return NULL;
+    thread->number = thread_count++;
+    stream_begin_thread(&thread->stream, thread->number, 0);
+    stream_define(&thread->stream, LOG_GPU_STREAM, (uint64_t[]){ device, stream }, 2, NULL);
     return thread;
 }
 

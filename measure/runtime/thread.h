@@ -35,6 +35,9 @@ struct thread {
     uint32_t last_node; /* of the latest sample; 0 before the first */
 
     struct mpi_thread *mpi; /* NULL until it makes an MPI call; stays with the stream */
+    struct omp_thread *omp; /* likewise */
+    struct cuda_thread *cuda;
+    uint64_t stack_key; /* differs wherever equal stacks are shaped differently; see sample.h */
     struct ticker ticker;
     /* Zeroed before each collector's `attach`. */
     _Alignas(16) char collector_state[COLLECTOR_COUNT][COLLECTOR_STATE_SIZE];
@@ -52,6 +55,8 @@ extern __thread struct thread *thread_self;
 struct thread *thread_adopt_first(void);
 /* Begins to measure the calling thread, whose start was not seen. NULL on failure. */
 struct thread *thread_adopt(void);
+/* One that stands for a GPU's stream, for whichever thread records that. NULL without memory. */
+struct thread *thread_create_for_gpu(uint32_t device, uint32_t stream);
 /* In the child of a fork: keeps only the calling thread, and gives it a fresh stream. */
 void thread_keep_only(struct thread *thread);
 

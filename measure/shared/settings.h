@@ -27,13 +27,17 @@
 #define RUNTIME_STEM "libtview-runtime"
 #define RUNTIME_LIBRARY RUNTIME_STEM ".so"
 #define RUNTIME_LIBRARY_WITH_WAITS RUNTIME_STEM "-waits.so"
-#define RUNTIME_LIBRARY_WITH_MPI "libtview-mpi.so" /* has the waits too */
+/* These have the waits too, and the first two also work without `measure`. */
+#define RUNTIME_LIBRARY_WITH_MPI "libtview-mpi.so"
+#define RUNTIME_LIBRARY_WITH_OPENMP "libtview-omp.so"
+#define RUNTIME_LIBRARY_WITH_BOTH RUNTIME_STEM "-mpi-omp.so"
 /* A program that has the runtime linked in contains this text. */
 #define RUNTIME_MARK "tview runtime, linked statically"
 
 static inline bool names_runtime(const char *text)
 {
-    return strstr(text, RUNTIME_STEM) || strstr(text, RUNTIME_LIBRARY_WITH_MPI);
+    return strstr(text, RUNTIME_STEM) || strstr(text, RUNTIME_LIBRARY_WITH_MPI) ||
+           strstr(text, RUNTIME_LIBRARY_WITH_OPENMP);
 }
 
 /* Set, and not to 0, no, off, false or nothing. */

@@ -148,6 +148,10 @@ void sheet_draw(struct sheet *sheet, struct area *heading, struct area area)
         return;
     }
     pane_draw_warning(&area, sheet->view->warning);
+    if (sheet->view->heading) {
+        struct pen pen = pen_at(area_take_top(&area, 1), 0, STYLE_PLAIN);
+        pen_printf(&pen, STYLE_STRONG, " %s", sheet->view->heading);
+    }
     sheet->titles = area_take_top(&area, 1);
     struct pen titles = pen_at(sheet->titles, 0, STYLE_PLAIN);
     draw_count(sheet, heading);

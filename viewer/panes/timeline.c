@@ -92,6 +92,8 @@ static void draw(void *opaque, struct area area)
     pane->workspace->hints =
         !pane->port.lane_count ? ""
         : pane->is_marking     ? "h l\ttime\tj k\trows\tEnter\tselect\t+\tzoom\tEsc\tcancel"
+        : timeline_pane_is_at_gpu(pane)
+            ? "+ -\tzoom\t[ ]\tdepth\tc C\toperations\tx\tdetails\tSpace\tmark\tEnter\tselect"
         : mpi_has_calls(pane->workspace->whole)
             ? "+ -\tzoom\t[ ]\tdepth\tc C\tMPI "
               "calls\tp\tpartner\tx\tdetails\tSpace\tmark\tEnter\tselect"
@@ -248,7 +250,10 @@ static void act(void *opaque, enum action action)
     case ACT_NEXT_CALL:
     case ACT_PREVIOUS_CALL:
     case ACT_PARTNER:
-        timeline_pane_follow_call(pane, action);
+        if (action != ACT_PARTNER && timeline_pane_is_at_gpu(pane))
+            timeline_pane_follow_gpu(pane, action == ACT_NEXT_CALL ? 1 : -1);
+        else
+            timeline_pane_follow_call(pane, action);
         break;
     case ACT_ENTER:
         select_marked(pane);
@@ -471,7 +476,8 @@ static void explain(void *opaque, struct buffer *out, unsigned width)
     if (!pane->port.lane_count)
         return;
     timeline_pane_refine(pane, TO_THE_END);
-    timeline_pane_explain_call(pane, out, width);
+    (timeline_pane_is_at_gpu(pane) ? timeline_pane_explain_gpu
+                                   : timeline_pane_explain_call)(pane, out, width);
     const struct window cell = cursor_cell(pane);
     explain_timeline(out, pane->timeline, &cell, timeline_pane_function(pane), &pane->lanes.picture,
                      width);

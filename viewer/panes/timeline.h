@@ -36,6 +36,11 @@ struct timeline_pane {
     size_t stack_first; /* the depth on the stack's first row */
 };
 
+static inline uint32_t timeline_pane_thread(const struct timeline_pane *pane)
+{
+    return timeline_lanes(pane->timeline)->threads[pane->port.lane];
+}
+
 /* From the anchor to the cursor, or else all that is shown. */
 struct window timeline_pane_marked(const struct timeline_pane *pane);
 uint32_t timeline_pane_function(const struct timeline_pane *pane);
@@ -53,5 +58,11 @@ void timeline_pane_draw_call(struct timeline_pane *pane, struct area area);
 void timeline_pane_explain_call(struct timeline_pane *pane, struct buffer *out, unsigned width);
 /* For ACT_NEXT_CALL, ACT_PREVIOUS_CALL and ACT_PARTNER. */
 void timeline_pane_follow_call(struct timeline_pane *pane, enum action action);
+
+/* Likewise, on the row of a GPU's stream. */
+bool timeline_pane_is_at_gpu(const struct timeline_pane *pane);
+void timeline_pane_draw_gpu(struct timeline_pane *pane, struct area area);
+void timeline_pane_explain_gpu(struct timeline_pane *pane, struct buffer *out, unsigned width);
+void timeline_pane_follow_gpu(struct timeline_pane *pane, int direction);
 
 #endif

@@ -8,15 +8,10 @@
 
 enum { MOST_EXPLAINED = 200 };
 
-static uint32_t cursor_thread(const struct timeline_pane *pane)
-{
-    return timeline_lanes(pane->timeline)->threads[pane->port.lane];
-}
-
 static bool find_call(const struct timeline_pane *pane, struct mpi_call *call)
 {
     const struct window cell = viewport_cell(&pane->port, 0, viewport_column(&pane->port));
-    return mpi_call_near(pane->workspace->whole, cursor_thread(pane), pane->port.time,
+    return mpi_call_near(pane->workspace->whole, timeline_pane_thread(pane), pane->port.time,
                          (struct range){ cell.from, cell.to }, call);
 }
 
@@ -97,7 +92,7 @@ void timeline_pane_follow_call(struct timeline_pane *pane, enum action action)
     if (!mpi_has_calls(profile))
         workspace_say(pane->workspace, "This run has no single MPI calls; measure it with -e mpit");
     else if (action != ACT_PARTNER &&
-             !mpi_call_beside(profile, cursor_thread(pane), pane->port.time,
+             !mpi_call_beside(profile, timeline_pane_thread(pane), pane->port.time,
                               action == ACT_NEXT_CALL ? 1 : -1, &to))
         workspace_say(pane->workspace, "This thread has no further MPI call");
     else if (action == ACT_PARTNER && !find_call(pane, &from))

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "db/query/chart.h"
+#include "db/query/gpu/operations.h"
 #include "db/query/mpi/calls.h"
 #include "viewer/panes/timeline.h"
 
@@ -353,8 +354,12 @@ static void draw_details(struct timeline_pane *pane, struct area area)
 void timeline_pane_draw(struct timeline_pane *pane, struct area area)
 {
     struct viewport *port = &pane->port;
-    const struct area call = area_take_bottom(
-        &area, area.height >= HEIGHT_FOR_DETAILS && mpi_has_calls(pane->workspace->whole) ? 2 : 0);
+    const bool has_calls = mpi_has_calls(pane->workspace->whole);
+    const struct area call =
+        area_take_bottom(&area, area.height >= HEIGHT_FOR_DETAILS &&
+                                        (has_calls || gpu_has_data(pane->workspace->whole))
+                                    ? 2
+                                    : 0);
     const int margin = pane->label_width + 2, has_overview = area.height >= HEIGHT_FOR_OVERVIEW;
     const int room =
         area.height - 3 - has_overview - (area.height >= HEIGHT_FOR_DETAILS ? area.height / 3 : 0);
@@ -381,8 +386,10 @@ void timeline_pane_draw(struct timeline_pane *pane, struct area area)
     else
         picture_free(&pane->second.picture);
     draw_details(pane, area);
-    if (call.height)
+    if (call.height && has_calls && !timeline_pane_is_at_gpu(pane))
         timeline_pane_draw_call(pane, call);
+    else if (call.height)
+        timeline_pane_draw_gpu(pane, call);
     if (pane->lanes.picture.unfinished || pane->second.picture.unfinished)
         workspace_put_off(pane->workspace, refine, pane);
 }

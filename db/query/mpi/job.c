@@ -8,39 +8,10 @@
 #include "db/query/mpi/matching.h"
 #include "db/query/profile_private.h"
 
-/* `types` has a letter for each field: amount, text, context, time ("w") or index. */
-static bool has_fields(const struct table *table, const char *types, size_t count)
-{
-    static const char letters[FIELD_TYPES] = { [FIELD_AMOUNT] = 'a',
-                                               [FIELD_TEXT] = 't',
-                                               [FIELD_CONTEXT] = 'c',
-                                               [FIELD_TIME] = 'w',
-                                               [FIELD_INDEX] = 'i' };
-    for (size_t i = 0; i < count; i++)
-        if (i >= table->field_count || letters[table->fields[i].type] != types[i])
-            return false;
-    return true;
-}
-
 static struct table_cells open_table(struct mpi_job *job, const char *name, const char *types,
                                      size_t count)
 {
-    struct table_cells found = { 0 };
-    for (uint32_t i = 0; i < database_table_count(job->db); i++) {
-        const struct table table = database_table(job->db, i);
-        if (strcmp(database_string(job->db, table.name), name) != 0)
-            continue;
-        const struct table_cells cells = database_cells(job->db, i);
-        if (found.row_count)
-            job->fault =
-                "its runs were measured with different MPI collectors; build them one by one";
-        else if (!has_fields(&cells.table, types, count) || cells.row_count >= UINT32_MAX)
-            job->fault =
-                "its MPI tables are not as the collectors write them, or have over 4 billion rows";
-        else
-            found = cells;
-    }
-    return found;
+    return collected_open(job->db, name, types, count, &job->fault);
 }
 
 /* Threads are in order of rank. */
@@ -73,7 +44,7 @@ struct mpi_job *mpi_job_of(struct profile *profile)
     job->spans = open_table(job, MPI_SPANS_TABLE, "wwaata", SPAN_FIELDS);
     job->events = open_table(job, MPI_EVENTS_TABLE, event_types, EVENT_PLAIN_FIELDS);
     job->unfinished = open_table(job, MPI_UNFINISHED_TABLE, event_types, UNFINISHED_FIELDS);
-    job->has_messages = has_fields(&job->events.table, event_types, EVENT_FIELDS);
+    job->has_messages = collected_has_fields(&job->events.table, event_types, EVENT_FIELDS);
     const uint64_t threads = job->spans.row_count ? profile->overview.threads : 0;
     job->ranks = memory_new(threads, sizeof *job->ranks);
     for (uint32_t thread = 0; thread < threads; thread++)
@@ -187,23 +158,4 @@ static uint64_t first_from(struct mpi_job *job, uint32_t thread, uint64_t time)
 struct range mpi_events_from(struct mpi_job *job, uint32_t thread, uint64_t from)
 {
     return (struct range){ first_from(job, thread, from), first_from(job, thread + 1, 0) };
-}
-
-static uint64_t part_before(uint64_t begin, uint64_t end, uint64_t time, uint64_t limit)
-{
-    return limit <= begin ? 0
-           : limit >= end ? time
-                          : (uint64_t)((__uint128_t)time * (limit - begin) / (end - begin));
-}
-
-uint64_t mpi_time_within(const struct profile *profile, uint64_t begin, uint64_t end, uint64_t time)
-{
-    return profile->has_time ? part_before(begin, end, time, profile->to) -
-                                   part_before(begin, end, time, profile->from)
-                             : time;
-}
-
-bool mpi_ends_within(const struct profile *profile, uint64_t end)
-{
-    return !profile->has_time || (end > profile->from && end <= profile->to);
 }

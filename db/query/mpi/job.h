@@ -3,8 +3,7 @@
 #define DB_QUERY_MPI_JOB_H
 
 #include "common/mpi_format.h"
-#include "db/query/profile.h"
-#include "db/store/database.h"
+#include "db/query/collected.h"
 
 struct mpi_job {
     struct database *db;
@@ -54,11 +53,5 @@ uint64_t mpi_call_end(struct mpi_job *job, uint64_t row);
 
 /* The first of a thread's events that ends at `from` or later, up to the thread's last. */
 struct range mpi_events_from(struct mpi_job *job, uint32_t thread, uint64_t from);
-
-/* Of `time`, spread from `begin` to `end`, the part in the profile's time range. */
-uint64_t mpi_time_within(const struct profile *profile, uint64_t begin, uint64_t end,
-                         uint64_t time);
-/* Whether what ended then is counted in that range. */
-bool mpi_ends_within(const struct profile *profile, uint64_t end);
 
 #endif

@@ -75,7 +75,7 @@ static bool has_peer(const struct mpi_event *event)
 /* As in the runtime, a call's time is divided evenly among its messages. */
 static void visit_call(struct visitor *visitor, const struct mpi_event *first, struct range rows)
 {
-    uint64_t time = mpi_time_within(visitor->profile, first->begin, first->end, first->time),
+    uint64_t time = collected_time_within(visitor->profile, first->begin, first->end, first->time),
              left = has_peer(first);
     for (uint64_t row = rows.start + 1; row < rows.end; row++) {
         const struct mpi_event event = mpi_event_at(visitor->job, row);
@@ -86,7 +86,7 @@ static void visit_call(struct visitor *visitor, const struct mpi_event *first, s
         if (!has_peer(&event))
             continue;
         const bool counts = mpi_carries_data(event.action, event.stage) &&
-                            mpi_ends_within(visitor->profile, event.end);
+                            collected_ends_within(visitor->profile, event.end);
         const uint64_t share = time / left--,
                        size = event.action == ACTION_RECEIVE ? event.received : event.bytes;
         time -= share;
@@ -303,7 +303,7 @@ static void load_sites(struct view *view, struct row *root)
 
 static void find_site(struct view *view, const struct row *row, struct subject *subject)
 {
-    *subject = mpi_subject(view->profile, row->subject);
+    *subject = collected_subject(view->profile, row->subject);
 }
 
 const struct view_type mpi_pair_view = {

@@ -4,14 +4,6 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
-#include "db/query/subject.h"
-
-static uint32_t function_around(struct database *db, uint32_t context)
-{
-    while (context && database_context_kind(db, context) != KIND_FUNCTION)
-        context = database_context(db, context).parent;
-    return context;
-}
 
 static bool is_in_binding(struct database *db, uint32_t context)
 {
@@ -49,7 +41,7 @@ uint32_t mpi_site_of(struct mpi_places *places, uint32_t call, uint32_t context,
         return places->sites[number];
     struct mpi_frame frame = { .call = call };
     uint32_t site = key_table_add(&places->frames, &frame);
-    context = function_around(places->job->db, context);
+    context = collected_function(places->job->db, context);
     for (unsigned level = 0;
          level < places->depth && step_out(places->job->db, &context, level ? 0 : offset, &frame);
          level++) {
@@ -71,7 +63,7 @@ struct mpi_frame mpi_caller_of(struct mpi_job *job, uint32_t call, uint32_t cont
                                uint32_t offset)
 {
     struct mpi_frame frame = { .call = call };
-    context = function_around(job->db, context);
+    context = collected_function(job->db, context);
     step_out(job->db, &context, offset, &frame);
     return frame;
 }
@@ -86,15 +78,4 @@ void mpi_name_address(struct buffer *out, struct mpi_job *job, const struct mpi_
 const char *mpi_function_name(struct mpi_job *job, uint32_t function)
 {
     return function ? database_string(job->db, database_scope(job->db, function).name) : "";
-}
-
-struct subject mpi_subject(struct profile *profile, uint32_t context)
-{
-    context = function_around(mpi_job_of(profile)->db, context);
-    struct subject subject =
-        subject_of_context(profile, profile_is_filtered(profile)
-                                        ? database_tree(profile_database(profile))->places[context]
-                                        : context);
-    subject.is_only_there = true;
-    return subject;
 }

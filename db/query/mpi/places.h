@@ -40,7 +40,4 @@ struct mpi_frame mpi_caller_of(struct mpi_job *job, uint32_t call, uint32_t cont
 void mpi_name_address(struct buffer *out, struct mpi_job *job, const struct mpi_frame *frame);
 const char *mpi_function_name(struct mpi_job *job, uint32_t function);
 
-/* For other views of the profile: the MPI function's frame at a context of the job's. */
-struct subject mpi_subject(struct profile *profile, uint32_t context);
-
 #endif

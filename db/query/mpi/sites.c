@@ -95,7 +95,8 @@ static struct cell function_cell(struct view *view, const struct mpi_site *site)
 static void find_site(struct view *view, const struct row *row, struct subject *subject)
 {
     if (row->parent)
-        *subject = mpi_subject(view->profile, mpi_view_summary(view)->sites[row->subject].context);
+        *subject =
+            collected_subject(view->profile, mpi_view_summary(view)->sites[row->subject].context);
 }
 
 /* A rank that never came there counts as zero. Returns the next cell. */

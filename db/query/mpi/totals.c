@@ -69,7 +69,7 @@ static void visit_kept(struct profile *profile, total_visitor *visit, void *stat
 static void visit_event(struct profile *profile, const struct mpi_event *event,
                         total_visitor *visit, void *state)
 {
-    const bool counts = mpi_ends_within(profile, event->end),
+    const bool counts = collected_ends_within(profile, event->end),
                carries = mpi_carries_data(event->action, event->stage);
     const uint64_t size = event->action == ACTION_RECEIVE ? event->received : event->bytes;
     const uint64_t each = event->calls ? event->time / event->calls : 0;
@@ -83,7 +83,8 @@ static void visit_event(struct profile *profile, const struct mpi_event *event,
         0,
         counts && carries,
         { .times = { counts * event->calls,
-                     mpi_time_within(profile, event->begin, event->end, event->time), each, each },
+                     collected_time_within(profile, event->begin, event->end, event->time), each,
+                     each },
           .bytes = counts * event->bytes,
           .received = counts * event->received }
     };
@@ -171,7 +172,7 @@ struct mpi_summary mpi_list_ranks(struct profile *profile, struct arena *arena)
                        end = database_cell(job->db, &job->spans, row, SPAN_END);
         /* MPI_Pcontrol resets the time, but no events. */
         const uint64_t time = profile_has_time(profile)
-                                  ? mpi_time_within(profile, begin, end, end - begin)
+                                  ? collected_time_within(profile, begin, end, end - begin)
                                   : database_cell(job->db, &job->spans, row, SPAN_TIME);
         summary.ranks[summary.rank_count - 1].app_time += time;
         summary.app_time += time;

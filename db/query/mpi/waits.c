@@ -60,13 +60,13 @@ static void add_part(struct waits *all, const struct mpi_wait *wait, uint64_t de
     uint64_t from, to;
     profile_time_range(profile, &from, &to);
     const uint64_t begin = mpi_event_field(job, wait->call_row, EVENT_BEGIN) + delay;
-    struct instance instance = { begin > from ? begin : from,
-                                 mpi_time_within(profile, begin, begin + wait->time, wait->time),
-                                 .thread =
-                                     database_cell_thread(job->db, &job->events, wait->call_row),
-                                 .context =
-                                     (uint32_t)mpi_event_field(job, wait->call_row, EVENT_SITE),
-                                 .late_thread = wait->late_thread };
+    struct instance instance = {
+        begin > from ? begin : from,
+        collected_time_within(profile, begin, begin + wait->time, wait->time),
+        .thread = database_cell_thread(job->db, &job->events, wait->call_row),
+        .context = (uint32_t)mpi_event_field(job, wait->call_row, EVENT_SITE),
+        .late_thread = wait->late_thread
+    };
     if (!instance.time || !profile_has_thread(profile, instance.thread))
         return;
     const uint32_t site =
@@ -300,17 +300,18 @@ static void find_subject(struct view *view, const struct row *row, struct subjec
     if (!row->parent)
         return;
     const struct instance *wait = &((const struct group *)view->root->detail)[row->subject].longest;
-    *subject = during(mpi_subject(view->profile, wait->context), wait, wait->thread);
+    *subject = during(collected_subject(view->profile, wait->context), wait, wait->thread);
 }
 
 struct subject mpi_wait_cause(struct view *view, const struct row *row)
 {
     const struct group *group = &((const struct group *)view->root->detail)[row->subject];
     if (!group->late_time)
-        return during(mpi_subject(view->profile, group->longest.context), &group->longest,
+        return during(collected_subject(view->profile, group->longest.context), &group->longest,
                       group->longest.thread);
-    return during(mpi_subject(view->profile, group->running == TRACE_IDLE ? 0 : group->running),
-                  &group->longest, group->longest.late_thread);
+    return during(
+        collected_subject(view->profile, group->running == TRACE_IDLE ? 0 : group->running),
+        &group->longest, group->longest.late_thread);
 }
 
 const struct view_type mpi_waits_view = {

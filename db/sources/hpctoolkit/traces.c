@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/gpu_format.h"
 #include "common/memory.h"
 
 static void read_line(struct traces *traces, uint64_t at, uint64_t profile_count)
@@ -75,7 +76,7 @@ static uint32_t context_of(struct traces *traces, struct meta *meta, uint32_t id
 static uint32_t gpu_table(struct merge *merge)
 {
     const struct table table = {
-        .name = merge_string(merge, "gpu"),
+        .name = merge_string(merge, GPU_IMPORTED_TABLE),
         .description = merge_string(merge, "each kernel and copy in a GPU stream's trace"),
         .field_count = 4,
         .fields = { { .name = merge_string(merge, "call"), .type = FIELD_CONTEXT },

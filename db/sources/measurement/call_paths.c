@@ -97,7 +97,7 @@ void call_paths_place(struct call_paths *paths, struct places *places)
         const struct node *node = &paths->nodes[i];
         const struct position caller = paths->positions[node->parent];
         paths->positions[i] = node->binary == NOT_DEFINED
-                                  ? places_enter_named(places, caller, node_name(node))
+                                  ? places_enter_marker(places, caller, node->address)
                                   : places_enter(places, caller, node->binary, node->address);
     }
     paths->placed = paths->count;
@@ -109,7 +109,7 @@ struct leaf call_paths_leaf(struct call_paths *paths, struct places *places, uin
     if (!paths->leaves[path].context)
         paths->leaves[path].context =
             path ? places_leaf(places, paths->positions[path])
-                 : places_enter_named(places, paths->positions[0], node_name(paths->nodes)).context;
+                 : places_enter_marker(places, paths->positions[0], paths->nodes->address).context;
     return paths->leaves[path];
 }
 

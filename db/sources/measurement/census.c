@@ -60,7 +60,7 @@ static uint64_t put_marks(struct buffer *out, struct log *log)
 {
     uint64_t count = 0;
     for (struct log_stream stream = { 0 };
-         log->header.has_calls && log_next_stream(log, &stream);) {
+         log->header.has_calls & 1 << LOG_MPI && log_next_stream(log, &stream);) {
         struct log_reader reader = log_read(log, stream);
         for (struct log_mark mark; log_next_mark(&reader, &mark); count++)
             buffer_add(out, &mark, sizeof mark);

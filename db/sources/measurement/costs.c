@@ -161,7 +161,9 @@ static void add_threads(struct feed *feed, struct log_stream stream)
                              .program = merge_string(merge, header->program),
                              .rank = header->rank,
                              .pid = header->pid,
-                             .process_start = feed_time(feed, 0) };
+                             .process_start = feed_time(feed, 0),
+                             .label = feed->definitions.gpu_label,
+                             .is_gpu_stream = feed->definitions.gpu_label };
     struct costs costs = costs_of(feed->log, stream);
     struct points points = { .records = log_read(feed->log, stream) };
     struct rows rows;
@@ -172,6 +174,8 @@ static void add_threads(struct feed *feed, struct log_stream stream)
         merge_begin_thread(merge, &thread);
         feed->time = 0;
         feed->is_background = only_waits(feed, costs, thread.number);
+        if (thread.is_gpu_stream)
+            weave_alone(feed, &rows);
         struct weave weave;
         weave_begin(&weave, feed, &rows);
         for (; costs.has_next && costs.next.thread == thread.number; advance(&costs))

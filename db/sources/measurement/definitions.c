@@ -1,10 +1,11 @@
 #include "db/sources/measurement/definitions.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "common/memory.h"
 
-enum { ADDRESS_BITS = 48, MOST_NAMES = 1 << 20, OUTSIDE_ANY_FILE = LOG_BLOCKED + 1 };
+enum { ADDRESS_BITS = 48, MOST_NAMES = 1 << 20 };
 
 struct reading {
     struct definitions *definitions;
@@ -105,17 +106,6 @@ static inline void add_node(struct definitions *definitions, struct node node)
     definitions->nodes[definitions->node_count++] = node;
 }
 
-const char *node_name(const struct node *node)
-{
-    static const char *const names[] = { [LOG_PARTIAL_STACK] = "<partial stack>",
-                                         [LOG_CUT_STACK] = "<stack too deep>",
-                                         [LOG_NOT_SAMPLED] = "<not sampled>",
-                                         [LOG_STARTING] = "<starting>",
-                                         [LOG_BLOCKED] = "<blocked>",
-                                         [OUTSIDE_ANY_FILE] = "<code outside any file>" };
-    return names[node->address];
-}
-
 static inline bool read_node(struct reading *reading, struct cursor *in)
 {
     const uint64_t parent = cursor_varint(in), module = cursor_varint(in);
@@ -127,6 +117,9 @@ static inline bool read_node(struct reading *reading, struct cursor *in)
     else if (module != LOG_MARKER_MODULE && reading->modules && module < reading->module_capacity &&
              reading->modules[module])
         node.binary = reading->modules[module] - 1;
+    else if (module == LOG_MARKER_MODULE &&
+             node.address - LOG_NAMED < reading->definitions->name_capacity)
+        node.address = LOG_NAMED + (uint64_t)reading->definitions->names[node.address - LOG_NAMED];
     else if (module != LOG_MARKER_MODULE || node.address >= OUTSIDE_ANY_FILE)
         return false;
     add_node(reading->definitions, node);
@@ -144,6 +137,23 @@ static bool read_thread(struct definitions *definitions, struct cursor *in)
     return true;
 }
 
+static bool read_drawn(struct definitions *definitions, struct cursor *in)
+{
+    const uint64_t table = cursor_varint(in);
+    if (in->failed || table >= LOG_MAX_TABLES)
+        return false;
+    return definitions->tables[table].is_drawn = true;
+}
+
+static bool read_gpu_stream(struct reading *reading, struct cursor *in)
+{
+    const uint64_t device = cursor_varint(in), stream = cursor_varint(in);
+    char *label = memory_printf("GPUDEVICE %" PRIu64 " GPUSTREAM %" PRIu64, device, stream);
+    reading->definitions->gpu_label = merge_string(reading->merge, label);
+    free(label);
+    return !in->failed;
+}
+
 static bool read_definition(struct reading *reading, uint64_t type, struct cursor *in)
 {
     switch (type) {
@@ -159,6 +169,10 @@ static bool read_definition(struct reading *reading, uint64_t type, struct curso
         return read_table(reading, in);
     case LOG_FEED:
         return read_feed(reading->definitions, in);
+    case LOG_DRAWN:
+        return read_drawn(reading->definitions, in);
+    case LOG_GPU_STREAM:
+        return read_gpu_stream(reading, in);
     case LOG_NAME:
         return read_name(reading, in);
     case LOG_NOTE:
@@ -173,7 +187,7 @@ void definitions_read(struct definitions *definitions, struct log *log, struct l
                       struct binaries *binaries, struct merge *merge)
 {
     struct reading reading = { definitions, binaries, merge, NULL, 0 };
-    definitions->node_count = definitions->thread_count = 0;
+    definitions->node_count = definitions->thread_count = definitions->gpu_label = 0;
     add_node(definitions,
              (struct node){ 0, NOT_DEFINED, LOG_BLOCKED } /* where an unknown call waits */);
     struct log_reader reader = log_read(log, stream);

@@ -9,12 +9,13 @@
 
 struct node {
     uint32_t parent;
-    uint32_t binary;  /* NOT_DEFINED for a frame that has only a name */
-    uint64_t address; /* or else an enum log_marker, or the number after those */
+    uint32_t binary; /* NOT_DEFINED for a frame that has only a name */
+    uint64_t
+        address; /* or else an enum log_marker; after LOG_NAMED comes a string of the merge's */
 };
 
-/* Of one without a binary. */
-const char *node_name(const struct node *node);
+/* For code outside any file. */
+#define OUTSIDE_ANY_FILE LOG_MARKERS
 
 /* Start zeroed, and use for the streams of one log in order: they keep metrics and tables. */
 struct definitions {
@@ -28,7 +29,8 @@ struct definitions {
         uint8_t types[MAX_FIELDS];             /* enum log_field */
         uint16_t metrics_plus_one[MAX_FIELDS]; /* the log's, of the fields that are costs */
         size_t first_time;                     /* the field, or else their count */
-        uint32_t number_plus_one;              /* the merge's, once it has a row */
+        bool is_drawn;
+        uint32_t number_plus_one; /* the merge's, once it has a row */
     } tables[LOG_MAX_TABLES];
     uint32_t *names; /* the merge's strings, by the stream's numbers */
     size_t name_capacity;
@@ -36,6 +38,7 @@ struct definitions {
     size_t node_count, node_capacity;
     uint32_t *threads; /* their numbers, in the order in which they used the stream */
     size_t thread_count, thread_capacity;
+    uint32_t gpu_label; /* a string, if its thread stands for a GPU's stream */
 };
 
 /* NULL unless it is defined. */

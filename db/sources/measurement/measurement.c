@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/families.h"
 #include "common/memory.h"
 #include "common/no_samples.h"
 #include "common/progress.h"
@@ -74,7 +75,8 @@ static bool is_blank(struct log *log)
     for (struct log_stream stream = { 0 }; log_next_stream(log, &stream);)
         if (log_open_wait(log, stream, &state))
             return false;
-    return !log_header_samples(&log->header) && log->header.rank == LOG_NO_RANK;
+    return !log_header_samples(&log->header) && !log->header.has_calls &&
+           log->header.rank == LOG_NO_RANK;
 }
 
 static void add_log(struct measurement *run, struct log *log)
@@ -203,11 +205,12 @@ static bool explain_no_samples(const struct measurement *run, const char *name, 
                          "%s: has no logs, so the runtime never started in the program\n"
                          "it must be a dynamically linked program that uses glibc",
                          name);
-    if (run->facts->wants_calls)
-        return error_set(err,
-                         "%s: has no samples, and no MPI call was seen\n"
-                         "the program must call MPI_Init in a shared library",
-                         name);
+    if (run->facts->wants_calls) {
+        const struct family family =
+            family_of(__builtin_ctz(run->facts->wants_calls) % LOG_FAMILIES);
+        return error_set(err, "%s: has no samples, and no %s was seen\n%s", name, family.counted,
+                         family.advice);
+    }
     no_samples_explain(err, run->facts->cpu_time, run->facts->usage.user + run->facts->usage.system,
                        run->facts->was_paused);
     return error_set(err, "%s: has no samples: %s", name, err->text);

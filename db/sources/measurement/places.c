@@ -7,7 +7,10 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/omp_format.h"
+#include "db/sources/measurement/definitions.h"
 #include "db/sources/measurement/loop_identity.h"
+#include "struct/names.h"
 
 /* What an address adds to the context of its caller. */
 struct place {
@@ -16,12 +19,14 @@ struct place {
     uint32_t module, function; /* the innermost function's scope */
     uint32_t file, line;
     uint64_t address;
+    const struct outline_scope *body; /* of a region: its function, if that is known */
+    bool continues; /* it is in the body of its caller, a region, and so adds no frame */
 };
 
 struct places {
     struct merge *merge;
     const struct binaries *binaries;
-    struct key_table addresses; /* binary and address */
+    struct key_table addresses; /* binary, address, and a region's marker or place */
     struct place **by_number;
     size_t capacity;
     struct key_table checked_files;
@@ -36,7 +41,7 @@ struct places *places_create(struct merge *merge, const struct binaries *binarie
     *places = (struct places){ .merge = merge,
                                .binaries = binaries,
                                .start_real = start_real,
-                               .addresses.key_size = 2 * sizeof(uint64_t),
+                               .addresses.key_size = 3 * sizeof(uint64_t),
                                .checked_files.key_size = 2 * sizeof(uint32_t) };
     return places;
 }
@@ -94,15 +99,30 @@ static struct context make_step(struct places *places, const struct binary *bina
     return step;
 }
 
+/* Clang makes two functions of a region, and names that of a target region otherwise. */
+static bool is_body(struct places *places, const struct outline_scope *scope,
+                    const struct place *region)
+{
+    return scope == region->body ||
+           (scope->kind != OUTLINE_LOOP && region->line && scope->line == region->line &&
+            (strstr(scope->name, REGION_MARK) || strstr(scope->name, "__omp_offloading_")) &&
+            strcmp(scope->file, merge_text(places->merge, region->file)) == 0);
+}
+
 static void describe_known(struct places *places, const struct binary *binary,
-                           const struct outline_span *span, struct place *place)
+                           const struct outline_span *span, const struct place *region,
+                           struct place *place)
 {
     const struct outline_scope *scopes = binary->outline->scopes;
-    for (uint32_t at = span->scope; at != OUTLINE_NO_PARENT; at = scopes[at].parent)
+    uint32_t end = span->scope;
+    for (; end != OUTLINE_NO_PARENT && !(region && is_body(places, &scopes[end], region));
+         end = scopes[end].parent)
         place->step_count++;
+    place->continues = region && end != OUTLINE_NO_PARENT;
+    place->function = place->continues ? region->function : 0;
     place->steps = arena_new(&places->arena, place->step_count * sizeof *place->steps);
     size_t i = place->step_count;
-    for (uint32_t at = span->scope; at != OUTLINE_NO_PARENT; at = scopes[at].parent)
+    for (uint32_t at = span->scope; at != end; at = scopes[at].parent)
         place->steps[--i].scope = at;
     for (; i < place->step_count; i++)
         place->steps[i] = make_step(places, binary, &scopes[place->steps[i].scope], place);
@@ -126,10 +146,43 @@ static void describe_unknown(struct places *places, const struct binary *binary,
         (struct context){ .kind = KIND_FUNCTION, .scope = place->function };
 }
 
-static const struct place *find_place(struct places *places, uint32_t number, uint64_t address)
+static void describe_region(struct places *places, const struct binary *binary,
+                            const struct outline_span *span, uint32_t marker, struct place *place)
+{
+    const char *kind = omp_frame_names[marker - LOG_PARALLEL];
+    const struct outline_scope *function = span ? &binary->outline->scopes[span->scope] : NULL;
+    while (function && function->parent != OUTLINE_NO_PARENT)
+        function = &binary->outline->scopes[function->parent];
+    place->body = function && function->address == place->address ? function : NULL;
+    const bool is_defined = place->body && place->body->line;
+    const char *file = is_defined ? place->body->file : span ? span->file : "";
+    place->line = is_defined ? place->body->line : span ? span->line : 0;
+    place->file = place->line ? source_file(places, binary, file) : 0;
+    char *name = place->line
+                     ? memory_printf("%s at %s:%" PRIu32, kind, path_base(file), place->line)
+                     : memory_printf("%s at %s+0x%" PRIx64, kind, path_base(binary->module.path),
+                                     place->address);
+    place->function =
+        merge_scope(places->merge, &(struct scope){ .kind = KIND_FUNCTION,
+                                                    .name = merge_string(places->merge, name),
+                                                    .file = place->file,
+                                                    .line = place->line,
+                                                    .module = place->module,
+                                                    .address = place->line ? 0 : place->address });
+    free(name);
+    place->steps = arena_new(&places->arena, sizeof *place->steps);
+    place->steps[place->step_count++] =
+        (struct context){ .kind = KIND_FUNCTION, .scope = place->function };
+}
+
+static const struct place *find_place(struct places *places, const struct position *caller,
+                                      uint32_t number, uint64_t address)
 {
     const uint32_t known = places->addresses.count;
-    const uint32_t index = key_table_add(&places->addresses, (uint64_t[]){ number, address });
+    const uint32_t index =
+        key_table_add(&places->addresses,
+                      (uint64_t[]){ number, address,
+                                    caller->marker ? caller->marker : (uintptr_t)caller->region });
     if (index < known)
         return places->by_number[index];
     struct merge *merge = places->merge;
@@ -142,8 +195,10 @@ static const struct place *find_place(struct places *places, uint32_t number, ui
                                  .id = merge_string(merge, binary->module.id) });
     const struct outline_span *span =
         binary->outline ? outline_find(binary->outline, address) : NULL;
-    if (span)
-        describe_known(places, binary, span, place);
+    if (caller->marker)
+        describe_region(places, binary, span, caller->marker, place);
+    else if (span)
+        describe_known(places, binary, span, caller->region, place);
     else
         describe_unknown(places, binary, place);
     places->by_number =
@@ -151,8 +206,11 @@ static const struct place *find_place(struct places *places, uint32_t number, ui
     return places->by_number[index] = place;
 }
 
+/* What the runtime does in a region, such as to start a task, comes from no line of it. */
 static uint32_t call(struct places *places, struct position caller, uint32_t function)
 {
+    if (caller.place == caller.region)
+        caller.place = NULL;
     return merge_context(places->merge,
                          &(struct context){ .parent = caller.context,
                                             .kind = KIND_FUNCTION,
@@ -164,20 +222,58 @@ static uint32_t call(struct places *places, struct position caller, uint32_t fun
 struct position places_enter(struct places *places, struct position caller, uint32_t binary,
                              uint64_t address)
 {
-    const struct place *place = find_place(places, binary, address);
-    uint32_t context = call(places, caller, place->steps[0].scope);
-    for (size_t i = 1; i < place->step_count; i++) {
+    const struct place *place = find_place(places, &caller, binary, address);
+    const uint32_t function =
+        place->continues ? caller.function : call(places, caller, place->steps[0].scope);
+    uint32_t context = function;
+    for (size_t i = !place->continues; i < place->step_count; i++) {
         struct context step = place->steps[i];
         step.parent = context;
         context = merge_context(places->merge, &step);
     }
-    return (struct position){ context, place };
+    return (struct position){ context, function, place,
+                              .region = caller.marker                            ? place
+                                        : place->continues && !place->step_count ? caller.region
+                                                                                 : NULL };
 }
 
 struct position places_enter_named(struct places *places, struct position caller, const char *name)
 {
     const struct scope scope = { .kind = KIND_FUNCTION, .name = merge_string(places->merge, name) };
-    return (struct position){ call(places, caller, merge_scope(places->merge, &scope)), NULL };
+    const uint32_t context = call(places, caller, merge_scope(places->merge, &scope));
+    return (struct position){ context, .function = context };
+}
+
+struct position places_enter_marker(struct places *places, struct position caller, uint64_t marker)
+{
+    static const char *const names[] = { [LOG_PARTIAL_STACK] = "<partial stack>",
+                                         [LOG_CUT_STACK] = "<stack too deep>",
+                                         [LOG_NOT_SAMPLED] = "<not sampled>",
+                                         [LOG_STARTING] = "<starting>",
+                                         [LOG_BLOCKED] = "<blocked>",
+                                         [LOG_OMP_IDLE] = "<omp idle>",
+                                         [LOG_OMP_RUNTIME] = "<omp runtime>",
+                                         [LOG_OMP_BARRIER] = "<omp barrier wait>",
+                                         [LOG_OMP_TASK_WAIT] = "<omp task wait>",
+                                         [LOG_OMP_LOCK] = "<omp lock wait>",
+                                         [LOG_OMP_CRITICAL] = "<omp critical wait>",
+                                         [LOG_OMP_ORDERED] = "<omp ordered wait>",
+                                         [OUTSIDE_ANY_FILE] = "<code outside any file>" };
+    if (marker == LOG_ANYWHERE)
+        return (struct position){ caller.function, .function = caller.function };
+    if (marker >= LOG_PARALLEL && marker <= LOG_FROM_DEVICE) {
+        caller.marker = (uint32_t)marker;
+        return caller;
+    }
+    if (marker < LOG_NAMED)
+        return places_enter_named(places, caller, names[marker]);
+    struct string_table kept = { 0 };
+    struct names readable = { &kept, PTHREAD_MUTEX_INITIALIZER };
+    caller = places_enter_named(
+        places, caller,
+        names_function(&readable, merge_text(places->merge, (uint32_t)(marker - LOG_NAMED)), ""));
+    string_table_free(&kept);
+    return caller;
 }
 
 static uint32_t descend(struct places *places, uint32_t parent, const struct scope *scope)
@@ -192,7 +288,7 @@ uint32_t places_leaf(struct places *places, struct position position)
 {
     const struct place *place = position.place;
     uint32_t context = position.context;
-    if (!place)
+    if (!place || place == position.region)
         return context;
     if (place->line)
         context = descend(places, context,

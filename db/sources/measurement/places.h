@@ -9,8 +9,11 @@ struct place;
 
 /* A frame of a stack, once it is in the tree. A zeroed one is the root. */
 struct position {
-    uint32_t context; /* the innermost function, inlined call or loop at its address */
+    uint32_t context;  /* the innermost function, inlined call or loop at its address */
+    uint32_t function; /* the context of its real function */
     const struct place *place;
+    const struct place *region; /* if it is an OpenMP region, whose body the next frame may be */
+    uint32_t marker;            /* of a region that the next frame locates; or 0 */
 };
 
 /* The binaries have their outlines, and outlive the result. The run began at `start_real`. */
@@ -23,6 +26,8 @@ struct position places_enter(struct places *places, struct position caller, uint
                              uint64_t address);
 /* A frame that stands for no code. */
 struct position places_enter_named(struct places *places, struct position caller, const char *name);
+/* That of a node without a binary. */
+struct position places_enter_marker(struct places *places, struct position caller, uint64_t marker);
 /* The context that takes cost measured in the frame itself. */
 uint32_t places_leaf(struct places *places, struct position position);
 

@@ -62,10 +62,12 @@ static void find_costs(struct feed *feed, const struct log_table *table, const u
                        struct event *event)
 {
     size_t times = 0;
-    event->node = event->begin = event->end = 0;
+    event->node = event->before = event->begin = event->end = 0;
     for (size_t i = 0; i < table->table.field_count; i++) {
         if (table->types[i] == LOG_FIELD_NODE && !event->node)
             event->node = numbers[i];
+        else if (table->types[i] == LOG_FIELD_NODE && table->is_drawn)
+            event->before = numbers[i];
         if (table->types[i] == LOG_FIELD_TIME && !times)
             event->begin = numbers[i];
         if (table->types[i] == LOG_FIELD_TIME && times++ < 2 && numbers[i] > event->end)
@@ -80,6 +82,11 @@ static void find_costs(struct feed *feed, const struct log_table *table, const u
             merge_value(feed->reader->merge, &(struct value){ feed_leaf(feed, event->node),
                                                               metric->number, numbers[i] });
     }
+    const struct log_metric *first = definitions_metric(&feed->definitions, 0);
+    event->is_drawn =
+        table->is_drawn && event->node && first && feed->log->header.traced && !event->count;
+    if (event->is_drawn)
+        event->costs[event->count++] = (struct event_cost){ first->number, 0 };
 }
 
 /* False if it is damaged. */

@@ -14,9 +14,11 @@ struct rows {
     } sources[ROW_KINDS];
 };
 
-/* A row whose costs belong in the trace. */
+/* A row that belongs in the trace. */
 struct event {
     uint64_t node, begin, end; /* as the log has them */
+    uint64_t before;           /* where the thread was until then, or 0 if that is not known */
+    bool is_drawn;             /* though it costs nothing */
     size_t count;
     struct event_cost {
         uint32_t metric; /* the merge's */

@@ -1,5 +1,6 @@
 #include "db/sources/measurement/run_notes.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +90,8 @@ struct process process_of(const struct log *log)
                                .known_until = log->known_until,
                                .is_traced = header->traced,
                                .was_paused = header->was_paused,
+                               .holds_gpu_records = header->gpu_launches_unflushed,
+                               .lost_gpu_records = header->lost_gpu_records,
                                .has_calls = header->has_calls,
                                .wants_calls = header->wants_calls };
     memcpy(process.host, header->host, sizeof process.host);
@@ -113,8 +116,16 @@ static void count_process(struct tally *tally, const struct process *process)
         count_fact(tally, process, process->ending);
     if (process->was_paused)
         count_fact(tally, process, "measuring was paused for part of the run");
+    char fact[160];
+    if (process->holds_gpu_records)
+        count_fact(tally, process, "CUPTI had not yet handed over the latest GPU operations");
+    if (process->lost_gpu_records) {
+        snprintf(fact, sizeof fact,
+                 "%" PRIu64 " GPU operations were dropped by CUPTI, or had not ended",
+                 process->lost_gpu_records);
+        count_fact(tally, process, fact);
+    }
     if (process->stop_cause) {
-        char fact[160];
         snprintf(fact, sizeof fact, "the recording stopped early: %s",
                  strerror((int)process->stop_cause));
         count_fact(tally, process, fact);

@@ -20,7 +20,9 @@ struct process {
     uint64_t job, start_real, start_monotonic, cpu_time;
     uint64_t known_until; /* the launcher may know of a later time than the log does */
     uint64_t mark_count;
-    bool is_traced, was_paused, has_calls, wants_calls;
+    bool is_traced, was_paused, holds_gpu_records;
+    uint32_t has_calls, wants_calls;
+    uint64_t lost_gpu_records;
     char host[72], program[65];
     char ending[64]; /* "" if it was a good one */
 };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/buffer.h"
 #include "common/memory.h"
 
 void weave_begin(struct weave *weave, struct feed *feed, struct rows *rows)
@@ -38,7 +39,8 @@ static uint32_t gap_context(struct weave *weave)
     if (weave->sampled)
         weave->gap_contexts[gap] = weave->sampled;
     else if (!weave->gap_contexts[gap])
-        weave->gap_contexts[gap] = feed_leaf(weave->feed, common_frame(weave));
+        weave->gap_contexts[gap] =
+            feed_leaf(weave->feed, weave->next.before ? weave->next.before : common_frame(weave));
     return weave->gap_contexts[gap];
 }
 
@@ -47,8 +49,9 @@ static void enter(struct weave *weave, bool was_idle)
     const uint64_t begin = feed_exact_time(weave->feed, weave->next.begin);
     if (begin > weave->feed->time)
         feed_trace(weave->feed,
-                   (struct trace_record){ begin, was_idle ? TRACE_IDLE : gap_context(weave),
-                                          weave->next.costs->metric, 0 });
+                   (struct trace_record){
+                       begin, was_idle && !weave->next.before ? TRACE_IDLE : gap_context(weave),
+                       weave->next.costs->metric, 0 });
     weave->is_inside = true;
     weave->given = 0;
 }
@@ -66,7 +69,7 @@ static void spread_until(struct weave *weave, uint64_t time)
     const struct event *event = &weave->next;
     const uint64_t due = (uint64_t)((__uint128_t)event->costs->amount * (time - event->begin) /
                                     (event->end - event->begin));
-    if (due > weave->given) {
+    if (due > weave->given || event->is_drawn) {
         give(weave, time, event->costs->metric, due - weave->given);
         weave->given = due;
     }
@@ -77,7 +80,7 @@ static void leave(struct weave *weave)
 {
     const struct event *event = &weave->next;
     const uint64_t rest = event->costs->amount - weave->given;
-    if (rest)
+    if (rest || (event->is_drawn && event->end > event->begin))
         give(weave, event->end - (event->count > 1 && event->end > event->begin),
              event->costs->metric, rest);
     for (size_t i = 1; i < event->count; i++)
@@ -102,6 +105,35 @@ void weave_before(struct weave *weave, const struct log_cost *cost, uint32_t con
     }
     if (cost->samples && !cost->is_wait && context != TRACE_IDLE)
         weave->sampled = context;
+}
+
+static int by_begin(const void *left, const void *right)
+{
+    const struct event *a = left, *b = right;
+    return a->begin != b->begin ? COMPARE(a->begin, b->begin)
+           : a->end != b->end   ? COMPARE(a->end, b->end)
+                                : COMPARE(a->node, b->node);
+}
+
+void weave_alone(struct feed *feed, struct rows *rows)
+{
+    enum { MOST_COSTS = 3 };
+    const size_t size = offsetof(struct event, costs) + MOST_COSTS * sizeof(struct event_cost);
+    struct buffer all = { 0 };
+    struct rows none = { 0 };
+    struct weave weave = { .feed = feed, .rows = &none };
+    while (rows_add_until_event(rows, feed, &weave.next)) {
+        feed->log->is_damaged |= weave.next.count > MOST_COSTS;
+        if (weave.next.count <= MOST_COSTS)
+            buffer_add(&all, &weave.next, size);
+    }
+    memory_sort(all.bytes, all.size / size, size, by_begin);
+    for (size_t at = 0; at < all.size; at += size) {
+        memcpy(&weave.next, all.bytes + at, size);
+        enter(&weave, true);
+        leave(&weave);
+    }
+    buffer_free(&all);
 }
 
 void weave_end(struct weave *weave)

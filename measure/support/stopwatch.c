@@ -1,4 +1,4 @@
-#include "measure/mpi/stopwatch.h"
+#include "measure/support/stopwatch.h"
 
 #include <stdio.h>
 

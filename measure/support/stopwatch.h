@@ -3,8 +3,8 @@
  * by that clock again every few dozen microseconds. A reading does not wait for earlier
  * instructions, so it serves for durations, and not to order events among ranks.
  */
-#ifndef MEASURE_MPI_STOPWATCH_H
-#define MEASURE_MPI_STOPWATCH_H
+#ifndef MEASURE_SUPPORT_STOPWATCH_H
+#define MEASURE_SUPPORT_STOPWATCH_H
 
 #include "measure/runtime/arch.h"
 

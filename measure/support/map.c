@@ -1,4 +1,4 @@
-#include "measure/mpi/map.h"
+#include "measure/support/map.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@ enum { FEWEST_BITS = 3 };
 static void *noted(void *block)
 {
     if (!block)
-        process_note_once(NOTE_MPI_MEMORY, "some MPI calls were not counted for lack of memory");
+        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
     return block;
 }
 

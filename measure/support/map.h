@@ -1,7 +1,7 @@
 /* Hash tables whose items have their link in them. Several may share a key; the newest comes first.
  */
-#ifndef MEASURE_MPI_MAP_H
-#define MEASURE_MPI_MAP_H
+#ifndef MEASURE_SUPPORT_MAP_H
+#define MEASURE_SUPPORT_MAP_H
 
 #include <stdbool.h>
 #include <stddef.h>

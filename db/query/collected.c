@@ -1,0 +1,101 @@
+#include "db/query/collected.h"
+
+#include <string.h>
+
+#include "db/query/profile_private.h"
+#include "db/query/subject.h"
+
+bool collected_has_fields(const struct table *table, const char *types, size_t count)
+{
+    static const char letters[FIELD_TYPES] = { [FIELD_AMOUNT] = 'a',
+                                               [FIELD_TEXT] = 't',
+                                               [FIELD_CONTEXT] = 'c',
+                                               [FIELD_TIME] = 'w',
+                                               [FIELD_INDEX] = 'i' };
+    for (size_t i = 0; i < count; i++)
+        if (i >= table->field_count || letters[table->fields[i].type] != types[i])
+            return false;
+    return true;
+}
+
+struct table_cells collected_open(struct database *db, const char *name, const char *types,
+                                  size_t count, const char **fault)
+{
+    struct table_cells found = { 0 };
+    for (uint32_t i = 0; i < database_table_count(db); i++) {
+        const struct table table = database_table(db, i);
+        if (strcmp(database_string(db, table.name), name) != 0)
+            continue;
+        const struct table_cells cells = database_cells(db, i);
+        if (found.row_count)
+            *fault = "its runs were measured with different collectors; build them one by one";
+        else if (!collected_has_fields(&cells.table, types, count) || cells.row_count >= UINT32_MAX)
+            *fault = "its tables are not as the collectors write them, or have over 4 billion rows";
+        else
+            found = cells;
+    }
+    return found;
+}
+
+static bool is_of_process(struct database *db, uint64_t thread, const struct thread *own)
+{
+    const struct thread other = database_thread(db, (uint32_t)thread);
+    return other.rank == own->rank && other.host == own->host && other.pid == own->pid &&
+           other.process_start == own->process_start;
+}
+
+struct range collected_process(struct database *db, uint32_t thread)
+{
+    const struct thread own = database_thread(db, thread);
+    struct range all = { thread, thread + 1 };
+    while (all.start && is_of_process(db, all.start - 1, &own))
+        all.start--;
+    while (all.end < database_overview(db)->threads && is_of_process(db, all.end, &own))
+        all.end++;
+    return all;
+}
+
+bool collected_is_selected(const struct profile *profile, struct range threads)
+{
+    while (threads.start < threads.end && !profile_has_thread(profile, (uint32_t)threads.start))
+        threads.start++;
+    return threads.start < threads.end;
+}
+
+uint32_t collected_function(struct database *db, uint32_t context)
+{
+    while (context && database_context_kind(db, context) != KIND_FUNCTION)
+        context = database_context(db, context).parent;
+    return context;
+}
+
+struct subject collected_subject(struct profile *profile, uint32_t context)
+{
+    context = collected_function(profile_original(profile)->db, context);
+    struct subject subject =
+        subject_of_context(profile, profile_is_filtered(profile)
+                                        ? database_tree(profile_database(profile))->places[context]
+                                        : context);
+    subject.is_only_there = true;
+    return subject;
+}
+
+static uint64_t part_before(uint64_t begin, uint64_t end, uint64_t time, uint64_t limit)
+{
+    return limit <= begin ? 0
+           : limit >= end ? time
+                          : (uint64_t)((__uint128_t)time * (limit - begin) / (end - begin));
+}
+
+uint64_t collected_time_within(const struct profile *profile, uint64_t begin, uint64_t end,
+                               uint64_t time)
+{
+    return profile->has_time ? part_before(begin, end, time, profile->to) -
+                                   part_before(begin, end, time, profile->from)
+                             : time;
+}
+
+bool collected_ends_within(const struct profile *profile, uint64_t end)
+{
+    return !profile->has_time || (end > profile->from && end <= profile->to);
+}

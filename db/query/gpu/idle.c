@@ -1,0 +1,212 @@
+#include "db/query/gpu/idle.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "common/progress.h"
+#include "db/query/format.h"
+#include "db/query/gpu/views.h"
+#include "db/query/rows.h"
+#include "db/query/stretches.h"
+#include "db/query/subject.h"
+
+static bool gives_work(struct gpu_run *run, uint32_t thread)
+{
+    const struct table_cells *calls = &run->tables[GPU_CALLS];
+    uint64_t low = 0;
+    for (uint64_t high = calls->row_count; low < high;) {
+        const uint64_t middle = low + (high - low) / 2;
+        if (database_cell_thread(run->db, calls, middle) < thread)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return calls->row_count
+               ? low < calls->row_count && database_cell_thread(run->db, calls, low) == thread
+               : !database_thread(run->db, thread).is_gpu_stream;
+}
+
+static void add_time(struct tally *frames, struct database *db, uint32_t context, uint64_t time)
+{
+    while (context && context != TRACE_IDLE && !kind_is_frame(database_context_kind(db, context)))
+        context = database_context(db, context).parent;
+    tally_add(frames, context == TRACE_IDLE ? TRACE_IDLE : database_context(db, context).scope,
+              context, time);
+}
+
+static void add_thread(struct profile *profile, uint32_t thread, const struct range *gap,
+                       const struct range *end, struct tally *frames)
+{
+    struct stretches stretch = stretches_of(profile, thread, gap->start, end[-1].end);
+    while (stretches_next(&stretch)) {
+        uint64_t time = 0;
+        for (; gap < end && gap->start < stretch.to; gap++) {
+            const uint64_t from = gap->start > stretch.from ? gap->start : stretch.from,
+                           to = gap->end < stretch.to ? gap->end : stretch.to;
+            time += to > from ? to - from : 0;
+            if (gap->end > stretch.to)
+                break;
+        }
+        if (time)
+            add_time(frames, profile_database(profile), stretch.context, time);
+    }
+}
+
+void gpu_tally_cpu(struct profile *profile, struct range process, const struct range *gaps,
+                   size_t gap_count, struct tally *frames)
+{
+    for (uint32_t thread = (uint32_t)process.start; gap_count && thread < process.end; thread++)
+        if (profile_has_thread(profile, thread) && gives_work(gpu_run_of(profile), thread))
+            add_thread(profile, thread, gaps, gaps + gap_count, frames);
+}
+
+struct function_time {
+    uint64_t shortfall; /* of its time from the most possible, to sort by */
+    uint32_t scope, frame;
+    uint64_t time, frame_time;
+};
+
+/* The longest first. The caller frees it. */
+static struct function_time *by_function(const struct tally *frames, size_t *count, uint64_t *total)
+{
+    struct key_table scopes = { .key_size = sizeof(uint32_t) };
+    struct function_time *functions = memory_new(frames->keys.count + 1, sizeof *functions);
+    *total = 0;
+    for (uint32_t i = 0; i < frames->keys.count; i++) {
+        const struct tally_entry entry = tally_get(frames, i);
+        struct function_time *function = &functions[key_table_add(&scopes, &entry.group)];
+        if (entry.time > function->frame_time) {
+            function->frame = entry.item;
+            function->frame_time = entry.time;
+        }
+        function->scope = entry.group;
+        function->shortfall = ~(function->time += entry.time);
+        *total += entry.time;
+    }
+    memory_sort(functions, *count = scopes.count, sizeof *functions, compare_keys);
+    key_table_free(&scopes);
+    return functions;
+}
+
+struct tally_entry gpu_busiest_frame(const struct tally *frames, uint64_t *total)
+{
+    size_t count;
+    struct function_time *functions = by_function(frames, &count, total);
+    const struct tally_entry busiest = { functions->scope, functions->frame, functions->time };
+    free(functions);
+    return busiest;
+}
+
+/* From the first record of the process to its last, within the selection. */
+static struct range life_of(struct profile *profile, struct range process)
+{
+    struct range life = { UINT64_MAX, 0 }, limit = { 0, UINT64_MAX };
+    for (uint32_t thread = (uint32_t)process.start; thread < process.end; thread++) {
+        const struct range times = database_trace_times(profile_database(profile), thread);
+        life.start = times.end && times.start < life.start ? times.start : life.start;
+        life.end = times.end > life.end ? times.end : life.end;
+    }
+    if (profile_has_time(profile))
+        profile_time_range(profile, &limit.start, &limit.end);
+    return (struct range){ life.start > limit.start ? life.start : limit.start,
+                           life.end < limit.end ? life.end : limit.end };
+}
+
+/* Those in which no stream of the process works. False if none ever does. */
+static bool find_gaps(struct gpu_run *run, struct range process, struct range life,
+                      struct buffer *gaps)
+{
+    struct buffer busy = { 0 };
+    for (uint32_t thread = (uint32_t)process.start; thread < process.end; thread++) {
+        size_t count;
+        const struct gpu_event *operation = gpu_operations(run, thread, &count);
+        for (; count--; operation++)
+            buffer_add(&busy, &(struct range){ operation->begin, operation->end }, sizeof life);
+    }
+    const size_t count = busy.size / sizeof life;
+    memory_sort(busy.bytes, count, sizeof life, compare_keys);
+    buffer_add(&busy, &(struct range){ life.end, life.end }, sizeof life);
+    for (size_t i = 0; i <= count && life.start < life.end; i++) {
+        const struct range next = ((const struct range *)busy.bytes)[i];
+        if (next.start > life.start)
+            buffer_add(gaps,
+                       &(struct range){ life.start, next.start < life.end ? next.start : life.end },
+                       sizeof life);
+        life.start = next.end > life.start ? next.end : life.start;
+    }
+    buffer_free(&busy);
+    return count;
+}
+
+static void add_row(struct view *view, const struct function_time *function, uint64_t total)
+{
+    struct row *row = table_add(view);
+    struct cell *cell = row->detail;
+    const bool runs = function->scope != TRACE_IDLE;
+    const struct scope scope = database_scope(view->db, runs ? function->scope : 0);
+    uint32_t caller = runs ? database_context(view->db, row->subject = function->frame).parent : 0;
+    while (caller && !kind_is_frame(database_context_kind(view->db, caller)))
+        caller = database_context(view->db, caller).parent;
+    *cell++ = text_cell(runs ? database_string(view->db, scope.name) : "<not running>");
+    *cell++ = time_cell(function->time);
+    *cell++ = share_cell(function->time, total);
+    *cell++ = text_cell(
+        caller ? subject_name(view->profile, database_context(view->db, caller).scope) : "");
+    *cell++ = text_cell(database_string(view->db, scope.file));
+    *cell = scope.line ? number_cell(scope.line) : (struct cell){ .type = CELL_EMPTY };
+}
+
+static void load(struct view *view, struct row *root)
+{
+    (void)root;
+    struct gpu_run *run = gpu_run_of(view->profile);
+    const uint64_t threads = database_overview(run->db)->threads;
+    struct tally frames = { 0 };
+    uint64_t idle = 0, whole = 0, total;
+    if (!gpu_check(view->profile, &view->failure))
+        return;
+    for (struct range process = { 0 };
+         process.end < threads && progress_step("reading", process.end, threads);) {
+        process = collected_process(run->db, (uint32_t)process.end);
+        const struct range life = life_of(view->profile, process);
+        struct buffer gaps = { 0 };
+        if (life.start < life.end && collected_is_selected(view->profile, process) &&
+            find_gaps(run, process, life, &gaps)) {
+            const struct range *list = (const struct range *)gaps.bytes;
+            gpu_tally_cpu(view->profile, process, list, gaps.size / sizeof life, &frames);
+            for (size_t i = 0; i < gaps.size / sizeof life; i++)
+                idle += list[i].end - list[i].start;
+            whole += life.end - life.start;
+        }
+        buffer_free(&gaps);
+    }
+    size_t count;
+    struct function_time *functions = by_function(&frames, &count, &total);
+    for (size_t i = 0; i < count; i++)
+        add_row(view, &functions[i], total);
+    char part[FORMAT_SIZE], all[FORMAT_SIZE], share[FORMAT_SIZE];
+    char *heading = memory_printf(
+        "no stream worked for %s of %s (%s); the CPU then ran:", format_duration(part, idle),
+        format_duration(all, whole), format_percent(share, idle, whole));
+    view->heading = whole ? view_keep(view, heading) : NULL;
+    free(heading);
+    free(functions);
+    tally_free(&frames);
+}
+
+static void find_subject(struct view *view, const struct row *row, struct subject *subject)
+{
+    if (row->parent && row->subject) {
+        *subject = subject_of_context(view->profile, row->subject);
+        subject->is_only_there = true;
+    }
+}
+
+const struct view_type gpu_idle_view = {
+    .name = "gpu-idle",
+    .summary = "what the CPU ran while its GPU sat idle",
+    .shape = SHAPE_TABLE,
+    .columns = "function time_s share caller file line",
+    .load = load,
+    .find_subject = find_subject,
+};

@@ -1,0 +1,13 @@
+/* What the GPUs did, from CUPTI's records. Each of their streams is a thread of the log. */
+#ifndef MEASURE_CUDA_ACTIVITY_H
+#define MEASURE_CUDA_ACTIVITY_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* While the process starts. */
+void cuda_activity_declare(unsigned position);
+/* Records a buffer that CUPTI has filled. For any thread. Its times are on CLOCK_MONOTONIC. */
+void cuda_activity_read(uint8_t *buffer, size_t size);
+
+#endif

@@ -1,0 +1,20 @@
+/* The life of omptp in a process. */
+#ifndef MEASURE_OMP_COLLECTOR_H
+#define MEASURE_OMP_COLLECTOR_H
+
+#include "measure/omp/state.h"
+
+/* Whether regions are measured. Without `measure`, the first call starts that. */
+bool omp_is_wanted(void);
+/* The calling thread's, which it gets if it has none. NULL if it is not measured. */
+struct omp_thread *omp_thread_enter(void);
+
+/* Likewise, but NULL for a thread that has never been in a region. */
+static inline struct omp_thread *omp_thread_self(void)
+{
+    const struct thread *thread = thread_self;
+    return thread && thread->omp && thread->omp->number_plus_one == thread->number + 1 ? thread->omp
+                                                                                       : NULL;
+}
+
+#endif

@@ -1,0 +1,97 @@
+#include "measure/support/paths.h"
+
+struct search {
+    struct paths *paths;
+    struct thread *thread;
+    const struct arch_entry *entry;
+    uint64_t salt;
+    path_maker *make;
+    const void *argument;
+    uint64_t registers[ARCH_REGISTERS];
+    const struct path *found;
+};
+
+static inline bool find_key(const struct paths *paths, const struct arch_entry *entry,
+                            uint64_t salt, uint64_t *key)
+{
+    static uint8_t none[MODULE_LIMIT];
+    if (!unwind_digest(&paths->unwinder, entry, 0, none, key))
+        return false;
+    *key = key_mix(*key, salt);
+    return true;
+}
+
+static void walk(void *opaque)
+{
+    struct search *search = opaque;
+    struct paths *paths = search->paths;
+    struct thread *thread = search->thread;
+    struct stack *stack = &thread->stack;
+    const uint64_t effort = stack->effort; /* of the latest tick, for the ticker */
+    uint64_t key = search->salt;
+    paths->unwinder.bounds = thread->unwinder.bounds;
+    paths->unwinder.entry_sp = thread->unwinder.entry_sp;
+    unwind(&paths->unwinder, search->registers, stack);
+    stack->effort = effort;
+    /* A stack that needs more than offsets is walked in this way every time. */
+    if (!find_key(paths, search->entry, search->salt, &key))
+        for (size_t i = 0; i < stack->depth; i++)
+            key = key_mix(key, stack->frames[i]);
+    if ((search->found = map_find(&paths->known, key)))
+        return;
+    struct path head = { 0 };
+    search->make(thread, &head, search->argument);
+    const size_t size = stack->depth * sizeof *stack->frames;
+    struct path *path = map_add(&paths->known, key, sizeof *path + size);
+    if (!(search->found = path))
+        return;
+    head.link = path->link;
+    head.depth = stack->depth;
+    *path = head;
+    memcpy(path->frames, stack->frames, size);
+}
+
+__attribute__((noinline)) const struct path *paths_find(struct paths *paths, struct thread *thread,
+                                                        uint64_t salt, path_maker *make,
+                                                        const void *argument)
+{
+    const struct arch_entry *entry = ARCH_OWN_ENTRY();
+    uint64_t key;
+    salt = key_mix(salt, thread->stack_key);
+    const struct path *known =
+        find_key(paths, entry, salt, &key) ? map_find(&paths->known, key) : NULL;
+    if (known)
+        return known;
+    struct search search = { paths, thread, entry, salt, make, .argument = argument };
+    arch_capture(search.registers);
+    thread_work(thread, walk, &search);
+    return search.found;
+}
+
+uint32_t path_node(struct thread *thread, const struct path *path, size_t left_out)
+{
+    uint32_t node = 0;
+    for (size_t i = path->depth; i-- > left_out;)
+        node = stream_child(&thread->stream, node, path->frames[i]);
+    return node;
+}
+
+const char *frame_module_name(uint64_t frame)
+{
+    const char *path =
+        frame_module(frame) >= LOG_FIRST_MODULE ? module_numbered(frame_module(frame))->path : "";
+    return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+}
+
+void stack_pop(struct stack *stack, size_t count)
+{
+    stack->depth -= count;
+    memmove(stack->frames, stack->frames + count, stack->depth * sizeof *stack->frames);
+}
+
+void stack_push(struct stack *stack, uint64_t frame)
+{
+    if (stack->depth < STACK_CAPACITY)
+        memmove(stack->frames + 1, stack->frames, stack->depth++ * sizeof frame);
+    *stack->frames = frame;
+}

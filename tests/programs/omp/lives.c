@@ -1,0 +1,82 @@
+/* Regions in unusual lives of a process. The argument chooses one. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <tview/measure.h>
+#include <unistd.h>
+
+#include "truth.h"
+
+NOINLINE void *repeat(void *times);
+void *repeat(void *times)
+{
+    for (int i = 0; i < *(int *)times; i++) {
+#pragma omp parallel num_threads(2) /* repeated */
+        sink = 1;
+    }
+    return NULL;
+}
+
+static void end_inside(int is_killed)
+{
+#pragma omp parallel num_threads(2) /* ended */
+    if (rest(100) > 0 && omp_get_thread_num() == 1)
+        is_killed ? (void)raise(SIGKILL) : exit(3);
+}
+
+/* libgomp hangs in a child whose parent has had a team. */
+static void fork_first(void)
+{
+    if (!fork()) {
+        repeat(&(int){ 5 });
+        exit(0);
+    }
+    wait(NULL);
+    repeat(&(int){ 7 });
+    if (!fork())
+        _exit(0);
+    wait(NULL);
+}
+
+static void start_threads(void)
+{
+    for (int round = 0; round < 20; round++) {
+        pthread_t threads[3];
+        int times = 10;
+        for (int i = 0; i < 3; i++)
+            pthread_create(&threads[i], NULL, repeat, &times);
+        for (int i = 0; i < 3; i++)
+            pthread_join(threads[i], NULL);
+    }
+}
+
+int main(int count, char **arguments)
+{
+    const char *life = count > 1 ? arguments[1] : "";
+    if (strcmp(life, "fork") == 0) {
+        fork_first();
+    } else if (strcmp(life, "threads") == 0) {
+        start_threads();
+    } else if (strcmp(life, "pause") == 0) {
+        repeat(&(int){ 2 });
+        measure_pause();
+        repeat(&(int){ 100 });
+        rest(200);
+        measure_resume();
+        repeat(&(int){ 3 });
+    } else if (strcmp(life, "orphans") == 0) {
+#pragma omp task
+        sink = 1;
+#pragma omp taskwait
+#pragma omp critical
+        sink = 2;
+#pragma omp barrier
+        repeat(&(int){ 1 });
+    } else if (*life) {
+        repeat(&(int){ 4 });
+        end_inside(strcmp(life, "kill") == 0);
+    }
+    return 0;
+}
