@@ -5,6 +5,7 @@
 #ifndef COMMON_LOG_FORMAT_H
 #define COMMON_LOG_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define LOG_MAGIC "tviewlog"
@@ -138,9 +139,16 @@ enum log_marker {
     LOG_TARGET,
     LOG_TO_DEVICE,
     LOG_FROM_DEVICE,
+    LOG_TEAMS,
     LOG_MARKERS,
     LOG_NAMED = 1 << 16, /* plus the number of a name, which may be mangled */
+    LOG_LINE = 1 << 24,  /* times the line of its directive, may be added to a region's marker */
 };
+
+static inline bool log_marks_region(uint64_t marker)
+{
+    return marker % LOG_LINE >= LOG_PARALLEL && marker % LOG_LINE <= LOG_TEAMS;
+}
 
 /* A trace record starts with the varint `operand << LOG_KIND_BITS | kind`. */
 enum { LOG_KIND_BITS = 3 };

@@ -1,10 +1,11 @@
 #include "common/omp_format.h"
 
 const char *const omp_type_names[REGION_TYPES] = { "Parallel", "Target", "TransferToDevice",
-                                                   "TransferFromDevice" };
+                                                   "TransferFromDevice", "Teams" };
 
 const char *const omp_frame_names[REGION_TYPES] = { "parallel region", "target region",
-                                                    "transfer to device", "transfer from device" };
+                                                    "transfer to device", "transfer from device",
+                                                    "teams region" };
 
 const char *const omp_activity_names[ACTIVITIES] = {
     [WORKING] = "work",           [AT_BARRIER] = "barrier",

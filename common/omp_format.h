@@ -2,6 +2,8 @@
 #ifndef COMMON_OMP_FORMAT_H
 #define COMMON_OMP_FORMAT_H
 
+#include <stdbool.h>
+
 #define OMP_SPANS_TABLE "omp-spans"
 #define OMP_TOTALS_TABLE "omp-totals"
 #define OMP_WORK_TABLE "omp-work"
@@ -16,8 +18,14 @@ enum region_type {
     REGION_TARGET,
     REGION_TO_DEVICE,
     REGION_FROM_DEVICE,
+    REGION_TEAMS, /* which that tool lacks */
     REGION_TYPES
 };
+
+static inline bool region_has_team(enum region_type type)
+{
+    return type == REGION_PARALLEL || type == REGION_TEAMS;
+}
 
 /* What a thread does in a region, or before it. */
 enum activity {

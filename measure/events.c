@@ -267,7 +267,7 @@ static bool check_gpu(struct events *events, struct error *err)
     const char *obstacle = gpu_obstacle();
     if (obstacle && events->strict)
         return error_set(err, "cuda: %s\nwithout --strict, the rest is measured", obstacle);
-    if (obstacle)
+    if ((events->lacks_gpu = obstacle))
         buffer_printf(&events->changes, "no GPU is measured on this host: %s\n", obstacle);
     return true;
 }

@@ -14,6 +14,7 @@ struct events {
     unsigned count;
     bool is_static; /* in a static program that has no launcher, and so no PAPI */
     bool is_traced;
+    bool lacks_gpu;
     bool strict;           /* refuse rather than measure something else */
     struct buffer changes; /* what will be measured otherwise than asked, one note a line */
 };

@@ -111,6 +111,8 @@ void summary_print(const struct run *run, const struct events *events, bool anno
         if (path_has_suffix(files.paths[i], LOG_SUFFIX))
             add_log(&totals, files.paths[i]);
     file_list_free(&files);
+    if (events->lacks_gpu) /* which has been said */
+        totals.sum.wants_calls &= ~(1U << LOG_CUDA);
 
     const bool has_samples = log_header_samples(&totals.sum) > 0 || totals.sum.has_calls;
     struct buffer path = { 0 };

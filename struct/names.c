@@ -77,6 +77,8 @@ const char *name_region_suffix(const char *name)
 bool name_is_region_body(const char *name)
 {
     const char *suffix = name_region_suffix(name);
+    for (const char *inner; suffix && (inner = name_region_suffix(suffix + 1));)
+        suffix = inner;
     return suffix && strstr(suffix, "_debug__");
 }
 

@@ -71,6 +71,14 @@ const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, u
     return format_quantity(text, (double)amount / pow(10, metric->decimals), metric->unit);
 }
 
+const char *format_with_unit(char text[FORMAT_SIZE], uint64_t amount, const char *unit)
+{
+    char brief[FORMAT_SIZE];
+    const size_t digits = strspn(format_quantity(brief, (double)amount, ""), "0123456789.");
+    snprintf(text, FORMAT_SIZE, "%.*s %.1s%s", (int)digits, brief, brief + digits, unit);
+    return text;
+}
+
 const char *format_duration(char text[FORMAT_SIZE], uint64_t nanoseconds)
 {
     return format_amount(text, &(struct metric){ .unit = "s", .decimals = 9 }, nanoseconds);
@@ -88,6 +96,8 @@ const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole
 
 const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell)
 {
+    if (cell->type == CELL_AMOUNT && strcmp(cell->unit, "B/s") == 0)
+        return format_with_unit(text, cell->number, cell->unit);
     if (cell->type == CELL_AMOUNT)
         return format_amount(
             text, &(struct metric){ .unit = cell->unit, .decimals = cell->decimals }, cell->number);

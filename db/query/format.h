@@ -12,6 +12,8 @@ enum { FORMAT_SIZE = 48, AMOUNT_WIDTH = 7, PERCENT_WIDTH = 6, DERIVED_WIDTH = 10
 const char *format_exact(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount);
 /* Three significant digits and a prefix, in at most AMOUNT_WIDTH columns. */
 const char *format_amount(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount);
+/* As in "8.00 GB/s". */
+const char *format_with_unit(char text[FORMAT_SIZE], uint64_t amount, const char *unit);
 const char *format_duration(char text[FORMAT_SIZE], uint64_t nanoseconds);
 /* One decimal, and never 0.0% or 100.0% unless it is exactly that. */
 const char *format_percent(char text[FORMAT_SIZE], uint64_t part, uint64_t whole);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "common/pattern.h"
@@ -145,7 +146,12 @@ void lanes_name(const struct lanes *lanes, size_t lane, bool full, struct buffer
     const bool has_process = lanes->many_processes || (many_ranks && !has_rank);
     if (has_process)
         buffer_printf(out, "%s%s", has_rank ? " " : "", database_string(db, thread.program));
-    if (!has_rank && !has_process)
+    const char *label = database_string(db, thread.label), *stream = strstr(label, " GPUSTREAM ");
+    const int lead = (int)strlen("GPUDEVICE ");
+    if (stream && strncmp(label, "GPUDEVICE ", (size_t)lead) == 0 && stream > label + lead)
+        buffer_printf(out, "%sGPU %.*s/%s", has_rank || has_process ? " " : "",
+                      (int)(stream - label) - lead, label + lead, stream + strlen(" GPUSTREAM "));
+    else if (!has_rank && !has_process)
         put_thread(&thread, out);
     else if (lanes->many_threads)
         buffer_printf(out, ":%" PRIu32 "%s", thread.number, thread.is_gpu_stream ? " GPU" : "");

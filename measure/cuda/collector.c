@@ -19,7 +19,7 @@ struct cupti cupti;
 
 static bool is_wanted;
 static _Atomic bool is_on;
-static _Atomic uint64_t next_flush;
+static _Atomic uint64_t next_flushes[2];
 
 static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
@@ -52,12 +52,15 @@ static void flush_at_exit(void)
     cuda_activity_read(NULL, 0);
 }
 
-/* So that a job that is killed keeps all but its latest operations. */
-static void flush_now_and_then(void)
+/*
+ * So that a job that is killed keeps all but its latest operations. CUPTI holds back a buffer with
+ * one that has not ended, so a flush after a launch must not take the turn of one after a wait.
+ */
+static void flush_now_and_then(_Atomic uint64_t *next)
 {
     const uint64_t now = log_now();
-    uint64_t due = next_flush;
-    if (now >= due && atomic_compare_exchange_strong(&next_flush, &due, now + FLUSH_PERIOD_NS))
+    uint64_t due = *next;
+    if (now >= due && atomic_compare_exchange_strong(next, &due, now + FLUSH_PERIOD_NS))
         cupti.ActivityFlushAll(0);
 }
 
@@ -75,7 +78,7 @@ static void CUPTIAPI on_call(void *unused, CUpti_CallbackDomain domain, CUpti_Ca
     else if (kind == CUDA_RESETS && is_entry)
         cupti.ActivityFlushAll(0);
     else if (kind != CUDA_OTHER && !is_entry)
-        flush_now_and_then();
+        flush_now_and_then(&next_flushes[kind == CUDA_WAITS]);
 }
 
 static const char *load(void)
@@ -131,6 +134,7 @@ int InitializeInjection(void)
         return 1;
     if (!thread_self)
         thread_adopt();
+    __atomic_fetch_or(&log_header->has_calls, 1 << LOG_CUDA, __ATOMIC_RELAXED);
     const char *cause = start();
     if (cause) {
         process_note(
@@ -138,8 +142,7 @@ int InitializeInjection(void)
             cause);
         return 1;
     }
-    __atomic_fetch_or(&log_header->has_calls, 1 << LOG_CUDA, __ATOMIC_RELAXED);
-    next_flush = log_now() + FLUSH_PERIOD_NS;
+    next_flushes[0] = next_flushes[1] = log_now() + FLUSH_PERIOD_NS;
     is_on = true;
     atexit(flush_at_exit); /* now, so that it comes before the runtime's own */
     return 1;

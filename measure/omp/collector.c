@@ -88,7 +88,8 @@ struct omp_thread *omp_thread_enter(void)
     }
     own->thread = thread;
     own->visit = NULL;
-    own->next_body = NULL;
+    own->next_body = own->return_address = NULL;
+    own->device_line = 0;
     own->rest_share = NULL;
     own->awaited = WORKING;
     omp_record_begin_thread(own, !atomic_flag_test_and_set(&has_begun));

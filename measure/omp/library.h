@@ -34,11 +34,18 @@
 /* They take a task's function first. */
 #define GOMP_TASKS(X) X(GOMP_task) X(GOMP_taskloop) X(GOMP_taskloop_ull)
 #define KMP_FORKS(X) X(__kmpc_fork_call) X(__kmpc_fork_teams)
+/* They take the place of their directive first. */
+#define TARGET_DIRECTIVES(X)                                                                       \
+    X(__tgt_target_kernel) X(__tgt_target_kernel_nowait) X(__tgt_target_mapper)                    \
+    X(__tgt_target_nowait_mapper) X(__tgt_target_teams_mapper) X(__tgt_target_teams_nowait_mapper) \
+    X(__tgt_target_data_begin_mapper) X(__tgt_target_data_begin_nowait_mapper)                     \
+    X(__tgt_target_data_end_mapper) X(__tgt_target_data_end_nowait_mapper)                         \
+    X(__tgt_target_data_update_mapper) X(__tgt_target_data_update_nowait_mapper)
 
 #define OMP_FUNCTIONS(X)                                                                           \
     GOMP_REGIONS(X) GOMP_STARTS(X) GOMP_WAITS(X) GOMP_TASKS(X) KMP_FORKS(X) X(GOMP_parallel_end)   \
     X(GOMP_target_ext) X(__kmpc_omp_target_task_alloc) X(omp_get_thread_num)                       \
-    X(omp_get_num_threads) X(omp_get_num_devices)
+    X(omp_get_num_threads) X(omp_get_num_devices) X(__tgt_register_lib) TARGET_DIRECTIVES(X)
 
 enum omp_function {
 #define X(name, ...) NEXT_##name,

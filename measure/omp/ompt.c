@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "measure/omp/collector.h"
+#include "measure/omp/offload.h"
 #include "measure/omp/ompt.h"
 #include "measure/omp/stacks.h"
 #include "measure/omp/teams.h"
@@ -31,6 +32,7 @@ enum {
     ON_DATA_OPERATION = 34,
 };
 enum { SET_SOMETIMES = 3 };
+enum { PARALLEL_IS_LEAGUE = 0x40000000 };
 enum { SCOPE_BEGIN = 1, SCOPE_END = 2 }; /* bits */
 enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6, SYNC_REDUCTION = 7, SYNC_END_OF_PARALLEL = 9 };
 enum { MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
@@ -67,13 +69,17 @@ static void *pointer_of(const tool_data *task)
 static void on_parallel_begin(tool_data *task, const void *frame, tool_data *parallel,
                               unsigned size, int flags, const void *address)
 {
-    (void)task, (void)frame, (void)size, (void)flags;
+    (void)task, (void)frame, (void)size;
     struct omp_thread *own = omp_thread_enter();
     if (!own || !parallel)
         return;
     const void *body = own->next_body;
+    const enum region_type type = flags & PARALLEL_IS_LEAGUE ? REGION_TEAMS : REGION_PARALLEL;
     own->next_body = NULL;
-    parallel->pointer = body || address ? team_open(own, REGION_PARALLEL, body) : NULL;
+    own->return_address = address;
+    parallel->pointer = body || address ? team_open(own, type, body) : NULL;
+    if (parallel->pointer && type == REGION_TEAMS) /* a lone team's task does not name its league */
+        team_join(own, parallel->pointer, 0, 1);
 }
 
 static void on_parallel_end(tool_data *parallel, tool_data *task, int flags, const void *address)
@@ -221,6 +227,7 @@ static int initialise(any_function (*look_up)(const char *), int device, tool_da
     for (size_t i = 0; set && i < sizeof callbacks / sizeof *callbacks; i++)
         if (set(callbacks[i].event, callbacks[i].function) < SET_SOMETIMES && callbacks[i].loss)
             process_note("the OpenMP runtime does not report these", callbacks[i].loss);
+    offload_check();
     return is_active = set != NULL;
 }
 

@@ -198,31 +198,46 @@ static void make_caller(struct thread *thread, struct path *head, const void *un
 
 struct opening {
     enum region_type type;
-    const void *body;
+    const void *body, *return_address;
+    uint32_t line;
 };
+
+static uint64_t frame_at(const void *address)
+{
+    const struct module *module = address ? module_at((uintptr_t)address) : NULL;
+    return module ? frame_make(module->number, (uintptr_t)address - module->bias) : 0;
+}
 
 static void make_region(struct thread *thread, struct path *head, const void *opaque)
 {
     const struct opening *opening = opaque;
     struct stack *stack = &thread->stack;
-    const struct module *module = opening->body ? module_at((uintptr_t)opening->body) : NULL;
+    const struct visit *visit = thread->omp->visit;
     make_caller(thread, head, NULL);
-    const uint64_t place = module
-                               ? frame_make(module->number, (uintptr_t)opening->body - module->bias)
-                           : stack->depth ? *stack->frames
-                                          : 0;
+    uint64_t place = frame_at(opening->body) ? frame_at(opening->body)
+                     : stack->depth          ? *stack->frames
+                                             : 0;
     head->kind = place && owner_of(place) == PROGRAM ? opening->type : REGION_TYPES;
+    /* A region's body that ends by opening another leaves no frame to tell the two apart. */
+    if (visit && place == *visit->region->frames && !opening->body &&
+        frame_at(opening->return_address))
+        place = frame_at(opening->return_address);
     if (stack->depth + 2 > STACK_CAPACITY)
         stack_pop(stack, 2);
-    stack_push(stack, marker_frame(LOG_PARALLEL + opening->type));
+    stack_push(stack,
+               marker_frame(LOG_PARALLEL + opening->type + (uint64_t)opening->line * LOG_LINE));
     stack_push(stack, place);
 }
 
 const struct path *stacks_find_region(struct omp_thread *own, enum region_type type,
                                       const void *body)
 {
-    const struct path *region = paths_find(&own->paths, own->thread, (uintptr_t)body * 8 + type + 1,
-                                           make_region, &(struct opening){ type, body });
+    const struct opening opening = { type, body, own->return_address,
+                                     region_has_team(type) ? 0 : own->device_line };
+    const struct path *region =
+        paths_find(&own->paths, own->thread, (body ? (uintptr_t)body : opening.line) * 8 + type + 1,
+                   make_region, &opening);
+    own->return_address = NULL;
     if (!region || region->kind == REGION_TYPES)
         return NULL;
     if (!first_region)

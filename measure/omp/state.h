@@ -75,7 +75,8 @@ struct omp_thread {
     struct visit *volatile visit;
     struct visit as_worker;
     struct team *spare_teams;
-    const void *next_body; /* of the region that is about to be opened, if known */
+    const void *next_body, *return_address; /* of the region that is about to be opened, if known */
+    uint32_t device_line; /* of the directive for a device that it is carrying out, if known */
 
     volatile enum activity awaited; /* a lock that it has asked for; or WORKING */
     uint64_t asked_at;

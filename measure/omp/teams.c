@@ -81,7 +81,7 @@ static struct member *enrol(struct omp_thread *own, struct team *team, unsigned 
                               : NULL;
     if (!share)
         return NULL;
-    const bool starts = team->region->kind == REGION_PARALLEL;
+    const bool starts = region_has_team(team->region->kind);
     team->members[number] =
         (struct member){ team->serial, team->begin, .node = share->node, .share = share };
     share->work[WORK_CALLS]++;
@@ -118,7 +118,7 @@ struct team *team_open(struct omp_thread *own, enum region_type type, const void
     team->visit = (struct visit){ own->visit, region, team, team->serial, true, member, STARTING };
     if (member)
         omp_record_opening(own, team, member->share);
-    if (member && type != REGION_PARALLEL)
+    if (member && !region_has_team(type))
         omp_record_stretch(own, member->node, team->begin, team->begin, member->share->outer_node);
     show(own, &team->visit);
     return team;

@@ -165,22 +165,37 @@ static long wait_in(enum omp_function function, enum activity kind, const void *
  * therefore gets a slot of its own, which the runtime calls instead.
  */
 static body_function *_Atomic task_functions[TASK_SLOTS];
+static _Atomic bool is_target[TASK_SLOTS];
 extern const char task_slots[] __attribute__((visibility("hidden")));
 __asm__(ARCH_SLOTS("task_slots", TEXT(TASK_SLOTS), "run_task"));
+
+static struct team *open_target(const struct omp_library *library, body_function *body)
+{
+    struct team *team = open_team(library, REGION_TARGET, body, NULL);
+    if (team)
+        team_join(omp_thread_self(), team, 0, 1);
+    return team;
+}
 
 void run_task(void *data, unsigned slot);
 __attribute__((used)) void run_task(void *data, unsigned slot)
 {
     struct omp_thread *own = omp_thread_self();
     const enum activity before = own ? team_switch(own, WORKING) : WORKING;
-    task_functions[slot](data);
+    body_function *const body = task_functions[slot];
+    struct team *team =
+        is_target[slot] ? open_target(library_for(NEXT_GOMP_target_ext, (const void *)body), body)
+                        : NULL;
+    body(data);
+    if (team)
+        close_team(team);
     if (!own || !(own = omp_thread_self()))
         return;
     team_count_task(own);
     team_switch(own, before);
 }
 
-static body_function *slot_for(body_function *function)
+static body_function *slot_for(body_function *function, bool is_of_target)
 {
     enum { MOST_TRIES = 64 };
     const uint64_t first = key_mix((uintptr_t)function, 0);
@@ -189,8 +204,11 @@ static body_function *slot_for(body_function *function)
         body_function *held = task_functions[slot];
         if (held == function ||
             (!held && (atomic_compare_exchange_strong(&task_functions[slot], &held, function) ||
-                       held == function)))
+                       held == function))) {
+            if (is_of_target)
+                is_target[slot] = true;
             return (body_function *)(uintptr_t)(task_slots + slot * ARCH_SLOT_SIZE);
+        }
     }
     process_note_once(NOTE_OMP_TASKS,
                       "the program has too many task constructs, so some tasks count as waiting");
@@ -204,7 +222,7 @@ static long make_tasks(enum omp_function function, body_function *body, void *da
     struct omp_thread *own = library->has_ompt ? NULL : omp_thread_self();
     const bool waits = own && function != NEXT_GOMP_task;
     const enum activity before = waits ? team_wait(own, AT_TASK_WAIT, false) : WORKING;
-    ((taking_body *)library->functions[function])(own ? slot_for(body) : body, data,
+    ((taking_body *)library->functions[function])(own ? slot_for(body, false) : body, data,
                                                   MORE_ARGUMENTS);
     if (waits && (own = omp_thread_self()))
         team_switch(own, before);
@@ -236,13 +254,15 @@ void GOMP_target_ext(long device, body_function *body, MORE_PARAMETERS)
 {
     enum { NOWAIT = 1 };
     const struct omp_library *library = library_for(NEXT_GOMP_target_ext, (const void *)body);
-    struct team *team = open_team(library, REGION_TARGET, body, NULL);
-    if (team)
-        team_join(omp_thread_self(), team, 0, 1);
-    ((__typeof__(&GOMP_target_ext))library->functions[NEXT_GOMP_target_ext])(device, body,
-                                                                             MORE_ARGUMENTS);
+    const bool is_followed = !library->has_ompt && omp_thread_enter(),
+               has_devices = is_followed && ask(library, NEXT_omp_get_num_devices),
+               is_task = is_followed && !has_devices && g & NOWAIT;
+    struct team *team = is_task ? NULL : open_target(library, body);
+    /* A device finds its code by the body's address. */
+    ((__typeof__(&GOMP_target_ext))library->functions[NEXT_GOMP_target_ext])(
+        device, is_task ? slot_for(body, true) : body, MORE_ARGUMENTS);
     close_team(team);
-    if (team && (g & NOWAIT || ask(library, NEXT_omp_get_num_devices)))
+    if (has_devices)
         process_note_once(
             NOTE_OMP_TRANSFERS,
             "libgomp tells nothing of transfers, nor when a target region with nowait ends");

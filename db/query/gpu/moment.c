@@ -80,11 +80,6 @@ static const char *text_of(struct gpu_run *run, const struct gpu_event *event, s
     return database_string(run->db, (uint32_t)gpu_field(run, event, field));
 }
 
-static const char *amount(char text[FORMAT_SIZE], uint64_t number, const char *unit)
-{
-    return format_amount(text, &(struct metric){ .unit = unit }, number);
-}
-
 static void say_sizes(struct gpu_run *run, const struct gpu_event *event, struct buffer *out)
 {
     char size[FORMAT_SIZE], speed[FORMAT_SIZE];
@@ -92,14 +87,14 @@ static void say_sizes(struct gpu_run *run, const struct gpu_event *event, struct
         buffer_printf(out, "grid %s, block %s, %" PRIu64 " registers, %s shared",
                       text_of(run, event, KERNEL_GRID), text_of(run, event, KERNEL_BLOCK),
                       gpu_field(run, event, KERNEL_REGISTERS),
-                      amount(size,
-                             gpu_field(run, event, KERNEL_STATIC_SHARED) +
-                                 gpu_field(run, event, KERNEL_DYNAMIC_SHARED),
-                             "B"));
+                      format_with_unit(size,
+                                       gpu_field(run, event, KERNEL_STATIC_SHARED) +
+                                           gpu_field(run, event, KERNEL_DYNAMIC_SHARED),
+                                       "B"));
     if (event->source == GPU_COPIES)
         buffer_printf(out, "%s at %s,%s%s to %s memory",
-                      amount(size, gpu_field(run, event, COPY_BYTES), "B"),
-                      amount(speed, gpu_field(run, event, COPY_BANDWIDTH), "B/s"),
+                      format_with_unit(size, gpu_field(run, event, COPY_BYTES), "B"),
+                      format_with_unit(speed, gpu_field(run, event, COPY_BANDWIDTH), "B/s"),
                       *text_of(run, event, COPY_FROM) ? " from " : "",
                       text_of(run, event, COPY_FROM), text_of(run, event, COPY_TO));
 }

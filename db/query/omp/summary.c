@@ -86,8 +86,9 @@ static struct gathered_region *region_at(struct gathering *g, uint64_t context)
     while (region->type + 1 < REGION_TYPES &&
            strncmp(name, omp_frame_names[region->type], strlen(omp_frame_names[region->type])) != 0)
         region->type++;
-    region->place = at ? at + strlen(" at ") : name;
-    region->file = scope.line ? database_string(g->db, scope.file) : region->place;
+    at = at ? at + strlen(" at ") : name;
+    region->place = region->type == REGION_PARALLEL ? at : name;
+    region->file = scope.line ? database_string(g->db, scope.file) : at;
     region->line = scope.line;
     region->id = (ID_RANGE / 10 + hash_text(region->file, scope.line) % (ID_RANGE / 10 * 9)) * 10 +
                  region->type;
@@ -279,7 +280,7 @@ static void put_in_order(struct gathering *g, struct omp_summary *summary, struc
     summary->regions = arena_new(arena, count * sizeof *summary->regions);
     for (uint32_t i = 0; i < count; i++) {
         summary->regions[positions[regions[i].number] = i] = regions[i].region;
-        summary->region_time += regions[i].region.time;
+        summary->region_time += regions[i].region.type == REGION_TEAMS ? 0 : regions[i].region.time;
     }
     struct omp_member *members = arena_new(arena, member_count * sizeof *members);
     for (size_t i = 0; i < member_count; i++) {
@@ -306,7 +307,7 @@ static bool has_rows(struct profile *profile, const char *name)
 
 bool omp_has_data(struct profile *profile)
 {
-    return has_rows(profile, OMP_SPANS_TABLE);
+    return has_rows(profile, OMP_TOTALS_TABLE) || has_rows(profile, OMP_UNFINISHED_TABLE);
 }
 
 bool omp_summarise(struct omp_summary *summary, struct profile *profile, struct arena *arena,

@@ -83,6 +83,8 @@ static void load_hot(struct view *view, struct row *root)
     set_heading(view, summary);
     for (size_t i = 0; i < summary->region_count; i++) {
         const struct omp_region *region = &summary->regions[i];
+        if (region->type == REGION_TEAMS)
+            continue;
         struct cell *cell = add_row(view, i);
         *cell++ = number_cell(region->id);
         *cell++ = text_cell(omp_type_names[region->type]);
@@ -117,7 +119,7 @@ static void load_regions(struct view *view, struct row *root)
     set_heading(view, summary);
     for (size_t i = 0; i < summary->region_count; i++) {
         const struct omp_region *region = &summary->regions[i];
-        if (region->type != REGION_PARALLEL)
+        if (!region_has_team(region->type))
             continue;
         struct cell *cell = add_row(view, i);
         *cell++ = text_cell(region->place);
@@ -169,7 +171,7 @@ static void load_threads(struct view *view, struct row *root)
     const struct omp_summary *summary = summarise(view, true);
     for (size_t i = 0; i < summary->region_count; i++) {
         const struct omp_region *region = &summary->regions[i];
-        for (size_t m = 0; region->type == REGION_PARALLEL && m < region->member_count; m++)
+        for (size_t m = 0; region_has_team(region->type) && m < region->member_count; m++)
             add_member(view, region, &region->members[m]);
     }
 }

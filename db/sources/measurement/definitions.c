@@ -119,8 +119,9 @@ static inline bool read_node(struct reading *reading, struct cursor *in)
         node.binary = reading->modules[module] - 1;
     else if (module == LOG_MARKER_MODULE &&
              node.address - LOG_NAMED < reading->definitions->name_capacity)
-        node.address = LOG_NAMED + (uint64_t)reading->definitions->names[node.address - LOG_NAMED];
-    else if (module != LOG_MARKER_MODULE || node.address >= OUTSIDE_ANY_FILE)
+        node.address = NAMED_FRAME + reading->definitions->names[node.address - LOG_NAMED];
+    else if (module != LOG_MARKER_MODULE ||
+             (node.address >= OUTSIDE_ANY_FILE && !log_marks_region(node.address)))
         return false;
     add_node(reading->definitions, node);
     return true;

@@ -11,11 +11,12 @@ struct node {
     uint32_t parent;
     uint32_t binary; /* NOT_DEFINED for a frame that has only a name */
     uint64_t
-        address; /* or else an enum log_marker; after LOG_NAMED comes a string of the merge's */
+        address; /* or else an enum log_marker; after NAMED_FRAME comes a string of the merge's */
 };
 
 /* For code outside any file. */
 #define OUTSIDE_ANY_FILE LOG_MARKERS
+#define NAMED_FRAME (UINT64_C(1) << 63)
 
 /* Start zeroed, and use for the streams of one log in order: they keep metrics and tables. */
 struct definitions {

@@ -147,9 +147,9 @@ static void describe_unknown(struct places *places, const struct binary *binary,
 }
 
 static void describe_region(struct places *places, const struct binary *binary,
-                            const struct outline_span *span, uint32_t marker, struct place *place)
+                            const struct outline_span *span, uint64_t marker, struct place *place)
 {
-    const char *kind = omp_frame_names[marker - LOG_PARALLEL];
+    const char *kind = omp_frame_names[marker % LOG_LINE - LOG_PARALLEL];
     const struct outline_scope *function = span ? &binary->outline->scopes[span->scope] : NULL;
     while (function && function->parent != OUTLINE_NO_PARENT)
         function = &binary->outline->scopes[function->parent];
@@ -157,6 +157,10 @@ static void describe_region(struct places *places, const struct binary *binary,
     const bool is_defined = place->body && place->body->line;
     const char *file = is_defined ? place->body->file : span ? span->file : "";
     place->line = is_defined ? place->body->line : span ? span->line : 0;
+    if (marker >= LOG_LINE && span && *binary->outline->scopes[span->scope].file) {
+        file = binary->outline->scopes[span->scope].file;
+        place->line = (uint32_t)(marker / LOG_LINE);
+    }
     place->file = place->line ? source_file(places, binary, file) : 0;
     char *name = place->line
                      ? memory_printf("%s at %s:%" PRIu32, kind, path_base(file), place->line)
@@ -182,7 +186,7 @@ static const struct place *find_place(struct places *places, const struct positi
     const uint32_t index =
         key_table_add(&places->addresses,
                       (uint64_t[]){ number, address,
-                                    caller->marker ? caller->marker : (uintptr_t)caller->region });
+                                    caller->marker ? ~caller->marker : (uintptr_t)caller->region });
     if (index < known)
         return places->by_number[index];
     struct merge *merge = places->merge;
@@ -261,17 +265,16 @@ struct position places_enter_marker(struct places *places, struct position calle
                                          [OUTSIDE_ANY_FILE] = "<code outside any file>" };
     if (marker == LOG_ANYWHERE)
         return (struct position){ caller.function, .function = caller.function };
-    if (marker >= LOG_PARALLEL && marker <= LOG_FROM_DEVICE) {
-        caller.marker = (uint32_t)marker;
+    if (marker < NAMED_FRAME && log_marks_region(marker)) {
+        caller.marker = marker;
         return caller;
     }
-    if (marker < LOG_NAMED)
+    if (marker < NAMED_FRAME)
         return places_enter_named(places, caller, names[marker]);
     struct string_table kept = { 0 };
     struct names readable = { &kept, PTHREAD_MUTEX_INITIALIZER };
     caller = places_enter_named(
-        places, caller,
-        names_function(&readable, merge_text(places->merge, (uint32_t)(marker - LOG_NAMED)), ""));
+        places, caller, names_function(&readable, merge_text(places->merge, (uint32_t)marker), ""));
     string_table_free(&kept);
     return caller;
 }

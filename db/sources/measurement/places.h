@@ -13,7 +13,7 @@ struct position {
     uint32_t function; /* the context of its real function */
     const struct place *place;
     const struct place *region; /* if it is an OpenMP region, whose body the next frame may be */
-    uint32_t marker;            /* of a region that the next frame locates; or 0 */
+    uint64_t marker;            /* of a region that the next frame locates; or 0 */
 };
 
 /* The binaries have their outlines, and outlive the result. The run began at `start_real`. */

@@ -118,11 +118,13 @@ static void count_process(struct tally *tally, const struct process *process)
         count_fact(tally, process, "measuring was paused for part of the run");
     char fact[160];
     if (process->holds_gpu_records)
-        count_fact(tally, process, "CUPTI had not yet handed over the latest GPU operations");
+        count_fact(tally, process,
+                   "it ended without a last flush, so its latest GPU operations may be missing");
     if (process->lost_gpu_records) {
         snprintf(fact, sizeof fact,
-                 "%" PRIu64 " GPU operations were dropped by CUPTI, or had not ended",
-                 process->lost_gpu_records);
+                 "%" PRIu64
+                 " GPU operation%s missing: dropped by CUPTI, or still running at the end",
+                 process->lost_gpu_records, process->lost_gpu_records == 1 ? " is" : "s are");
         count_fact(tally, process, fact);
     }
     if (process->stop_cause) {

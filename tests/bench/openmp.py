@@ -1,0 +1,23 @@
+"""What omptp costs a program."""
+
+import shutil
+from functools import partial
+
+from tools import MEASURE, ROOT, medians, output, show
+
+THREADS = 2
+OPTIONS = (["-e", "omptp"], ["-t", "-e", "omptp"])
+
+
+def region_ns(*measure: str) -> float:
+    shutil.rmtree("measurements", ignore_errors=True)
+    return float(output(*measure, "./regions"))
+
+
+def openmp() -> None:
+    for compiler in ("gcc", "clang-19"):
+        output(compiler, "-O2", "-g", "-fopenmp", str(ROOT / "tests/bench/regions.c"), "-o", "regions")
+        bare, *measured = medians(5, region_ns, *(partial(region_ns, *MEASURE, *options) for options in OPTIONS))
+        for options, time in zip(OPTIONS, measured):
+            show(f"{compiler}, {' '.join(options)}, ns added per region and thread",
+                 (time - bare) / THREADS, 1000, f"{time:.0f} ns a region against {bare:.0f} ns bare")
