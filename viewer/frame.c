@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { LEAST_TITLE = 12 };
+enum { LEAST_TITLE = 12, ALWAYS_NAMED = 4 };
 
 static bool has_tab(const struct frame *frame, size_t pane)
 {
@@ -20,34 +20,60 @@ size_t frame_next_tab(const struct frame *frame, int direction)
     return pane;
 }
 
-static int tabs_width(const struct frame *frame, size_t first, bool is_short)
+/* So that the panes of a run's collectors stay in sight, the last numbered ones give up their
+ * names. */
+struct shortening {
+    bool is_short;
+    size_t first_bare;
+};
+
+static const char *tab_name(const struct frame *frame, size_t pane, struct shortening how)
+{
+    const struct pane_type *type = frame->panes[pane];
+    return pane == frame->current || !how.is_short   ? type->title
+           : pane >= how.first_bare && !type->letter ? ""
+                                                     : type->short_title;
+}
+
+static int tabs_width(const struct frame *frame, size_t first, struct shortening how)
 {
     int width = 1;
     for (size_t i = first; i < frame->pane_count; i++)
         if (has_tab(frame, i))
-            width += 4 - is_short +
-                     (int)strlen(is_short && i != frame->current ? frame->panes[i]->short_title
-                                                                 : frame->panes[i]->title);
-    return width + is_short;
+            width += 3 - how.is_short + (int)strlen(tab_name(frame, i, how)) +
+                     !!*tab_name(frame, i, how);
+    return width + how.is_short;
+}
+
+static struct shortening shorten(const struct frame *frame, int room)
+{
+    struct shortening how = { false, frame->pane_count };
+    bool has_letters = false;
+    for (size_t i = 0; i < frame->pane_count; i++)
+        has_letters |= frame->panes[i]->letter && has_tab(frame, i);
+    how.is_short = tabs_width(frame, 0, how) > room;
+    while (has_letters && how.first_bare > ALWAYS_NAMED && tabs_width(frame, 0, how) > room)
+        how.first_bare--;
+    return how;
 }
 
 static size_t draw_tabs(const struct frame *frame, struct pen *pen, int x)
 {
-    const bool is_short = tabs_width(frame, 0, false) > pen_room(pen);
+    const struct shortening how = shorten(frame, pen_room(pen));
     size_t found = frame->pane_count, first = 0;
-    while (first < frame->current && tabs_width(frame, first, true) > pen_room(pen))
+    while (first < frame->current && tabs_width(frame, first, how) > pen_room(pen))
         first++;
     for (size_t i = first; i < frame->pane_count; i++) {
         const int start = pen->x;
         const int key = frame->panes[i]->letter ? frame->panes[i]->letter : '1' + (int)i;
+        const char *name = tab_name(frame, i, how);
         if (!has_tab(frame, i))
             continue;
         if (i == frame->current)
-            pen_printf(pen, STYLE_TAB, "[%c %s]", key, frame->panes[i]->title);
+            pen_printf(pen, STYLE_TAB, "[%c %s]", key, name);
         else
-            pen_printf(pen, STYLE_PLAIN, " %c %s%s", key,
-                       is_short ? frame->panes[i]->short_title : frame->panes[i]->title,
-                       is_short && i + 1 != frame->current ? "" : " ");
+            pen_printf(pen, STYLE_PLAIN, " %c%s%s%s", key, *name ? " " : "", name,
+                       how.is_short && i + 1 != frame->current ? "" : " ");
         found = x >= start && x < pen->x ? i : found;
     }
     return found;

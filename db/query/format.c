@@ -271,6 +271,13 @@ static bool names_module(const char *name, const char *module)
            (bracket && strncmp(bracket + 1, module, length) == 0);
 }
 
+/* As that of an OpenMP region does. */
+static bool names_call_site(const struct label *label)
+{
+    return strstr(label->name, " at ") && label->call_line == label->line &&
+           label->call_file_number == label->file_number;
+}
+
 static void describe_place(const struct view *view, const struct row *row,
                            const struct label *label, struct buffer *place)
 {
@@ -288,6 +295,8 @@ static void describe_place(const struct view *view, const struct row *row,
         widths_name(label->widths, place);
         buffer_printf(place, ")");
     }
+    if (label->call_line && !view->type->shows_callers && names_call_site(label))
+        return;
     if (label->call_line)
         buffer_printf(place, " %s %s:%" PRIu32, view->type->shows_callers ? "at" : "from",
                       path_base(label->call_file), label->call_line);

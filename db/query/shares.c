@@ -10,7 +10,7 @@ static void add_shares(struct view *view, struct timeline *timeline, const struc
          share++) {
         struct cell *cells = table_add(view)->detail;
         cells[0] = number_cell(window->depth);
-        cells[1] = text_cell(timeline_function_name(timeline, share->function));
+        cells[1] = text_cell(view_keep(view, timeline_function_name(timeline, share->function)));
         cells[2] = time_cell(share->time);
         cells[3] = (struct cell){ .type = CELL_SHARE,
                                   .real = (double)share->time / (double)picture.total };

@@ -48,6 +48,7 @@ def test_counts_work_and_waits(compiler, trace):
         (wait,) = at("regions.c", kind, "omp-waits")
         assert wait["kind"] == kind and float(wait["time_s"]) == approx(truth[kind, member], rel=0.2)
 
+    assert {path[-2] for path in own_costs("OpenMP work") if path[-1].endswith(f":{region['line']}")} == {"uneven"}
     metrics = {metric["name"]: metric["total"] for metric in info()["metrics"]}
     assert metrics["OpenMP wait"] == approx(float(total(report("omp-waits"), "time_s")))
     assert metrics["OpenMP idle"] == approx(float(total(report("omp-regions"), "idle_s")))
@@ -167,9 +168,12 @@ def test_samples_lie_below_the_path_that_opened_the_region(compiler):
 def test_the_timeline_has_regions_that_no_sample_met(compiler):
     truth = told(profile("-t", "-e", "omptp", omp_program("regions.c", compiler)))
     name = f"parallel region at regions.c:{marked_line('omp/regions.c', 'uneven')}"
-    marked = {row["name"]: float(row["time_s"])
-              for row in report("timeline", "--all-threads", "--mark", name)}
-    assert marked[name] == approx(4 * truth["time", 0], rel=0.1)
+    shown = {mark: float(row["time_s"]) for mark in (name, "<omp barrier wait>", "<omp lock wait>")
+             for row in report("timeline", "--all-threads", "--mark", mark) if row["name"] == mark}
+    assert shown["<omp lock wait>"] == approx(truth["lock", 1], rel=0.1)
+    assert shown["<omp barrier wait>"] == approx(float(total(report("omp-threads"), "barrier_s")), rel=0.02)
+    # A thread that sleeps in a region may be shown as not running.
+    assert total(at("regions.c", "uneven", "omp-threads"), "barrier_s") < shown[name] < 4 * truth["time", 0]
 
     runs = [row for row in report("table", "--table", "omp-instances") if row["region"] == name]
     middle = f"{runs[1]['begin_s']}:{runs[2]['end_s']}"

@@ -1,5 +1,6 @@
 """Scripts, build tools, interpreters and applications, measured as people run them."""
 
+import collections
 import itertools
 import os
 import re
@@ -9,7 +10,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import PROGRAMS, cost, info, need, program, report, run, unavailable
+from harness import PROGRAMS, cost, info, mpirun, need, own_costs, program, report, run, unavailable
 
 
 def measure_beside_bare(*command, event="usertime", **options):
@@ -151,7 +152,7 @@ gen-seed = 1
 """
 
 
-def test_gromacs():
+def prepare_argon():
     need("gmx")
     atoms = [f"{n:5}AR      AR{n:5}" + "".join(f"{0.36 * each:8.3f}" for each in place)
              for n, place in enumerate(itertools.product(range(10), repeat=3), 1)]
@@ -159,6 +160,10 @@ def test_gromacs():
     Path("topol.top").write_text(TOPOLOGY)
     Path("grompp.mdp").write_text(PARAMETERS)
     run("gmx", "grompp")
+
+
+def test_gromacs():
+    prepare_argon()
     command = "gmx mdrun -reprod -ntmpi 1 -ntomp 2 -pin off -nb cpu -nobackup -c".split()
     threads = {"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"}
     run(*command, "bare.gro", env=threads)
@@ -171,6 +176,28 @@ def test_gromacs():
     assert [row for row in functions if re.search(r"\bdo_force\b", row["name"])]
     assert len(report("threads")) >= 2
     assert_complete_stacks()
+
+
+@pytest.mark.parametrize("ranks", [0, 2], ids=["alone", "with mpip"])
+def test_gromacs_threads_make_one_tree(ranks):
+    prepare_argon()
+    launch = [*mpirun(ranks), "measure", "-e", "mpip"] if ranks else ["measure"]
+    command = ["gmx_mpi", "mdrun"] if ranks else ["gmx", "mdrun", "-ntmpi", "1"]
+    run(*launch, "-e", "omptp", "-e", "usertime", *command, *"-ntomp 2 -pin off -nb cpu -nsteps 600".split(),
+        env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
+    run("db", "build")
+    assert info()["notes"] == [] and sum(int(row["calls"]) for row in report("omp")) > 600
+    assert {row["member"] for row in report("omp-threads")} == {"0", "1"}
+    for metric in ["cpu time", "OpenMP work", "OpenMP idle"] + ["MPI time"] * bool(ranks):
+        costs = own_costs(metric)
+        mains = collections.Counter()
+        for path, time in costs.items():
+            mains[path[:4]] += time
+        ((start, most),) = mains.most_common(1)
+        assert start[2] == "__libc_start_call_main" and re.match(r"main|gmx(_mpi)?\+", start[3])
+        assert not [path for path in costs if path[:4] != start and "region at" in str(path)]
+        assert most / sum(costs.values()) > (0.9 if metric == "cpu time" else 0.999)
+    assert len(report("mpi-ranks")) == ranks if ranks else "gomp" not in str(report("modules"))
 
 
 @pytest.mark.parametrize("prefix", ["env GREETING=hello", "taskset -c CPU", "numactl -C CPU",

@@ -19,6 +19,7 @@ struct place {
     uint32_t module, function; /* the innermost function's scope */
     uint32_t file, line;
     uint64_t address;
+    const struct outline_scope *scopes, *innermost; /* its binary's, and its last step's; or NULL */
     const struct outline_scope *body; /* of a region: its function, if that is known */
     bool continues; /* it is in the body of its caller, a region, and so adds no frame */
 };
@@ -118,6 +119,8 @@ static void describe_known(struct places *places, const struct binary *binary,
     for (; end != OUTLINE_NO_PARENT && !(region && is_body(places, &scopes[end], region));
          end = scopes[end].parent)
         place->step_count++;
+    place->scopes = scopes;
+    place->innermost = &scopes[span->scope];
     place->continues = region && end != OUTLINE_NO_PARENT;
     place->function = place->continues ? region->function : 0;
     place->steps = arena_new(&places->arena, place->step_count * sizeof *place->steps);
@@ -223,22 +226,71 @@ static uint32_t call(struct places *places, struct position caller, uint32_t fun
                                             .call_line = caller.place ? caller.place->line : 0 });
 }
 
-struct position places_enter(struct places *places, struct position caller, uint32_t binary,
-                             uint64_t address)
+static uint32_t take_steps(struct places *places, uint32_t context, const struct place *place,
+                           size_t end)
 {
-    const struct place *place = find_place(places, &caller, binary, address);
-    const uint32_t function =
-        place->continues ? caller.function : call(places, caller, place->steps[0].scope);
-    uint32_t context = function;
-    for (size_t i = !place->continues; i < place->step_count; i++) {
+    for (size_t i = !place->continues; i < end; i++) {
         struct context step = place->steps[i];
         step.parent = context;
         context = merge_context(places->merge, &step);
     }
-    return (struct position){ context, function, place,
-                              .region = caller.marker                            ? place
-                                        : place->continues && !place->step_count ? caller.region
-                                                                                 : NULL };
+    return context;
+}
+
+/*
+ * Compilers give the call that opens a region no place, so it seems to be in whatever was inlined
+ * before it. Returns how many of the opener's steps lead to the function that has the directive.
+ */
+static size_t count_true_steps(const struct place *opener, const struct place *region,
+                               bool is_for_device)
+{
+    const char *host_end = region->body ? strstr(region->body->name, "::" REGION_MARK) : NULL;
+    const size_t length = host_end ? (size_t)(host_end - region->body->name) : 0;
+    const struct outline_scope *scope = opener->innermost;
+    size_t kept = opener->step_count, candidate = kept;
+    for (size_t i = opener->step_count; scope && i-- > 0;
+         scope = &opener->scopes[i ? scope->parent : 0]) {
+        if (scope->kind == OUTLINE_LOOP)
+            continue;
+        if (length && strncmp(scope->name, region->body->name, length) == 0 &&
+            (!scope->name[length] || strstr(scope->name + length, REGION_MARK)))
+            return candidate;
+        candidate = i;
+        if (is_for_device && scope->kind == OUTLINE_INLINE &&
+            strstr(scope->name, "__omp_offloading_"))
+            kept = i;
+    }
+    return length && opener->continues ? candidate : kept;
+}
+
+static struct position enter_region(struct places *places, struct position caller,
+                                    const struct place *region)
+{
+    const struct place *opener = caller.place == caller.region ? NULL : caller.place;
+    const struct place *site = region->line ? region : opener;
+    if (opener)
+        caller.context = take_steps(places, caller.function, opener,
+                                    count_true_steps(opener, region, caller.marker >= LOG_LINE));
+    const uint32_t context =
+        merge_context(places->merge, &(struct context){ .parent = caller.context,
+                                                        .kind = KIND_FUNCTION,
+                                                        .scope = region->function,
+                                                        .call_file = site ? site->file : 0,
+                                                        .call_line = site ? site->line : 0 });
+    return (struct position){ context, context, region, .region = region };
+}
+
+struct position places_enter(struct places *places, struct position caller, uint32_t binary,
+                             uint64_t address)
+{
+    const struct place *place = find_place(places, &caller, binary, address);
+    if (caller.marker)
+        return enter_region(places, caller, place);
+    const uint32_t function =
+        place->continues ? caller.function : call(places, caller, place->steps[0].scope);
+    return (
+        struct position){ take_steps(places, function, place, place->step_count), function, place,
+                          .region = place->continues && !place->step_count ? caller.region : NULL };
 }
 
 struct position places_enter_named(struct places *places, struct position caller, const char *name)

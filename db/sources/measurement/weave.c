@@ -5,6 +5,8 @@
 #include "common/buffer.h"
 #include "common/memory.h"
 
+enum { LONG_GAP_NS = 2 * 1000 * 1000 };
+
 void weave_begin(struct weave *weave, struct feed *feed, struct rows *rows)
 {
     *weave = (struct weave){ .feed = feed, .rows = rows, .gaps.key_size = 2 * sizeof(uint64_t) };
@@ -44,14 +46,27 @@ static uint32_t gap_context(struct weave *weave)
     return weave->gap_contexts[gap];
 }
 
+/* Where the thread is known to have been counts for more, but not for a long gap outside regions.
+ */
+static bool shows_idleness(const struct weave *weave, uint64_t gap)
+{
+    const struct node *nodes = weave->feed->definitions.nodes,
+                      *above = &nodes[nodes[weave->next.before].parent];
+    return !weave->next.before ||
+           (gap > LONG_GAP_NS && !(above->binary == NOT_DEFINED && above->address < NAMED_FRAME &&
+                                   log_marks_region(above->address)));
+}
+
 static void enter(struct weave *weave, bool was_idle)
 {
     const uint64_t begin = feed_exact_time(weave->feed, weave->next.begin);
     if (begin > weave->feed->time)
-        feed_trace(weave->feed,
-                   (struct trace_record){
-                       begin, was_idle && !weave->next.before ? TRACE_IDLE : gap_context(weave),
-                       weave->next.costs->metric, 0 });
+        feed_trace(weave->feed, (struct trace_record){
+                                    begin,
+                                    was_idle && shows_idleness(weave, begin - weave->feed->time)
+                                        ? TRACE_IDLE
+                                        : gap_context(weave),
+                                    weave->next.costs->metric, 0 });
     weave->is_inside = true;
     weave->given = 0;
 }
