@@ -119,27 +119,38 @@ void timeline_show_depth(struct timeline *timeline, uint32_t depth)
     timeline->shown_depth = depth;
 }
 
-/* The costliest frame that `caller` calls, and the cost of all its calls to that function. */
-static uint32_t hottest_callee(struct timeline *timeline, uint32_t caller, uint64_t *cost)
+static bool is_no_phase(const char *name)
+{
+    return *name == '<' || strstr(name, "MPI_Init") || strstr(name, "MPI_Finalize");
+}
+
+/* The costliest frame that `caller` calls, and the share of all its calls to that function. */
+static uint32_t hottest_callee(struct timeline *timeline, uint32_t caller, double *share)
 {
     struct tally functions = { 0 };
     uint32_t hottest = 0;
-    uint64_t most = 0;
+    uint64_t most = 0, whole = profile_inclusive(timeline->profile, 0, caller);
     const uint32_t end = database_context_end(timeline->db, caller);
+    const bool is_main =
+        strcmp(timeline_function_name(timeline, database_context(timeline->db, caller).scope),
+               "main") == 0;
     for (uint32_t at = caller + 1; at < end;) {
         if (timeline->frames[at] != at) {
             at++;
             continue;
         }
         const uint64_t inclusive = profile_inclusive(timeline->profile, 0, at);
-        tally_add(&functions, 0, database_context(timeline->db, at).scope, inclusive);
-        if (inclusive > most) {
+        const uint32_t function = database_context(timeline->db, at).scope;
+        const bool counts = !is_main || !is_no_phase(timeline_function_name(timeline, function));
+        tally_add(&functions, 0, function, counts ? inclusive : 0);
+        whole -= counts ? 0 : inclusive;
+        if (counts && inclusive > most) {
             most = inclusive;
             hottest = at;
         }
         at = database_context_end(timeline->db, at);
     }
-    *cost = tally_largest(&functions).time;
+    *share = whole ? (double)tally_largest(&functions).time / (double)whole : 0;
     tally_free(&functions);
     return hottest;
 }
@@ -148,9 +159,8 @@ uint32_t timeline_telling_depth(struct timeline *timeline)
 {
     const uint32_t top = profile_main_context(timeline->profile);
     uint32_t depth = UINT32_MAX, frame = top;
-    uint64_t cost;
-    for (uint32_t callee; (callee = hottest_callee(timeline, frame, &cost)); frame = callee) {
-        const double share = (double)cost / (double)profile_inclusive(timeline->profile, 0, frame);
+    double share;
+    for (uint32_t callee; (callee = hottest_callee(timeline, frame, &share)); frame = callee) {
         const uint32_t function = database_context(timeline->db, callee).scope;
         /* Threads differ in their first frames, and processes before main, without any phases. */
         if (strcmp(timeline_function_name(timeline, function), "main") == 0)

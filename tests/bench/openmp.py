@@ -16,8 +16,12 @@ def region_ns(*measure: str) -> float:
 
 def openmp() -> None:
     for compiler in ("gcc", "clang-19"):
-        output(compiler, "-O2", "-g", "-fopenmp", str(ROOT / "tests/bench/regions.c"), "-o", "regions")
-        bare, *measured = medians(5, region_ns, *(partial(region_ns, *MEASURE, *options) for options in OPTIONS))
+        if not shutil.which(compiler):
+            print(f"{compiler} is not installed, so its OpenMP runtime is left out")
+            continue
+        output(compiler, "-O2", "-g", "-fopenmp", f"{ROOT}/tests/bench/regions.c", "-o", "regions")
+        ways = [partial(region_ns, *MEASURE, *options) for options in OPTIONS]
+        bare, *measured = medians(5, region_ns, *ways)
         for options, time in zip(OPTIONS, measured):
             show(f"{compiler}, {' '.join(options)}, ns added per region and thread",
-                 (time - bare) / THREADS, 1000, f"{time:.0f} ns a region against {bare:.0f} ns bare")
+                 (time - bare) / THREADS, 1000, f"{time:.0f} ns against {bare:.0f} ns bare")

@@ -1,6 +1,8 @@
 """Fixtures that every end-to-end test shares."""
 
+import fcntl
 import os
+import re
 
 import pytest
 
@@ -10,6 +12,20 @@ import hpc_writer as hpc
 pytest.register_assert_rewrite("struct_lines")
 
 UNWANTED = ("TVIEW_DEBUG_PATH", "COLUMNS", "VISUAL", "NO_COLOR", "TVIEW_SSH")
+# The other modules compare times, and so need the cores for themselves.
+SHARING = re.compile(r"test_(struct_|import_[efh]|viewer_[mrst]|(db|export|hazards|large|mpi|"
+                     r"nothing_lost|project|remote|report_views|unit|viewer_panes)\.py)")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not SHARING.match(item.path.name))
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item):
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH if SHARING.match(item.path.name) else fcntl.LOCK_EX)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

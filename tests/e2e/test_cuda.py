@@ -20,7 +20,8 @@ def totals(*options):
 
 
 def counts(*options):
-    return {name: int(row["count"]) for name, row in totals(*options).items() if row["kind"] != "sync"}
+    return {name: int(row["count"]) for name, row in totals(*options).items()
+            if row["kind"] != "sync"}
 
 
 def events(kind, *columns):
@@ -31,7 +32,8 @@ def events(kind, *columns):
 def test_totals_and_details():
     measure_work()
     assert info()["notes"] == []
-    assert {name: (row["kind"], int(row["count"]), Decimal(row["time_s"]) / MS, row["bytes"], row["bandwidth"])
+    assert {name: (row["kind"], int(row["count"]), Decimal(row["time_s"]) / MS, row["bytes"],
+                   row["bandwidth"])
             for name, row in totals().items() if row["kind"] != "sync"} == {
         SCALE: ("kernel", 6, 60, "", ""),
         "reduce": ("kernel", 8, 40, "", ""),
@@ -75,7 +77,8 @@ def test_streams_share_the_clock_of_the_threads():
     assert [row["label"] for row in report("threads") if row["label"]] == [
         "GPUDEVICE 0 GPUSTREAM 7", "GPUDEVICE 0 GPUSTREAM 13", "GPUDEVICE 1 GPUSTREAM 14"]
     kernels = [row for row in report("table", "--table", "gpu-kernels") if row["kernel"] == SCALE]
-    launch = next(row for row in report("table", "--table", "gpu-calls") if row["call"] == "cudaLaunchKernel")
+    launch = next(row for row in report("table", "--table", "gpu-calls")
+                  if row["call"] == "cudaLaunchKernel")
     wait = report("table", "--table", "gpu-waits")[0]
     assert Decimal(launch["begin_s"]) < Decimal(kernels[0]["begin_s"])
     assert 0 < Decimal(wait["end_s"]) - Decimal(kernels[-1]["end_s"]) < 20 * MS
@@ -124,10 +127,12 @@ def test_without_a_driver_or_a_gpu():
         pytest.skip("this machine has a GPU")
     for variables, cause in (({}, "libcuda.so.1, is not installed"),
                              ({"LD_LIBRARY_PATH": str(driver), "NO_GPU": "1"}, "finds no GPU")):
-        result = run("measure", "-q", "-e", "cuda", program("phases.c"), "first:0.02", env=variables)
+        result = run("measure", "-q", "-e", "cuda", program("phases.c"), "first:0.02",
+                     env=variables)
         assert cause in result.stderr and result.stderr.count("warning") == 1
         assert cause in info("measurements")["notes"][0]
-        assert cause in run("measure", "--strict", "-e", "cuda", "true", status=125, env=variables).stderr
+        assert cause in run("measure", "--strict", "-e", "cuda", "true", status=125,
+                            env=variables).stderr
 
 
 def test_the_real_cupti_has_every_function_and_its_refusal_does_no_harm():
@@ -137,7 +142,8 @@ def test_the_real_cupti_has_every_function_and_its_refusal_does_no_harm():
 
 
 def test_imported_operations(solver):
-    assert {name: float(row["time_s"]) for name, row in totals().items()} == {"fft": 0.5, "scan": 0.25}
+    assert {name: float(row["time_s"])
+            for name, row in totals().items()} == {"fft": 0.5, "scan": 0.25}
     assert [(row["function"], float(row["time_s"])) for row in report("gpu-idle")] == [
         ("MPI_Wait", 4), ("force", 3), ("copy", 2), ("output", 0.25)]
 
@@ -154,16 +160,21 @@ def test_real_gpu():
     assert info()["notes"] == []
     assert counts() == {"linger": 10, "beside": 8, "replayed": 6, "host to device": 3,
                         "device to host": 2, "<memset>": 1}
-    assert [int(found[name]["bytes"]) >> 20 for name in ("host to device", "device to host", "<memset>")] == [768, 512, 256]
+    assert [int(found[name]["bytes"]) >> 20
+            for name in ("host to device", "device to host", "<memset>")] == [768, 512, 256]
     for name, seconds in timed.items():
         assert float(found[name]["time_s"]) == approx(seconds, rel=0.05)
     assert len(timed) == 3 and float(found["linger"]["mean_s"]) == approx(0.02, rel=0.05)
-    assert ("linger", "4x2x1", "64x1x1", "1024") in events("kernels", "kernel", "grid", "block", "dynamic_shared")
-    assert len({stream for name, stream in events("kernels", "kernel", "stream") if name == "beside"}) == 2
+    assert ("linger", "4x2x1", "64x1x1", "1024") in events("kernels", "kernel", "grid", "block",
+                                                           "dynamic_shared")
+    assert len({stream for name, stream in events("kernels", "kernel", "stream")
+                if name == "beside"}) == 2
     for path in own_costs("GPU kernel time"):
         assert f"launch_{path[-1]}" in path
-    wait = [row for row in report("table", "--table", "gpu-waits") if "DeviceSynchronize" in row["call"]][0]
-    last = max(Decimal(end) for name, end in events("kernels", "kernel", "end_s") if name == "linger")
+    wait = [row for row in report("table", "--table", "gpu-waits")
+            if "DeviceSynchronize" in row["call"]][0]
+    last = max(Decimal(end) for name, end in events("kernels", "kernel", "end_s")
+               if name == "linger")
     assert abs(Decimal(wait["end_s"]) - last) < 2 * MS
 
 

@@ -4,13 +4,11 @@ import os
 import re
 import signal
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from harness import (cost, info, marked_line, mpirun, need, own_costs, profile, program, report,
-                     run)
+from harness import info, marked_line, own_costs, profile, program, report, run
 from openmp_programs import (CLANG, LIBRARY, at, both_compilers, calls, lines, offloading_program,
                              omp_program, told)
 
@@ -46,9 +44,11 @@ def test_counts_work_and_waits(compiler, trace):
     assert float(tasks["work_s"]) == approx(truth["tasks", 0], rel=0.1)
     for kind, member in (("barrier", 1), ("lock", 1), ("critical", 0)):
         (wait,) = at("regions.c", kind, "omp-waits")
-        assert wait["kind"] == kind and float(wait["time_s"]) == approx(truth[kind, member], rel=0.2)
+        assert wait["kind"] == kind and float(wait["time_s"]) == approx(truth[kind, member],
+                                                                        rel=0.2)
 
-    assert {path[-2] for path in own_costs("OpenMP work") if path[-1].endswith(f":{region['line']}")} == {"uneven"}
+    assert {path[-2] for path in own_costs("OpenMP work")
+            if path[-1].endswith(f":{region['line']}")} == {"uneven"}
     metrics = {metric["name"]: metric["total"] for metric in info()["metrics"]}
     assert metrics["OpenMP wait"] == approx(float(total(report("omp-waits"), "time_s")))
     assert metrics["OpenMP idle"] == approx(float(total(report("omp-regions"), "idle_s")))
@@ -103,7 +103,8 @@ def test_alone_a_region_that_ends_another_stays_apart_from_it():
 
 
 def by_type():
-    return {(int(row["line"]), row["region_type"]): (int(row["calls"]), int(row["transferred_bytes"]))
+    return {(int(row["line"]), row["region_type"]): (int(row["calls"]),
+                                                     int(row["transferred_bytes"]))
             for row in report("omp")}
 
 
@@ -134,9 +135,11 @@ def test_target_regions_that_libgomp_runs_on_the_host():
 
 
 def test_what_the_runtime_does_not_report_is_noted():
-    result = run(offloading_program(), env={"OMP_TOOL_LIBRARIES": str(LIBRARY), "LD_LIBRARY_PATH": ""})
+    result = run(offloading_program(),
+                 env={"OMP_TOOL_LIBRARIES": str(LIBRARY), "LD_LIBRARY_PATH": ""})
     assert "target regions and transfers were not seen" in result.stderr
-    profile("-e", "omptp", "-e", "usertime", omp_program("tree.c", CLANG), env={"OMP_TOOL": "disabled"})
+    profile("-e", "omptp", "-e", "usertime", omp_program("tree.c", CLANG),
+            env={"OMP_TOOL": "disabled"})
     assert "OpenMP regions were not seen" in info()["notes"][0]
     assert "-e omptp" in run("db", "report", "omp", status=1).stderr
 
@@ -171,9 +174,11 @@ def test_the_timeline_has_regions_that_no_sample_met(compiler):
     shown = {mark: float(row["time_s"]) for mark in (name, "<omp barrier wait>", "<omp lock wait>")
              for row in report("timeline", "--all-threads", "--mark", mark) if row["name"] == mark}
     assert shown["<omp lock wait>"] == approx(truth["lock", 1], rel=0.1)
-    assert shown["<omp barrier wait>"] == approx(float(total(report("omp-threads"), "barrier_s")), rel=0.02)
+    assert shown["<omp barrier wait>"] == approx(float(total(report("omp-threads"), "barrier_s")),
+                                                 rel=0.02)
     # A thread that sleeps in a region may be shown as not running.
-    assert total(at("regions.c", "uneven", "omp-threads"), "barrier_s") < shown[name] < 4 * truth["time", 0]
+    assert total(at("regions.c", "uneven", "omp-threads"),
+                 "barrier_s") < shown[name] < 4 * truth["time", 0]
 
     runs = [row for row in report("table", "--table", "omp-instances") if row["region"] == name]
     middle = f"{runs[1]['begin_s']}:{runs[2]['end_s']}"
@@ -203,7 +208,8 @@ def test_without_debug_information_regions_have_addresses():
 
 
 @both_compilers
-@pytest.mark.parametrize("life, count", [("fork", 12), ("threads", 600), ("pause", 5), ("orphans", 1)])
+@pytest.mark.parametrize("life, count",
+                         [("fork", 12), ("threads", 600), ("pause", 5), ("orphans", 1)])
 def test_unusual_lives(compiler, life, count):
     profile("-t", "-e", "omptp", omp_program("lives.c", compiler), life)
     assert calls() == lines("lives.c", dict(repeated=count))

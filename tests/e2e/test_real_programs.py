@@ -183,7 +183,8 @@ def test_gromacs_threads_make_one_tree(ranks):
     prepare_argon()
     launch = [*mpirun(ranks), "measure", "-e", "mpip"] if ranks else ["measure"]
     command = ["gmx_mpi", "mdrun"] if ranks else ["gmx", "mdrun", "-ntmpi", "1"]
-    run(*launch, "-e", "omptp", "-e", "usertime", *command, *"-ntomp 2 -pin off -nb cpu -nsteps 600".split(),
+    run(*launch, "-e", "omptp", "-e", "usertime", *command,
+        *"-ntomp 2 -pin off -nb cpu -nsteps 600".split(),
         env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
     run("db", "build")
     assert info()["notes"] == [] and sum(int(row["calls"]) for row in report("omp")) > 600

@@ -153,15 +153,17 @@ static void describe_region(struct places *places, const struct binary *binary,
                             const struct outline_span *span, uint64_t marker, struct place *place)
 {
     const char *kind = omp_frame_names[marker % LOG_LINE - LOG_PARALLEL];
-    const struct outline_scope *function = span ? &binary->outline->scopes[span->scope] : NULL;
+    const struct outline_scope *const innermost =
+                                          span ? &binary->outline->scopes[span->scope] : NULL,
+                                      *function = innermost;
     while (function && function->parent != OUTLINE_NO_PARENT)
         function = &binary->outline->scopes[function->parent];
     place->body = function && function->address == place->address ? function : NULL;
     const bool is_defined = place->body && place->body->line;
     const char *file = is_defined ? place->body->file : span ? span->file : "";
     place->line = is_defined ? place->body->line : span ? span->line : 0;
-    if (marker >= LOG_LINE && span && *binary->outline->scopes[span->scope].file) {
-        file = binary->outline->scopes[span->scope].file;
+    if (marker >= LOG_LINE && innermost && *innermost->file) {
+        file = innermost->file;
         place->line = (uint32_t)(marker / LOG_LINE);
     }
     place->file = place->line ? source_file(places, binary, file) : 0;

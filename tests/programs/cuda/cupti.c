@@ -77,7 +77,8 @@ static void on_record(union record *record, size_t size, uint64_t end)
     if (!current.bytes)
         request(&current.bytes, &current.size, &most);
     assert(!most && (uintptr_t)current.bytes % 8 == 0);
-    if (getenv("DROP") && ++records % strtoul(getenv("DROP"), NULL, 10) == 0) {
+    const char *drop = getenv("DROP");
+    if (drop && ++records % strtoul(drop, NULL, 10) == 0) {
         __atomic_fetch_add(&dropped, 1, __ATOMIC_RELAXED);
     } else {
         memcpy(current.bytes + current.used, record, size);
