@@ -6,7 +6,8 @@
 #define GPU_COPIES_TABLE "gpu-copies"
 #define GPU_CALLS_TABLE "gpu-calls"
 #define GPU_WAITS_TABLE "gpu-waits"
-#define GPU_IMPORTED_TABLE "gpu" /* has no count */
+#define GPU_GAPS_TABLE "gpu-gaps" /* has only a begin and an end */
+#define GPU_IMPORTED_TABLE "gpu"  /* has no count */
 
 /* All begin with these. Calls and waits have the function's name in place of the count. */
 enum {
@@ -18,6 +19,8 @@ enum {
     GPU_FUNCTION = GPU_COUNT,
     GPU_SHARED_FIELDS
 };
+
+enum { WAIT_DEVICE = GPU_SHARED_FIELDS, WAIT_STREAM, WAIT_FIELDS };
 
 enum {
     KERNEL_GRID = GPU_SHARED_FIELDS,
@@ -42,6 +45,9 @@ enum {
     COPY_GRAPH,
     COPY_FIELDS,
 };
+
+/* The stream of the row that has all for which there is no row of their own. */
+#define GPU_OTHER_STREAMS UINT32_MAX
 
 /* The names of frames. That of a copy goes on with its direction and a ">". */
 #define GPU_COPY_FRAME "<copy "

@@ -196,6 +196,8 @@ struct log_state {
     uint32_t node; /* 0 outside any */
     uint32_t is_alive;
     uint64_t since; /* the call's start; outside any, up to when the thread is charged */
+    uint64_t until; /* if not 0, the wait went on at `next_node` from then */
+    uint32_t next_node, unused;
 };
 
 /* The toggles file, which a launcher shares with its processes if there is a pause signal. */

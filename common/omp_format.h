@@ -9,6 +9,7 @@
 #define OMP_WORK_TABLE "omp-work"
 #define OMP_PAUSES_TABLE "omp-pauses"
 #define OMP_UNFINISHED_TABLE "omp-unfinished"
+#define OMP_OPEN_TABLE "omp-open"
 #define OMP_INSTANCES_TABLE "omp-instances"
 #define OMP_EVENTS_TABLE "omp-events"
 
@@ -70,6 +71,18 @@ enum {
     PAUSE_WAIT,
     PAUSE_IDLE,
     PAUSE_FIELDS
+};
+
+/* The stretch that a member was in when its process ended. */
+enum {
+    OPEN_SITE,
+    OPEN_PATH,
+    OPEN_MEMBER,
+    OPEN_KIND,
+    OPEN_WORK,
+    OPEN_WAIT,
+    OPEN_BEGIN,
+    OPEN_FIELDS
 };
 
 /* An unfinished one has the same. */

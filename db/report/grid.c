@@ -46,11 +46,19 @@ void grid_create(struct grid *grid, struct view *view, size_t width)
             grid->columns[c].width = width;
         used += grid->columns[c].width + GRID_GAP;
     }
+    size_t narrowest = 0;
+    for (size_t c = 0; c < view->column_count; c++)
+        narrowest += GRID_GAP + (grid->columns[c].is_text && grid->columns[c].width > NARROWEST_TEXT
+                                     ? NARROWEST_TEXT
+                                     : grid->columns[c].width);
+    /* If not all fit anyway, names count for more. */
+    narrowest =
+        narrowest > width + GRID_GAP && width / 3 > NARROWEST_TEXT ? width / 3 : NARROWEST_TEXT;
     for (; used > width + GRID_GAP; used--) {
         struct grid_column *widest = NULL;
         for (struct grid_column *each = grid->columns; each < grid->columns + view->column_count;
              each++)
-            if (each->is_text && each->width > (widest ? widest->width : NARROWEST_TEXT))
+            if (each->is_text && each->width > (widest ? widest->width : narrowest))
                 widest = each;
         if (!widest)
             break;

@@ -32,6 +32,7 @@ struct state {
     uint64_t call_start; /* 0 outside a blocking call */
     uintptr_t call_frame;
     uint64_t next_walk;
+    uint64_t announced; /* when a wait began that another collector knows of; or 0 */
 };
 
 _Static_assert(sizeof(struct state) <= COLLECTOR_STATE_SIZE, "fits the thread's slot");
@@ -111,6 +112,50 @@ static void finish_call_now(void *thread)
     finish_call(&sample);
 }
 
+/* A thread spins before it sleeps, so the later part of the wait takes its share first. */
+static void charge_announced(struct sample *sample)
+{
+    struct state *state = state_of(sample->thread);
+    const struct log_state slot = *state->slot;
+    const uint64_t now = sample->time, start = slot.since < now ? slot.since : now,
+                   turn = !slot.until || slot.until > now ? now
+                          : slot.until > start            ? slot.until
+                                                          : start,
+                   off = uncharged(sample), later = off < now - turn ? off : now - turn;
+    struct sample earlier = *sample;
+    earlier.time = turn;
+    if (off >= LEAST_WAIT_NS) {
+        charge_wait(&earlier, slot.node, off - later < turn - start ? off - later : turn - start);
+        charge_wait(sample, slot.next_node, later);
+        has_slept(state);
+    }
+    state->slot->since = now;
+}
+
+static void charge_announced_now(void *thread)
+{
+    struct sample sample = sample_at(thread, NULL);
+    charge_announced(&sample);
+}
+
+static uint64_t *announce(struct thread *thread, uint32_t node, uint32_t next_node, uint64_t since)
+{
+    struct state *state = state_of(thread);
+    if (!state->slot || (!node && !state->announced))
+        return NULL;
+    if (state->announced && since != state->announced &&
+        log_now() - state->slot->since >= LEAST_WAIT_NS)
+        thread_work(thread, charge_announced_now, thread);
+    const uint64_t charged =
+        state->announced && state->slot->since > since ? state->slot->since : since;
+    state->announced = 0;
+    state->slot->until = 0;
+    state->slot->next_node = next_node ? next_node : node;
+    publish(state, node, charged);
+    __atomic_store_n(&state->announced, node ? since : 0, __ATOMIC_RELEASE);
+    return &state->slot->until;
+}
+
 static uint32_t call_node(struct thread *thread, const void *function)
 {
     const uint32_t node = log_is_stopped() || !process_is_measured()
@@ -122,7 +167,7 @@ static uint32_t call_node(struct thread *thread, const void *function)
 static uint32_t begin_call(struct thread *thread, const void *function)
 {
     struct state *state = state_of(thread);
-    if (!state->slot)
+    if (!state->slot || state->announced)
         return 0;
     /* A signal handler has interrupted that call, or jumped out of it. */
     if (state->call_start && state->slot->node && process_is_measured())
@@ -140,7 +185,7 @@ static uint32_t begin_call(struct thread *thread, const void *function)
 static void end_call(struct thread *thread, const void *function, uint32_t node)
 {
     struct state *state = state_of(thread);
-    if (!state->slot)
+    if (!state->slot || state->announced)
         return;
     /* Without `call_start`, a handler's own calls came in between. */
     const uint64_t start = state->call_start ? state->call_start : state->slot->since;
@@ -169,7 +214,9 @@ static bool is_still_in_call(const struct sample *sample)
 static void charge_leftover(struct sample *sample)
 {
     struct state *state = state_of(sample->thread);
-    if (state->call_start && is_still_in_call(sample))
+    if (state->announced)
+        charge_announced(sample);
+    if (state->announced || (state->call_start && is_still_in_call(sample)))
         return;
     if (state->call_start)
         finish_call(sample);
@@ -201,7 +248,7 @@ static void on_tick(struct sample *sample, uint64_t weight)
 
 static void configure(const struct event *event, unsigned position)
 {
-    static const struct wait_observer observer = { begin_call, end_call };
+    static const struct wait_observer observer = { begin_call, end_call, announce };
     metric = metric_declare(&(struct metric){ .name = "wall time",
                                               .unit = "s",
                                               .description = "time running, blocked or asleep",
@@ -210,7 +257,7 @@ static void configure(const struct event *event, unsigned position)
                                               .position = position });
     table = table_declare(&waits);
     ticker_listen(on_tick, event->rate);
-    waits_observe(&observer);
+    waits_observer = &observer;
 }
 
 static void attach(struct thread *thread)

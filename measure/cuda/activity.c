@@ -15,7 +15,7 @@
 #include "measure/runtime/sample.h"
 #include "measure/support/fields.h"
 
-enum { LONGEST_NAME = 8192, MOST_NAMES = (1 << 20) - 1 };
+enum { MOST_STREAMS = 128, LONGEST_NAME = 8192, MOST_NAMES = (1 << 20) - 1 };
 
 #define OPERATION(title, count)                                                                    \
     NODE(title), TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT(count)
@@ -39,12 +39,18 @@ static struct table copies = {
                 PLACE },
 };
 
-static uint32_t kernels_table, copies_table;
+static const struct table gaps = { GPU_GAPS_TABLE,
+                                   "times from which a GPU's operations are or may be missing",
+                                   .fields = { TIME("begin_s"), TIME("end_s") } };
+
+static uint32_t kernels_table, copies_table, gaps_table;
+static uint64_t *unflushed; /* the gap from the latest operation to the end of the process */
 
 struct gpu_stream {
     struct link link;
     struct thread *thread;
     struct map names, nodes;
+    uint64_t *pause; /* the gap that its latest operation was in, or NULL */
 };
 
 struct numbered {
@@ -60,6 +66,7 @@ struct operation {
     const char *name;
     uint64_t start, end;
     uint32_t device, stream, graph, correlation;
+    uint64_t count;
 };
 
 void cuda_activity_declare(unsigned position)
@@ -77,6 +84,21 @@ void cuda_activity_declare(unsigned position)
     copies.fields[COPY_BYTES].metric_plus_one = metric_declare(&metrics[3]) + 1;
     kernels_table = table_declare(&kernels);
     copies_table = table_declare(&copies);
+    gaps_table = table_declare(&gaps);
+}
+
+void cuda_activity_begin(struct thread *thread)
+{
+    unflushed = table_add_tally(thread, gaps_table, (uint64_t[]){ log_now(), LOG_UNTIL_END });
+}
+
+void cuda_activity_end(void)
+{
+    pthread_mutex_lock(&lock);
+    if (unflushed)
+        *unflushed = 0;
+    unflushed = NULL;
+    pthread_mutex_unlock(&lock);
 }
 
 static uint32_t name_number(struct gpu_stream *stream, const char *name)
@@ -97,9 +119,13 @@ static uint32_t node_of(struct gpu_stream *stream, const struct path *caller, co
     struct numbered *known =
         number ? map_get(&stream->nodes, key_mix((uintptr_t)caller, number), sizeof *known) : NULL;
     if (known && !known->number)
-        known->number =
-            stream_child(&stream->thread->stream, caller ? path_node(stream->thread, caller, 0) : 0,
-                         marker_frame(LOG_NAMED + number));
+        known->number = stream_child(
+            &stream->thread->stream,
+            caller
+                ? path_node(stream->thread, caller, 0)
+                : stream_child(&stream->thread->stream, 0,
+                               marker_frame(LOG_NAMED + name_number(stream, "<unknown caller>"))),
+            marker_frame(LOG_NAMED + number));
     return known ? known->number : STREAM_NO_NODE;
 }
 
@@ -108,18 +134,39 @@ static uint64_t log_time(uint64_t monotonic)
     return monotonic > log_header->start_monotonic ? monotonic - log_header->start_monotonic : 1;
 }
 
+/* Each costs the process some of the mappings that it may have. */
+static struct gpu_stream *find_stream(const struct operation *operation)
+{
+    const uint64_t device = (uint64_t)operation->device << 32;
+    const uint32_t number =
+        streams.count < MOST_STREAMS || map_find(&streams, device | operation->stream)
+            ? operation->stream
+            : GPU_OTHER_STREAMS;
+    struct gpu_stream *stream = map_get(&streams, device | number, sizeof *stream);
+    if (stream && !stream->thread)
+        stream->thread = thread_create_for_gpu(operation->device, number);
+    return stream && stream->thread ? stream : NULL;
+}
+
+static void add_to_pause(struct gpu_stream *stream, uint64_t begin, uint64_t end)
+{
+    if (!stream->pause)
+        stream->pause = table_add_tally(stream->thread, gaps_table, (uint64_t[]){ begin, end });
+    if (stream->pause && end > stream->pause[1])
+        stream->pause[1] = end;
+}
+
 /* Fills in the cells that all tables have. `place` is the first of those that say where it ran. */
 static void add(const struct operation *operation, uint32_t table, union cell *cells, size_t place)
 {
     const struct path *caller;
-    if (!cuda_calls_find(operation->correlation, &caller))
+    struct gpu_stream *stream = find_stream(operation);
+    if (!cuda_calls_find(operation->correlation, &caller)) {
+        if (stream && operation->start)
+            add_to_pause(stream, log_time(operation->start), log_time(operation->end));
         return;
-    struct gpu_stream *stream =
-        map_get(&streams, (uint64_t)operation->device << 32 | operation->stream, sizeof *stream);
-    if (stream && !stream->thread)
-        stream->thread = thread_create_for_gpu(operation->device, operation->stream);
-    const uint32_t node =
-        stream && stream->thread ? node_of(stream, caller, operation->name) : STREAM_NO_NODE;
+    }
+    const uint32_t node = stream ? node_of(stream, caller, operation->name) : STREAM_NO_NODE;
     if (!operation->start || operation->end < operation->start || node == STREAM_NO_NODE) {
         LOG_ADD(lost_gpu_records, 1);
         return;
@@ -129,21 +176,24 @@ static void add(const struct operation *operation, uint32_t table, union cell *c
     cells[GPU_BEGIN].number = begin;
     cells[GPU_END].number = begin + time;
     cells[GPU_TIME].number = time;
-    cells[GPU_COUNT].number = 1;
+    cells[GPU_COUNT].number = operation->count ? operation->count : 1;
     cells[place].number = operation->device;
     cells[place + 1].number = operation->stream;
     cells[place + 2].number = operation->graph ? operation->graph + UINT64_C(1) : 0;
     table_add_row(stream->thread, table, cells);
-    LOG_ADD(calls[LOG_CUDA], 1);
+    stream->pause = NULL;
+    if (unflushed && begin + time > *unflushed)
+        *unflushed = begin + time;
+    LOG_ADD(calls[LOG_CUDA], cells[GPU_COUNT].number);
     if (begin + time > log_header->end_time)
         __atomic_store_n(&log_header->end_time, begin + time, __ATOMIC_RELAXED);
 }
 
-#define OPERATION_OF(record, title)                                                                \
+#define OPERATION_OF(record, title, count)                                                         \
     &(struct operation)                                                                            \
     {                                                                                              \
         title, (record)->start, (record)->end, (record)->deviceId, (record)->streamId,             \
-            (record)->graphId, (record)->correlationId                                             \
+            (record)->graphId, (record)->correlationId, count                                      \
     }
 
 static void add_kernel(const CUpti_ActivityKernel5 *kernel)
@@ -159,7 +209,7 @@ static void add_kernel(const CUpti_ActivityKernel5 *kernel)
         [KERNEL_DYNAMIC_SHARED].number = (uint32_t)kernel->dynamicSharedMemory,
         [KERNEL_LOCAL].number = kernel->localMemoryPerThread,
     };
-    add(OPERATION_OF(kernel, kernel->name && *kernel->name ? kernel->name : "<kernel>"),
+    add(OPERATION_OF(kernel, kernel->name && *kernel->name ? kernel->name : "<kernel>", 1),
         kernels_table, cells, KERNEL_DEVICE);
 }
 
@@ -215,6 +265,16 @@ static void add_copy(const struct operation *copy, uint64_t bytes, const char *f
     add(copy, copies_table, cells, COPY_DEVICE);
 }
 
+/* One record can stand for a batch. */
+static uint64_t count_copies(const CUpti_Activity *record)
+{
+#if CUPTI_API_VERSION >= 130000
+    return ((const CUpti_ActivityMemcpy6 *)record)->copyCount;
+#else
+    return record != NULL;
+#endif
+}
+
 static void add_record(const CUpti_Activity *record)
 {
     const CUpti_ActivityMemcpy4 *copy = (const void *)record;
@@ -224,13 +284,14 @@ static void add_record(const CUpti_Activity *record)
         record->kind == CUPTI_ACTIVITY_KIND_KERNEL)
         add_kernel((const void *)record);
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY)
-        add_copy(OPERATION_OF(copy, copy_name(copy->copyKind)), copy->bytes,
+        add_copy(OPERATION_OF(copy, copy_name(copy->copyKind), count_copies(record)), copy->bytes,
                  memory_name(copy->srcKind), memory_name(copy->dstKind));
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY2)
-        add_copy(OPERATION_OF(peer, copy_name(peer->copyKind)), peer->bytes,
+        add_copy(OPERATION_OF(peer, copy_name(peer->copyKind), 1), peer->bytes,
                  memory_name(peer->srcKind), memory_name(peer->dstKind));
     else if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET)
-        add_copy(OPERATION_OF(set, GPU_MEMSET_FRAME), set->bytes, "", memory_name(set->memoryKind));
+        add_copy(OPERATION_OF(set, GPU_MEMSET_FRAME, 1), set->bytes, "",
+                 memory_name(set->memoryKind));
 }
 
 void cuda_activity_read(uint8_t *buffer, size_t size)

@@ -5,8 +5,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct thread;
+
 /* While the process starts. */
 void cuda_activity_declare(unsigned position);
+/* Between these, what follows the latest operation counts as not known. */
+void cuda_activity_begin(struct thread *thread);
+void cuda_activity_end(void);
 /* Records a buffer that CUPTI has filled. For any thread. Its times are on CLOCK_MONOTONIC. */
 void cuda_activity_read(uint8_t *buffer, size_t size);
 

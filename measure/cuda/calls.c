@@ -45,7 +45,7 @@ static struct {
 static const struct table calls = { GPU_CALLS_TABLE, "each call that gives a GPU work",
                                     .fields = { CALL_FIELDS } };
 static struct table waits = { GPU_WAITS_TABLE, "each call that synchronises with a GPU",
-                              .fields = { CALL_FIELDS } };
+                              .fields = { CALL_FIELDS, INDEX("device"), INDEX("stream") } };
 static uint32_t calls_table, waits_table;
 
 void cuda_calls_declare(unsigned position)
@@ -91,8 +91,11 @@ static struct cuda_thread *find_thread(struct thread *thread)
 static bool is_nvidias(uint64_t frame)
 {
     const char *name = frame_module_name(frame);
-    return strncmp(name, "libcuda", strlen("libcuda")) == 0 ||
-           strncmp(name, "libcupti", strlen("libcupti")) == 0;
+    static const char *const starts[] = { "libcuda.so", "libcudart.", "libcudart-", "libcupti" };
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return true;
+    return false;
 }
 
 /* It ends in the function that the program has called, unless that is linked into the program. */
@@ -153,18 +156,37 @@ static void name_call(void *opaque)
     own->named[naming->number] = true;
 }
 
-static void record(struct thread *thread, uint32_t table, uint32_t number, const char *name)
+/* Only a call that has succeeded is sure to have valid handles. A stream is the first argument. */
+static void find_awaited(const CUpti_CallbackData *call, uint64_t *cells)
+{
+    uint32_t number;
+    if (!call->context || !call->functionReturnValue || *(const int *)call->functionReturnValue)
+        return;
+    if (cupti.GetDeviceId(call->context, &number) == CUPTI_SUCCESS)
+        cells[WAIT_DEVICE] = number + UINT64_C(1);
+    if (strstr(call->functionName, "StreamSynchronize") && call->functionParams &&
+        cupti.GetStreamIdEx(call->context, *(const CUstream *)call->functionParams,
+                            strstr(call->functionName, "_ptsz") != NULL, &number) == CUPTI_SUCCESS)
+        cells[WAIT_STREAM] = number + UINT64_C(1);
+}
+
+static void record(struct thread *thread, bool is_wait, uint32_t number,
+                   const CUpti_CallbackData *call)
 {
     struct cuda_thread *own = thread->cuda;
     const uint64_t end = log_now();
     struct path_node *site = map_get(&own->nodes, (uintptr_t)own->path, sizeof *site);
     if (site && (!site->node || !own->named[number]))
-        thread_work(thread, name_call, &(struct naming){ thread, site, number, name });
-    if (site && site->node != STREAM_NO_NODE)
-        table_add_event(
-            thread, table,
-            (uint64_t[]){ site->node, own->begin, end, end - own->begin, FIRST_CUDA_NAME + number },
-            GPU_SHARED_FIELDS);
+        thread_work(thread, name_call,
+                    &(struct naming){ thread, site, number, call->functionName });
+    if (!site || site->node == STREAM_NO_NODE)
+        return;
+    uint64_t cells[WAIT_FIELDS] = { site->node, own->begin, end, end - own->begin,
+                                    FIRST_CUDA_NAME + number };
+    if (is_wait)
+        find_awaited(call, cells);
+    table_add_event(thread, is_wait ? waits_table : calls_table, cells,
+                    is_wait ? WAIT_FIELDS : GPU_SHARED_FIELDS);
 }
 
 enum cuda_call cuda_calls_follow(CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -183,8 +205,7 @@ enum cuda_call cuda_calls_follow(CUpti_CallbackDomain domain, CUpti_CallbackId i
         if (!own->depth || --own->depth)
             return CUDA_OTHER;
         if (own->path && kind != CUDA_RESETS)
-            record(thread, kind == CUDA_WAITS ? waits_table : calls_table, number,
-                   call->functionName);
+            record(thread, kind == CUDA_WAITS, number, call);
         return kind;
     }
     const bool is_outermost = !own->depth++;

@@ -47,8 +47,10 @@ static void flush_at_exit(void)
 {
     if (!is_on || !process_is_measured())
         return;
-    if (cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS)
+    if (cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS) {
         log_header->gpu_launches_unflushed = 0;
+        cuda_activity_end();
+    }
     cuda_activity_read(NULL, 0);
 }
 
@@ -143,6 +145,8 @@ int InitializeInjection(void)
         return 1;
     }
     next_flushes[0] = next_flushes[1] = log_now() + FLUSH_PERIOD_NS;
+    if (thread_self)
+        cuda_activity_begin(thread_self);
     is_on = true;
     atexit(flush_at_exit); /* now, so that it comes before the runtime's own */
     return 1;

@@ -8,7 +8,7 @@
 #define CUPTI_FUNCTIONS(X)                                                                         \
     X(Subscribe) X(Unsubscribe) X(EnableDomain) X(GetResultString) X(ActivityEnable)               \
     X(ActivityRegisterCallbacks) X(ActivityRegisterTimestampCallback) X(ActivityFlushAll)          \
-    X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords)
+    X(ActivityGetNextRecord) X(ActivityGetNumDroppedRecords) X(GetDeviceId) X(GetStreamIdEx)
 
 extern struct cupti {
 #define X(name) __typeof__(&cupti##name) name; /* NOLINT(bugprone-macro-parentheses) */

@@ -192,6 +192,7 @@ static void before_free(const struct call *call)
 static void enter(struct call *call)
 {
     const bool names_peer = call->site && detail == DETAIL_MESSAGES;
+    call->own->watch.may_estimate = !log_header->traced;
     call->begin = stopwatch_read(&call->own->watch);
     if (names_peer) {
         take_lock();

@@ -54,7 +54,8 @@ static void begin_alone(void)
     }
     alone.pid = getpid();
     on_exit(print_table, NULL); /* before the runtime's, so that it follows the log's end */
-    const struct rank rank = rank_from_environment();
+    const struct rank rank =
+        alone.scratch ? (struct rank){ .number = LOG_NO_RANK } : rank_from_environment();
     struct error err;
     char *run = alone_start(kept, &rank, "omptp", &err);
     if (run && is_wanted)
@@ -87,9 +88,11 @@ struct omp_thread *omp_thread_enter(void)
         return NULL;
     }
     own->thread = thread;
+    own->watch.may_estimate = true;
     own->visit = NULL;
     own->next_body = own->return_address = NULL;
     own->device_line = 0;
+    own->task_wait_depth = 0;
     own->rest_share = NULL;
     own->awaited = WORKING;
     omp_record_begin_thread(own, !atomic_flag_test_and_set(&has_begun));
@@ -103,8 +106,7 @@ static void configure(const struct event *event, unsigned position)
     (void)event;
     omp_record_declare(position);
     sample_shape_with(&omp_stack_shaper);
-    if (!log_header->traced)
-        stopwatch_use_cycles();
+    stopwatch_use_cycles();
     log_header->wants_calls |= 1 << LOG_OPENMP;
     is_wanted = true;
 }

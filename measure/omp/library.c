@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/cli.h"
+#include "measure/omp/imports.h"
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/modules.h"
 
@@ -16,7 +17,7 @@ static const char *const names[OMP_FUNCTION_COUNT] = {
 #undef X
 };
 
-/* The first serves all callers, if the first that came has found it among the global symbols. */
+/* The first serves all callers: that of a runtime that the program was linked to. */
 static const struct omp_library *_Atomic only, *_Atomic latest, *_Atomic by_module[MODULE_LIMIT];
 
 static void *open_holder(const void *address)
@@ -35,39 +36,63 @@ static void *find_in(void *handle, const char *name)
     return linkage_is_own_code((uintptr_t)found) ? NULL : found;
 }
 
-/* As the loader does: among the global symbols, and then in what the caller depends on. */
-static const struct omp_library *resolve(const void *address, bool *is_global)
+/* In `runtime` if that is known; else as the loader does: among the global symbols, and then in
+ * what the caller depends on. */
+static const struct omp_library *resolve(const void *address, const void *runtime)
 {
     struct omp_library *library = calloc(1, sizeof *library);
     if (!library)
         return NULL;
-    void *caller = open_holder(address);
-    *is_global = find_in(RTLD_NEXT, names[NEXT_omp_get_thread_num]);
+    void *const caller = open_holder(address), *const bound = open_holder(runtime);
     for (size_t i = 0; i < OMP_FUNCTION_COUNT; i++)
-        if (!(library->functions[i] = find_in(RTLD_NEXT, names[i])))
+        if (!(library->functions[i] = find_in(bound, names[i])) &&
+            !(library->functions[i] = find_in(RTLD_NEXT, names[i])))
             library->functions[i] = find_in(caller, names[i]);
-    void *runtime = open_holder(library->functions[NEXT_GOMP_barrier]); /* for good */
-    library->has_ompt = find_in(runtime, names[NEXT___kmpc_fork_call]);
+    void *holder = open_holder(library->functions[NEXT_GOMP_barrier]); /* for good */
+    library->has_ompt = find_in(holder, names[NEXT___kmpc_fork_call]);
     if (caller)
         dlclose(caller);
+    return library;
+}
+
+__attribute__((constructor)) static void find_linked_runtime(void)
+{
+    if (find_in(RTLD_NEXT, names[NEXT_omp_get_thread_num]))
+        latest = only = resolve(NULL, NULL);
+}
+
+/* A thread in a team keeps away from the loader, whose lock the opener may hold. */
+static const struct omp_library *choose(enum omp_function function, const void *address,
+                                        const struct module *module,
+                                        const struct omp_library *likely)
+{
+    static const char *const imports[] = { "omp_", "GOMP_", "__kmpc_", NULL };
+    const void *bound = module ? imports_find_bound(module, imports) : NULL;
+    const struct module *runtime = bound ? module_at((uintptr_t)bound) : NULL;
+    const struct omp_library *library = runtime ? by_module[runtime->number] : likely;
+    if (!library || !library->functions[function])
+        library = resolve(address, bound);
+    if (runtime && !by_module[runtime->number])
+        by_module[runtime->number] = library;
+    if (module && (runtime || library != likely))
+        by_module[module->number] = library;
     return library;
 }
 
 static const struct omp_library *find_slowly(enum omp_function function, const void *address,
                                              const struct omp_library *likely)
 {
-    if (!latest)
+    static _Atomic bool has_modules;
+    if (!has_modules)
         modules_start(); /* also where nothing is measured */
-    const struct module *module = module_at((uintptr_t)address);
+    has_modules = true;
+    const bool is_own = linkage_is_own_code((uintptr_t)address);
+    const struct module *module = is_own ? NULL : module_at((uintptr_t)address);
     const struct omp_library *library = module ? by_module[module->number] : NULL;
-    bool is_global = false;
-    if (!library && !(likely && linkage_is_own_code((uintptr_t)address)) &&
-        (library = resolve(address, &is_global)) && module)
-        by_module[module->number] = library;
     if (!library || !library->functions[function])
-        library = likely ? likely : latest;
-    else if (is_global && !latest)
-        latest = only = library;
+        library = choose(function, address, module, likely);
+    if (!library || !library->functions[function])
+        library = latest;
     else if (latest != library)
         latest = library;
     if (library && library->functions[function])
@@ -83,4 +108,9 @@ const struct omp_library *omp_library_for(enum omp_function function, const void
     const struct omp_library *library = only;
     return library && library->functions[function] ? library
                                                    : find_slowly(function, address, likely);
+}
+
+const struct omp_library *omp_library_latest(void)
+{
+    return latest;
 }

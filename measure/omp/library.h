@@ -61,10 +61,12 @@ struct omp_library {
 };
 
 /*
- * The one for the code at `address`. After a tail call that may have none, and `likely` then serves
+ * The one that the code at `address` is bound to. If that is not known, `likely` serves
  * unless it is NULL. Ends the process, as the loader would, if no library has the function.
  */
 const struct omp_library *omp_library_for(enum omp_function function, const void *address,
                                           const struct omp_library *likely);
+/* May be NULL. */
+const struct omp_library *omp_library_latest(void);
 
 #endif

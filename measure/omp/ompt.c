@@ -35,7 +35,7 @@ enum { SET_SOMETIMES = 3 };
 enum { PARALLEL_IS_LEAGUE = 0x40000000 };
 enum { SCOPE_BEGIN = 1, SCOPE_END = 2 }; /* bits */
 enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6, SYNC_REDUCTION = 7, SYNC_END_OF_PARALLEL = 9 };
-enum { MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
+enum { MUTEX_TEST = 2, MUTEX_TEST_NEST = 4, MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
 enum {
     TASK_COMPLETE = 1,
     TASK_DETACH = 4,
@@ -116,9 +116,9 @@ static void on_sync_wait(int kind, int scope, tool_data *parallel, tool_data *ta
         return;
     keep_activity(task, scope == SCOPE_BEGIN ? wait : WORKING);
     if (scope == SCOPE_BEGIN)
-        team_wait(own, wait, wait == AT_BARRIER && address && kind != SYNC_END_OF_PARALLEL);
+        team_wait(own, wait, kind == SYNC_END_OF_PARALLEL ? NULL : address);
     else if (kind != SYNC_END_OF_PARALLEL)
-        team_switch(own, WORKING);
+        team_end_wait(own, wait, WORKING);
 }
 
 static void on_task_create(tool_data *creator, const void *frame, tool_data *task, int flags,
@@ -154,7 +154,7 @@ static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, u
 {
     (void)hint, (void)implementation, (void)lock, (void)address;
     struct omp_thread *own = omp_thread_self();
-    if (own)
+    if (own && kind != MUTEX_TEST && kind != MUTEX_TEST_NEST)
         team_ask_lock(own, kind == MUTEX_CRITICAL  ? AT_CRITICAL
                            : kind == MUTEX_ORDERED ? AT_ORDERED
                                                    : AT_LOCK);
@@ -166,6 +166,17 @@ static void on_mutex_acquired(int kind, uint64_t lock, const void *address)
     struct omp_thread *own = omp_thread_self();
     if (own)
         team_get_lock(own);
+}
+
+/* The thread had it already. */
+static void on_nest_lock(int scope, uint64_t lock, const void *address)
+{
+    (void)scope, (void)lock, (void)address;
+    struct omp_thread *own = omp_thread_self();
+    if (own) {
+        own->awaited = WORKING;
+        team_get_lock(own);
+    }
 }
 
 /* Either end may come alone, or both at once. */
@@ -219,7 +230,7 @@ static int initialise(any_function (*look_up)(const char *), int device, tool_da
         { ON_TASK_SCHEDULE, (any_function)on_task_schedule, "tasks" },
         { ON_MUTEX_ACQUIRE, (any_function)on_mutex_acquire, "waits for locks" },
         { ON_MUTEX_ACQUIRED, (any_function)on_mutex_acquired, NULL },
-        { ON_NEST_LOCK, (any_function)on_mutex_acquired, NULL },
+        { ON_NEST_LOCK, (any_function)on_nest_lock, NULL },
         { ON_TARGET, (any_function)on_target, NULL },
         { ON_DATA_OPERATION, (any_function)on_data_operation, NULL },
     };
@@ -234,6 +245,7 @@ static int initialise(any_function (*look_up)(const char *), int device, tool_da
 static void finalise(tool_data *data)
 {
     (void)data;
+    is_active = false;
 }
 
 EXPORTED void *ompt_start_tool(unsigned version, const char *runtime);
@@ -262,7 +274,7 @@ void ompt_expect_region(const void *body)
     if (own && !is_active && !is_first)
         process_note_once(NOTE_OMP_NO_TOOL,
                           "OpenMP regions were not seen: OMP_TOOL is off, the program has a tool "
-                          "of its own, or its runtime lacks OMPT");
+                          "of its own or has shut down its runtime, or that lacks OMPT");
     if (is_first)
         is_first = false;
 }

@@ -14,7 +14,7 @@ enum {
     NODE("region"), NAMED("type"), TIME("begin_s"), TIME("end_s"), SECONDS("time_s"),              \
         BYTES("bytes"), SECONDS("imbalance_s"), COUNT("threads")
 
-enum { SPANS, TOTALS, WORK, PAUSES, UNFINISHED, INSTANCES, EVENTS, TABLES };
+enum { SPANS, TOTALS, WORK, PAUSES, UNFINISHED, OPEN, INSTANCES, EVENTS, TABLES };
 
 static struct table tables[TABLES] = {
     [SPANS] = { OMP_SPANS_TABLE, "the time of a process that has OpenMP regions",
@@ -31,6 +31,9 @@ static struct table tables[TABLES] = {
                              COUNT("count"), SECONDS("wait_s"), SECONDS("idle_s") } },
     [UNFINISHED] = { OMP_UNFINISHED_TABLE, "OpenMP regions that had not ended",
                      .fields = { INSTANCE } },
+    [OPEN] = { OMP_OPEN_TABLE, "what their threads were doing then",
+               .fields = { NODE("site"), NODE("region"), COUNT("member"), NAMED("kind"),
+                           SECONDS("work_s"), SECONDS("wait_s"), TIME("begin_s") } },
     [INSTANCES] = { OMP_INSTANCES_TABLE, "each run of an OpenMP region", .fields = { INSTANCE } },
     [EVENTS] = { OMP_EVENTS_TABLE,
                  "each wait and idle time of an OpenMP thread",
@@ -55,6 +58,9 @@ void omp_record_declare(unsigned position)
             1 + metric_declare(&(struct metric){ metrics[i].name, "s", metrics[i].description, 9,
                                                  log_header->traced ? LOG_METRIC_IS_UNTRACED : 0,
                                                  position });
+    tables[OPEN].fields[OPEN_WORK].metric_plus_one = tables[WORK].fields[WORK_TIME].metric_plus_one;
+    tables[OPEN].fields[OPEN_WAIT].metric_plus_one =
+        tables[PAUSES].fields[PAUSE_WAIT].metric_plus_one;
     for (size_t i = 0; i < TABLES; i++)
         numbers[i] = table_declare(&tables[i]);
 }
@@ -75,6 +81,8 @@ void omp_record_begin_thread(struct omp_thread *own, bool is_first)
     if (!own->rest)
         thread_work(thread, define_names, thread);
     memset(own->untraced_rest, 0, sizeof own->untraced_rest);
+    uint64_t *open = table_add_tally(thread, numbers[OPEN], (uint64_t[OPEN_FIELDS]){ 0 });
+    own->open = open ? open : own->lost_open;
     uint64_t *rest =
         log_header->traced ? table_add_tally(thread, numbers[EVENTS], own->untraced_rest) : NULL;
     own->rest = rest ? rest : own->untraced_rest;
@@ -86,6 +94,7 @@ struct placing {
     struct thread *thread;
     const struct path *path;
     enum activity activity;
+    uint64_t caller; /* a frame between the path and the activity, or 0 */
     uint32_t node, outer_node;
 };
 
@@ -93,7 +102,7 @@ static void place(void *opaque)
 {
     struct placing *p = opaque;
     if (p->activity != WORKING) {
-        p->node = stacks_activity_node(p->thread, p->path, p->activity);
+        p->node = stacks_activity_node(p->thread, p->path, p->caller, p->activity);
         return;
     }
     p->outer_node = path_node(p->thread, p->path, 2);
@@ -116,30 +125,65 @@ struct share *omp_record_share(struct omp_thread *own, const struct path *region
     return share->work ? share : NULL;
 }
 
+static uint64_t *add_pause(struct omp_thread *own, const struct share *share,
+                           struct placing *placing)
+{
+    thread_work(own->thread, place, placing);
+    return placing->node == STREAM_NO_NODE
+               ? NULL
+               : table_add_tally(own->thread, numbers[PAUSES],
+                                 (uint64_t[PAUSE_FIELDS]){ placing->node, share->node,
+                                                           share->number,
+                                                           NAME_ACTIVITIES + placing->activity });
+}
+
 uint64_t *omp_record_add_pause(struct omp_thread *own, const struct share *share,
                                const struct path *site, enum activity kind)
 {
-    struct placing placing = { own->thread, site, .activity = kind };
-    thread_work(own->thread, place, &placing);
-    return placing.node == STREAM_NO_NODE
-               ? NULL
-               : table_add_tally(own->thread, numbers[PAUSES],
-                                 (uint64_t[PAUSE_FIELDS]){ placing.node, share->node, share->number,
-                                                           NAME_ACTIVITIES + kind });
+    return add_pause(own, share, &(struct placing){ own->thread, site, .activity = kind });
 }
+
+struct site {
+    struct link link;
+    uint64_t *cells;
+};
 
 uint64_t *omp_record_pause_here(struct omp_thread *own, struct share *share, enum activity kind)
 {
     const struct path *path = own->sites.count < MOST_SITES ? stacks_find_caller(own) : NULL;
-    struct site {
-        struct link link;
-        uint64_t *cells;
-    } *site =
+    struct site *site =
         path ? map_get(&own->sites, key_mix((uintptr_t)path + kind, (uintptr_t)share), sizeof *site)
              : NULL;
     if (site && !site->cells)
         site->cells = omp_record_add_pause(own, share, path, kind);
     return site ? site->cells : omp_record_pause(own, share, kind);
+}
+
+uint64_t *omp_record_pause_at(struct omp_thread *own, struct share *share, enum activity kind,
+                              const void *return_address)
+{
+    const uint64_t frame = stacks_program_frame(return_address);
+    struct site *site =
+        frame ? map_get(&own->sites, key_mix(frame * ACTIVITIES + kind, (uintptr_t)share),
+                        sizeof *site)
+              : NULL;
+    if (site && !site->cells)
+        site->cells = add_pause(
+            own, share, &(struct placing){ own->thread, share->region, kind, .caller = frame });
+    return site ? site->cells : omp_record_pause(own, share, kind);
+}
+
+void omp_record_stretch_begins(struct omp_thread *own, const struct share *share,
+                               enum activity activity, uint64_t site, uint64_t begin)
+{
+    uint64_t *cells = own->open;
+    cells[OPEN_SITE] = site;
+    cells[OPEN_PATH] = share->node;
+    cells[OPEN_MEMBER] = share->number;
+    cells[OPEN_KIND] = NAME_ACTIVITIES + activity;
+    cells[OPEN_WORK] = activity == WORKING ? LOG_UNTIL_END : 0;
+    cells[OPEN_WAIT] = activity == WORKING ? 0 : LOG_UNTIL_END;
+    __atomic_store_n(&cells[OPEN_BEGIN], begin, __ATOMIC_RELEASE);
 }
 
 void omp_record_opening(struct omp_thread *own, struct team *team, const struct share *share)

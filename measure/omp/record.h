@@ -23,7 +23,13 @@ static inline uint64_t *omp_record_pause(struct omp_thread *own, struct share *s
 }
 /* That of the place from which the thread has called the runtime. */
 uint64_t *omp_record_pause_here(struct omp_thread *own, struct share *share, enum activity kind);
+/* Likewise, but without the frames between the region and that place: tasks often recurse. */
+uint64_t *omp_record_pause_at(struct omp_thread *own, struct share *share, enum activity kind,
+                              const void *return_address);
 
+/* It counts until the end of the process, unless another begins or its begin is zeroed. */
+void omp_record_stretch_begins(struct omp_thread *own, const struct share *share,
+                               enum activity activity, uint64_t site, uint64_t begin);
 void omp_record_opening(struct omp_thread *own, struct team *team, const struct share *share);
 void omp_record_instance(struct omp_thread *own, struct team *team, struct share *share,
                          uint64_t end, uint64_t imbalance);

@@ -1,5 +1,7 @@
 #include "measure/omp/stacks.h"
 
+#include "measure/runtime/linkage.h"
+
 enum owner { UNKNOWN, PROGRAM, SYSTEM, RUNTIME };
 enum { MARKER_ROOM = 4 };
 
@@ -48,6 +50,15 @@ static size_t count_foreign(const struct stack *stack)
     size_t count = 0;
     while (count < stack->depth && owner_of(stack->frames[count]) != PROGRAM)
         count++;
+    return count;
+}
+
+/* Of those, the runtime's and what it has called. */
+static size_t count_runtimes(const struct stack *stack)
+{
+    size_t count = count_foreign(stack);
+    while (count && owner_of(stack->frames[count - 1]) != RUNTIME)
+        count--;
     return count;
 }
 
@@ -183,14 +194,14 @@ static void make_caller(struct thread *thread, struct path *head, const void *un
     (void)unused;
     struct stack *stack = &thread->stack;
     const struct visit *visit = thread->omp->visit;
-    const size_t outer = stack->depth - count_foreign(stack);
+    const size_t outer = stack->depth - count_runtimes(stack);
     head->outer_depth = (uint32_t)outer;
     memcpy(head->outer_frames, stack->frames + stack->depth - outer,
            (outer < 2 ? outer : 2) * sizeof *stack->frames);
     const size_t inner = visit ? count_inner(stack, visit) : SIZE_MAX;
     if (inner != SIZE_MAX)
         stack->depth = inner;
-    stack_pop(stack, count_foreign(stack));
+    stack_pop(stack, count_runtimes(stack));
     drop_runtime(stack);
     if (inner != SIZE_MAX)
         put_below(stack, visit->region);
@@ -217,7 +228,10 @@ static void make_region(struct thread *thread, struct path *head, const void *op
     uint64_t place = frame_at(opening->body) ? frame_at(opening->body)
                      : stack->depth          ? *stack->frames
                                              : 0;
-    head->kind = place && owner_of(place) == PROGRAM ? opening->type : REGION_TYPES;
+    head->kind = place && (owner_of(place) == PROGRAM ||
+                           (owner_of(place) == SYSTEM && !stacks_is_runtimes(thread)))
+                     ? opening->type
+                     : REGION_TYPES;
     /* A region's body that ends by opening another leaves no frame to tell the two apart. */
     if (visit && place == *visit->region->frames && !opening->body &&
         frame_at(opening->return_address))
@@ -235,7 +249,7 @@ const struct path *stacks_find_region(struct omp_thread *own, enum region_type t
     const struct opening opening = { type, body, own->return_address,
                                      region_has_team(type) ? 0 : own->device_line };
     const struct path *region =
-        paths_find(&own->paths, own->thread, (body ? (uintptr_t)body : opening.line) * 8 + type + 1,
+        paths_find(&own->paths, own->thread, key_mix(body ? frame_at(body) : opening.line, type),
                    make_region, &opening);
     own->return_address = NULL;
     if (!region || region->kind == REGION_TYPES)
@@ -250,11 +264,20 @@ const struct path *stacks_find_caller(struct omp_thread *own)
     return paths_find(&own->paths, own->thread, 0, make_caller, NULL);
 }
 
-uint32_t stacks_activity_node(struct thread *thread, const struct path *path,
+uint64_t stacks_program_frame(const void *return_address)
+{
+    const uint64_t frame =
+        linkage_is_own_code((uintptr_t)return_address) ? 0 : frame_at(return_address);
+    return frame && owner_of(frame) == PROGRAM ? frame - 1 : 0;
+}
+
+uint32_t stacks_activity_node(struct thread *thread, const struct path *path, uint64_t caller,
                               enum activity activity)
 {
     const size_t outermost = activity == IDLE ? count_outermost(path) : path->depth;
     uint32_t node = path_node(thread, path, path->depth - outermost);
+    if (caller)
+        node = stream_child(&thread->stream, node, caller);
     if (activity == IDLE && outermost)
         node = stream_child(&thread->stream, node, marker_frame(LOG_ANYWHERE));
     return stream_child(&thread->stream, node, marker_frame(markers[activity]));

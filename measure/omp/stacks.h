@@ -19,7 +19,9 @@ const struct path *stacks_find_region(struct omp_thread *own, enum region_type t
 /* Of the place from which the thread has called the runtime. */
 const struct path *stacks_find_caller(struct omp_thread *own);
 /* Inside thread_enter: the node at which an activity is shown, for that of a region or a place. */
-uint32_t stacks_activity_node(struct thread *thread, const struct path *path,
+uint32_t stacks_activity_node(struct thread *thread, const struct path *path, uint64_t caller,
                               enum activity activity);
+/* That of a call, or 0 unless it is the program's. */
+uint64_t stacks_program_frame(const void *return_address);
 
 #endif

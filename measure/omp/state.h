@@ -11,7 +11,7 @@
 #include "measure/support/paths.h"
 #include "measure/support/stopwatch.h"
 
-enum { LARGEST_TEAM = 4096 };
+enum { LARGEST_TEAM = 4096, DEEPEST_TASK_WAIT = 256 };
 
 /* A stretch that a trace draws. */
 enum { STRETCH_NODE, STRETCH_BEGIN, STRETCH_END, STRETCH_BEFORE, STRETCH_FIELDS };
@@ -37,7 +37,10 @@ struct member {
     struct share *share; /* for its own thread alone, which may have ended when the region does */
     uint64_t *row;       /* of its activity; may be NULL */
     uint64_t *barrier;   /* the row for the latest that it has reached */
-    uint64_t *rest;      /* of a worker: see `struct omp_thread` */
+    uint64_t *task_wait; /* and for the innermost wait for tasks */
+    uint64_t *open,
+        *wait_end;  /* for the opener to end: its thread's stretch, and its wait for walltime */
+    uint64_t *rest; /* of a worker: see `struct omp_thread` */
 };
 
 /* A thread's stay in a region. A tick may read it at any time. */
@@ -85,6 +88,9 @@ struct omp_thread {
      */
     uint64_t *rest, untraced_rest[STRETCH_FIELDS];
     struct share *rest_share;
+    uint64_t *open, lost_open[OPEN_FIELDS];
+    uint64_t *outer_task_waits[DEEPEST_TASK_WAIT];
+    size_t task_wait_depth;
     uint64_t paused_time; /* when it last joined */
 
     struct map shares, sites;

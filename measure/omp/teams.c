@@ -8,6 +8,7 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/system.h"
+#include "measure/runtime/waits.h"
 
 /* Taking a free lock, and reading the clock around that, takes less. */
 enum { LEAST_LOCK_WAIT_NS = 1000 };
@@ -36,9 +37,35 @@ static struct member *member_of(const struct omp_thread *own)
 static void begin_activity(struct member *member, enum activity activity)
 {
     member->activity = (uint8_t)activity;
-    member->row = activity == WORKING      ? member->share->work
-                  : activity == AT_BARRIER ? member->barrier
-                                           : member->share->pauses[activity];
+    member->row = activity == WORKING        ? member->share->work
+                  : activity == AT_BARRIER   ? member->barrier
+                  : activity == AT_TASK_WAIT ? member->task_wait
+                                             : member->share->pauses[activity];
+}
+
+/* Says what the thread does from now on, to a reader of the log and to walltime. */
+static void announce(struct omp_thread *own, struct member *member, enum activity activity,
+                     const uint64_t *row, uint64_t begin)
+{
+    const uint32_t site = activity == WORKING || !row ? member->node : (uint32_t)row[PAUSE_SITE];
+    omp_record_stretch_begins(own, member->share, activity, site, begin);
+    if (!waits_observer)
+        return;
+    const uint64_t *idle = member->rest ? omp_record_pause(own, member->share, IDLE) : NULL;
+    member->wait_end = waits_observer->announce(own->thread, activity == WORKING ? 0 : site,
+                                                idle ? (uint32_t)idle[PAUSE_SITE] : 0, begin);
+}
+
+static void announce_activity(struct omp_thread *own, struct member *member)
+{
+    announce(own, member, member->activity, member->row, member->since);
+}
+
+static void announce_nothing(struct omp_thread *own, uint64_t now)
+{
+    own->open[OPEN_BEGIN] = 0;
+    if (waits_observer)
+        waits_observer->announce(own->thread, 0, 0, now);
 }
 
 /* Touches only rows that exist, so that the opener can do it for any member. */
@@ -57,6 +84,8 @@ static void charge(struct member *member, uint64_t now)
 static void charge_own(struct omp_thread *own, struct member *member, uint64_t now, uint64_t before)
 {
     const uint64_t begin = member->since;
+    if (own->open[OPEN_BEGIN]) /* so that a kill never finds it counted twice */
+        __atomic_store_n(&own->open[OPEN_BEGIN], now, __ATOMIC_RELEASE);
     charge(member, now);
     if (member->activity != WORKING && member->row)
         omp_record_stretch(own, member->row[PAUSE_SITE], begin, member->since, before);
@@ -65,10 +94,14 @@ static void charge_own(struct omp_thread *own, struct member *member, uint64_t n
 static void nest(struct omp_thread *own, uint64_t now, bool is_nested)
 {
     struct member *member = member_of(own);
-    if (!member)
-        return;
-    charge_own(own, member, now, member->node);
-    member->is_nested = is_nested;
+    if (member) {
+        charge_own(own, member, now, member->node);
+        member->is_nested = is_nested;
+    }
+    if (member && !is_nested)
+        announce_activity(own, member);
+    else
+        announce_nothing(own, now);
 }
 
 static struct member *enrol(struct omp_thread *own, struct team *team, unsigned number)
@@ -82,8 +115,8 @@ static struct member *enrol(struct omp_thread *own, struct team *team, unsigned 
     if (!share)
         return NULL;
     const bool starts = region_has_team(team->region->kind);
-    team->members[number] =
-        (struct member){ team->serial, team->begin, .node = share->node, .share = share };
+    team->members[number] = (struct member){ team->serial, team->begin, .node = share->node,
+                                             .share = share, .open = own->open };
     share->work[WORK_CALLS]++;
     if (starts && omp_record_pause(own, share, STARTING))
         share->pauses[STARTING][PAUSE_COUNT]++;
@@ -152,6 +185,8 @@ void team_join(struct omp_thread *own, struct team *team, unsigned number, unsig
     uint64_t before = 0;
     if (own->visit == &team->visit) {
         team->size = size;
+        if (member && team->unfinished)
+            team->unfinished[INSTANCE_THREADS] = size;
         before = member ? member->share->outer_node : 0;
     } else {
         member = enrol(own, team, number);
@@ -166,6 +201,9 @@ void team_join(struct omp_thread *own, struct team *team, unsigned number, unsig
     if (member) {
         charge_own(own, member, stopwatch_read(&own->watch), before);
         begin_activity(member, WORKING);
+        announce_activity(own, member);
+    } else {
+        announce_nothing(own, stopwatch_read(&own->watch));
     }
     own->visit->activity = WORKING;
 }
@@ -176,6 +214,9 @@ static void close_worker(struct member *member, uint64_t now)
     const uint64_t begin = member->since;
     charge(member, now);
     rest[STRETCH_END] = member->since;
+    member->open[OPEN_BEGIN] = 0;
+    if (member->wait_end)
+        *member->wait_end = member->since;
     if (member->activity == WORKING || !member->row || !log_header->traced)
         return;
     rest[STRETCH_NODE] = member->row[PAUSE_SITE];
@@ -217,41 +258,73 @@ void team_close(struct omp_thread *own, struct team *team)
     nest(own, now, false);
 }
 
-enum activity team_switch(struct omp_thread *own, enum activity activity)
+/* Returns what it did before. */
+static enum activity change(struct omp_thread *own, struct member *member, enum activity activity)
 {
     if (!own->visit)
         return WORKING;
     const enum activity before = own->visit->activity;
-    struct member *member = member_of(own);
     own->awaited = WORKING;
-    if (member && activity != before) {
+    if (member)
         charge_own(own, member, stopwatch_read(&own->watch), member->node);
-        begin_activity(member, activity);
-    }
     own->visit->activity = activity;
     return before;
 }
 
-enum activity team_wait(struct omp_thread *own, enum activity kind, bool has_place)
+static void resume(struct omp_thread *own, struct member *member, enum activity activity)
+{
+    begin_activity(member, activity);
+    announce_activity(own, member);
+}
+
+enum activity team_switch(struct omp_thread *own, enum activity activity)
+{
+    struct member *member = own->visit && own->visit->activity != activity ? member_of(own) : NULL;
+    const enum activity before = change(own, member, activity);
+    if (member)
+        resume(own, member, activity);
+    return before;
+}
+
+enum activity team_wait(struct omp_thread *own, enum activity kind, const void *return_address)
 {
     struct member *member = member_of(own);
-    const enum activity before = team_switch(own, kind);
-    uint64_t *row = !member     ? NULL
-                    : has_place ? omp_record_pause_here(own, member->share, kind)
-                                : omp_record_pause(own, member->share, kind);
-    if (member && kind == AT_BARRIER)
-        member->barrier = row;
-    if (member)
-        begin_activity(member, kind);
+    const enum activity before = change(own, member, kind);
+    if (kind == AT_TASK_WAIT && own->task_wait_depth++ < DEEPEST_TASK_WAIT)
+        own->outer_task_waits[own->task_wait_depth - 1] = member ? member->task_wait : NULL;
+    if (!member)
+        return before;
+    uint64_t *row = kind == AT_TASK_WAIT
+                        ? omp_record_pause_at(own, member->share, kind, return_address)
+                    : return_address ? omp_record_pause_here(own, member->share, kind)
+                                     : omp_record_pause(own, member->share, kind);
+    *(kind == AT_BARRIER ? &member->barrier : &member->task_wait) = row;
+    resume(own, member, kind);
     if (row)
         row[PAUSE_COUNT]++;
     return before;
 }
 
+void team_end_wait(struct omp_thread *own, enum activity kind, enum activity next)
+{
+    struct member *member = member_of(own);
+    change(own, member, next);
+    if (kind == AT_TASK_WAIT && own->task_wait_depth &&
+        --own->task_wait_depth < DEEPEST_TASK_WAIT && member)
+        member->task_wait = own->outer_task_waits[own->task_wait_depth];
+    if (member)
+        resume(own, member, next);
+}
+
 void team_ask_lock(struct omp_thread *own, enum activity kind)
 {
+    struct member *member = member_of(own);
+    if (member && waits_observer)
+        omp_record_pause(own, member->share, kind);
     own->asked_at = stopwatch_read(&own->watch);
     own->awaited = kind;
+    if (member && waits_observer)
+        announce(own, member, kind, member->share->pauses[kind], own->asked_at);
 }
 
 void team_get_lock(struct omp_thread *own)
@@ -263,13 +336,17 @@ void team_get_lock(struct omp_thread *own)
     uint64_t *row = member && kind != WORKING && now - own->asked_at >= LEAST_LOCK_WAIT_NS
                         ? omp_record_pause_here(own, member->share, kind)
                         : NULL;
+    if (!row && member && waits_observer)
+        announce_activity(own, member);
     if (!row)
         return;
+    announce(own, member, kind, row, own->asked_at);
     charge_own(own, member, own->asked_at, member->node);
     omp_record_stretch(own, row[PAUSE_SITE], member->since, now, member->node);
     row[PAUSE_COUNT]++;
     row[PAUSE_WAIT] += since(member->since, now);
     member->since = now;
+    announce_activity(own, member);
 }
 
 void team_count_task(struct omp_thread *own)

@@ -12,8 +12,9 @@ void team_close(struct omp_thread *own, struct team *team);
 
 /* Returns what it did before. */
 enum activity team_switch(struct omp_thread *own, enum activity activity);
-/* Likewise, and counts a wait. The barrier that ends a region has no place of its own. */
-enum activity team_wait(struct omp_thread *own, enum activity kind, bool has_place);
+/* Likewise, and counts a wait. The barrier that ends a region has no address, and no end. */
+enum activity team_wait(struct omp_thread *own, enum activity kind, const void *return_address);
+void team_end_wait(struct omp_thread *own, enum activity kind, enum activity next);
 /* The first need not be followed by the second. */
 void team_ask_lock(struct omp_thread *own, enum activity kind);
 void team_get_lock(struct omp_thread *own);

@@ -26,7 +26,10 @@ static const struct omp_library *library_for(enum omp_function function, const v
 {
     const struct omp_thread *own = omp_thread_self();
     const struct team *team = own && own->visit ? own->visit->team : NULL;
-    return omp_library_for(function, address, team ? team->library : NULL);
+    return omp_library_for(function, address,
+                           !team           ? NULL
+                           : team->library ? team->library
+                                           : omp_library_latest());
 }
 
 static unsigned ask(const struct omp_library *library, enum omp_function question)
@@ -46,7 +49,7 @@ static void reach_end(void)
 {
     struct omp_thread *own = omp_thread_self();
     if (own)
-        team_wait(own, AT_BARRIER, false);
+        team_wait(own, AT_BARRIER, NULL);
 }
 
 /* libgomp reads the first word of a body's data if the region has task reductions. */
@@ -149,14 +152,14 @@ static long wait_in(enum omp_function function, enum activity kind, const void *
     if (is_lock)
         team_ask_lock(own, kind);
     else
-        before = team_wait(own, kind, kind == AT_BARRIER);
+        before = team_wait(own, kind, caller);
     const long result = next(argument);
     if (!(own = omp_thread_self()))
         return result;
     if (is_lock)
         team_get_lock(own);
     else
-        team_switch(own, before);
+        team_end_wait(own, kind, before);
     return result;
 }
 
@@ -216,16 +219,18 @@ static body_function *slot_for(body_function *function, bool is_of_target)
 }
 
 /* A taskloop waits for its tasks. */
-static long make_tasks(enum omp_function function, body_function *body, void *data, MORE_PARAMETERS)
+static inline __attribute__((always_inline)) long
+make_tasks(enum omp_function function, body_function *body, void *data, MORE_PARAMETERS)
 {
     const struct omp_library *library = library_for(function, (const void *)body);
     struct omp_thread *own = library->has_ompt ? NULL : omp_thread_self();
     const bool waits = own && function != NEXT_GOMP_task;
-    const enum activity before = waits ? team_wait(own, AT_TASK_WAIT, false) : WORKING;
+    const enum activity before =
+        waits ? team_wait(own, AT_TASK_WAIT, __builtin_return_address(0)) : WORKING;
     ((taking_body *)library->functions[function])(own ? slot_for(body, false) : body, data,
                                                   MORE_ARGUMENTS);
     if (waits && (own = omp_thread_self()))
-        team_switch(own, before);
+        team_end_wait(own, AT_TASK_WAIT, before);
     return 0;
 }
 

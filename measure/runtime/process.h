@@ -37,6 +37,7 @@ enum note_topic {
     NOTE_OMP_TASKS,
     NOTE_OMP_TRANSFERS,
     NOTE_OMP_NO_TOOL,
+    NOTE_MANY_PATHS,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

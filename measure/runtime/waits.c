@@ -4,16 +4,11 @@
 #include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
 
-static const struct wait_observer *observer;
-
-void waits_observe(const struct wait_observer *new_observer)
-{
-    observer = new_observer;
-}
+const struct wait_observer *waits_observer;
 
 bool waits_are_needed(void)
 {
-    return observer || ticker_can_interrupt();
+    return waits_observer || ticker_can_interrupt();
 }
 
 static void change_tick_mask(int how)
@@ -30,14 +25,14 @@ long waits_call(const void *function, const long arguments[CALL_ARGUMENTS], unsi
     const bool ours = thread && !thread->busy;
     const bool shielded =
         ours && flags & WAITS_INTERRUPTIBLE && ticker_can_interrupt() && !thread->mask.given_up;
-    const bool observed = ours && observer;
-    const uint32_t begun = observed ? observer->begin(thread, function) : 0;
+    const bool observed = ours && waits_observer;
+    const uint32_t begun = observed ? waits_observer->begin(thread, function) : 0;
     if (shielded)
         change_tick_mask(SIG_BLOCK);
     const long result = call(a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
     if (shielded)
         change_tick_mask(SIG_UNBLOCK);
     if (observed)
-        observer->end(thread, function, begun);
+        waits_observer->end(thread, function, begun);
     return result;
 }

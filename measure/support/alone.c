@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include "common/memory.h"
 #include "measure/run.h"
 #include "measure/runtime/process.h"
+#include "measure/runtime/system.h"
 
 char *alone_start(const char *output, const struct rank *rank, const char *events,
                   struct error *err)
@@ -50,6 +52,45 @@ static char *find_db(void)
     return path;
 }
 
+struct errand {
+    char *const *command, *const *variables;
+    const posix_spawn_file_actions_t *actions;
+};
+
+static int spawn_and_wait(void *opaque)
+{
+    const struct errand *errand = opaque;
+    const uint64_t default_action[4] = { 0 };
+    posix_spawnattr_t attributes;
+    pid_t child;
+    int status = 1;
+    SYSTEM(rt_sigaction, SIGCHLD, default_action, NULL, sizeof(uint64_t));
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    if (posix_spawn(&child, *errand->command, errand->actions, &attributes, errand->command,
+                    errand->variables) == 0)
+        SYSTEM(wait4, child, &status);
+    return status != 0;
+}
+
+/* Through a child that sends no SIGCHLD, which one that execs always does. */
+static bool run_unnoticed(struct errand *errand)
+{
+    enum { STACK_SIZE = 256 * 1024 };
+    const uint64_t all = UINT64_MAX;
+    uint64_t mask;
+    int status = 1;
+    char *stack = system_allocate(STACK_SIZE);
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &all, &mask, sizeof mask);
+    const pid_t child =
+        stack ? clone(spawn_and_wait, stack + STACK_SIZE, CLONE_VM | CLONE_VFORK, errand) : -1;
+    if (child > 0)
+        SYSTEM(wait4, child, &status, __WALL);
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    system_free(stack, STACK_SIZE);
+    return !status;
+}
+
 /* With little of the environment, so that it is neither measured nor taken for a rank. */
 bool alone_report(const char *view, const char *input, const char *variable, int output)
 {
@@ -64,14 +105,10 @@ bool alone_report(const char *view, const char *input, const char *variable, int
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-    pid_t child;
-    int status = 0; /* stays so if the program reaps its children by itself */
-    const bool has_started = posix_spawn(&child, *command, &actions, NULL, command, variables) == 0;
-    while (has_started && waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    const bool ok = run_unnoticed(&(struct errand){ command, variables, &actions });
     posix_spawn_file_actions_destroy(&actions);
     for (size_t i = 0; variables[i]; i++)
         free(variables[i]);
     free(*command);
-    return has_started && !status;
+    return ok;
 }

@@ -1,5 +1,9 @@
 #include "measure/support/paths.h"
 
+#include "measure/runtime/process.h"
+
+enum { MOST_PATHS = 8192, KEPT_FRAMES = 3 };
+
 struct search {
     struct paths *paths;
     struct thread *thread;
@@ -19,6 +23,21 @@ static inline bool find_key(const struct paths *paths, const struct arch_entry *
         return false;
     *key = key_mix(*key, salt);
     return true;
+}
+
+/* Returns the key of what is left. */
+static uint64_t cut_short(struct stack *stack)
+{
+    uint64_t key = 0;
+    process_note_once(NOTE_MANY_PATHS, "a thread had over 8192 call paths to regions, waits or "
+                                       "launches; further ones lack their outer frames");
+    if (stack->depth > KEPT_FRAMES) {
+        stack->depth = KEPT_FRAMES;
+        stack->frames[stack->depth++] = marker_frame(LOG_CUT_STACK);
+    }
+    for (size_t i = 0; i < stack->depth; i++)
+        key = key_mix(key, stack->frames[i]);
+    return key;
 }
 
 static void walk(void *opaque)
@@ -41,6 +60,12 @@ static void walk(void *opaque)
         return;
     struct path head = { 0 };
     search->make(thread, &head, search->argument);
+    if (paths->known.count >= MOST_PATHS) { /* recursion can make any number */
+        head = (struct path){ .kind = head.kind };
+        key = cut_short(stack);
+        if ((search->found = map_find(&paths->known, key)))
+            return;
+    }
     const size_t size = stack->depth * sizeof *stack->frames;
     struct path *path = map_add(&paths->known, key, sizeof *path + size);
     if (!(search->found = path))

@@ -24,7 +24,7 @@ void stopwatch_use_cycles(void)
 
 uint64_t stopwatch_set(struct stopwatch *watch)
 {
-    if (!uses_cycles)
+    if (!uses_cycles || !watch->may_estimate)
         return log_now();
     const uint64_t before = arch_cycles(), time = log_now(), after = arch_cycles();
     watch->trust = 0;

@@ -6,16 +6,19 @@
 #ifndef MEASURE_SUPPORT_STOPWATCH_H
 #define MEASURE_SUPPORT_STOPWATCH_H
 
+#include <stdbool.h>
+
 #include "measure/runtime/arch.h"
 
 /* Start zeroed. */
 struct stopwatch {
     struct reading {
         uint64_t cycles, time;
-    } set, base;     /* the latest, and the one from which the rate is being measured */
-    uint64_t rate;   /* nanoseconds in 2^32 cycles */
-    uint64_t trust;  /* for how many cycles after it was set */
-    uint64_t latest; /* that it has shown */
+    } set, base;       /* the latest, and the one from which the rate is being measured */
+    uint64_t rate;     /* nanoseconds in 2^32 cycles */
+    uint64_t trust;    /* for how many cycles after it was set */
+    bool may_estimate; /* or else each reading is one of log_now */
+    uint64_t latest;   /* that it has shown */
 };
 
 /* Without this, or without such a counter, each reading is one of log_now. */

@@ -55,6 +55,9 @@ def test_totals_and_details():
     assert events("copies", "bytes", "from", "to") == {
         ("8000000", "pageable", "device"), ("5000000", "device", "pinned"),
         ("4000000", "device", "device"), ("16000000", "", "device")}
+    assert events("waits", "call", "device", "stream") == {
+        ("cudaDeviceSynchronize", "0", ""), ("cuStreamSynchronize", "0", "13"),
+        ("cuStreamSynchronize", "1", "14")}
     run("db", "check")
 
 
@@ -102,6 +105,16 @@ def test_unusual_lives(life, expected):
     assert counts() == expected
 
 
+def test_streams_beyond_the_rows_share_one():
+    measure_work("churn")
+    assert counts() == {"tick": 600, "reduce": 500} and len(report("threads")) == 130
+    assert len(events("kernels",
+                      "stream")) == 1001 and report("threads")[-1]["label"].endswith("others")
+    times = own_costs("GPU kernel time")
+    assert sum(times.values()) == 2500 * MS + 600 * MS / 1000
+    run("db", "check")
+
+
 def test_what_is_missing_is_noted():
     measure_work("few", DROP="10")
     assert counts() == {"tick": 90} and "10 GPU operations are missing" in info()["notes"][0]
@@ -109,6 +122,9 @@ def test_what_is_missing_is_noted():
     assert counts() == {"tick": 100} and "1 GPU operation is missing" in str(info()["notes"])
     measure_work("kill", status=-signal.SIGKILL)
     assert counts() == {"tick": 100, SCALE: 1} and "may be missing" in str(info()["notes"])
+    assert len(report("table", "--table", "gpu-gaps")) == 1
+    assert "compute" not in {row["caller"] for row in report("gpu-idle")
+                             if float(row["time_s"]) > 0.005}
     measure_work("few", TAKEN="1")
     assert "MULTIPLE_SUBSCRIBERS" in info()["notes"][0]
 
@@ -145,7 +161,7 @@ def test_imported_operations(solver):
     assert {name: float(row["time_s"])
             for name, row in totals().items()} == {"fft": 0.5, "scan": 0.25}
     assert [(row["function"], float(row["time_s"])) for row in report("gpu-idle")] == [
-        ("MPI_Wait", 4), ("force", 3), ("copy", 2), ("output", 0.25)]
+        ("MPI_Wait", 4), ("force", 3), ("copy", 1.5), ("copy", 0.5), ("output", 0.25)]
 
 
 def test_real_gpu():

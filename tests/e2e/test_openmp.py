@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from pytest import approx
 
-from harness import info, marked_line, own_costs, profile, program, report, run
+from harness import cost, info, marked_line, own_costs, profile, program, report, run
 from openmp_programs import (CLANG, LIBRARY, at, both_compilers, calls, lines, offloading_program,
                              omp_program, told)
 
@@ -42,6 +42,7 @@ def test_counts_work_and_waits(compiler, trace):
     (tasks,) = at("regions.c", "tasks", "omp-regions")
     assert tasks["tasks"] == "12"
     assert float(tasks["work_s"]) == approx(truth["tasks", 0], rel=0.1)
+    assert at("regions.c", "task wait", "omp-waits")[0]["kind"] == "task wait"
     for kind, member in (("barrier", 1), ("lock", 1), ("critical", 0)):
         (wait,) = at("regions.c", kind, "omp-waits")
         assert wait["kind"] == kind and float(wait["time_s"]) == approx(truth[kind, member],
@@ -93,6 +94,7 @@ def test_the_library_alone_prints_the_table_and_leaves_nothing(compiler, variabl
     body = hot_table(result.stderr)[2]
     assert {int(row[-1]): int(row[2]) for row in body} == lines("regions.c", COUNTS)
     assert told(result)["sum", 0] == 5000 and not os.listdir()
+    run(omp_program("lives.c", compiler), "childless", env={variable: str(LIBRARY)})
     assert run(omp_program("lives.c", compiler), env={variable: str(LIBRARY)}).stderr == ""
 
 
@@ -223,6 +225,10 @@ def test_a_process_that_ends_inside_a_region(compiler, life, status):
     profile("-e", "omptp", omp_program("lives.c", compiler), life, status=status)
     assert calls() == lines("lives.c", dict(repeated=4, ended=0))
     assert int(at("lives.c", "ended", "omp")[0]["time_ns"]) > 0.09e9
+    (ended,) = at("lives.c", "ended", "omp-regions")
+    assert ended["threads"] == "2" and float(ended["work_s"]) == approx(0.2, rel=0.25)
+    assert total([ended], "work_s", "wait_s") == approx(2 * total([ended], "time_s"),
+                                                        rel=Decimal("0.01"))
     assert "had not ended" in run("db", "report", "omp-regions").stderr
 
 
@@ -238,3 +244,51 @@ def test_a_program_without_regions():
     result = run("measure", "-e", "omptp", program("phases.c"), "first:0.01")
     assert "no OpenMP region was seen" in result.stderr
     assert "takes no argument" in run("measure", "-e", "omptp@10", "true", status=125).stderr
+
+
+@both_compilers
+def test_a_lock_that_is_only_tried_is_no_wait(compiler):
+    profile("-e", "omptp", omp_program("lives.c", compiler), "try")
+    assert total(report("omp-threads"), "lock_s") < 0.01 < total(report("omp-threads"), "work_s")
+
+
+def test_recursion_does_not_make_paths_without_end():
+    profile("-e", "omptp", omp_program("lives.c", "gcc"), "recursion")
+    assert calls() == lines("lives.c", dict(recursive=2**16 - 1))
+    assert len(report("table", "--table", "omp-totals")) < 17000 and "8192" in info()["notes"][0]
+
+
+def python_with_omptp(script, *libraries):
+    return profile("-e", "omptp", "-e", "usertime", "/usr/bin/python3", "-c",
+                   f"import sys; from ctypes import *; paths = sys.argv[1:]; {script}", *libraries,
+                   timeout=30).stdout
+
+
+def test_a_call_goes_to_the_runtime_that_its_module_is_bound_to():
+    gnu, llvm = (omp_program("module.c", compiler, "-shared", "-fPIC")
+                 for compiler in ("gcc", CLANG))
+    assert python_with_omptp("a = CDLL(paths[0]); CDLL(paths[1], RTLD_GLOBAL); print(a.count())",
+                             gnu, llvm) == "1000\n"
+    assert python_with_omptp("CDLL(paths[0], RTLD_GLOBAL).count(); CDLL(paths[1]).guarded(); print(1)", gnu, llvm) == "1\n"
+    eager = omp_program("module.c", "gcc", "-shared", "-fPIC", "-DEAGER=guarded", gnu)
+    assert python_with_omptp("print(CDLL(paths[0]).count())", eager) == "1000\n"
+
+
+@both_compilers
+@pytest.mark.parametrize("policy", ["passive", "active"])
+def test_wall_time_of_a_thread_that_sleeps_in_the_runtime(compiler, policy):
+    profile("-t", "-e", "walltime", "-e", "omptp", omp_program("sleeps.c", compiler),
+            env={"OMP_WAIT_POLICY": policy})
+    table = report("functions")
+    metrics = {"wall time", "helper wait time"} & {metric["name"] for metric in info()["metrics"]}
+    times = [sum(cost(table, name, metric) for metric in metrics)
+             for name in ("<omp barrier wait>", "<omp idle>", "<blocked>")]
+    assert times == approx([0.2, 0.3, 0], abs=0.03)
+
+
+def test_a_module_in_the_place_of_one_that_was_unloaded():
+    first, second = (omp_program(source, "gcc", "-shared", "-fPIC", "-Dcount=run", "-Dmain=run")
+                     for source in ("module.c", "sleeps.c"))
+    python_with_omptp("import _ctypes; CDLL('libgomp.so.1')\nfor path in paths: m = CDLL(path); m.run(); _ctypes.dlclose(m._handle)", first, second, first)
+    assert {os.path.basename(row["file"]): row["calls"]
+            for row in report("omp")} == {"module.c": "2", "sleeps.c": "2"}

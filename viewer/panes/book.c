@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/rows.h"
 #include "db/query/subject.h"
 #include "viewer/panes/sheet.h"
 
@@ -54,8 +55,11 @@ static struct sheet *sheet_of(void *opaque)
 {
     struct book *book = opaque;
     struct open_page *page = &book->pages[book->current];
+    const bool is_new = !page->sheet.view;
     sheet_show(&page->sheet, book->workspace, page->kind->view,
                (struct view_options){ .table = page->table });
+    if (is_new && page->kind->table)
+        page->sheet.first_column = THREAD_COLUMNS;
     return &page->sheet;
 }
 
@@ -76,13 +80,23 @@ void book_draw(void *opaque, struct area area)
     pane_draw_kinds(book->tabs, book->names, book->count, book->current, -1);
 }
 
+/* With a metric that has something there. */
+static void go_to_path(struct workspace *workspace, uint32_t context)
+{
+    const size_t count = profile_overview(workspace->profile)->metric_count;
+    for (size_t i = 0;
+         i < count && !profile_inclusive(workspace->profile, workspace->metric, context); i++)
+        workspace->metric = (uint32_t)((workspace->metric + 1) % count);
+    workspace_go(workspace, &top_down_pane, true);
+}
+
 void book_act(void *opaque, enum action action)
 {
     struct book *book = opaque;
     if (action == ACT_NEXT_KIND)
         book->current = (book->current + 1) % book->count;
     else if (action == ACT_ENTER && book_subject(book).context)
-        workspace_go(book->workspace, &top_down_pane, true);
+        go_to_path(book->workspace, book_subject(book).context);
     else
         sheet_act(sheet_of(book), action);
 }

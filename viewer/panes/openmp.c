@@ -71,6 +71,16 @@ static void draw_members(struct view *view, const struct row *row, struct area *
     free(members);
 }
 
+/* The table's own columns for it are its last. */
+static void draw_place(struct view *view, const struct row *row, struct area *area)
+{
+    const struct omp_region *region = omp_row_region(view, row);
+    struct pen pen = pen_at(area_take_bottom(area, area->height >= LEAST_HEIGHT), 0, STYLE_BAR);
+    char time[FORMAT_SIZE];
+    pen_printf(&pen, STYLE_PLAIN, " %s in the %s at %s", format_duration(time, region->time),
+               omp_frame_names[region->type], region->place);
+}
+
 static bool has_data(struct workspace *workspace)
 {
     return omp_has_data(workspace->original);
@@ -80,7 +90,7 @@ static void *create(const struct pane_type *type, struct workspace *workspace)
 {
     static const struct book_page pages[MOST_BOOK_PAGES + 1] = {
         { "regions", "omp-regions", .draw_details = draw_members },
-        { "hot regions", .view = "omp" },
+        { "hot regions", "omp", .draw_details = draw_place },
         { "threads", .view = "omp-threads" },
         { "waits", .view = "omp-waits" },
     };

@@ -26,10 +26,23 @@ static bool gives_work(struct gpu_run *run, uint32_t thread)
                : !database_thread(run->db, thread).is_gpu_stream;
 }
 
-static void add_time(struct tally *frames, struct database *db, uint32_t context, uint64_t time)
+static uint32_t frame_around(struct database *db, uint32_t context)
 {
     while (context && context != TRACE_IDLE && !kind_is_frame(database_context_kind(db, context)))
         context = database_context(db, context).parent;
+    return context;
+}
+
+static uint32_t caller_of(struct database *db, uint32_t frame)
+{
+    return frame == TRACE_IDLE
+               ? 0
+               : database_context(db, frame_around(db, database_context(db, frame).parent)).scope;
+}
+
+static void add_time(struct tally *frames, struct database *db, uint32_t context, uint64_t time)
+{
+    context = frame_around(db, context);
     tally_add(frames, context == TRACE_IDLE ? TRACE_IDLE : database_context(db, context).scope,
               context, time);
 }
@@ -66,15 +79,17 @@ struct function_time {
     uint64_t time, frame_time;
 };
 
-/* The longest first. The caller frees it. */
-static struct function_time *by_function(const struct tally *frames, size_t *count, uint64_t *total)
+/* The longest first; with `db`, also by caller. The caller frees it. */
+static struct function_time *by_function(const struct tally *frames, struct database *db,
+                                         size_t *count, uint64_t *total)
 {
-    struct key_table scopes = { .key_size = sizeof(uint32_t) };
+    struct key_table scopes = { .key_size = 2 * sizeof(uint32_t) };
     struct function_time *functions = memory_new(frames->keys.count + 1, sizeof *functions);
     *total = 0;
     for (uint32_t i = 0; i < frames->keys.count; i++) {
         const struct tally_entry entry = tally_get(frames, i);
-        struct function_time *function = &functions[key_table_add(&scopes, &entry.group)];
+        struct function_time *function = &functions[key_table_add(
+            &scopes, (uint32_t[]){ entry.group, db ? caller_of(db, entry.item) : 0 })];
         if (entry.time > function->frame_time) {
             function->frame = entry.item;
             function->frame_time = entry.time;
@@ -91,7 +106,7 @@ static struct function_time *by_function(const struct tally *frames, size_t *cou
 struct tally_entry gpu_busiest_frame(const struct tally *frames, uint64_t *total)
 {
     size_t count;
-    struct function_time *functions = by_function(frames, &count, total);
+    struct function_time *functions = by_function(frames, NULL, &count, total);
     const struct tally_entry busiest = { functions->scope, functions->frame, functions->time };
     free(functions);
     return busiest;
@@ -112,30 +127,60 @@ static struct range life_of(struct profile *profile, struct range process)
                            life.end < limit.end ? life.end : limit.end };
 }
 
-/* Those in which no stream of the process works. False if none ever does. */
-static bool find_gaps(struct gpu_run *run, struct range process, struct range life,
-                      struct buffer *gaps)
+/* Appends the parts of `life` that none of the ranges covers, and returns their length. */
+static uint64_t find_uncovered(struct buffer *ranges, struct range life, struct buffer *parts)
 {
-    struct buffer busy = { 0 };
+    const size_t count = ranges->size / sizeof life;
+    uint64_t length = 0;
+    memory_sort(ranges->bytes, count, sizeof life, compare_keys);
+    for (size_t i = 0; i <= count && life.start < life.end; i++) {
+        const struct range next = i < count ? ((const struct range *)ranges->bytes)[i]
+                                            : (struct range){ life.end, life.end },
+                           part = { life.start, next.start < life.end ? next.start : life.end };
+        if (part.start < part.end) {
+            buffer_add(parts, &part, sizeof part);
+            length += part.end - part.start;
+        }
+        life.start = next.end > life.start ? next.end : life.start;
+    }
+    return length;
+}
+
+struct idleness {
+    struct tally frames;
+    uint64_t idle, known;
+};
+
+/* Times from which operations may be missing count for nothing. */
+static void add_process(struct idleness *sum, struct profile *profile, struct range process)
+{
+    struct gpu_run *run = gpu_run_of(profile);
+    const struct range life = life_of(profile, process);
+    struct buffer covered = { 0 }, parts = { 0 };
+    for (uint64_t row = 0; row < run->gaps.row_count; row++)
+        if (database_cell_thread(run->db, &run->gaps, row) - process.start <
+            process.end - process.start)
+            buffer_add(&covered,
+                       &(struct range){ database_cell(run->db, &run->gaps, row, 0),
+                                        database_cell(run->db, &run->gaps, row, 1) },
+                       sizeof life);
+    const uint64_t known = find_uncovered(&covered, life, &parts);
+    const size_t without_operations = covered.size;
     for (uint32_t thread = (uint32_t)process.start; thread < process.end; thread++) {
         size_t count;
         const struct gpu_event *operation = gpu_operations(run, thread, &count);
         for (; count--; operation++)
-            buffer_add(&busy, &(struct range){ operation->begin, operation->end }, sizeof life);
+            buffer_add(&covered, &(struct range){ operation->begin, operation->end }, sizeof life);
     }
-    const size_t count = busy.size / sizeof life;
-    memory_sort(busy.bytes, count, sizeof life, compare_keys);
-    buffer_add(&busy, &(struct range){ life.end, life.end }, sizeof life);
-    for (size_t i = 0; i <= count && life.start < life.end; i++) {
-        const struct range next = ((const struct range *)busy.bytes)[i];
-        if (next.start > life.start)
-            buffer_add(gaps,
-                       &(struct range){ life.start, next.start < life.end ? next.start : life.end },
-                       sizeof life);
-        life.start = next.end > life.start ? next.end : life.start;
+    if (covered.size > without_operations) {
+        parts.size = 0;
+        sum->known += known;
+        sum->idle += find_uncovered(&covered, life, &parts);
+        gpu_tally_cpu(profile, process, (const struct range *)parts.bytes, parts.size / sizeof life,
+                      &sum->frames);
     }
-    buffer_free(&busy);
-    return count;
+    buffer_free(&covered);
+    buffer_free(&parts);
 }
 
 static void add_row(struct view *view, const struct function_time *function, uint64_t total)
@@ -144,14 +189,12 @@ static void add_row(struct view *view, const struct function_time *function, uin
     struct cell *cell = row->detail;
     const bool runs = function->scope != TRACE_IDLE;
     const struct scope scope = database_scope(view->db, runs ? function->scope : 0);
-    uint32_t caller = runs ? database_context(view->db, row->subject = function->frame).parent : 0;
-    while (caller && !kind_is_frame(database_context_kind(view->db, caller)))
-        caller = database_context(view->db, caller).parent;
+    const uint32_t caller = caller_of(view->db, function->frame);
+    row->subject = runs ? function->frame : 0;
     *cell++ = text_cell(runs ? database_string(view->db, scope.name) : "<not running>");
     *cell++ = time_cell(function->time);
     *cell++ = share_cell(function->time, total);
-    *cell++ = text_cell(
-        caller ? subject_name(view->profile, database_context(view->db, caller).scope) : "");
+    *cell++ = text_cell(caller ? subject_name(view->profile, caller) : "");
     *cell++ = text_cell(database_string(view->db, scope.file));
     *cell = scope.line ? number_cell(scope.line) : (struct cell){ .type = CELL_EMPTY };
 }
@@ -161,37 +204,30 @@ static void load(struct view *view, struct row *root)
     (void)root;
     struct gpu_run *run = gpu_run_of(view->profile);
     const uint64_t threads = database_overview(run->db)->threads;
-    struct tally frames = { 0 };
-    uint64_t idle = 0, whole = 0, total;
+    struct idleness sum = { 0 };
+    uint64_t total;
     if (!gpu_check(view->profile, &view->failure))
         return;
     for (struct range process = { 0 };
          process.end < threads && progress_step("reading", process.end, threads);) {
         process = collected_process(run->db, (uint32_t)process.end);
-        const struct range life = life_of(view->profile, process);
-        struct buffer gaps = { 0 };
-        if (life.start < life.end && collected_is_selected(view->profile, process) &&
-            find_gaps(run, process, life, &gaps)) {
-            const struct range *list = (const struct range *)gaps.bytes;
-            gpu_tally_cpu(view->profile, process, list, gaps.size / sizeof life, &frames);
-            for (size_t i = 0; i < gaps.size / sizeof life; i++)
-                idle += list[i].end - list[i].start;
-            whole += life.end - life.start;
-        }
-        buffer_free(&gaps);
+        if (collected_is_selected(view->profile, process))
+            add_process(&sum, view->profile, process);
     }
+    if (run->gaps.row_count)
+        view->warning = "times from which operations may be missing are left out";
     size_t count;
-    struct function_time *functions = by_function(&frames, &count, &total);
+    struct function_time *functions = by_function(&sum.frames, view->db, &count, &total);
     for (size_t i = 0; i < count; i++)
         add_row(view, &functions[i], total);
     char part[FORMAT_SIZE], all[FORMAT_SIZE], share[FORMAT_SIZE];
-    char *heading = memory_printf(
-        "no stream worked for %s of %s (%s); the CPU then ran:", format_duration(part, idle),
-        format_duration(all, whole), format_percent(share, idle, whole));
-    view->heading = whole ? view_keep(view, heading) : NULL;
+    char *heading = memory_printf("no stream worked for %s of %s (%s); launching threads then ran:",
+                                  format_duration(part, sum.idle), format_duration(all, sum.known),
+                                  format_percent(share, sum.idle, sum.known));
+    view->heading = sum.known ? view_keep(view, heading) : NULL;
     free(heading);
     free(functions);
-    tally_free(&frames);
+    tally_free(&sum.frames);
 }
 
 static void find_subject(struct view *view, const struct row *row, struct subject *subject)

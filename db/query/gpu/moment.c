@@ -66,13 +66,26 @@ const struct gpu_event *gpu_operation_beside(struct profile *profile, uint32_t t
     return at ? &all[at - 1] : NULL;
 }
 
+static bool is_in_gap(struct gpu_run *run, const struct gpu_moment *moment)
+{
+    const struct range process = collected_process(run->db, moment->thread);
+    for (uint64_t row = 0; row < run->gaps.row_count; row++)
+        if (database_cell_thread(run->db, &run->gaps, row) - process.start <
+                process.end - process.start &&
+            database_cell(run->db, &run->gaps, row, 0) < moment->times.end &&
+            database_cell(run->db, &run->gaps, row, 1) > moment->times.start)
+            return true;
+    return false;
+}
+
 void gpu_moment_name(struct profile *profile, const struct gpu_moment *moment, struct buffer *out)
 {
     struct gpu_run *run = gpu_run_of(profile);
     buffer_printf(out, "%s",
                   moment->operation
                       ? database_string(run->db, gpu_event_name(run, moment->operation))
-                      : "this stream is idle");
+                  : is_in_gap(run, moment) ? "operations may be missing here"
+                                           : "this stream is idle");
 }
 
 static const char *text_of(struct gpu_run *run, const struct gpu_event *event, size_t field)

@@ -26,6 +26,7 @@ struct gpu_run *gpu_run_of(struct profile *profile)
     for (size_t i = 0; i < GPU_SOURCES; i++)
         run->tables[i] = collected_open(run->db, tables[i].name, tables[i].types,
                                         strlen(tables[i].types), &run->fault);
+    run->gaps = collected_open(run->db, GPU_GAPS_TABLE, "ww", 2, &run->fault);
     return run;
 }
 
@@ -50,8 +51,10 @@ bool gpu_check(struct profile *profile, struct error *err)
     if (gpu_run_of(profile)->fault)
         return error_set(err, "the GPU data cannot be used: %s", gpu_run_of(profile)->fault);
     return gpu_has_data(profile) ||
-           error_set(err, "the run has no GPU operations\nmeasure it as in: %s -e cuda ./app",
-                     cli_measure);
+           error_set(
+               err,
+               "the run has no GPU operations\nthey need %s -e cuda; if it had that, see its notes",
+               cli_measure);
 }
 
 struct gpu_event gpu_event_at(struct gpu_run *run, enum gpu_source source, uint64_t row)

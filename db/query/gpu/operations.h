@@ -16,7 +16,8 @@ struct gpu_event {
 struct gpu_run {
     struct database *db;
     struct table_cells tables[GPU_SOURCES]; /* without rows if there is none */
-    const char *fault;                      /* why they cannot be used, or NULL */
+    struct table_cells gaps;
+    const char *fault; /* why they cannot be used, or NULL */
 
     /* Private. */
     struct gpu_event *operations;

@@ -58,8 +58,11 @@ static void add_event(struct totals *totals, struct profile *profile, const stru
     tally_add(&totals->contexts, number, (uint32_t)gpu_field(run, event, GPU_PATH), time + 1);
     if (!ends)
         return;
-    total->least = !total->count++ || length < total->least ? length : total->least;
-    total->most = length > total->most ? length : total->most;
+    const uint64_t batch = event->source <= GPU_COPIES ? gpu_field(run, event, GPU_COUNT) : 1,
+                   each = length / (batch ? batch : 1);
+    total->least = !total->count || each < total->least ? each : total->least;
+    total->most = each > total->most ? each : total->most;
+    total->count += batch;
     total->whole_time += length;
     total->bytes += event->source == GPU_COPIES ? gpu_field(run, event, COPY_BYTES) : 0;
 }

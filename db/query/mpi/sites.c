@@ -56,6 +56,8 @@ static void load_ranks(struct view *view, struct row *root)
         *cell++ = time_cell(rank->app_time);
         *cell++ = time_cell(rank->sum.times.sum);
         *cell++ = share_cell(rank->sum.times.sum, rank->app_time);
+        if (rank->sum.times.sum > rank->app_time + rank->app_time / 100)
+            view->warning = "threads were in MPI at once, and their times add up";
         *cell++ = number_cell(rank->sum.times.count);
         *cell++ = bytes_cell(rank->sum.sizes.sum);
         *cell++ = bytes_cell(rank->sum.received);

@@ -32,6 +32,7 @@ struct gathered_wait {
 struct gathering {
     struct profile *profile;
     struct database *db;
+    struct arena *arena;
     const char *fault;
     struct pile regions, members, waits;
     struct table_cells table;
@@ -72,6 +73,23 @@ static bool next_row(struct gathering *g, uint64_t *row)
     return false;
 }
 
+/* Briefly, and an address with the function that opens it. */
+static const char *name_place(struct gathering *g, uint32_t context, const char *at,
+                              enum region_type type)
+{
+    const char *offset = strstr(at, "+0x");
+    const uint32_t opener = collected_function(g->db, database_context(g->db, context).parent);
+    char *text = memory_printf(
+        "%s%s%s%s", type == REGION_TEAMS ? "teams " : "", offset ? offset + 1 : at,
+        offset ? " in " : "",
+        offset ? database_string(g->db,
+                                 database_scope(g->db, database_context(g->db, opener).scope).name)
+               : "");
+    const char *kept = arena_string(g->arena, text, strlen(text));
+    free(text);
+    return kept;
+}
+
 /* A region's frame is named for its type and its place. Copies in several modules are one. */
 static struct gathered_region *region_at(struct gathering *g, uint64_t context)
 {
@@ -87,7 +105,7 @@ static struct gathered_region *region_at(struct gathering *g, uint64_t context)
            strncmp(name, omp_frame_names[region->type], strlen(omp_frame_names[region->type])) != 0)
         region->type++;
     at = at ? at + strlen(" at ") : name;
-    region->place = region->type == REGION_PARALLEL ? at : name;
+    region->place = name_place(g, (uint32_t)context, at, region->type);
     region->file = scope.line ? database_string(g->db, scope.file) : at;
     region->line = scope.line;
     region->id = (ID_RANGE / 10 + hash_text(region->file, scope.line) % (ID_RANGE / 10 * 9)) * 10 +
@@ -183,40 +201,49 @@ static void add_work(struct gathering *g)
     }
 }
 
-/* One whose frame was called from no line is at its region's. */
-static void add_wait(struct gathering *g, enum activity kind)
+/* The first cells are those of a pause. One whose frame was called from no line is at its region's.
+ */
+static void add_wait(struct gathering *g, enum activity kind, uint64_t count, uint64_t time)
 {
     const struct context site = database_context(g->db, (uint32_t)g->cells[PAUSE_SITE]);
     const struct gathered_region *in = region_at(g, g->cells[PAUSE_PATH]);
     struct gathered_wait *found =
         pile_get(&g->waits, (uint32_t[]){ in->number, kind, site.call_file, site.call_line });
-    const uint32_t context = g->cells[PAUSE_WAIT] >= found->largest ? (uint32_t)g->cells[PAUSE_SITE]
-                                                                    : found->wait.context;
-    found->largest = g->cells[PAUSE_WAIT] > found->largest ? g->cells[PAUSE_WAIT] : found->largest;
+    const uint32_t context =
+        time >= found->largest ? (uint32_t)g->cells[PAUSE_SITE] : found->wait.context;
+    found->largest = time > found->largest ? time : found->largest;
     found->wait = (struct omp_wait){
         in->number,
         kind,
         site.call_line ? database_string(g->db, site.call_file) : in->region.file,
         site.call_line ? site.call_line : in->region.line,
         context,
-        found->wait.count + g->cells[PAUSE_COUNT],
-        found->wait.time + g->cells[PAUSE_WAIT],
+        found->wait.count + count,
+        found->wait.time + time,
     };
+}
+
+static void add_stretches(struct gathering *g, uint64_t count, uint64_t time)
+{
+    const char *name = database_string(g->db, (uint32_t)g->cells[PAUSE_KIND]);
+    enum activity kind = WORKING;
+    while (kind < IDLE && strcmp(name, omp_activity_names[kind]) != 0)
+        kind++;
+    if (!count && !time)
+        return;
+    member_at(g, g->cells[PAUSE_PATH], g->cells[PAUSE_MEMBER])->times.of[kind] += time;
+    if (kind != IDLE && kind != WORKING)
+        add_wait(g, kind, count, time);
 }
 
 static void add_pauses(struct gathering *g)
 {
     open_table(g, OMP_PAUSES_TABLE, "ccataaa");
-    for (uint64_t row = 0; next_row(g, &row);) {
-        const char *name = database_string(g->db, (uint32_t)g->cells[PAUSE_KIND]);
-        enum activity kind = AT_BARRIER;
-        while (kind < IDLE && strcmp(name, omp_activity_names[kind]) != 0)
-            kind++;
-        member_at(g, g->cells[PAUSE_PATH], g->cells[PAUSE_MEMBER])->times.of[kind] +=
-            g->cells[PAUSE_WAIT] + g->cells[PAUSE_IDLE];
-        if (kind != IDLE)
-            add_wait(g, kind);
-    }
+    for (uint64_t row = 0; next_row(g, &row);)
+        add_stretches(g, g->cells[PAUSE_COUNT], g->cells[PAUSE_WAIT] + g->cells[PAUSE_IDLE]);
+    open_table(g, OMP_OPEN_TABLE, "ccataa");
+    for (uint64_t row = 0; next_row(g, &row);)
+        add_stretches(g, 0, g->cells[OPEN_WORK] + g->cells[OPEN_WAIT]);
 }
 
 static void add_spans(struct gathering *g, struct omp_summary *summary)
@@ -313,14 +340,18 @@ bool omp_has_data(struct profile *profile)
 bool omp_summarise(struct omp_summary *summary, struct profile *profile, struct arena *arena,
                    struct error *err)
 {
-    struct gathering g = { profile, profile_database(profile_original(profile)),
+    struct gathering g = { profile,
+                           profile_database(profile_original(profile)),
+                           arena,
                            .regions.size = sizeof(struct gathered_region),
                            .members.size = sizeof(struct omp_member),
                            .waits.size = sizeof(struct gathered_wait) };
     *summary = (struct omp_summary){ 0 };
     if (!omp_has_data(profile))
-        return error_set(err, "the run has no OpenMP regions\nmeasure it as in: %s -e omptp ./app",
-                         cli_measure);
+        return error_set(
+            err,
+            "the run has no OpenMP regions\nthey need %s -e omptp; if it had that, see its notes",
+            cli_measure);
     open_table(&g, OMP_SPANS_TABLE, "wwa");
     add_spans(&g, summary);
     summary->unfinished = add_instances(&g, OMP_UNFINISHED_TABLE, false);

@@ -20,7 +20,7 @@ struct omp_member {
 struct omp_region {
     uint64_t id;
     enum region_type type;
-    const char *place; /* "solve.c:40" or "app+0x11c4"; unless it is parallel, its frame's name */
+    const char *place; /* as in "solve.c:40" or "0x11c4 in solve" */
     const char *file;  /* or else that address */
     uint32_t line;
     uint32_t context; /* of the call path with the most time */

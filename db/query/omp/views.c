@@ -34,7 +34,7 @@ static const struct omp_summary *summarise(struct view *view, bool needs_threads
     struct omp_summary *summary = view->root->detail = arena_new(&view->arena, sizeof *summary);
     if (needs_threads && profile_has_time(view->profile) && omp_has_data(view->profile))
         error_format(&view->failure, "each thread's work and waits are totals of the whole run\n"
-                                     "for a time range, see the regions or the timeline");
+                                     "for a time range, see the timeline");
     else
         omp_summarise(summary, view->profile, &view->arena, &view->failure);
     if (summary->unfinished)

@@ -4,6 +4,7 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "db/sources/measurement/overlaps.h"
 #include "db/sources/measurement/weave.h"
 
 /*
@@ -15,17 +16,17 @@ enum { BACKGROUND_RATIO = 25, MINOR_PROCESS_RATIO = 10 };
 /* The costs of a stream, thread after thread, and last the wait that it is still in. */
 struct costs {
     struct log_reader records;
-    struct log_cost next, open_wait;
+    struct log_cost next, open_waits[2];
     bool has_next;
 };
 
 static void advance(struct costs *costs)
 {
     costs->has_next = log_next_cost(&costs->records, &costs->next);
-    if (!costs->has_next && costs->open_wait.is_wait) {
-        costs->next = costs->open_wait;
-        costs->open_wait.is_wait = false;
-        costs->has_next = true;
+    for (size_t i = 0; !costs->has_next && i < LENGTH(costs->open_waits); i++) {
+        costs->next = costs->open_waits[i];
+        costs->has_next = costs->next.weight;
+        costs->open_waits[i].weight = 0;
     }
 }
 
@@ -33,14 +34,22 @@ static struct costs costs_of(struct log *log, struct log_stream stream)
 {
     struct costs costs = { .records = log_read(log, stream) };
     struct log_state state;
-    if (log_open_wait(log, stream, &state))
-        costs.open_wait = (struct log_cost){ .is_wait = true,
-                                             .thread = state.thread,
-                                             .time = log->known_until,
-                                             .node = state.node,
-                                             .metric = state.metric,
-                                             .weight = log->known_until - state.since,
-                                             .samples = 1 };
+    if (log_open_wait(log, stream, &state)) {
+        const uint64_t end = log->known_until,
+                       times[] = { state.since,
+                                   !state.until || state.until > end ? end
+                                   : state.until > state.since       ? state.until
+                                                                     : state.since,
+                                   end };
+        for (size_t i = 0; i < LENGTH(costs.open_waits); i++)
+            costs.open_waits[i] = (struct log_cost){ .is_wait = true,
+                                                     .thread = state.thread,
+                                                     .time = times[i + 1],
+                                                     .node = i ? state.next_node : state.node,
+                                                     .metric = state.metric,
+                                                     .weight = times[i + 1] - times[i],
+                                                     .samples = 1 };
+    }
     advance(&costs);
     return costs;
 }
@@ -175,7 +184,7 @@ static void add_threads(struct feed *feed, struct log_stream stream)
         feed->time = 0;
         feed->is_background = only_waits(feed, costs, thread.number);
         if (thread.is_gpu_stream)
-            weave_alone(feed, &rows);
+            overlaps_add(feed, &rows);
         struct weave weave;
         weave_begin(&weave, feed, &rows);
         for (; costs.has_next && costs.next.thread == thread.number; advance(&costs))

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "common/gpu_format.h"
 #include "common/memory.h"
 
 enum { ADDRESS_BITS = 48, MOST_NAMES = 1 << 20 };
@@ -149,7 +150,9 @@ static bool read_drawn(struct definitions *definitions, struct cursor *in)
 static bool read_gpu_stream(struct reading *reading, struct cursor *in)
 {
     const uint64_t device = cursor_varint(in), stream = cursor_varint(in);
-    char *label = memory_printf("GPUDEVICE %" PRIu64 " GPUSTREAM %" PRIu64, device, stream);
+    char *label = stream == GPU_OTHER_STREAMS
+                      ? memory_printf("GPUDEVICE %" PRIu64 " GPUSTREAM others", device)
+                      : memory_printf("GPUDEVICE %" PRIu64 " GPUSTREAM %" PRIu64, device, stream);
     reading->definitions->gpu_label = merge_string(reading->merge, label);
     free(label);
     return !in->failed;

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "common/buffer.h"
 #include "common/memory.h"
 
 enum { LONG_GAP_NS = 2 * 1000 * 1000 };
@@ -120,35 +119,6 @@ void weave_before(struct weave *weave, const struct log_cost *cost, uint32_t con
     }
     if (cost->samples && !cost->is_wait && context != TRACE_IDLE)
         weave->sampled = context;
-}
-
-static int by_begin(const void *left, const void *right)
-{
-    const struct event *a = left, *b = right;
-    return a->begin != b->begin ? COMPARE(a->begin, b->begin)
-           : a->end != b->end   ? COMPARE(a->end, b->end)
-                                : COMPARE(a->node, b->node);
-}
-
-void weave_alone(struct feed *feed, struct rows *rows)
-{
-    enum { MOST_COSTS = 3 };
-    const size_t size = offsetof(struct event, costs) + MOST_COSTS * sizeof(struct event_cost);
-    struct buffer all = { 0 };
-    struct rows none = { 0 };
-    struct weave weave = { .feed = feed, .rows = &none };
-    while (rows_add_until_event(rows, feed, &weave.next)) {
-        feed->log->is_damaged |= weave.next.count > MOST_COSTS;
-        if (weave.next.count <= MOST_COSTS)
-            buffer_add(&all, &weave.next, size);
-    }
-    memory_sort(all.bytes, all.size / size, size, by_begin);
-    for (size_t at = 0; at < all.size; at += size) {
-        memcpy(&weave.next, all.bytes + at, size);
-        enter(&weave, true);
-        leave(&weave);
-    }
-    buffer_free(&all);
 }
 
 void weave_end(struct weave *weave)

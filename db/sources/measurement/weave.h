@@ -26,8 +26,6 @@ struct weave {
 void weave_begin(struct weave *weave, struct feed *feed, struct rows *rows);
 /* Before a record goes into the trace: adds all that came earlier. */
 void weave_before(struct weave *weave, const struct log_cost *cost, uint32_t context);
-/* Adds all rows of a thread that has no samples, and its events in any order. */
-void weave_alone(struct feed *feed, struct rows *rows);
 /* Adds the rest of the thread's rows. */
 void weave_end(struct weave *weave);
 

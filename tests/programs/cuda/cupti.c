@@ -172,3 +172,17 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
     *count = __atomic_exchange_n(&dropped, 0, __ATOMIC_RELAXED);
     return CUPTI_SUCCESS;
 }
+
+CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *deviceId)
+{
+    *deviceId = context->device;
+    return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, uint8_t perThreadStream,
+                               uint32_t *streamId)
+{
+    assert(context && !perThreadStream);
+    *streamId = stream->number;
+    return CUPTI_SUCCESS;
+}

@@ -13,6 +13,7 @@ static struct CUstream_st default_stream = { 0, 7, 0 };
 static uint64_t all_busy_until;
 static _Atomic uint32_t correlations;
 static __thread uint32_t correlation, depth;
+static __thread CUstream awaited; /* the argument of its latest cuStreamSynchronize */
 
 uint64_t driver_now(void)
 {
@@ -46,10 +47,14 @@ static void tell(CUpti_CallbackDomain domain, CUpti_CallbackId id, const char *n
     if (site == CUPTI_API_ENTER && !depth++)
         correlation = ++correlations;
     if (driver_hooks.call)
-        driver_hooks.call(domain, id,
-                          &(CUpti_CallbackData){ .callbackSite = site,
-                                                 .functionName = name,
-                                                 .correlationId = correlation });
+        driver_hooks.call(
+            domain, id,
+            &(CUpti_CallbackData){ .callbackSite = site,
+                                   .functionName = name,
+                                   .functionParams = &awaited,
+                                   .functionReturnValue = &(CUresult){ CUDA_SUCCESS },
+                                   .context = &(struct CUctx_st){ awaited ? awaited->device : 0 },
+                                   .correlationId = correlation });
     depth -= site == CUPTI_API_EXIT;
 }
 
@@ -175,6 +180,7 @@ CUresult cuMemcpyHtoD(CUdeviceptr dstDevice, const void *srcHost, size_t ByteCou
 
 CUresult cuStreamSynchronize(CUstream hStream)
 {
+    awaited = hStream;
     DRIVER(cuStreamSynchronize, wait_until(hStream ? hStream->busy_until : all_busy_until));
 }
 

@@ -16,6 +16,10 @@ struct CUfunc_st {
     int32_t static_shared;
 };
 
+struct CUctx_st {
+    uint32_t device;
+};
+
 struct CUstream_st {
     uint32_t device, number;
     uint64_t busy_until;

@@ -60,6 +60,15 @@ static NOINLINE void flood(int times)
     sink += cudaDeviceSynchronize();
 }
 
+/* Each has a short kernel within the time of the one before. */
+static NOINLINE void churn(void)
+{
+    for (uint32_t i = 0; i < 1000; i++)
+        sink += cudaLaunchKernel(i % 2 ? &tick : &reduce, one, one, NULL, 0,
+                                 &(struct CUstream_st){ 0, 100 + i, 0 });
+    sink += cudaDeviceSynchronize();
+}
+
 static void do_all(void)
 {
     pthread_t threads[2];
@@ -101,6 +110,8 @@ int main(int count, char **arguments)
         compute(1);
         compute(2);
         raise(SIGKILL);
+    } else if (strcmp(life, "churn") == 0) {
+        churn();
     } else if (strcmp(life, "reset") == 0) {
         cudaDeviceReset();
         _exit(0);

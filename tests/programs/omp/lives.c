@@ -52,6 +52,45 @@ static void start_threads(void)
     }
 }
 
+static NOINLINE void halve(int depth)
+{
+    if (!depth)
+        return;
+#pragma omp parallel sections num_threads(2) /* recursive */
+    {
+#pragma omp section
+        halve(depth - 1);
+#pragma omp section
+        {
+            halve(depth - 1);
+            sink++;
+        }
+    }
+}
+
+/* One thread fails to take a lock, works, and lets go of another that it holds twice. */
+static void try_locks(void)
+{
+    omp_lock_t taken;
+    omp_nest_lock_t nested;
+    omp_init_lock(&taken);
+    omp_init_nest_lock(&nested);
+    omp_set_lock(&taken);
+#pragma omp parallel num_threads(2)
+    if (omp_get_thread_num()) {
+        omp_set_nest_lock(&nested);
+        omp_set_nest_lock(&nested);
+        rest(omp_test_lock(&taken) ? 0 : 100);
+        omp_unset_nest_lock(&nested);
+        omp_unset_nest_lock(&nested);
+    }
+}
+
+static void on_child(int number)
+{
+    _exit(number);
+}
+
 int main(int count, char **arguments)
 {
     const char *life = count > 1 ? arguments[1] : "";
@@ -59,6 +98,13 @@ int main(int count, char **arguments)
         fork_first();
     } else if (strcmp(life, "threads") == 0) {
         start_threads();
+    } else if (strcmp(life, "recursion") == 0) {
+        halve(16);
+    } else if (strcmp(life, "childless") == 0) {
+        signal(SIGCHLD, on_child);
+        repeat(&(int){ 1 });
+    } else if (strcmp(life, "try") == 0) {
+        try_locks();
     } else if (strcmp(life, "pause") == 0) {
         repeat(&(int){ 2 });
         measure_pause();

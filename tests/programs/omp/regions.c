@@ -77,7 +77,7 @@ static NOINLINE void tasks(void)
                 work += time;
             }
         }
-#pragma omp taskwait
+#pragma omp taskwait /* task wait */
     }
     tell("tasks", 0, work);
 }
