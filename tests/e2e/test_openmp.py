@@ -269,7 +269,8 @@ def test_a_call_goes_to_the_runtime_that_its_module_is_bound_to():
                  for compiler in ("gcc", CLANG))
     assert python_with_omptp("a = CDLL(paths[0]); CDLL(paths[1], RTLD_GLOBAL); print(a.count())",
                              gnu, llvm) == "1000\n"
-    assert python_with_omptp("CDLL(paths[0], RTLD_GLOBAL).count(); CDLL(paths[1]).guarded(); print(1)", gnu, llvm) == "1\n"
+    assert python_with_omptp("CDLL(paths[0], RTLD_GLOBAL).count(); "
+                             "CDLL(paths[1]).guarded(); print(1)", gnu, llvm) == "1\n"
     eager = omp_program("module.c", "gcc", "-shared", "-fPIC", "-DEAGER=guarded", gnu)
     assert python_with_omptp("print(CDLL(paths[0]).count())", eager) == "1000\n"
 
@@ -289,6 +290,7 @@ def test_wall_time_of_a_thread_that_sleeps_in_the_runtime(compiler, policy):
 def test_a_module_in_the_place_of_one_that_was_unloaded():
     first, second = (omp_program(source, "gcc", "-shared", "-fPIC", "-Dcount=run", "-Dmain=run")
                      for source in ("module.c", "sleeps.c"))
-    python_with_omptp("import _ctypes; CDLL('libgomp.so.1')\nfor path in paths: m = CDLL(path); m.run(); _ctypes.dlclose(m._handle)", first, second, first)
+    python_with_omptp("import _ctypes; CDLL('libgomp.so.1')\nfor path in paths: "
+                      "m = CDLL(path); m.run(); _ctypes.dlclose(m._handle)", first, second, first)
     assert {os.path.basename(row["file"]): row["calls"]
             for row in report("omp")} == {"module.c": "2", "sleeps.c": "2"}

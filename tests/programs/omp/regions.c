@@ -29,7 +29,7 @@ static NOINLINE void uneven(void)
 
 static NOINLINE void loops(int wanted)
 {
-    long sum = 0;
+    long sum = wanted;
 #pragma omp parallel for schedule(dynamic) num_threads(3) reduction(+ : sum) /* dynamic */
     for (int i = 0; i < 100; i++)
         sum += i;
