@@ -16,14 +16,14 @@ int main(void)
 #pragma omp target data map(tofrom : a) /* data */
     {
         for (int i = 0; i < 5; i++) {
-#pragma omp target update to(a [0:100]) /* update to */
+#pragma omp target update to(a [0:100])                                      /* update to */
 #pragma omp target teams distribute parallel for num_teams(1) num_threads(2) /* teams */
             for (int k = 0; k < N; k++)
                 a[k] += 1;
 #pragma omp target update from(a [0:10]) /* update from */
         }
     }
-#pragma omp target enter data map(to : b) /* enter */
+#pragma omp target enter data map(to : b)  /* enter */
 #pragma omp target exit data map(from : b) /* exit */
     for (int i = 0; i < 2; i++) {
 #pragma omp target nowait map(tofrom : time) depend(inout : time) /* nowait */
