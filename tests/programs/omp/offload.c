@@ -5,6 +5,7 @@ enum { N = 1000 };
 
 static double a[N], b[2 * N];
 
+/* clang-format off */
 int main(void)
 {
     double time = 0;
@@ -16,11 +17,11 @@ int main(void)
 #pragma omp target data map(tofrom : a) /* data */
     {
         for (int i = 0; i < 5; i++) {
-#pragma omp target update to(a [0:100])                                      /* update to */
+#pragma omp target update to(a[0:100])                                      /* update to */
 #pragma omp target teams distribute parallel for num_teams(1) num_threads(2) /* teams */
             for (int k = 0; k < N; k++)
                 a[k] += 1;
-#pragma omp target update from(a [0:10]) /* update from */
+#pragma omp target update from(a[0:10]) /* update from */
         }
     }
 #pragma omp target enter data map(to : b)  /* enter */
