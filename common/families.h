@@ -15,6 +15,8 @@ static inline struct family family_of(enum log_family number)
         [LOG_OPENMP] = { "OpenMP region",
                          "the program must open one, with its OpenMP runtime in a shared library" },
         [LOG_CUDA] = { "GPU operation", "the program must use CUDA, and find a GPU" },
+        [LOG_PLUGINS] = { "event",
+                          "the program must call what the collector follows, in a shared library" },
     };
     return families[number].counted ? families[number] : (struct family){ "call", "" };
 }

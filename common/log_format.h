@@ -22,12 +22,14 @@ enum {
     LOG_MAX_METRICS = 256,
     LOG_MAX_TABLES = 64,
     LOG_MAX_FIELDS = 16,
+    LOG_MAX_TRACKS = 32,
+    LOG_MAX_NAMES = 1 << 20,
     LOG_EXTENT_MAGIC = 0x74786574,
     LOG_NO_RANK = -1,
 };
 
 /* The collectors that count calls, and need no sample. */
-enum log_family { LOG_MPI, LOG_OPENMP, LOG_CUDA, LOG_FAMILIES = 8 };
+enum log_family { LOG_MPI, LOG_OPENMP, LOG_CUDA, LOG_PLUGINS, LOG_FAMILIES = 8 };
 
 enum log_ending { LOG_OPEN, LOG_EXITED, LOG_REPLACED_BY_EXEC };
 
@@ -71,6 +73,7 @@ enum log_extent_kind {
     LOG_EVENTS, /* rows in order of time, which no tick writes */
     LOG_TALLIES,
     LOG_MARKS,
+    LOG_LEVELS, /* points of the process's tracks: track, time, value */
 };
 
 /* An extent belongs to one stream, and a stream to one thread at a time. */
@@ -96,6 +99,7 @@ enum log_definition {
     LOG_FEED,       /* table, field, metric: the field is cost, at the row's node */
     LOG_DRAWN,      /* table: its rows are in the trace, though they cost nothing */
     LOG_GPU_STREAM, /* device, stream: the latest thread stands for that */
+    LOG_TRACK,      /* number, decimals, 1 for a count; name, unit */
 };
 
 /* A row is framed as a definition is, with its table for the type: thread, numbers; texts. */
@@ -140,6 +144,9 @@ enum log_marker {
     LOG_TO_DEVICE,
     LOG_FROM_DEVICE,
     LOG_TEAMS,
+    LOG_RESUME,    /* no frame: the next may be that before the named one, further on */
+    LOG_IN_REGION, /* no frame: that named one itself */
+    LOG_VARIABLE,  /* no frame: the next is an address of data */
     LOG_MARKERS,
     LOG_NAMED = 1 << 16, /* plus the number of a name, which may be mangled */
     LOG_LINE = 1 << 24,  /* times the line of its directive, may be added to a region's marker */

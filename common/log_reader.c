@@ -262,6 +262,34 @@ bool log_next_cost(struct log_reader *reader, struct log_cost *cost)
     }
 }
 
+bool log_next_total(struct log_reader *reader, struct log_cost *cost)
+{
+    while (!cursor_left(&reader->in) || !read_total(&reader->in, cost)) {
+        reader->log->is_damaged |= reader->in.failed;
+        if (!next_part(reader, LOG_TOTALS))
+            return false;
+    }
+    return true;
+}
+
+bool log_next_level(struct log_reader *reader, struct log_point *point)
+{
+    struct cursor *in = &reader->in;
+    for (;;) {
+        if (cursor_left(in)) {
+            point->metric = cursor_varint(in);
+            point->time = cursor_varint(in);
+            point->count = cursor_varint(in);
+            if (!in->failed && point->time < LATEST_TIME && point->metric < LOG_MAX_TRACKS)
+                return true;
+            cursor_take(in, UINT64_MAX);
+        }
+        reader->log->is_damaged |= in->failed;
+        if (!next_part(reader, LOG_LEVELS))
+            return false;
+    }
+}
+
 bool log_next_point(struct log_reader *reader, struct log_point *point)
 {
     struct cursor *in = &reader->in;

@@ -86,12 +86,16 @@ struct log_cost {
 };
 
 bool log_next_cost(struct log_reader *reader, struct log_cost *cost);
+/* Of a traced log, those of the metrics that are not in its trace. */
+bool log_next_total(struct log_reader *reader, struct log_cost *cost);
 
 struct log_point {
     uint64_t thread, metric, time, count;
 };
 
 bool log_next_point(struct log_reader *reader, struct log_point *point);
+/* On a track of the process, whose number is the `metric`. */
+bool log_next_level(struct log_reader *reader, struct log_point *point);
 /* The wait that the stream's last thread is in, at node 0 if the call is unknown. False if none. */
 bool log_open_wait(struct log *log, struct log_stream stream, struct log_state *state);
 

@@ -146,7 +146,7 @@ static void suggest(const char *wanted, bool is_unknown, const char *usable, str
 /* Turns the event at `position` into usertime, or drops it if that is measured anyway. */
 static void fall_back(struct events *events, unsigned position, const char *cause)
 {
-    struct event *event = &events->list[position];
+    struct tview_event *event = &events->list[position];
     buffer_printf(&events->changes, "cpu time is measured instead of %s: %s\n", event->argument,
                   cause);
     if (events_find(events, "usertime")) {
@@ -156,16 +156,17 @@ static void fall_back(struct events *events, unsigned position, const char *caus
     uint64_t hertz = event->rate;
     if (hertz && !event->in_hertz && strcmp(event->collector, "hwcsamp") != 0)
         hertz = (TYPICAL_CYCLES_PER_S + hertz - 1) / hertz;
-    *event =
-        (struct event){ .collector = "usertime", .rate = hertz > MAX_HERTZ ? MAX_HERTZ : hertz };
+    *event = (struct tview_event){ .collector = "usertime",
+                                   .rate = hertz > MAX_HERTZ ? MAX_HERTZ : hertz };
 }
 
-static bool is_read(const struct event *event)
+static bool is_read(const struct tview_event *event)
 {
     return strcmp(event->collector, "hwcsamp") == 0;
 }
 
-static bool check_threshold(const struct event *event, const struct trial *trial, struct error *err)
+static bool check_threshold(const struct tview_event *event, const struct trial *trial,
+                            struct error *err)
 {
     const bool counts_time = encoding_is_clock(&trial->encoding) || is_cycles(event->argument) ||
                              strstr(event->argument, "TOT_INS");
@@ -185,7 +186,7 @@ static bool check_threshold(const struct event *event, const struct trial *trial
 /* May replace the event, or remove it. */
 static bool check_event(struct events *events, unsigned position, bool *by_papi, struct error *err)
 {
-    const struct event *event = &events->list[position];
+    const struct tview_event *event = &events->list[position];
     const char *name = event->argument;
     const struct trial trial = try_event(name, !is_read(event), events->is_static, by_papi);
     if (!check_threshold(event, &trial, err))

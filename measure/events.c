@@ -13,18 +13,20 @@
 #include "common/text.h"
 #include "measure/counters.h"
 #include "measure/gpu.h"
+#include "measure/plugin_check.h"
 #include "measure/shared/settings.h"
 #include "measure/shared/task_clock.h"
 
-enum { MOST_MPI_DEPTH = 4096 };
+enum { MOST_MPI_DEPTH = 4096, MOST_POLLS = 100 };
 
 /* The launcher's side of a collector; measure/runtime/collector.h has the other. */
 struct collector_rules {
     const char *name, *usage, *summary;
     const char *default_argument; /* if it takes a list: A,B is one event for each */
     /* What is wrong with the event as written, or NULL. */
-    const char *(*vet)(const struct event *event);
+    const char *(*vet)(const struct tview_event *event);
     void (*print_state)(void);
+    const char *library; /* if it is not in the runtime */
 };
 
 const char *events_perf_refusal(void)
@@ -42,7 +44,7 @@ const char *events_perf_refusal(void)
 
 static const char too_often[] = "the highest rate is 20000 samples a second";
 
-static const char *vet_timer(const struct event *event)
+static const char *vet_timer(const struct tview_event *event)
 {
     if (*event->argument && strcmp(event->argument, EVENT_RENAMED) != 0)
         return "it takes no argument; a rate is written after @";
@@ -58,19 +60,19 @@ static void print_timer(void)
         puts("    works");
 }
 
-static const char *vet_hwc(const struct event *event)
+static const char *vet_hwc(const struct tview_event *event)
 {
     if (event->in_hertz && event->rate > MAX_HERTZ)
         return too_often;
     return event->rate > INT32_MAX ? "the largest threshold is 2147483647 events" : NULL;
 }
 
-static const char *vet_hwcsamp(const struct event *event)
+static const char *vet_hwcsamp(const struct tview_event *event)
 {
     return event->rate > MAX_HERTZ ? too_often : NULL;
 }
 
-static const char *vet_mpi(const struct event *event)
+static const char *vet_mpi(const struct tview_event *event)
 {
     static const char word[] = "depth=";
     uint64_t depth;
@@ -83,36 +85,64 @@ static const char *vet_mpi(const struct event *event)
                : "its one argument is depth=N, with N from 1 to 4096";
 }
 
-static const char *vet_plain(const struct event *event)
+static const char *vet_plain(const struct tview_event *event)
 {
     return event->rate || *event->argument
                ? "it counts every call, and takes no argument and no rate"
                : NULL;
 }
 
+static const char *vet_mem(const struct tview_event *event)
+{
+    if (*event->argument && strcmp(event->argument, "sampled") != 0)
+        return "its one argument is 'sampled'";
+    return event->rate && (!*event->argument || event->in_hertz)
+               ? "a rate is in bytes, as in mem:sampled@4096"
+               : NULL;
+}
+
+static const char *vet_sysmon(const struct tview_event *event)
+{
+    return *event->argument || event->rate > MOST_POLLS
+               ? "it takes no argument, and polls at most 100 times a second"
+               : NULL;
+}
+
 static const struct collector_rules collectors[] = {
-    { "usertime", "[@HZ]", "call stacks on CPU time, user and system", NULL, vet_timer,
-      print_timer },
+    { "usertime", "[@HZ]", "call stacks on CPU time, user and system", NULL, vet_timer, print_timer,
+      NULL },
     { "pcsamp", "[@HZ]", "CPU time by instruction, without callers, at the least cost", NULL,
-      vet_timer, print_timer },
+      vet_timer, print_timer, NULL },
     { "walltime", "[@HZ]", "call stacks on elapsed time, blocked and asleep too", NULL, vet_timer,
-      print_timer },
+      print_timer, NULL },
     { "hwc", "[:EVENT,...][@EVERY|@NHz]", "call stacks on the overflow of PAPI events",
-      DEFAULT_COUNTER, vet_hwc, counters_list_sampled },
+      DEFAULT_COUNTER, vet_hwc, counters_list_sampled, NULL },
     { "hwctime", "[:EVENT,...][@EVERY|@NHz]", "another name for hwc", DEFAULT_COUNTER, vet_hwc,
-      NULL },
+      NULL, NULL },
     { "hwcsamp", "[:EVENT,...][@HZ]", "up to six PAPI events read on a timer, also as tracks",
-      DEFAULT_COUNTER ",PAPI_TOT_INS", vet_hwcsamp, counters_list_read },
+      DEFAULT_COUNTER ",PAPI_TOT_INS", vet_hwcsamp, counters_list_read, NULL },
     { "mpip", "[:depth=N]", "time, calls and bytes of MPI, by call path and by peer", NULL, vet_mpi,
-      NULL },
-    { "mpi", "[:depth=N]", "the same, and each call with its times", NULL, vet_mpi, NULL },
+      NULL, NULL },
+    { "mpi", "[:depth=N]", "the same, and each call with its times", NULL, vet_mpi, NULL, NULL },
     { "mpit", "[:depth=N]", "the same, and each message's peer, tag and communicator", NULL,
-      vet_mpi, NULL },
+      vet_mpi, NULL, NULL },
     { "omptp", "", "OpenMP's regions, with each thread's work, waits and idle time", NULL,
-      vet_plain, NULL },
+      vet_plain, NULL, NULL },
     { "cuda", "",
       "CUDA's kernels, copies and synchronisation, by the call path that asked for them", NULL,
-      vet_plain, gpu_print_state },
+      vet_plain, gpu_print_state, NULL },
+    { "mem", "[:sampled[@BYTES]]", "allocations, leaks and the high-water mark, by call path", NULL,
+      vet_mem, NULL, "libtview-mem.so" },
+    { "iop", "", "time, calls and bytes of I/O, by call path and by file", NULL, vet_plain, NULL,
+      "libtview-io.so" },
+    { "io", "", "the same, and each call with its times", NULL, vet_plain, NULL, "libtview-io.so" },
+    { "iot", "", "the same, and each call's file, offset and result", NULL, vet_plain, NULL,
+      "libtview-io.so" },
+    { "pthreads", "", "waits for locks, conditions, barriers and threads, and who held the locks",
+      NULL, vet_plain, NULL, "libtview-pthreads.so" },
+    { "sysmon", "[@HZ]",
+      "what each process uses, its threads' CPUs, and its host's memory, load and other processes",
+      NULL, vet_sysmon, NULL, NULL },
 };
 
 static const struct collector_rules *find_collector(const char *name, const char *text,
@@ -138,22 +168,72 @@ static const struct collector_rules *find_collector(const char *name, const char
     return NULL;
 }
 
-static bool append(struct events *events, const struct event *event, struct error *err)
+static bool append(struct events *events, const struct tview_event *event, struct error *err)
 {
     for (unsigned i = 0; i < events->count; i++)
-        if ((*event->argument || strcmp(events->list[i].collector, event->collector) == 0) &&
-            strcasecmp(events->list[i].argument, event->argument) == 0)
+        if (events_family(event) == LOG_PLUGINS
+                ? strcmp(events->list[i].collector, event->collector) == 0
+                : (*event->argument || strcmp(events->list[i].collector, event->collector) == 0) &&
+                      strcasecmp(events->list[i].argument, event->argument) == 0)
             return error_set(err, "%s is given twice; name it once",
-                             *event->argument ? event->argument : event->collector);
+                             *event->argument && events_family(event) != LOG_PLUGINS
+                                 ? event->argument
+                                 : event->collector);
     if (events->count == LOG_MAX_EVENTS)
         return error_set(err, "at most %d events can be measured in one run", LOG_MAX_EVENTS);
     events->list[events->count++] = *event;
     return true;
 }
 
+static bool add_library(struct events *events, const char *library, const char *text,
+                        struct error *err)
+{
+    for (unsigned i = 0; i < events->library_count; i++)
+        if (strcmp(events->libraries[i], library) == 0)
+            return error_set(
+                err, "-e %s: %s", text,
+                strncmp(text, "io", 2) == 0
+                    ? "name only one of iop, io and iot; each has all of those before it"
+                    : "that collector is given twice; name it once");
+    if (events->library_count < LOG_MAX_EVENTS) /* or else the event is refused */
+        events->libraries[events->library_count++] = library;
+    return true;
+}
+
+/* The length of the path at its start, or 0 if it names no file. */
+static size_t measure_path(const char *text)
+{
+    const char *suffix = strstr(text, ".so");
+    const size_t plain = strcspn(text, ":@");
+    while (suffix && suffix[3] && !strchr(":@", suffix[3]))
+        suffix = strstr(suffix + 1, ".so");
+    return suffix ? (size_t)(suffix - text) + 3 : memchr(text, '/', plain) ? plain : 0;
+}
+
+static bool add_plugin(struct events *events, const char *text, size_t length, struct error *err)
+{
+    char *given = memory_printf("%.*s", (int)length, text),
+         *rest = memory_printf("x%s", text + length), *path = realpath(given, NULL);
+    struct tview_event event;
+    struct error why;
+    const char *fault = path ? event_parse(&event, rest) : strerror(errno);
+    free(given);
+    free(rest);
+    if (!fault && !plugin_check(path, &event, &why))
+        fault = why.text;
+    if (!fault && find_collector(event.collector, text, &why))
+        fault = "its name is that of one of measure's own collectors";
+    if (!fault)
+        return add_library(events, path, text, err) && append(events, &event, err);
+    free(path);
+    return error_set(err, "-e %s: %s", text, fault);
+}
+
 bool events_add(struct events *events, const char *text, struct error *err)
 {
-    struct event event;
+    if (measure_path(text))
+        return add_plugin(events, text, measure_path(text), err);
+    struct tview_event event;
     const char *fault = event_parse(&event, text);
     if (fault)
         return error_set(err, "-e %s: %s", text, fault);
@@ -166,11 +246,13 @@ bool events_add(struct events *events, const char *text, struct error *err)
         return error_set(
             err, "-e %s: name only one of mpip, mpi and mpit; each has all of those before it",
             text);
+    if (rules->library && !add_library(events, rules->library, text, err))
+        return false;
     if (!rules->default_argument)
         return append(events, &event, err);
     if (!*event.argument)
         snprintf(event.argument, sizeof event.argument, "%s", rules->default_argument);
-    struct event part = event;
+    struct tview_event part = event;
     for (char *rest = event.argument, *name; (name = strsep(&rest, ","));) {
         snprintf(part.argument, sizeof part.argument, "%s", name);
         if (*name && !append(events, &part, err))
@@ -179,7 +261,7 @@ bool events_add(struct events *events, const char *text, struct error *err)
     return true;
 }
 
-const struct event *events_find(const struct events *events, const char *collector)
+const struct tview_event *events_find(const struct events *events, const char *collector)
 {
     for (unsigned i = 0; i < events->count; i++)
         if (strcmp(events->list[i].collector, collector) == 0)
@@ -187,7 +269,7 @@ const struct event *events_find(const struct events *events, const char *collect
     return NULL;
 }
 
-const struct event *events_find_mpi(const struct events *events)
+const struct tview_event *events_find_mpi(const struct events *events)
 {
     for (unsigned i = 0; i < events->count; i++)
         if (events_family(&events->list[i]) == LOG_MPI)
@@ -195,20 +277,29 @@ const struct event *events_find_mpi(const struct events *events)
     return NULL;
 }
 
-enum log_family events_family(const struct event *event)
+enum log_family events_family(const struct tview_event *event)
 {
-    return strncmp(event->collector, "mpi", 3) == 0 ? LOG_MPI
-           : strcmp(event->collector, "omptp") == 0 ? LOG_OPENMP
-           : strcmp(event->collector, "cuda") == 0  ? LOG_CUDA
-                                                    : LOG_FAMILIES;
+    for (const struct collector_rules *rules = collectors; rules < collectors + LENGTH(collectors);
+         rules++)
+        if (strcmp(rules->name, event->collector) == 0 && !rules->library &&
+            rules->vet != vet_sysmon)
+            return rules->vet == vet_mpi               ? LOG_MPI
+                   : strcmp(rules->name, "omptp") == 0 ? LOG_OPENMP
+                   : strcmp(rules->name, "cuda") == 0  ? LOG_CUDA
+                                                       : LOG_FAMILIES;
+    return LOG_PLUGINS;
 }
 
 bool events_need_trace(const struct events *events)
 {
-    return events_find(events, "mpi") || events_find(events, "mpit") || events_find(events, "cuda");
+    static const char *const tracing[] = { "mpi", "mpit", "cuda", "io", "iot", "sysmon" };
+    for (size_t i = 0; i < LENGTH(tracing); i++)
+        if (events_find(events, tracing[i]))
+            return true;
+    return false;
 }
 
-const char *events_metric(const struct event *event)
+const char *events_metric(const struct tview_event *event)
 {
     if (strcmp(event->argument, EVENT_RENAMED) == 0)
         return "pc time";
@@ -220,13 +311,13 @@ const char *events_metric(const struct event *event)
 /* Wall time and counts that are read on a timer mean little without the CPU time beside them. */
 static bool complete(struct events *events, struct error *err)
 {
-    const struct event *timed = events_find(events, "walltime");
+    const struct tview_event *timed = events_find(events, "walltime");
     if (!timed)
         timed = events_find(events, "hwcsamp");
     if (timed && !events_find(events, "usertime") &&
-        !append(events, &(struct event){ .collector = "usertime", .rate = timed->rate }, err))
+        !append(events, &(struct tview_event){ .collector = "usertime", .rate = timed->rate }, err))
         return false;
-    const struct event *instructions = events_find(events, "pcsamp");
+    const struct tview_event *instructions = events_find(events, "pcsamp");
     if (instructions && events_find(events, "usertime"))
         strcpy(events->list[instructions - events->list].argument, EVENT_RENAMED);
     return true;
@@ -235,7 +326,7 @@ static bool complete(struct events *events, struct error *err)
 /* Samples show what ran between the calls of a trace. They come first, and so lead the views. */
 static bool place_calls(struct events *events, struct error *err)
 {
-    struct event counting[LOG_MAX_EVENTS];
+    struct tview_event counting[LOG_MAX_EVENTS];
     const bool is_traced = events->is_traced || events_need_trace(events);
     unsigned count = 0, kept = 0;
     for (unsigned i = 0; i < events->count; i++) {
@@ -251,7 +342,8 @@ static bool place_calls(struct events *events, struct error *err)
                          counting->collector);
     memset(events->encodings + kept, 0, count * sizeof *events->encodings);
     events->count = kept;
-    bool ok = kept || !is_traced || append(events, &(struct event){ .collector = "usertime" }, err);
+    bool ok =
+        kept || !is_traced || append(events, &(struct tview_event){ .collector = "usertime" }, err);
     for (unsigned i = 0; ok && i < count; i++)
         ok = append(events, &counting[i], err);
     return ok;

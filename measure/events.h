@@ -9,9 +9,11 @@
 #include "measure/shared/event.h"
 
 struct events {
-    struct event list[LOG_MAX_EVENTS];
+    struct tview_event list[LOG_MAX_EVENTS];
     struct encoding encodings[LOG_MAX_EVENTS]; /* once they are checked, of those that have one */
     unsigned count;
+    const char *libraries[LOG_MAX_EVENTS]; /* of collectors: names of ours, and paths of others */
+    unsigned library_count;
     bool is_static; /* in a static program that has no launcher, and so no PAPI */
     bool is_traced;
     bool lacks_gpu;
@@ -26,15 +28,15 @@ bool events_check(struct events *events, struct error *err);
 /* Sets the variables that tell the runtime. */
 void events_export(const struct events *events);
 /* The first event of a collector, or NULL. */
-const struct event *events_find(const struct events *events, const char *collector);
+const struct tview_event *events_find(const struct events *events, const char *collector);
 /* The event of mpip, mpi or mpit, or NULL. */
-const struct event *events_find_mpi(const struct events *events);
+const struct tview_event *events_find_mpi(const struct events *events);
 /* LOG_FAMILIES for one that samples. */
-enum log_family events_family(const struct event *event);
+enum log_family events_family(const struct tview_event *event);
 /* Whether any of them is of no use without a trace. */
 bool events_need_trace(const struct events *events);
 /* The name of an event's metric. */
-const char *events_metric(const struct event *event);
+const char *events_metric(const struct tview_event *event);
 /* Prints each collector and whether it works here. */
 void events_list(void);
 

@@ -32,6 +32,13 @@ static int print_help(void)
            "                      mpit             also each message, to see who waits for whom\n"
            "                      omptp            OpenMP's regions, work and waits by thread\n"
            "                      cuda             CUDA's kernels and copies\n"
+           "                      mem[:sampled]    allocations, leaks and the high-water mark\n"
+           "                      iop              I/O by call path and by file\n"
+           "                      io               also each call, for the timeline\n"
+           "                      iot              also each call's file, offset and result\n"
+           "                      pthreads         waits for locks, and who held them\n"
+           "                      sysmon[@HZ]      memory, load and other processes of each host\n"
+           "                      ./NAME.so        a collector of your own\n"
            "  -t, --trace       also record when each sample was taken, for the timeline\n"
            "  -o, --output=DIR  put the run inside DIR (default: measurements)\n"
            "  -q, --quiet       print only warnings\n"
@@ -138,13 +145,19 @@ static int measure(struct launch *launch, const char *path, struct error *err)
         !program_preload_runtime(runtime_for(&launch->events), events_find(&launch->events, "cuda"),
                                  err))
         return EXIT_MEASURE_FAILED;
+    for (unsigned i = launch->events.library_count; i-- > 0;)
+        if (!program_preload_collector(launch->events.libraries[i], err))
+            return EXIT_MEASURE_FAILED;
     if (!launch_begin(launch, err)) {
         if (launch_goes_on_unmeasured(launch, err))
             execvp(path, launch->command);
         return EXIT_MEASURE_FAILED;
     }
     char **arguments = program_arguments(path, launch->command);
-    const int status = supervise(&launch->run, launch->pause_signal, path, arguments, err);
+    const struct tview_event *sysmon = events_find(&launch->events, "sysmon");
+    struct monitor *monitor = sysmon ? monitor_create(&launch->run, sysmon->rate) : NULL;
+    const int status = supervise(&launch->run, monitor, launch->pause_signal, path, arguments, err);
+    monitor_destroy(monitor);
     free(arguments);
     if (status)
         run_discard(&launch->run);

@@ -1,6 +1,6 @@
 /*
- * Lets a program say when it is to be measured. There is nothing to link, and in a program that is
- * not being measured the calls do nothing.
+ * Lets a program say when it is to be measured, and name its parts. There is nothing to link, and
+ * in a program that is not being measured the calls do nothing.
  *
  *     #include <tview/measure.h>
  *     read_input();            (run with: measure --paused ./app)
@@ -9,6 +9,12 @@
  *     measure_pause();
  *
  * Both act on all threads of the calling process, do not nest, and are async-signal-safe.
+ *
+ *     measure_begin("assembly");
+ *     ...
+ *     measure_end();
+ *
+ * puts all that the calling thread does in between below the frame "region assembly". These nest.
  */
 #ifndef TVIEW_MEASURE_H
 #define TVIEW_MEASURE_H
@@ -23,6 +29,8 @@ extern "C" {
 #define MEASURE_REQUEST_ 0x747669657763746cL
 #define MEASURE_PAUSE_ 1L
 #define MEASURE_RESUME_ 2L
+#define MEASURE_BEGIN_ 3L
+#define MEASURE_END_ 4L
 extern long measure_syscall_(long number, ...) __asm__("syscall");
 
 static __inline__ void measure_pause(void)
@@ -33,6 +41,16 @@ static __inline__ void measure_pause(void)
 static __inline__ void measure_resume(void)
 {
     measure_syscall_(SYS_getpid, MEASURE_REQUEST_, MEASURE_RESUME_);
+}
+
+static __inline__ void measure_begin(const char *name)
+{
+    measure_syscall_(SYS_getpid, MEASURE_REQUEST_, MEASURE_BEGIN_, name ? name : "");
+}
+
+static __inline__ void measure_end(void)
+{
+    measure_syscall_(SYS_getpid, MEASURE_REQUEST_, MEASURE_END_);
 }
 
 #ifdef __cplusplus

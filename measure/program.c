@@ -151,6 +151,31 @@ static void remove_other_runtimes(void)
     free(entries);
 }
 
+/* Frees `path`. LD_PRELOAD splits at spaces, LD_LIBRARY_PATH at semicolons, and both at colons. */
+static bool preload(char *path, bool comes_first, struct error *err)
+{
+    const bool is_searched = strchr(path, ' ');
+    const bool ok = (!strpbrk(path, is_searched ? ":;" : ":") && !strchr(path_base(path), ' ')) ||
+                    error_set(err,
+                              "%s: the loader cannot preload from this path; it must have no : or "
+                              ";, and the file's name no space",
+                              path);
+    const char *entry = is_searched ? path_base(path) : path;
+    char *joined = comes_first ? memory_printf("%s:%s", entry, getenv("LD_PRELOAD")) : NULL;
+    if (ok && joined)
+        setenv("LD_PRELOAD", joined, 1);
+    else if (ok)
+        append_to_variable("LD_PRELOAD", ":", entry);
+    if (ok && is_searched) {
+        *strrchr(path, '/') = '\0';
+        append_to_variable("LD_LIBRARY_PATH", ":", path);
+    }
+    runtime_is_searched |= is_searched;
+    free(joined);
+    free(path);
+    return ok;
+}
+
 bool program_preload_runtime(const char *library, bool with_cuda, struct error *err)
 {
     remove_other_runtimes();
@@ -165,21 +190,13 @@ bool program_preload_runtime(const char *library, bool with_cuda, struct error *
     }
     if (with_cuda)
         setenv(CUDA_INJECTION, runtime, 1);
-    /* LD_PRELOAD splits at spaces, LD_LIBRARY_PATH at semicolons, and both at colons. */
-    runtime_is_searched = strchr(runtime, ' ');
-    const bool ok = !strpbrk(runtime, runtime_is_searched ? ":;" : ":") ||
-                    error_set(err,
-                              "%s: the loader cannot preload from this path; install into a "
-                              "folder without : or ; in its name",
-                              runtime);
-    if (ok)
-        append_to_variable("LD_PRELOAD", ":", runtime_is_searched ? library : runtime);
-    if (ok && runtime_is_searched) {
-        *strrchr(runtime, '/') = '\0';
-        append_to_variable("LD_LIBRARY_PATH", ":", runtime);
-    }
-    free(runtime);
-    return ok;
+    return preload(runtime, false, err);
+}
+
+bool program_preload_collector(const char *library, struct error *err)
+{
+    char *path = *library == '/' ? memory_string(library) : find_runtime(library, err);
+    return path && preload(path, true, err);
 }
 
 static bool is_open_mpi(const char *path)

@@ -13,6 +13,8 @@ int program_find(const char *name, char **path, struct error *err);
 bool program_can_be_measured(const char *path, struct error *err);
 /* Makes that build of the runtime the one in LD_PRELOAD. */
 bool program_preload_runtime(const char *library, bool with_cuda, struct error *err);
+/* After that. It goes in front of all, also of the user's allocator. A bare name is one of ours. */
+bool program_preload_collector(const char *library, struct error *err);
 /*
  * A copy of `command` for the caller to free; the words are shared. Open MPI's mpirun passes on to
  * other hosts only the variables that it is told to, so it gets options that name ours.

@@ -52,9 +52,11 @@ static void print_rates(const struct run *run, const struct events *events,
     if (run->record.rank != LOG_NO_RANK && run->record.rank_count != 1)
         snprintf(who, sizeof who, "rank %d: ", run->record.rank);
     for (unsigned i = 0; i < events->count; i++) {
-        const struct event *event = &events->list[i];
+        const struct tview_event *event = &events->list[i];
         const uint64_t samples = totals->sum.samples[i];
         const enum log_family family = events_family(event);
+        if (family == LOG_PLUGINS)
+            continue;
         if (family != LOG_FAMILIES)
             cli_message("%s%s %s%s", who, text_count(count, totals->sum.calls[family]),
                         family_of(family).counted, text_plural(totals->sum.calls[family]));

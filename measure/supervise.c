@@ -62,6 +62,7 @@ struct watch {
     int pause_signal;
     struct log_toggles *toggles;
     char *arguments_end;
+    struct monitor *monitor;
 };
 
 static void forward(struct watch *watch, const siginfo_t *info)
@@ -95,7 +96,7 @@ static uint64_t nanoseconds(struct timeval time)
  * Whoever shares a pipe or a lock with the program must see it let go. But when Hydra sees that of
  * its socket, it kills us before we can pass on the program's exit status.
  */
-static void close_inherited(int own)
+static void close_inherited(int own, int monitors)
 {
     const char *setting = getenv("PMI_FD");
     const long hydras = setting && *setting ? strtol(setting, NULL, 10) : -1;
@@ -104,7 +105,7 @@ static void close_inherited(int own)
     file_list(&open_ones, "/proc/self/fd", &ignored);
     for (size_t i = 0; i < open_ones.count; i++) {
         const long fd = strtol(path_base(open_ones.paths[i]), NULL, 10);
-        if (fd != STDERR_FILENO && fd != own && fd != hydras)
+        if (fd != STDERR_FILENO && fd != own && fd != monitors && fd != hydras)
             close((int)fd);
     }
     file_list_free(&open_ones);
@@ -117,19 +118,25 @@ static void wait_for(struct watch *watch, const sigset_t *watched)
     struct rusage usage = { 0 };
     record->pid = (uint32_t)watch->program;
     /* At first we keep out of the way of the program's own start. */
-    uint64_t due = clock_ns(CLOCK_MONOTONIC) + FIRST_PAUSE_NS;
+    uint64_t due = clock_ns(CLOCK_MONOTONIC) + FIRST_PAUSE_NS,
+             poll_due = watch->monitor ? due : UINT64_MAX;
     while (wait4(watch->program, &status, WNOHANG, &usage) != watch->program) {
         siginfo_t info;
-        const uint64_t now = clock_ns(CLOCK_MONOTONIC);
-        if (now < due) {
-            const struct timespec rest = { (time_t)((due - now) / NS_PER_S),
-                                           (long)((due - now) % NS_PER_S) };
+        const uint64_t now = clock_ns(CLOCK_MONOTONIC), next = due < poll_due ? due : poll_due;
+        if (now < next) {
+            const struct timespec rest = { (time_t)((next - now) / NS_PER_S),
+                                           (long)((next - now) % NS_PER_S) };
             if (sigtimedwait(watched, &info, &rest) > 0)
                 forward(watch, &info);
             continue;
         }
+        if (now < due) { /* a slow poll must not keep signals waiting */
+            const uint64_t period = monitor_poll(watch->monitor, watch->program);
+            poll_due = clock_ns(CLOCK_MONOTONIC) + period;
+            continue;
+        }
         if (!watch->witness.pid) {
-            close_inherited(watch->run->record_fd);
+            close_inherited(watch->run->record_fd, monitor_descriptor(watch->monitor));
             watch->witness = witness_start(watch->arguments_end);
         }
         run_update(watch->run);
@@ -152,8 +159,8 @@ static int explain_failure(const char *path, int cause, struct error *err)
     return EXIT_CANNOT_RUN;
 }
 
-int supervise(struct run *run, int pause_signal, const char *path, char *const *arguments,
-              struct error *err)
+int supervise(struct run *run, struct monitor *monitor, int pause_signal, const char *path,
+              char *const *arguments, struct error *err)
 {
     /* Job control keeps its default, so that the shell sees this process stop with the program. */
     sigset_t watched;
@@ -181,7 +188,8 @@ int supervise(struct run *run, int pause_signal, const char *path, char *const *
                            { 0 },
                            pause_signal,
                            pause_signal ? toggles_map(run->folder) : NULL,
-                           strchr(*arguments, 0) };
+                           strchr(*arguments, 0),
+                           monitor };
     wait_for(&watch, &watched);
     witness_stop(&watch.witness);
     return 0;

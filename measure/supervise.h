@@ -2,15 +2,15 @@
 #ifndef MEASURE_SUPERVISE_H
 #define MEASURE_SUPERVISE_H
 
-#include "measure/run.h"
+#include "measure/monitor.h"
 
 /*
  * Forwards signals, other than `pause_signal`, and keeps the run's record fresh until the program
  * ends; the record then has its wait status. Returns 0, or measure's exit status if the program
  * could not be started.
  */
-int supervise(struct run *run, int pause_signal, const char *path, char *const *arguments,
-              struct error *err);
+int supervise(struct run *run, struct monitor *monitor, int pause_signal, const char *path,
+              char *const *arguments, struct error *err);
 /* Ends this process the way that the program ended. */
 _Noreturn void supervise_exit(int wait_status);
 

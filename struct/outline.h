@@ -105,6 +105,9 @@ void measured_module_add_path(struct measured_module *module, const char *path);
 char *outline_locate(const struct measured_module *module, const struct string_table *runs,
                      struct error *err);
 
+/* The static variable at an address, as in "table+0x40"; or NULL. The caller frees it. */
+char *outline_name_variable(const char *path, uint64_t address);
+
 /* The id of a binary, and that of the binary a structure file describes. Both are quick. */
 bool outline_binary_id(const char *path, char id[MODULE_ID_SIZE], struct error *err);
 bool outline_file_id(const char *path, char id[MODULE_ID_SIZE], struct error *err);

@@ -15,6 +15,7 @@
 static const struct pane_type *const pane_types[] = {
     &top_down_pane, &bottom_up_pane, &flat_pane,   &timeline_pane, &lists_pane,  &balance_pane,
     &calls_pane,    &flame_pane,     &tables_pane, &mpi_pane,      &openmp_pane, &gpu_pane,
+    &memory_pane,   &io_pane,        &locks_pane,  &system_pane,
 };
 
 enum { PANE_COUNT = LENGTH(pane_types), REDRAW_NS = 250 * 1000 * 1000 };
@@ -255,7 +256,7 @@ static void act_on_page(struct app *app, enum action action)
 static void act(struct app *app, enum action action)
 {
     struct frame *frame = &app->frame;
-    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_GPU;
+    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_SYSTEM;
     if (app->mode == CHOOSING_PANE) {
         app->mode = SHOWING_PANE;
         if (is_number)

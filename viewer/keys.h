@@ -13,6 +13,10 @@ enum action {
     ACT_PANE_MPI,
     ACT_PANE_OPENMP,
     ACT_PANE_GPU,
+    ACT_PANE_MEMORY,
+    ACT_PANE_IO,
+    ACT_PANE_LOCKS,
+    ACT_PANE_SYSTEM,
     ACT_NEXT_PANE,
     ACT_PREVIOUS_PANE,
     ACT_NEXT_KIND, /* the current pane's own key */

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "common/file.h"
 #include "common/memory.h"
 #include "db/query/format.h"
 #include "db/store/database.h"
@@ -24,6 +26,15 @@ static double value_at(struct database *db, struct range points, uint64_t time)
     return (double)before.value + share * ((double)after.value - (double)before.value);
 }
 
+/* A level holds until its next point. */
+static double highest(struct database *db, struct range points, uint64_t from, uint64_t to)
+{
+    uint64_t row = database_point_search(db, points, from + 1), most = 0;
+    for (row -= row > points.start; row < points.end && database_point(db, row).time < to; row++)
+        most = database_point(db, row).value > most ? database_point(db, row).value : most;
+    return (double)most;
+}
+
 /* Negative where the track has no data. */
 static double level(struct database *db, const struct track *track, struct range points,
                     uint64_t from, uint64_t to)
@@ -32,7 +43,7 @@ static double level(struct database *db, const struct track *track, struct range
         from >= database_point(db, points.end - 1).time)
         return -1;
     if (!track->is_cumulative)
-        return value_at(db, points, from + (to - from) / 2);
+        return highest(db, points, from, to);
     return fmax(0, value_at(db, points, to) - value_at(db, points, from)) * 1e9 /
            (double)(to - from);
 }
@@ -45,7 +56,9 @@ static void make_title(struct buffer *title, struct database *db, uint32_t numbe
                                   .decimals = track->decimals };
     char amount[FORMAT_SIZE];
     buffer_printf(title, "%s, up to %s%s, on ", database_string(db, track->name),
-                  format_amount(amount, &scale, (uint64_t)fmin(peak + 0.5, 1e19)),
+                  strcmp(scale.unit, "B") == 0 && !scale.decimals
+                      ? format_with_unit(amount, (uint64_t)fmin(peak + 0.5, 1e19), "B")
+                      : format_amount(amount, &scale, (uint64_t)fmin(peak + 0.5, 1e19)),
                   track->is_cumulative ? " a second" : "");
     if (database_overview(db)->ranks > 1 && thread.rank != NO_RANK)
         buffer_printf(title, "rank %" PRId32 ", ", thread.rank);
@@ -76,6 +89,27 @@ bool chart_create(struct chart *chart, struct profile *profile, uint32_t thread,
     }
     free(levels);
     return true;
+}
+
+size_t chart_count(struct profile *profile, uint32_t thread)
+{
+    const struct range tracks = database_tracks(profile_database(profile), thread);
+    return tracks.end - tracks.start;
+}
+
+bool chart_find(struct profile *profile, const char *name, uint32_t *thread, size_t *index)
+{
+    struct database *db = profile_database(profile);
+    for (*thread = 0; *thread < profile_overview(profile)->threads; ++*thread)
+        for (*index = 0;
+             profile_has_thread(profile, *thread) && *index < chart_count(profile, *thread);
+             ++*index)
+            if (path_has_suffix(
+                    database_string(
+                        db, database_track(db, database_tracks(db, *thread).start + *index).name),
+                    name))
+                return true;
+    return false;
 }
 
 void chart_free(struct chart *chart)

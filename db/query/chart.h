@@ -14,6 +14,9 @@ struct chart {
  * free. */
 bool chart_create(struct chart *chart, struct profile *profile, uint32_t thread, size_t index,
                   uint64_t from, uint64_t to, size_t columns);
+size_t chart_count(struct profile *profile, uint32_t thread);
+/* The first track of a selected thread whose name ends so. */
+bool chart_find(struct profile *profile, const char *name, uint32_t *thread, size_t *index);
 void chart_free(struct chart *chart);
 
 #endif

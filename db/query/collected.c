@@ -2,7 +2,11 @@
 
 #include <string.h>
 
+#include "common/cli.h"
+#include "common/pattern.h"
+#include "common/progress.h"
 #include "db/query/profile_private.h"
+#include "db/query/rows.h"
 #include "db/query/subject.h"
 
 bool collected_has_fields(const struct table *table, const char *types, size_t count)
@@ -35,6 +39,99 @@ struct table_cells collected_open(struct database *db, const char *name, const c
             found = cells;
     }
     return found;
+}
+
+bool collected_has_rows(struct profile *profile, const char *name)
+{
+    const char *fault = NULL;
+    return collected_open(profile_original(profile)->db, name, "", 0, &fault).row_count;
+}
+
+void collected_start(struct collected_rows *rows, const char *name, const char *types)
+{
+    rows->table = collected_open(profile_original(rows->profile)->db, name, types, strlen(types),
+                                 &rows->fault);
+    rows->next = 0;
+}
+
+bool collected_next(struct collected_rows *rows)
+{
+    struct database *db = profile_original(rows->profile)->db;
+    const struct table_cells *table = &rows->table;
+    while (rows->next < table->row_count &&
+           progress_step("reading", rows->next, table->row_count)) {
+        rows->thread = database_cell_thread(db, table, rows->next++);
+        if (!profile_has_thread(rows->profile, rows->thread))
+            continue;
+        for (size_t i = 0; i < table->table.field_count; i++)
+            rows->cells[i] = database_cell(db, table, rows->next - 1, i);
+        return true;
+    }
+    return false;
+}
+
+bool collected_check(struct view *view, bool has_data, const char *what, const char *collector,
+                     bool serves_ranges)
+{
+    if (!has_data)
+        return error_set(&view->failure,
+                         "the run has no %s\nthat needs %s -e %s; if it had that, see its notes",
+                         what, cli_measure, collector);
+    return serves_ranges || !profile_has_time(view->profile) ||
+           error_set(&view->failure,
+                     "the run has only totals of %s, so there are none for a time range", what);
+}
+
+void collected_report(struct view *view, const struct collected_rows *rows)
+{
+    if (rows->fault)
+        error_format(&view->failure, "the data cannot be used: %s", rows->fault);
+}
+
+bool collected_is_systems(struct database *db, const struct scope *function)
+{
+    static const char *const modules[] = { "libc.so*",     "libc-2.*",   "ld-*",
+                                           "libpthread*",  "libstdc++*", "libc++*",
+                                           "libgfortran*", "libgcc_s*",  NULL },
+                             *const files[] = { "*/include/c++/*", "/usr/include/*bits/*",
+                                                "/usr/include/*.h", NULL };
+    const char *module = database_string(db, database_module(db, function->module).name),
+               *file = database_string(db, function->file);
+    bool is = !function->module;
+    for (const char *const *glob = modules; *glob; glob++)
+        is |= glob_matches(*glob, module);
+    for (const char *const *glob = files; *glob; glob++)
+        is |= glob_matches(*glob, file);
+    return is;
+}
+
+/* A named region has no module, but has the lines of the function that it is in. */
+struct origin collected_origin(struct database *db, uint32_t context)
+{
+    struct context callee = database_context(db, context = collected_function(db, context));
+    struct origin origin = { .call = database_scope(db, callee.scope).name }, nearest = origin;
+    while ((context = database_context(db, context).parent)) {
+        const struct context frame = database_context(db, context);
+        const struct scope function = database_scope(db, frame.scope);
+        if (!kind_is_frame(frame.kind))
+            continue;
+        origin = (struct origin){ frame.scope, callee.call_file, callee.call_line, origin.call };
+        if (!collected_is_systems(db, &function))
+            return origin;
+        nearest = nearest.function ? nearest : origin;
+        if (function.module)
+            callee = frame;
+    }
+    return nearest;
+}
+
+struct cell *collected_origin_cells(struct database *db, struct cell *cells,
+                                    const struct origin *origin)
+{
+    *cells++ = text_cell(database_string(db, database_scope(db, origin->function).name));
+    *cells++ = text_cell(database_string(db, origin->file));
+    *cells++ = index_cell(origin->line ? origin->line + UINT64_C(1) : 0);
+    return cells;
 }
 
 static bool is_of_process(struct database *db, uint64_t thread, const struct thread *own)

@@ -11,6 +11,43 @@ bool collected_has_fields(const struct table *table, const char *types, size_t c
 struct table_cells collected_open(struct database *db, const char *name, const char *types,
                                   size_t count, const char **fault);
 
+bool collected_has_rows(struct profile *profile, const char *name);
+
+/* Steps through the rows of the selected threads. Start as { .profile = P }. */
+struct collected_rows {
+    struct profile *profile;
+    const char *fault; /* why a table could not be used, or NULL */
+    uint32_t thread;
+    uint64_t cells[MAX_FIELDS];
+    struct table_cells table;
+    uint64_t next;
+};
+
+void collected_start(struct collected_rows *rows, const char *name, const char *types);
+bool collected_next(struct collected_rows *rows);
+
+/* Sets the view's failure if the run lacks what `collector` records, or has a time range that it
+ * cannot serve. */
+bool collected_check(struct view *view, bool has_data, const char *what, const char *collector,
+                     bool serves_ranges);
+/* Likewise for a fault. */
+void collected_report(struct view *view, const struct collected_rows *rows);
+
+/* Whether a function is of a system's library or header, or stands for no code. */
+bool collected_is_systems(struct database *db, const struct scope *function);
+
+/* The program's own line behind a call: in the innermost frame that is none of those. */
+struct origin {
+    uint32_t function; /* a scope */
+    uint32_t file, line;
+    uint32_t call; /* the name of the innermost frame */
+};
+
+struct origin collected_origin(struct database *db, uint32_t context);
+/* Fills the columns `name file line`, and returns the next cell. */
+struct cell *collected_origin_cells(struct database *db, struct cell *cells,
+                                    const struct origin *origin);
+
 /* The threads and GPU streams of a thread's process. */
 struct range collected_process(struct database *db, uint32_t thread);
 /* Whether any of them is. */

@@ -118,6 +118,13 @@ void format_time_range(struct buffer *out, uint64_t from, uint64_t to)
                   format_exact(end, &seconds, to));
 }
 
+void format_power(struct buffer *out, uint64_t size)
+{
+    static const char *const prefixes[] = { "", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei" };
+    const unsigned step = size ? (unsigned)(63 - __builtin_clzll(size)) / 10 : 0;
+    buffer_printf(out, "%" PRIu64 "%s", size >> 10 * step, prefixes[step]);
+}
+
 const char *format_bar(unsigned height)
 {
     static const char *const bars[][9] = { { " ", "_", ".", ":", "-", "=", "+", "*", "#" },

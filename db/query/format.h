@@ -24,6 +24,9 @@ const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell);
 /* Appends FROM:TO in exact seconds, as a selection takes it. */
 void format_time_range(struct buffer *out, uint64_t from, uint64_t to);
 
+/* Appends a power of two, or 0, as in "4Ki". */
+void format_power(struct buffer *out, uint64_t size);
+
 /* One column, of a height from 0 to 8. */
 const char *format_bar(unsigned height);
 

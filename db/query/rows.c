@@ -1,6 +1,8 @@
 #include "db/query/rows.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -115,4 +117,21 @@ struct cell mean_cell(const struct view *view, uint32_t metric, double amount)
     return (struct cell){ .type = CELL_REAL,
                           .real = amount / pow(10, about->decimals),
                           .unit = about->unit };
+}
+
+struct cell *table_add_about(struct view *view, size_t subject)
+{
+    struct row *row = table_add(view);
+    row->subject = (uint32_t)subject;
+    return row->detail;
+}
+
+void view_head(struct view *view, const char *format, ...)
+{
+    char text[256];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    view->heading = view_keep(view, text);
 }

@@ -52,6 +52,10 @@ void row_add_part(struct view *view, struct row *row, uint32_t context, bool is_
 void rows_sort(struct view *view, struct row **rows, size_t count);
 /* A row of a table, whose `detail` is its cells, all empty. */
 struct row *table_add(struct view *view);
+/* Likewise, with a subject; returns its cells. */
+struct cell *table_add_about(struct view *view, size_t subject);
+/* Sets the view's heading. */
+void view_head(struct view *view, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* A copy that lasts as long as the view. */
 const char *view_keep(struct view *view, const char *text);
 
@@ -82,6 +86,13 @@ static inline struct cell index_cell(uint64_t number_plus_one)
 static inline struct cell bytes_cell(uint64_t bytes)
 {
     return (struct cell){ .type = CELL_AMOUNT, .number = bytes, .unit = "B" };
+}
+
+static inline struct cell bandwidth_cell(uint64_t bytes, uint64_t time)
+{
+    return (struct cell){ .type = bytes && time ? CELL_AMOUNT : CELL_EMPTY,
+                          .number = time ? (uint64_t)((__uint128_t)bytes * 1000000000 / time) : 0,
+                          .unit = "B/s" };
 }
 
 static inline struct cell share_cell(uint64_t part, uint64_t whole)

@@ -8,18 +8,33 @@
 #include "db/query/gpu/views.h"
 #include "db/query/mpi/views.h"
 #include "db/query/omp/views.h"
+#include "db/query/resources/views.h"
 #include "db/query/rows.h"
 
 const struct view_type *const view_types[] = {
-    &top_down_view,    &bottom_up_view,      &flat_view,      &functions_view,
-    &loops_view,       &lines_view,          &modules_view,   &hot_path_view,
-    &balance_view,     &butterfly_view,      &flame_view,     &source_view,
-    &assembly_view,    &timeline_view,       &threads_view,   &clusters_view,
-    &tracks_view,      &tables_view,         &table_view,     &mpi_ranks_view,
-    &mpi_sites_view,   &mpi_site_ranks_view, &mpi_sizes_view, &mpi_pairs_view,
-    &mpi_pair_view,    &mpi_waits_view,      &mpip_view,      &omp_view,
-    &omp_regions_view, &omp_threads_view,    &omp_waits_view, &gpu_view,
-    &gpu_idle_view,
+    &top_down_view,    &bottom_up_view,
+    &flat_view,        &functions_view,
+    &loops_view,       &lines_view,
+    &modules_view,     &hot_path_view,
+    &balance_view,     &butterfly_view,
+    &flame_view,       &source_view,
+    &assembly_view,    &timeline_view,
+    &threads_view,     &clusters_view,
+    &tracks_view,      &tables_view,
+    &table_view,       &mpi_ranks_view,
+    &mpi_sites_view,   &mpi_site_ranks_view,
+    &mpi_sizes_view,   &mpi_pairs_view,
+    &mpi_pair_view,    &mpi_waits_view,
+    &mpip_view,        &omp_view,
+    &omp_regions_view, &omp_threads_view,
+    &omp_waits_view,   &gpu_view,
+    &gpu_idle_view,    &mem_view,
+    &mem_peak_view,    &leaks_view,
+    &io_view,          &io_sites_view,
+    &io_sizes_view,    &locks_view,
+    &lock_paths_view,  &lock_calls_view,
+    &hosts_view,       &processes_view,
+    &affinity_view,
 };
 const size_t view_type_count = LENGTH(view_types);
 

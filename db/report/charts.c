@@ -27,8 +27,9 @@ void report_tracks(struct buffer *out, struct profile *profile, unsigned width)
         buffer_printf(out, "%-*s%s\n", (int)width - AMOUNT_WIDTH, format_duration(start, from),
                       format_duration(end, to));
     if (!count || count > MOST_CHARTS)
-        report_paragraph(out, "",
-                         count ? "There are more; choose threads with --rank and --thread."
-                               : "There are no tracks; measure -e hwcsamp records some.",
-                         width);
+        report_paragraph(
+            out, "",
+            count ? "There are more; choose threads with --rank and --thread."
+                  : "There are no tracks; the collectors hwcsamp, mem and sysmon record some.",
+            width);
 }

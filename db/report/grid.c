@@ -88,7 +88,9 @@ void grid_cell(const struct grid *grid, struct buffer *out, const struct row *ro
         return;
     }
     /* What stands in a listing is no name. */
-    const size_t used = grid->view->type->needs_function ? text_fit(out, text, width, CUT_END)
-                                                         : format_name(out, text, width);
+    const size_t used = row && strcmp(grid->view->columns[column], "path") == 0
+                            ? text_fit(out, text, width, CUT_START)
+                        : grid->view->type->needs_function ? text_fit(out, text, width, CUT_END)
+                                                           : format_name(out, text, width);
     buffer_printf(out, "%*s", (int)(width - used), "");
 }

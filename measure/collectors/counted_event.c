@@ -3,15 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "measure/runtime/collector.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/sample.h"
 #include "measure/shared/settings.h"
 
-bool counted_event_configure(struct counted_event *counted, const struct event *event,
-                             unsigned position, const char *description)
+bool counted_event_configure(struct counted_event *counted, const struct tview_event *event,
+                             const char *description)
 {
     const char *text = getenv(SETTING_ENCODINGS);
-    for (unsigned i = 0; text && i < position; i++)
+    for (unsigned i = 0; text && i < collectors_position; i++)
         text = (text = strchr(text, ' ')) ? text + 1 : NULL;
     struct encoding *encoding = &counted->encoding;
     if (!text || !encoding_parse(encoding, text)) {
@@ -27,11 +28,10 @@ bool counted_event_configure(struct counted_event *counted, const struct event *
     }
     memcpy(counted->name, event->argument, sizeof counted->name);
     const bool is_clock = encoding_is_clock(encoding);
-    counted->metric = metric_declare(&(struct metric){ .name = counted->name,
-                                                       .unit = is_clock ? "s" : "events",
-                                                       .description = description,
-                                                       .decimals = is_clock ? 9 : 0,
-                                                       .position = position });
+    counted->metric = metric_declare(&(struct tview_metric){ .name = counted->name,
+                                                             .unit = is_clock ? "s" : "events",
+                                                             .description = description,
+                                                             .decimals = is_clock ? 9 : 0 });
     return true;
 }
 

@@ -16,24 +16,26 @@ static void charge_instruction(struct sample *sample, uint64_t weight)
     sample_charge_instruction(sample, instruction_metric, weight);
 }
 
-static void configure(const struct event *event, unsigned position)
+static const char *start(const struct tview_host *host, const struct tview_event *event)
 {
+    (void)host;
     const bool with_stacks = strcmp(event->collector, "usertime") == 0;
     const bool renamed = strcmp(event->argument, EVENT_RENAMED) == 0;
-    const struct metric metric = {
+    const struct tview_metric metric = {
         .name = renamed ? "pc time" : "cpu time",
         .unit = "s",
         .description = with_stacks ? "user plus system CPU time"
                                    : "user plus system CPU time, without callers",
         .decimals = 9,
         .flags = LOG_METRIC_IS_CPU_TIME,
-        .position = position,
     };
     *(with_stacks ? &stack_metric : &instruction_metric) = metric_declare(&metric);
     ticker_listen(with_stacks ? charge_stack : charge_instruction, event->rate);
+    return NULL;
 }
 
-const struct collector cputime_collector = {
+const struct tview_collector cputime_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
     .names = { "usertime", "pcsamp" },
-    .configure = configure,
+    .start = start,
 };

@@ -129,22 +129,25 @@ static void on_overflow(struct sample *sample, int fd)
         look_at(sample, i, channels_of(sample->thread)[i].counter.fd == fd);
 }
 
-static void configure(const struct event *event, unsigned position)
+static const char *start(const struct tview_host *host, const struct tview_event *event)
 {
+    (void)host;
     struct sampled_event *sampled = &events[event_count];
-    if (!counted_event_configure(&sampled->counted, event, position,
+    if (!counted_event_configure(&sampled->counted, event,
                                  "sampled on overflow, in user mode only"))
-        return;
+        return NULL;
     event_count++;
     sampled->interval = NS_PER_S / (event->in_hertz ? event->rate : DEFAULT_HERTZ);
     sampled->threshold = event->rate && !event->in_hertz                 ? event->rate
                          : encoding_is_clock(&sampled->counted.encoding) ? sampled->interval
                                                                          : 0;
     ticker_share_signal(on_overflow);
+    return NULL;
 }
 
-static void attach(struct thread *thread)
+static void attach(void)
 {
+    struct thread *thread = thread_self;
     for (size_t i = 0; i < event_count; i++) {
         struct channel *channel = &channels_of(thread)[i];
         channel->period = events[i].threshold       ? events[i].threshold
@@ -156,8 +159,9 @@ static void attach(struct thread *thread)
 }
 
 /* The last function to reach a threshold may have a period from before it, and gets no second. */
-static void settle(struct thread *thread)
+static void settle(void)
 {
+    struct thread *thread = thread_self;
     struct sample latest = sample_without_stack(thread, LOG_NOT_SAMPLED), nowhere = latest;
     nowhere.is_unplaced = true;
     for (size_t i = 0; i < event_count; i++) {
@@ -175,8 +179,9 @@ static void settle(struct thread *thread)
     }
 }
 
-static void detach(struct thread *thread)
+static void detach(void)
 {
+    struct thread *thread = thread_self;
     for (size_t i = 0; i < event_count; i++)
         counter_close(&channels_of(thread)[i].counter);
 }
@@ -187,11 +192,17 @@ static void disown(struct thread *thread)
         counter_drop_descriptor(&channels_of(thread)[i].counter);
 }
 
-const struct collector hwc_collector = {
+static void forked(void)
+{
+    thread_visit_all(disown);
+}
+
+const struct tview_collector hwc_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
     .names = { "hwc", "hwctime" },
-    .configure = configure,
+    .start = start,
     .attach = attach,
     .settle = settle,
     .detach = detach,
-    .disown = disown,
+    .forked = forked,
 };

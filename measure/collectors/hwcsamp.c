@@ -92,30 +92,34 @@ static void on_tick(struct sample *sample, uint64_t weight)
         add_points(sample->thread, sample->time);
 }
 
-static void configure(const struct event *event, unsigned position)
+static const char *start(const struct tview_host *host, const struct tview_event *event)
 {
+    (void)host;
     if (event_count < MAX_READ_EVENTS &&
-        counted_event_configure(&events[event_count], event, position, "read on a timer") &&
-        !event_count++)
+        counted_event_configure(&events[event_count], event, "read on a timer") && !event_count++)
         ticker_listen(on_tick, event->rate);
+    return NULL;
 }
 
-static void attach(struct thread *thread)
+static void attach(void)
 {
+    struct thread *thread = thread_self;
     add_points(thread, log_now());
     for (size_t i = 0; i < event_count; i++)
         open_counters(&state_of(thread)->readings[i], &events[i].encoding);
 }
 
-static void settle(struct thread *thread)
+static void settle(void)
 {
+    struct thread *thread = thread_self;
     struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
     state_of(thread)->next_point = 0;
     on_tick(&sample, 0);
 }
 
-static void detach(struct thread *thread)
+static void detach(void)
 {
+    struct thread *thread = thread_self;
     for (size_t i = 0; i < event_count; i++)
         close_counters(&state_of(thread)->readings[i]);
 }
@@ -127,11 +131,17 @@ static void disown(struct thread *thread)
             counter_drop_descriptor(&state_of(thread)->readings[i].counters[t]);
 }
 
-const struct collector hwcsamp_collector = {
+static void forked(void)
+{
+    thread_visit_all(disown);
+}
+
+const struct tview_collector hwcsamp_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
     .names = { "hwcsamp" },
-    .configure = configure,
+    .start = start,
     .attach = attach,
     .settle = settle,
     .detach = detach,
-    .disown = disown,
+    .forked = forked,
 };

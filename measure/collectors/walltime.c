@@ -37,7 +37,7 @@ struct state {
 
 _Static_assert(sizeof(struct state) <= COLLECTOR_STATE_SIZE, "fits the thread's slot");
 
-static const struct table waits = {
+static const struct tview_table waits = {
     "waits",
     "each wait of 10 ms or more that has ended",
     .fields = { { .name = "call", .type = LOG_FIELD_NODE },
@@ -246,22 +246,25 @@ static void on_tick(struct sample *sample, uint64_t weight)
     sample_charge(sample, metric, weight);
 }
 
-static void configure(const struct event *event, unsigned position)
+static const char *start(const struct tview_host *host, const struct tview_event *event)
 {
+    (void)host;
     static const struct wait_observer observer = { begin_call, end_call, announce };
-    metric = metric_declare(&(struct metric){ .name = "wall time",
-                                              .unit = "s",
-                                              .description = "time running, blocked or asleep",
-                                              .decimals = 9,
-                                              .flags = LOG_METRIC_HAS_WAITS,
-                                              .position = position });
+    metric =
+        metric_declare(&(struct tview_metric){ .name = "wall time",
+                                               .unit = "s",
+                                               .description = "time running, blocked or asleep",
+                                               .decimals = 9,
+                                               .flags = LOG_METRIC_HAS_WAITS });
     table = table_declare(&waits);
     ticker_listen(on_tick, event->rate);
     waits_observer = &observer;
+    return NULL;
 }
 
-static void attach(struct thread *thread)
+static void attach(void)
 {
+    struct thread *thread = thread_self;
     struct state *state = state_of(thread);
     state->slot = stream_state(&thread->stream);
     if (state->slot)
@@ -270,22 +273,25 @@ static void attach(struct thread *thread)
         };
 }
 
-static void settle(struct thread *thread)
+static void settle(void)
 {
+    struct thread *thread = thread_self;
     struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
     charge_leftover(&sample);
 }
 
-static void detach(struct thread *thread)
+static void detach(void)
 {
+    struct thread *thread = thread_self;
     struct state *state = state_of(thread);
     if (state->slot)
         state->slot->is_alive = 0;
 }
 
-const struct collector walltime_collector = {
+const struct tview_collector walltime_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
     .names = { "walltime" },
-    .configure = configure,
+    .start = start,
     .attach = attach,
     .settle = settle,
     .detach = detach,

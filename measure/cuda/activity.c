@@ -9,26 +9,26 @@
 
 #include "common/clock.h"
 #include "common/gpu_format.h"
-#include "common/hash.h"
 #include "measure/cuda/calls.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/sample.h"
-#include "measure/support/fields.h"
+#include "measure/runtime/table.h"
+#include "measure/shared/fields.h"
 
-enum { MOST_STREAMS = 128, LONGEST_NAME = 8192, MOST_NAMES = (1 << 20) - 1 };
+enum { MOST_STREAMS = 128 };
 
 #define OPERATION(title, count)                                                                    \
     NODE(title), TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT(count)
 #define PLACE COUNT("device"), COUNT("stream"), INDEX("graph")
 
-static struct table kernels = {
+static struct tview_table kernels = {
     GPU_KERNELS_TABLE,
     "each kernel that a GPU ran",
     .fields = { OPERATION("kernel", "launches"), TEXT("grid"), TEXT("block"), COUNT("registers"),
                 BYTES("static_shared"), BYTES("dynamic_shared"), BYTES("local"), PLACE },
 };
 
-static struct table copies = {
+static struct tview_table copies = {
     GPU_COPIES_TABLE,
     "each copy and memset of a GPU",
     .fields = { OPERATION("copy", "copies"),
@@ -39,9 +39,10 @@ static struct table copies = {
                 PLACE },
 };
 
-static const struct table gaps = { GPU_GAPS_TABLE,
-                                   "times from which a GPU's operations are or may be missing",
-                                   .fields = { TIME("begin_s"), TIME("end_s") } };
+static const struct tview_table gaps = {
+    GPU_GAPS_TABLE, "times from which a GPU's operations are or may be missing",
+    .fields = { TIME("begin_s"), TIME("end_s") }
+};
 
 static uint32_t kernels_table, copies_table, gaps_table;
 static uint64_t *unflushed; /* the gap from the latest operation to the end of the process */
@@ -49,7 +50,7 @@ static uint64_t *unflushed; /* the gap from the latest operation to the end of t
 struct gpu_stream {
     struct link link;
     struct thread *thread;
-    struct map names, nodes;
+    struct map nodes;
     uint64_t *pause; /* the gap that its latest operation was in, or NULL */
 };
 
@@ -69,19 +70,19 @@ struct operation {
     uint64_t count;
 };
 
-void cuda_activity_declare(unsigned position)
+void cuda_activity_declare(void)
 {
-    const struct metric metrics[] = {
-        { "GPU kernel time", "s", "the time of kernels, where they were launched", 9, 0, position },
-        { "GPU copy time", "s", "that of copies and memsets", 9, 0, position },
-        { "GPU operations", "", "kernels, copies and memsets", 0, 0, position },
-        { "GPU bytes", "B", "that were copied or set", 0, 0, position },
+    const struct tview_metric metrics[] = {
+        { "GPU kernel time", "s", "the time of kernels, where they were launched", 9, 0 },
+        { "GPU copy time", "s", "that of copies and memsets", 9, 0 },
+        { "GPU operations", "", "kernels, copies and memsets", 0, 0 },
+        { "GPU bytes", "B", "that were copied or set", 0, 0 },
     };
-    kernels.fields[GPU_TIME].metric_plus_one = metric_declare(&metrics[0]) + 1;
-    copies.fields[GPU_TIME].metric_plus_one = metric_declare(&metrics[1]) + 1;
-    kernels.fields[GPU_COUNT].metric_plus_one = copies.fields[GPU_COUNT].metric_plus_one =
+    kernels.fields[GPU_TIME].metric = metric_declare(&metrics[0]) + 1;
+    copies.fields[GPU_TIME].metric = metric_declare(&metrics[1]) + 1;
+    kernels.fields[GPU_COUNT].metric = copies.fields[GPU_COUNT].metric =
         metric_declare(&metrics[2]) + 1;
-    copies.fields[COPY_BYTES].metric_plus_one = metric_declare(&metrics[3]) + 1;
+    copies.fields[COPY_BYTES].metric = metric_declare(&metrics[3]) + 1;
     kernels_table = table_declare(&kernels);
     copies_table = table_declare(&copies);
     gaps_table = table_declare(&gaps);
@@ -101,30 +102,17 @@ void cuda_activity_end(void)
     pthread_mutex_unlock(&lock);
 }
 
-static uint32_t name_number(struct gpu_stream *stream, const char *name)
-{
-    const size_t length = strnlen(name, LONGEST_NAME);
-    struct numbered *known = map_get(&stream->names, hash_bytes(name, length, 0), sizeof *known);
-    if (known && !known->number && stream->names.count <= MOST_NAMES) {
-        static char cut[LONGEST_NAME + 1];
-        *(char *)mempcpy(cut, name, length) = '\0';
-        table_define_name(stream->thread, known->number = (uint32_t)stream->names.count, cut);
-    }
-    return known ? known->number : 0;
-}
-
 static uint32_t node_of(struct gpu_stream *stream, const struct path *caller, const char *name)
 {
-    const uint32_t number = name_number(stream, name);
+    const uint32_t number = names_add(name);
     struct numbered *known =
         number ? map_get(&stream->nodes, key_mix((uintptr_t)caller, number), sizeof *known) : NULL;
     if (known && !known->number)
         known->number = stream_child(
             &stream->thread->stream,
-            caller
-                ? path_node(stream->thread, caller, 0)
-                : stream_child(&stream->thread->stream, 0,
-                               marker_frame(LOG_NAMED + name_number(stream, "<unknown caller>"))),
+            caller ? path_node(stream->thread, caller, 0)
+                   : stream_child(&stream->thread->stream, 0,
+                                  marker_frame(LOG_NAMED + names_add("<unknown caller>"))),
             marker_frame(LOG_NAMED + number));
     return known ? known->number : STREAM_NO_NODE;
 }

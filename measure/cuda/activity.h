@@ -8,7 +8,7 @@
 struct thread;
 
 /* While the process starts. */
-void cuda_activity_declare(unsigned position);
+void cuda_activity_declare(void);
 /* Between these, what follows the latest operation counts as not known. */
 void cuda_activity_begin(struct thread *thread);
 void cuda_activity_end(void);

@@ -8,7 +8,8 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/sample.h"
 #include "measure/runtime/system.h"
-#include "measure/support/fields.h"
+#include "measure/runtime/table.h"
+#include "measure/shared/fields.h"
 
 enum { MOST_CALLBACKS = 2048, REMEMBERED_CALLS = 1 << 18 };
 
@@ -42,17 +43,17 @@ static struct {
 
 #define CALL_FIELDS NODE("site"), TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), NAMED("call")
 
-static const struct table calls = { GPU_CALLS_TABLE, "each call that gives a GPU work",
-                                    .fields = { CALL_FIELDS } };
-static struct table waits = { GPU_WAITS_TABLE, "each call that synchronises with a GPU",
-                              .fields = { CALL_FIELDS, INDEX("device"), INDEX("stream") } };
+static const struct tview_table calls = { GPU_CALLS_TABLE, "each call that gives a GPU work",
+                                          .fields = { CALL_FIELDS } };
+static struct tview_table waits = { GPU_WAITS_TABLE, "each call that synchronises with a GPU",
+                                    .fields = { CALL_FIELDS, INDEX("device"), INDEX("stream") } };
 static uint32_t calls_table, waits_table;
 
-void cuda_calls_declare(unsigned position)
+void cuda_calls_declare(void)
 {
-    waits.fields[GPU_TIME].metric_plus_one =
-        1 + metric_declare(&(struct metric){
-                "GPU wait", "s", "the time of calls that synchronise with a GPU", 9, 0, position });
+    waits.fields[GPU_TIME].metric =
+        1 + metric_declare(&(struct tview_metric){
+                "GPU wait", "s", "the time of calls that synchronise with a GPU", 9, 0 });
     calls_table = table_declare(&calls);
     waits_table = table_declare(&waits);
 }
@@ -110,7 +111,7 @@ static void make_path(struct thread *thread, struct path *head, const void *unus
         count < stack->depth)
         count--;
     stack_pop(stack, count);
-    sample_shape(thread);
+    sample_shape_only(thread);
 }
 
 static void remember(uint32_t correlation, const struct cuda_thread *own)

@@ -6,7 +6,7 @@
 #include "measure/support/paths.h"
 
 /* While the process starts. */
-void cuda_calls_declare(unsigned position);
+void cuda_calls_declare(void);
 
 enum cuda_call { CUDA_OTHER, CUDA_STARTS_WORK, CUDA_WAITS, CUDA_RESETS };
 

@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "measure/cuda/activity.h"
 #include "measure/cuda/calls.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/wrap.h"
@@ -137,7 +138,8 @@ int InitializeInjection(void)
     if (!thread_self)
         thread_adopt();
     __atomic_fetch_or(&log_header->has_calls, 1 << LOG_CUDA, __ATOMIC_RELAXED);
-    const char *cause = start();
+    const char *cause;
+    UNCOUNTED(cause = start());
     if (cause) {
         process_note(
             "no GPU was measured; CUPTI needs a driver as new as itself, and no other profiler",
@@ -152,13 +154,14 @@ int InitializeInjection(void)
     return 1;
 }
 
-static void configure(const struct event *event, unsigned position)
+static const char *start_collector(const struct tview_host *host, const struct tview_event *event)
 {
-    (void)event;
-    cuda_activity_declare(position);
-    cuda_calls_declare(position);
+    (void)host, (void)event;
+    cuda_activity_declare();
+    cuda_calls_declare();
     log_header->wants_calls |= 1 << LOG_CUDA;
     is_wanted = true;
+    return NULL;
 }
 
 /* A child cannot use its parent's CUDA. */
@@ -168,8 +171,14 @@ static void disown(struct thread *thread)
     thread->cuda = NULL;
 }
 
-const struct collector cuda_collector = {
+static void forked(void)
+{
+    thread_visit_all(disown);
+}
+
+const struct tview_collector cuda_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
     .names = { "cuda" },
-    .configure = configure,
-    .disown = disown,
+    .start = start_collector,
+    .forked = forked,
 };

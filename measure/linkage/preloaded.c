@@ -2,8 +2,10 @@
 #include <stdatomic.h>
 
 #include "config.h"
+#include "measure/runtime/collector.h"
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/modules.h"
+#include "measure/runtime/process.h"
 #include "measure/runtime/wrap.h"
 #include "measure/shared/library.h"
 
@@ -77,6 +79,23 @@ bool linkage_is_libc(const void *function)
     const struct module *module = module_at((uintptr_t)function);
     const char *name = module ? strrchr(module->path, '/') : NULL;
     return name && (strncmp(name, "/libc.so", 8) == 0 || strncmp(name, "/libpthread", 11) == 0);
+}
+
+const struct tview_collector *linkage_find_collector(const char *name)
+{
+    for (struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+        void *library = *map->l_name ? dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+        const struct tview_collector *found = library ? dlsym(library, "tview_collector") : NULL;
+        dlerror();
+        if (collector_has_name(found, name) && found->start)
+            return found;
+    }
+    return NULL;
+}
+
+void tview_start_collectors(void)
+{
+    process_start();
 }
 
 const struct link_map *linkage_link_maps(void)

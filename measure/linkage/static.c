@@ -35,6 +35,12 @@ void wrap_resolve_all(void)
 {
 }
 
+const struct tview_collector *linkage_find_collector(const char *name)
+{
+    (void)name;
+    return NULL;
+}
+
 const char *linkage_libunwind(struct libunwind *unwind)
 {
 #define X(name) unwind->name = unw_##name;

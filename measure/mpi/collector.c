@@ -11,6 +11,7 @@
 #include "measure/mpi/sites.h"
 #include "measure/mpi/traffic.h"
 #include "measure/runtime/control.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/system.h"
@@ -137,7 +138,7 @@ static int initialise(struct call *call, const struct arch_entry *entry)
     absent_unbind();
     const int result = mpi_pass_on(call);
     if (is_first && result == 0)
-        begin(call, entry);
+        UNCOUNTED(begin(call, entry));
     return result;
 }
 
@@ -243,21 +244,24 @@ int mpi_measure(struct call *call, const struct arch_entry *entry)
     return result;
 }
 
-static void configure(const struct event *event, unsigned position)
+static const char *start(const struct tview_host *host, const struct tview_event *event)
 {
+    (void)host;
     const char *setting = strchr(event->argument, '=');
     depth = setting ? (unsigned)strtoul(setting + 1, NULL, 10) : 0;
     mpip_flags_parse(&flags, getenv(MPIP_VARIABLE));
     detail = strcmp(event->collector, "mpit") == 0  ? DETAIL_MESSAGES
              : strcmp(event->collector, "mpi") == 0 ? DETAIL_CALLS
                                                     : DETAIL_TOTALS;
-    record_declare(detail, depth, flags.large, position);
+    record_declare(detail, depth, flags.large);
     is_wanted = true;
     log_header->wants_calls |= 1 << LOG_MPI;
+    return NULL;
 }
 
-static void settle(struct thread *thread)
+static void settle(void)
 {
+    struct thread *thread = thread_self;
     if (is_on && thread->mpi && !thread->mpi->current)
         record_flush(thread, thread->mpi);
 }
@@ -268,9 +272,15 @@ static void disown(struct thread *thread)
     thread->mpi = NULL;
 }
 
-const struct collector mpi_collector = {
+static void forked(void)
+{
+    thread_visit_all(disown);
+}
+
+const struct tview_collector mpi_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
     .names = { "mpip", "mpi", "mpit" },
-    .configure = configure,
+    .start = start,
     .settle = settle,
-    .disown = disown,
+    .forked = forked,
 };

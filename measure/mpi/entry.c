@@ -9,6 +9,7 @@
 
 #include "measure/mpi/absent.h"
 #include "measure/mpi/collector.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/linkage.h"
 
 const struct call_type call_types[CALL_COUNT] = {
@@ -38,7 +39,8 @@ static const void *resolve(unsigned stub, const void *caller)
         if (type->letters[i] != '-')
             layouts[stub / 2].of[type->letters[i] - '!'] = (uint8_t)(i + 1);
     snprintf(name, sizeof name, "%s%s", stub % 2 ? "P" : "", type->name);
-    const void *const target = library_next(name, caller);
+    const void *target;
+    UNCOUNTED(target = library_next(name, caller));
     if (!target)
         absent_fail(name);
     targets[stub] = target;

@@ -4,7 +4,8 @@
 
 #include "common/mpip_flags.h"
 #include "measure/runtime/log_file.h"
-#include "measure/support/fields.h"
+#include "measure/runtime/table.h"
+#include "measure/shared/fields.h"
 
 /* The numbers of names in the log; 0 is none. */
 enum {
@@ -23,7 +24,7 @@ enum {
 #define SITE_FIELDS NAMED("call"), NODE("site"), COUNT("offset")
 #define CALL_FIELDS SITE_FIELDS, TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("calls")
 
-static struct table totals = {
+static struct tview_table totals = {
     MPI_TOTALS_TABLE,
     "MPI calls by call path, action and size",
     .fields = { SITE_FIELDS, NAMED("action"), BYTES("size_from"), COUNT("ranks_from"),
@@ -32,24 +33,24 @@ static struct table totals = {
                 BYTES("max_size"), COUNT("large") },
 };
 
-static const struct table pairs = {
+static const struct tview_table pairs = {
     MPI_PEERS_TABLE,
     "MPI messages by call path and peer",
     .fields = { SITE_FIELDS, NAMED("action"), INDEX("peer"), COUNT("messages"), BYTES("bytes"),
                 SECONDS("time_s") },
 };
 
-static const struct table spans = {
+static const struct tview_table spans = {
     MPI_SPANS_TABLE,
     "the time from MPI_Init to MPI_Finalize in which measuring was on",
     .fields = { TIME("begin_s"), TIME("end_s"), SECONDS("time_s"), COUNT("ranks"), NAMED("flags"),
                 COUNT("depth") },
 };
 
-static struct table unfinished = { MPI_UNFINISHED_TABLE, "MPI calls that had not returned",
-                                   .fields = { CALL_FIELDS } };
+static struct tview_table unfinished = { MPI_UNFINISHED_TABLE, "MPI calls that had not returned",
+                                         .fields = { CALL_FIELDS } };
 
-static struct table events = {
+static struct tview_table events = {
     MPI_EVENTS_TABLE,
     "each MPI call, with a further row for each further message",
     .fields = { CALL_FIELDS, BYTES("bytes"), BYTES("received"), NAMED("action"), NAMED("stage"),
@@ -80,23 +81,23 @@ static struct {
     unsigned mark_count;
 } state;
 
-void record_declare(enum detail detail, unsigned depth, uint64_t large, unsigned position)
+void record_declare(enum detail detail, unsigned depth, uint64_t large)
 {
     const unsigned flags =
         detail == DETAIL_TOTALS && log_header->traced ? LOG_METRIC_IS_UNTRACED : 0;
-    const struct metric metrics[] = {
-        { "MPI time", "s", "time in MPI calls", 9, flags, position },
-        { "MPI calls", "", "calls of MPI", 0, flags, position },
-        { "MPI bytes", "B", "the size of what MPI calls send, or else receive", 0, flags, position }
+    const struct tview_metric metrics[] = {
+        { "MPI time", "s", "time in MPI calls", 9, flags },
+        { "MPI calls", "", "calls of MPI", 0, flags },
+        { "MPI bytes", "B", "the size of what MPI calls send, or else receive", 0, flags }
     };
     static const uint8_t fields[][2] = { { TOTAL_TIME, EVENT_TIME },
                                          { TOTAL_CALLS, EVENT_CALLS },
                                          { TOTAL_BYTES, EVENT_BYTES } };
     for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++) {
         const unsigned metric = metric_declare(&metrics[i]) + 1;
-        totals.fields[fields[i][0]].metric_plus_one =
-            unfinished.fields[fields[i][1]].metric_plus_one = detail == DETAIL_TOTALS ? metric : 0;
-        events.fields[fields[i][1]].metric_plus_one = metric;
+        totals.fields[fields[i][0]].metric = unfinished.fields[fields[i][1]].metric =
+            detail == DETAIL_TOTALS ? metric : 0;
+        events.fields[fields[i][1]].metric = metric;
     }
     state.detail = detail;
     state.depth = depth;

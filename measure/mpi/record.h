@@ -7,7 +7,7 @@
 enum detail { DETAIL_TOTALS, DETAIL_CALLS, DETAIL_MESSAGES };
 
 /* While the process starts. Messages of at least `large` bytes are counted apart. */
-void record_declare(enum detail detail, unsigned depth, uint64_t large, unsigned position);
+void record_declare(enum detail detail, unsigned depth, uint64_t large);
 /* Inside thread_work, before a site of the call is used. */
 void record_name_call(const struct call *call);
 

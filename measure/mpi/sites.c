@@ -57,8 +57,8 @@ static struct site *find_slowly(const struct call *call, const struct arch_entry
     /* A stack that needs more than offsets is walked in this way every time. */
     if (!unwind_digest(&own->unwinder, entry, depth, own->bindings, &digest))
         digest = search.node;
-    struct site *site =
-        map_get(&own->sites, key_mix(digest ^ call->thread->stack_key, call->number), sizeof *site);
+    struct site *site = map_get(
+        &own->sites, key_mix(digest ^ thread_shape_key(call->thread), call->number), sizeof *site);
     if (site)
         *site = (struct site){ site->link, search.node, search.offset };
     return site;
@@ -70,7 +70,8 @@ const struct site *sites_find(const struct call *call, const struct arch_entry *
     uint64_t digest;
     const struct site *site =
         unwind_digest(&call->own->unwinder, entry, depth, call->own->bindings, &digest)
-            ? map_find(&call->own->sites, key_mix(digest ^ call->thread->stack_key, call->number))
+            ? map_find(&call->own->sites,
+                       key_mix(digest ^ thread_shape_key(call->thread), call->number))
             : NULL;
     return site ? site : find_slowly(call, entry, depth);
 }

@@ -101,14 +101,15 @@ struct omp_thread *omp_thread_enter(void)
     return thread->omp = own;
 }
 
-static void configure(const struct event *event, unsigned position)
+static const char *start(const struct tview_host *host, const struct tview_event *event)
 {
-    (void)event;
-    omp_record_declare(position);
+    (void)host, (void)event;
+    omp_record_declare();
     sample_shape_with(&omp_stack_shaper);
     stopwatch_use_cycles();
     log_header->wants_calls |= 1 << LOG_OPENMP;
     is_wanted = true;
+    return NULL;
 }
 
 static void disown(struct thread *thread)
@@ -117,8 +118,14 @@ static void disown(struct thread *thread)
     atomic_flag_clear(&has_begun);
 }
 
-const struct collector omp_collector = {
+static void forked(void)
+{
+    thread_visit_all(disown);
+}
+
+const struct tview_collector omp_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
     .names = { "omptp" },
-    .configure = configure,
-    .disown = disown,
+    .start = start,
+    .forked = forked,
 };

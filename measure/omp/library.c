@@ -6,6 +6,7 @@
 
 #include "common/cli.h"
 #include "measure/omp/imports.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/modules.h"
 
@@ -57,8 +58,8 @@ static const struct omp_library *resolve(const void *address, const void *runtim
 
 __attribute__((constructor)) static void find_linked_runtime(void)
 {
-    if (find_in(RTLD_NEXT, names[NEXT_omp_get_thread_num]))
-        latest = only = resolve(NULL, NULL);
+    UNCOUNTED(latest = only =
+                  find_in(RTLD_NEXT, names[NEXT_omp_get_thread_num]) ? resolve(NULL, NULL) : NULL);
 }
 
 /* A thread in a team keeps away from the loader, whose lock the opener may hold. */
@@ -71,7 +72,7 @@ static const struct omp_library *choose(enum omp_function function, const void *
     const struct module *runtime = bound ? module_at((uintptr_t)bound) : NULL;
     const struct omp_library *library = runtime ? by_module[runtime->number] : likely;
     if (!library || !library->functions[function])
-        library = resolve(address, bound);
+        UNCOUNTED(library = resolve(address, bound));
     if (runtime && !by_module[runtime->number])
         by_module[runtime->number] = library;
     if (module && (runtime || library != likely))

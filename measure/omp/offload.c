@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "measure/omp/collector.h"
 #include "measure/omp/library.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/wrap.h"
 #include "measure/support/alone.h"
@@ -62,7 +63,7 @@ EXPORTED void __tgt_register_lib(const void *images);
 void __tgt_register_lib(const void *images)
 {
     if (omp_is_wanted())
-        bring_within_reach();
+        UNCOUNTED(bring_within_reach());
     ((__typeof__(&__tgt_register_lib))omp_library_for(NEXT___tgt_register_lib, images, NULL)
          ->functions[NEXT___tgt_register_lib])(images);
 }

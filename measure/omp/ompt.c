@@ -9,6 +9,7 @@
 #include "measure/omp/ompt.h"
 #include "measure/omp/stacks.h"
 #include "measure/omp/teams.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/wrap.h"
 #include "measure/shared/settings.h"
@@ -238,7 +239,7 @@ static int initialise(any_function (*look_up)(const char *), int device, tool_da
     for (size_t i = 0; set && i < sizeof callbacks / sizeof *callbacks; i++)
         if (set(callbacks[i].event, callbacks[i].function) < SET_SOMETIMES && callbacks[i].loss)
             process_note("the OpenMP runtime does not report these", callbacks[i].loss);
-    offload_check();
+    UNCOUNTED(offload_check());
     return is_active = set != NULL;
 }
 

@@ -2,7 +2,8 @@
 
 #include "measure/omp/stacks.h"
 #include "measure/runtime/log_file.h"
-#include "measure/support/fields.h"
+#include "measure/runtime/table.h"
+#include "measure/shared/fields.h"
 
 enum {
     NAME_TYPES = FIRST_OPENMP_NAME,
@@ -16,7 +17,7 @@ enum {
 
 enum { SPANS, TOTALS, WORK, PAUSES, UNFINISHED, OPEN, INSTANCES, EVENTS, TABLES };
 
-static struct table tables[TABLES] = {
+static struct tview_table tables[TABLES] = {
     [SPANS] = { OMP_SPANS_TABLE, "the time of a process that has OpenMP regions",
                 .fields = { TIME("begin_s"), TIME("end_s"), SECONDS("time_s") } },
     [TOTALS] = { OMP_TOTALS_TABLE, "OpenMP regions by call path",
@@ -43,7 +44,7 @@ static struct table tables[TABLES] = {
 
 static uint32_t numbers[TABLES];
 
-void omp_record_declare(unsigned position)
+void omp_record_declare(void)
 {
     static const struct {
         const char *name, *description;
@@ -54,13 +55,12 @@ void omp_record_declare(unsigned position)
         { "OpenMP idle", "the time that workers spend between regions", PAUSES, PAUSE_IDLE },
     };
     for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++)
-        tables[metrics[i].table].fields[metrics[i].field].metric_plus_one =
-            1 + metric_declare(&(struct metric){ metrics[i].name, "s", metrics[i].description, 9,
-                                                 log_header->traced ? LOG_METRIC_IS_UNTRACED : 0,
-                                                 position });
-    tables[OPEN].fields[OPEN_WORK].metric_plus_one = tables[WORK].fields[WORK_TIME].metric_plus_one;
-    tables[OPEN].fields[OPEN_WAIT].metric_plus_one =
-        tables[PAUSES].fields[PAUSE_WAIT].metric_plus_one;
+        tables[metrics[i].table].fields[metrics[i].field].metric =
+            1 + metric_declare(
+                    &(struct tview_metric){ metrics[i].name, "s", metrics[i].description, 9,
+                                            log_header->traced ? LOG_METRIC_IS_UNTRACED : 0 });
+    tables[OPEN].fields[OPEN_WORK].metric = tables[WORK].fields[WORK_TIME].metric;
+    tables[OPEN].fields[OPEN_WAIT].metric = tables[PAUSES].fields[PAUSE_WAIT].metric;
     for (size_t i = 0; i < TABLES; i++)
         numbers[i] = table_declare(&tables[i]);
 }

@@ -5,7 +5,7 @@
 #include "measure/omp/state.h"
 
 /* While the process starts. */
-void omp_record_declare(unsigned position);
+void omp_record_declare(void);
 /* Before a thread's first region. */
 void omp_record_begin_thread(struct omp_thread *own, bool is_first);
 

@@ -2,67 +2,107 @@
 
 #include <string.h>
 
+#include "measure/runtime/guest.h"
+#include "measure/runtime/host.h"
+#include "measure/runtime/linkage.h"
+#include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
+#include "measure/runtime/regions.h"
 #include "measure/runtime/thread.h"
 
-static const struct collector *const collectors[COLLECTOR_COUNT] = {
+static const struct tview_collector *const collectors[COLLECTOR_COUNT] = {
 #define X(name) &name##_collector,
     COLLECTORS(X)
 #undef X
 };
 
-static bool in_use[COLLECTOR_COUNT];
+unsigned collectors_position;
 
-static bool configure_event(const char *text, unsigned position)
+static const struct tview_collector *in_use[LOG_MAX_EVENTS];
+static size_t use_count;
+
+static bool is_in_use(const struct tview_collector *collector)
 {
-    struct event event;
-    if (position >= LOG_MAX_EVENTS || event_parse(&event, text))
-        return false;
-    for (int i = 0; i < COLLECTOR_COUNT; i++) {
-        for (size_t n = 0; n < 3 && collectors[i] && collectors[i]->names[n]; n++) {
-            if (strcmp(collectors[i]->names[n], event.collector) == 0) {
-                in_use[i] = true;
-                collectors[i]->configure(&event, position);
-                return true;
-            }
-        }
-    }
+    for (size_t i = 0; i < use_count; i++)
+        if (in_use[i] == collector)
+            return true;
     return false;
+}
+
+bool collector_has_name(const struct tview_collector *collector, const char *name)
+{
+    for (size_t n = 0;
+         collector && collector->version == TVIEW_COLLECTOR_VERSION && n < 3 && collector->names[n];
+         n++)
+        if (strcmp(collector->names[n], name) == 0)
+            return true;
+    return false;
+}
+
+static const struct tview_collector *find(const char *name)
+{
+    for (int i = 0; i < COLLECTOR_COUNT; i++)
+        if (collector_has_name(collectors[i], name))
+            return collectors[i];
+    const struct tview_collector *found = linkage_find_collector(name);
+    struct module *module = found ? module_at((uintptr_t)found->start) : NULL;
+    if (module)
+        module->is_collector = true;
+    if (found)
+        log_header->wants_calls |= 1 << LOG_PLUGINS;
+    return found;
+}
+
+/* Returns NULL, or what is wrong. */
+static const char *start_event(const char *text)
+{
+    static struct tview_event events[LOG_MAX_EVENTS];
+    if (collectors_position >= LOG_MAX_EVENTS || event_parse(&events[collectors_position], text))
+        return "it was not understood";
+    const struct tview_event *event = &events[collectors_position];
+    const struct tview_collector *collector = find(event->collector);
+    const char *fault =
+        collector ? collector->start(&host_functions, event) : "its library is not preloaded";
+    if (!fault && !is_in_use(collector))
+        in_use[use_count++] = collector;
+    return fault;
 }
 
 void collectors_configure(const char *events)
 {
-    for (unsigned position = 0; *(events += strspn(events, " ")); position++) {
-        char text[EVENT_TEXT_SIZE] = "";
+    for (; *(events += strspn(events, " ")); collectors_position++) {
+        char text[EVENT_TEXT_SIZE + 32] = "";
         const size_t length = strcspn(events, " ");
-        memcpy(text, events, length < sizeof text ? length : sizeof text - 1);
+        memcpy(text, events, length < EVENT_TEXT_SIZE ? length : EVENT_TEXT_SIZE - 1);
         events += length;
-        if (!configure_event(text, position))
-            process_note("an event was not understood and not measured", text);
+        const char *fault = start_event(text);
+        if (fault)
+            process_note(strcat(text, " was not measured"), fault);
     }
+    regions_declare();
 }
 
-#define CALL_EACH(hook, thread)                                                                    \
-    for (int i = 0; i < COLLECTOR_COUNT; i++)                                                      \
-        if (in_use[i] && collectors[i]->hook)                                                      \
-    collectors[i]->hook(thread)
+#define CALL_EACH(hook)                                                                            \
+    for (size_t i = 0; i < use_count; i++)                                                         \
+        if (in_use[i]->hook)                                                                       \
+    in_use[i]->hook()
 
 bool collectors_plan(struct thread *thread)
 {
-    return ticker_plan(thread) || in_use[COLLECTOR_hwc] || in_use[COLLECTOR_hwcsamp];
+    return ticker_plan(thread) || is_in_use(&hwc_collector) || is_in_use(&hwcsamp_collector);
 }
 
 void collectors_attach(struct thread *thread)
 {
     memset(thread->collector_state, 0, sizeof thread->collector_state);
-    CALL_EACH(attach, thread);
+    CALL_EACH(attach);
     ticker_attach(thread);
 }
 
 static void settle(void *thread)
 {
     ticker_settle(thread, false);
-    CALL_EACH(settle, thread);
+    CALL_EACH(settle);
 }
 
 void collectors_settle(struct thread *thread)
@@ -73,7 +113,7 @@ void collectors_settle(struct thread *thread)
 void collectors_silence(struct thread *thread)
 {
     ticker_detach(thread);
-    CALL_EACH(detach, thread);
+    CALL_EACH(detach);
 }
 
 static void detach(void *opaque)
@@ -81,8 +121,8 @@ static void detach(void *opaque)
     struct thread *thread = opaque;
     ticker_detach(thread); /* closing the clocks is slow, and must be in the last reading */
     ticker_settle(thread, thread->number != 0);
-    CALL_EACH(settle, thread);
-    CALL_EACH(detach, thread);
+    CALL_EACH(settle);
+    CALL_EACH(detach);
 }
 
 void collectors_detach(struct thread *thread)
@@ -90,8 +130,25 @@ void collectors_detach(struct thread *thread)
     thread_work(thread, detach, thread);
 }
 
-void collectors_disown(struct thread *thread)
+static void disown(struct thread *thread)
 {
     counter_drop_descriptor(&thread->ticker.task_clock);
-    CALL_EACH(disown, thread);
+    guest_forget(thread);
+}
+
+void collectors_disown(void)
+{
+    thread_visit_all(disown);
+    CALL_EACH(forked);
+}
+
+static void finish(void *unused)
+{
+    (void)unused;
+    CALL_EACH(finish);
+}
+
+void collectors_finish(struct thread *thread)
+{
+    thread_work(thread, finish, NULL);
 }

@@ -1,14 +1,15 @@
 /*
- * A collector inside the measured program. To add one, write a file in measure/collectors/, name it
- * in COLLECTORS, and add its rules to measure/events.c. It records through sample.h and
- * table.h.
+ * The collectors of a measured program. Those that need no more than measure/collector.h offers are
+ * libraries of their own, in measure/plugins/. One that needs ticks or the inside of stacks is a
+ * file in measure/collectors/ and a name in COLLECTORS, and also records through sample.h and
+ * table.h. Either has its rules in measure/events.c.
  */
 #ifndef MEASURE_RUNTIME_COLLECTOR_H
 #define MEASURE_RUNTIME_COLLECTOR_H
 
 #include "measure/shared/event.h"
 
-#define COLLECTORS(X) X(cputime) X(walltime) X(hwc) X(hwcsamp) X(mpi) X(omp) X(cuda)
+#define COLLECTORS(X) X(cputime) X(walltime) X(hwc) X(hwcsamp) X(mpi) X(omp) X(cuda) X(sysmon)
 
 /* clang-format off */
 enum {
@@ -23,25 +24,17 @@ enum { COLLECTOR_STATE_SIZE = 1536 };
 
 struct thread;
 
-/* Each is called on the thread that it concerns, inside thread_enter. All but two are optional. */
-struct collector {
-    const char *names[3]; /* as in an event */
-    /* Once for each of its events, before any thread is attached. */
-    void (*configure)(const struct event *event, unsigned position);
-    void (*attach)(struct thread *thread);
-    /* Async-signal-safe: charge what was measured since the last sample. */
-    void (*settle)(struct thread *thread);
-    /* Async-signal-safe: send this thread no more ticks. May be called twice. */
-    void (*detach)(struct thread *thread);
-    /* In the child of a fork, for each of the parent's threads: close what was inherited. */
-    void (*disown)(struct thread *thread);
-};
-
 /* Not every runtime has all of them. */
 #define X(name)                                                                                    \
-    extern const struct collector name##_collector __attribute__((weak, visibility("hidden")));
+    extern const struct tview_collector name##_collector                                           \
+        __attribute__((weak, visibility("hidden")));
 COLLECTORS(X)
 #undef X
+
+bool collector_has_name(const struct tview_collector *collector, const char *name);
+
+/* Of the event that is being started. */
+extern unsigned collectors_position;
 
 /* For the runtime: these reach the ticker and every collector in use. */
 void collectors_configure(const char *events);
@@ -55,6 +48,8 @@ void collectors_settle(struct thread *thread);
 void collectors_silence(struct thread *thread);
 /* For a thread that ends; settles too. */
 void collectors_detach(struct thread *thread);
-void collectors_disown(struct thread *thread);
+/* In the child of a fork, while it still knows of the parent's threads. */
+void collectors_disown(void);
+void collectors_finish(struct thread *thread);
 
 #endif

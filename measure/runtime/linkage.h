@@ -9,6 +9,8 @@
 #include <link.h>
 #include <stdbool.h>
 
+#include "measure/collector.h"
+
 /* libunwind exports this, but does not declare it. */
 #define unw_dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int unw_dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
@@ -32,6 +34,8 @@ bool linkage_prepare(void);
 const char *linkage_libunwind(struct libunwind *unwind);
 /* Whether a function is libc's own, as far as that can be told. */
 bool linkage_is_libc(const void *function);
+/* That of a preloaded library, or NULL. */
+const struct tview_collector *linkage_find_collector(const char *name);
 /* The list of modules, the program first, and _dl_find_object or NULL. */
 const struct link_map *linkage_link_maps(void);
 void *linkage_find_object(void);

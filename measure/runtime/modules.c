@@ -54,6 +54,11 @@ void modules_start(void)
     page_size = getauxval(AT_PAGESZ);
 }
 
+uint64_t modules_unload_count(void)
+{
+    return unloads;
+}
+
 void modules_begin_unload(void)
 {
     unloading++;

@@ -16,6 +16,7 @@ enum { MODULE_LIMIT = 16384 };
 
 struct module {
     uint32_t number;
+    bool is_collector; /* set while the process starts */
     uintptr_t start, end, bias;
     uintptr_t frame_index;              /* .eh_frame_hdr, or 0 */
     uintptr_t tables_start, tables_end; /* the segment around it, which is safe to read */
@@ -30,6 +31,8 @@ void modules_start(void);
 /* Around anything that may unload a module. */
 void modules_begin_unload(void);
 void modules_end_unload(void);
+/* Grows with each of those. */
+uint64_t modules_unload_count(void);
 /* NULL for an address outside every binary. */
 struct module *module_at(uintptr_t address);
 /* Whether `address`, which was once in `module`, still is. */

@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "measure/runtime/control.h"
+#include "measure/runtime/host.h"
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/signal_stack.h"
@@ -23,10 +24,16 @@
 static long own_pid; /* 0 if measuring never began */
 static bool has_log, is_launched_program, has_tried_exec;
 static _Atomic unsigned noted_topics;
+static __thread bool is_forking;
 
 bool process_is_measured(void)
 {
     return has_log && SYSTEM(getpid) == own_pid;
+}
+
+bool process_may_record(void)
+{
+    return has_log && !is_forking;
 }
 
 bool process_is_vfork_child(void)
@@ -64,6 +71,8 @@ void process_end(enum log_ending ending)
     /* After an exec has failed, more attempts may follow, each of which would use up a period. */
     if (thread && !thread->busy && (ending == LOG_EXITED || !has_tried_exec))
         collectors_settle(thread);
+    if (thread && !thread->busy && ending == LOG_EXITED)
+        collectors_finish(thread);
     has_tried_exec = true;
     log_header->exec_cpu_clock =
         thread ? ticker_charged(thread) : clock_ns(CLOCK_THREAD_CPUTIME_ID);
@@ -94,7 +103,6 @@ EXPORTED void _Exit(int status)
 
 /* A tick during a slow fork would restart it, again and again. */
 static __thread uint64_t mask_before_fork;
-static __thread bool is_forking;
 
 static void before_fork(void)
 {
@@ -124,6 +132,7 @@ static void after_fork_in_child(void)
         const struct thread_guard guard = thread_enter(thread);
         thread_keep_only(thread);
         metrics_define(thread);
+        host_define_tracks(thread);
         tables_define(thread);
         collectors_attach(thread);
         if (thread->mask.given_up)
@@ -171,6 +180,7 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
     control_start(folder);
     collectors_configure(events);
     metrics_define(thread);
+    host_define_tracks(thread);
     tables_define(thread);
     thread->cpu_time = log_image_cpu_clock();
     collectors_attach(thread);

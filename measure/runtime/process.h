@@ -12,6 +12,8 @@ void process_start(void);
 bool process_start_late(const char *folder, const char *events);
 /* Whether the calling process has a log of its own. */
 bool process_is_measured(void);
+/* Likewise, and quick; but true in the child of a vfork. */
+bool process_may_record(void);
 /* Whether it is a child that no fork handler saw, and so may share our memory. */
 bool process_is_vfork_child(void);
 /* Settles the calling thread and marks the log. Sampling goes on, in case the process does. */
@@ -38,6 +40,9 @@ enum note_topic {
     NOTE_OMP_TRANSFERS,
     NOTE_OMP_NO_TOOL,
     NOTE_MANY_PATHS,
+    NOTE_MANY_NAMES,
+    NOTE_REGIONS,
+    NOTE_MISUSE,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

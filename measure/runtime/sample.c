@@ -3,24 +3,30 @@
 #include "common/clock.h"
 #include "measure/runtime/control.h"
 #include "measure/runtime/log_file.h"
+#include "measure/runtime/regions.h"
 #include "measure/runtime/thread.h"
 
-enum { MOST_METRICS = 3 * LOG_MAX_EVENTS };
-
-static struct metric metrics[MOST_METRICS];
-static uint32_t metric_count;
+static struct tview_metric metrics[LOG_MAX_METRICS];
+static uint8_t positions[LOG_MAX_METRICS]; /* of the events that measure them */
+static uint32_t declared;
 static const struct stack_shaper *stack_shaper;
 
-uint32_t metric_declare(const struct metric *metric)
+uint32_t metric_declare(const struct tview_metric *metric)
 {
-    metrics[metric_count] = *metric;
-    return metric_count++;
+    metrics[declared] = *metric;
+    positions[declared] = (uint8_t)collectors_position;
+    return declared++;
+}
+
+uint32_t metric_count(void)
+{
+    return declared;
 }
 
 void metrics_define(struct thread *thread)
 {
-    for (uint32_t i = 0; i < metric_count; i++) {
-        const struct metric *metric = &metrics[i];
+    for (uint32_t i = 0; i < declared; i++) {
+        const struct tview_metric *metric = &metrics[i];
         stream_define(&thread->stream, LOG_METRIC,
                       (uint64_t[]){ i, metric->decimals, metric->flags }, 3,
                       (const char *[]){ metric->name, metric->unit, metric->description, NULL });
@@ -55,10 +61,16 @@ void sample_shape_with(const struct stack_shaper *shaper)
     stack_shaper = shaper;
 }
 
-void sample_shape(struct thread *thread)
+void sample_shape_only(struct thread *thread)
 {
     if (stack_shaper)
         stack_shaper->shape(thread);
+}
+
+void sample_shape(struct thread *thread)
+{
+    regions_insert(thread);
+    sample_shape_only(thread);
 }
 
 static uint32_t child_at(struct thread *thread, uint32_t parent, uintptr_t address)
@@ -129,7 +141,7 @@ static void record(const struct sample *sample, struct charge charge)
         return;
     }
     LOG_ADD(cpu_time, charge.running);
-    LOG_ADD(samples[metrics[charge.metric].position], counts);
+    LOG_ADD(samples[positions[charge.metric]], counts);
     if (charge.time > log_header->end_time)
         __atomic_store_n(&log_header->end_time, charge.time, __ATOMIC_RELAXED);
 }

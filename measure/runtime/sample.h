@@ -9,18 +9,14 @@
 #include <stdint.h>
 
 #include "common/log_format.h"
+#include "measure/collector.h"
 
 struct thread;
 
-/* A value of 1 is 10^-decimals of the unit. The strings must stay valid. */
-struct metric {
-    const char *name, *unit, *description;
-    unsigned decimals, flags;
-    unsigned position; /* of the event that measures it */
-};
-
-/* For each metric of an event, while the process starts. */
-uint32_t metric_declare(const struct metric *metric);
+/* For each metric of an event, while that starts, at most LOG_MAX_METRICS times. Flags are the
+ * log's. */
+uint32_t metric_declare(const struct tview_metric *metric);
+uint32_t metric_count(void);
 /* Writes the declarations into a new log. */
 void metrics_define(struct thread *thread);
 
@@ -66,6 +62,8 @@ struct stack_shaper {
 /* While the process starts. */
 void sample_shape_with(const struct stack_shaper *shaper);
 /* Does nothing without one. */
+void sample_shape_only(struct thread *thread);
+/* First puts in the regions that the program has named. */
 void sample_shape(struct thread *thread);
 
 /* The node of a call to `function` from the stack that is in the thread's `stack`. */

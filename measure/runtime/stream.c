@@ -21,7 +21,7 @@ struct stream_entry {
     uint32_t node;
 };
 
-#define TOTAL_KEY frame_make(LOG_MARKER_MODULE, UINT64_C(1) << 32)
+#define TOTAL_KEY frame_make(LOG_MARKER_MODULE, (UINT64_C(1) << 32) + LOG_NAMED / 2)
 
 static _Atomic uint32_t stream_count;
 
@@ -96,6 +96,7 @@ static void commit(struct log_extent *extent, const void *end)
 void stream_forget(struct stream *stream)
 {
     system_free(stream->table, stream->table_capacity * sizeof *stream->table);
+    system_free(stream->defined_names, LOG_MAX_NAMES / 8);
     memset(stream, 0, offsetof(struct stream, path_frames));
     memset(stream->defined_modules, 0, sizeof stream->defined_modules);
     stream_count = 0;
@@ -167,6 +168,26 @@ static bool define_module(struct stream *stream, uint32_t number)
     return true;
 }
 
+bool stream_define_name(struct stream *stream, uint64_t number)
+{
+    if (stream_has_name(stream, number))
+        return true;
+    const char *text = names_text(number);
+    if (!text ||
+        (!stream->defined_names && !(stream->defined_names = system_allocate(LOG_MAX_NAMES / 8))) ||
+        !stream_define(stream, LOG_NAME, &number, 1, (const char *[]){ text, NULL }))
+        return false;
+    stream->defined_names[number / 8] |= (uint8_t)(1U << number % 8);
+    return true;
+}
+
+static bool define_frame(struct stream *stream, uint64_t frame)
+{
+    const uint64_t name = frame - marker_frame(LOG_NAMED);
+    return name < LOG_MAX_NAMES ? stream_define_name(stream, name)
+                                : define_module(stream, frame_module(frame));
+}
+
 uint32_t stream_child(struct stream *stream, uint32_t parent, uint64_t frame)
 {
     struct stream_entry *entry =
@@ -175,8 +196,7 @@ uint32_t stream_child(struct stream *stream, uint32_t parent, uint64_t frame)
         return STREAM_NO_NODE;
     if (!entry->value) {
         const uint64_t fields[] = { parent, frame_module(frame), frame_offset(frame) };
-        if (!define_module(stream, frame_module(frame)) ||
-            !stream_define(stream, LOG_NODE, fields, 3, NULL))
+        if (!define_frame(stream, frame) || !stream_define(stream, LOG_NODE, fields, 3, NULL))
             return STREAM_NO_NODE;
         entry->value = ++stream->node_count;
     }
@@ -234,22 +254,29 @@ static bool add_to_trace(struct stream *stream, const struct charge *charge)
     return true;
 }
 
-static bool add_to_totals(struct stream *stream, const struct charge *charge)
+struct log_total *stream_total(struct stream *stream, uint32_t node, uint32_t metric, bool is_wait)
 {
-    const bool is_wait = charge->kind == LOG_WAIT;
-    struct stream_entry *entry =
-        find_entry(stream, charge->node, TOTAL_KEY + 2 * charge->metric + is_wait);
+    struct stream_entry *entry = find_entry(stream, node, TOTAL_KEY + 2 * metric + is_wait);
     if (!entry)
-        return false;
+        return NULL;
     struct log_total *total = (struct log_total *)entry->value;
     if (!total || total->thread != stream->thread) {
         total = (struct log_total *)room(stream, &stream->totals, LOG_TOTALS, sizeof *total);
         if (!total)
-            return false;
-        *total = (struct log_total){ stream->thread, charge->node, charge->metric, is_wait, 0, 0 };
+            return NULL;
+        *total = (struct log_total){ stream->thread, node, metric, is_wait, 0, 0 };
         commit(stream->totals, total + 1);
         entry->value = (uintptr_t)total;
     }
+    return total;
+}
+
+static bool add_to_totals(struct stream *stream, const struct charge *charge)
+{
+    struct log_total *total =
+        stream_total(stream, charge->node, charge->metric, charge->kind == LOG_WAIT);
+    if (!total)
+        return false;
     total->value += charge->weight;
     total->samples += charge->kind != LOG_REMAINDER;
     return true;
@@ -269,6 +296,13 @@ void stream_point(struct stream *stream, uint32_t metric, uint64_t time, uint64_
         return;
     out = varint_put(varint_put(out, stream->thread), metric);
     commit(stream->points, varint_put(varint_put(out, time), count));
+}
+
+void stream_level(struct stream *stream, uint32_t track, uint64_t time, uint64_t value)
+{
+    uint8_t *out = room(stream, &stream->levels, LOG_LEVELS, 3 * VARINT_MAX);
+    if (out)
+        commit(stream->levels, varint_put(varint_put(varint_put(out, track), time), value));
 }
 
 static void *add_bytes(struct stream *stream, struct log_extent **extent, enum log_extent_kind kind,

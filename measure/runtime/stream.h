@@ -13,6 +13,7 @@
 
 #include "common/log_format.h"
 #include "measure/runtime/modules.h"
+#include "measure/runtime/names.h"
 #include "measure/runtime/unwind.h"
 
 #define STREAM_NO_NODE UINT32_MAX
@@ -21,7 +22,9 @@ struct stream {
     uint32_t number; /* 0 until first used */
     uint32_t thread;
     uint64_t time; /* of the thread's latest trace record */
-    struct log_extent *definitions, *trace, *totals, *points, *state, *rows, *tallies, *marks;
+    struct log_extent *definitions, *trace, *totals, *points, *state, *rows, *tallies, *marks,
+        *levels;
+    uint8_t *defined_names;    /* a bit for each; may be NULL */
     struct log_extent *events; /* no tick touches it, so it may be filled outside thread_enter */
 
     struct stream_entry *table; /* finds nodes, and the totals of a node */
@@ -41,7 +44,17 @@ void stream_begin_thread(struct stream *stream, uint32_t thread, uint32_t kernel
 /* Appends a definition: `count` numbers, then the strings of a NULL-terminated list. */
 bool stream_define(struct stream *stream, enum log_definition type, const uint64_t *numbers,
                    size_t count, const char *const *strings);
-/* Likewise, a row of a table. */
+/* Of those that all streams share. A frame's is defined with its node. */
+bool stream_define_name(struct stream *stream, uint64_t number);
+
+/* Needs no thread_enter. */
+static inline bool stream_has_name(const struct stream *stream, uint64_t number)
+{
+    return number < FIRST_SHARED_NAME || (number < LOG_MAX_NAMES && stream->defined_names &&
+                                          stream->defined_names[number / 8] >> number % 8 & 1);
+}
+
+/* A row of a table, given as a definition is. */
 bool stream_row(struct stream *stream, uint32_t table, const uint64_t *numbers, size_t count,
                 const char *const *strings);
 /*
@@ -61,6 +74,10 @@ struct charge {
 };
 
 bool stream_charge(struct stream *stream, const struct charge *charge);
+/* The thread's, which stays mapped. NULL on failure. */
+struct log_total *stream_total(struct stream *stream, uint32_t node, uint32_t metric, bool is_wait);
+/* A point on a track of the process. */
+void stream_level(struct stream *stream, uint32_t track, uint64_t time, uint64_t value);
 /* A point on the thread's track of `metric`. */
 void stream_point(struct stream *stream, uint32_t metric, uint64_t time, uint64_t count);
 /* Appends bytes that may be changed later, since they stay mapped. NULL on failure. */

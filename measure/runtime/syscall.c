@@ -10,6 +10,7 @@
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
+#include "measure/runtime/regions.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/thread.h"
 #include "measure/runtime/waits.h"
@@ -86,6 +87,11 @@ EXPORTED long syscall(long number, ...)
     if (number == SYS_rt_sigaction) {
         a[1] = (int)a[1];
         return set_action(a);
+    }
+    if (number == SYS_getpid && a[1] == MEASURE_REQUEST_ &&
+        (a[2] == MEASURE_BEGIN_ || a[2] == MEASURE_END_)) {
+        regions_request(a[2] == MEASURE_BEGIN_ ? (const char *)a[3] : NULL);
+        return 0;
     }
     if (number == SYS_getpid && a[1] == MEASURE_REQUEST_ &&
         (a[2] == MEASURE_PAUSE_ || a[2] == MEASURE_RESUME_))

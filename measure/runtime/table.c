@@ -4,16 +4,21 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/thread.h"
 
-static const struct table *tables[LOG_MAX_TABLES];
+static const struct tview_table *tables[LOG_MAX_TABLES];
 static uint32_t table_count;
 
-uint32_t table_declare(const struct table *table)
+uint32_t table_declare(const struct tview_table *table)
 {
     tables[table_count] = table;
     return table_count++;
 }
 
-static size_t count_fields(const struct table *table)
+const struct tview_table *table_numbered(uint32_t number)
+{
+    return number < table_count ? tables[number] : NULL;
+}
+
+static size_t count_fields(const struct tview_table *table)
 {
     size_t count = 0;
     while (count < LOG_MAX_FIELDS && table->fields[count].name)
@@ -24,7 +29,7 @@ static size_t count_fields(const struct table *table)
 void tables_define(struct thread *thread)
 {
     for (uint32_t number = 0; number < table_count; number++) {
-        const struct table *table = tables[number];
+        const struct tview_table *table = tables[number];
         const size_t count = count_fields(table);
         uint64_t numbers[2 + 2 * LOG_MAX_FIELDS] = { number, count };
         const char *strings[3 + 2 * LOG_MAX_FIELDS] = { table->name, table->description };
@@ -38,10 +43,9 @@ void tables_define(struct thread *thread)
         if (table->is_drawn)
             stream_define(&thread->stream, LOG_DRAWN, numbers, 1, NULL);
         for (size_t i = 0; i < count; i++)
-            if (table->fields[i].metric_plus_one)
+            if (table->fields[i].metric)
                 stream_define(&thread->stream, LOG_FEED,
-                              (uint64_t[]){ number, i, table->fields[i].metric_plus_one - 1 }, 3,
-                              NULL);
+                              (uint64_t[]){ number, i, table->fields[i].metric - 1 }, 3, NULL);
     }
 }
 

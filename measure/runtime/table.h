@@ -6,22 +6,9 @@
 #include <stddef.h>
 
 #include "common/log_format.h"
+#include "measure/collector.h"
 
 struct thread;
-
-struct table {
-    const char *name, *description;
-    struct field {
-        const char *name; /* NULL after the last */
-        enum log_field type;
-        const char *unit; /* of an amount, as a metric's */
-        unsigned decimals;
-        unsigned metric_plus_one; /* if the amount is cost, at the row's node */
-    } fields[LOG_MAX_FIELDS];
-    /* Its events are in the trace without any cost. A second node is where the thread was before.
-     */
-    bool is_drawn;
-};
 
 union cell {
     uint64_t number; /* an amount, a node of the thread's stream, or a time as log_now gives */
@@ -29,7 +16,9 @@ union cell {
 };
 
 /* While the process starts, at most LOG_MAX_TABLES times. The table must stay valid. */
-uint32_t table_declare(const struct table *table);
+uint32_t table_declare(const struct tview_table *table);
+/* NULL beyond the last. */
+const struct tview_table *table_numbered(uint32_t number);
 /* Writes the declarations into a new log. */
 void tables_define(struct thread *thread);
 /* One cell for each field. Async-signal-safe, for the thread's own use as with sample.h. */

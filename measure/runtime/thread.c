@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/signal_stack.h"
@@ -95,6 +96,8 @@ static struct thread *acquire_thread(void)
     thread->number = thread_count++;
     live_threads++;
     thread->destructor_rounds = 0;
+    thread->region_key = 0;
+    guest_reset(thread);
     return thread;
 }
 
@@ -162,10 +165,15 @@ struct thread *thread_adopt_first(void)
     return thread;
 }
 
-void thread_keep_only(struct thread *thread)
+void thread_visit_all(void (*visit)(struct thread *thread))
 {
     for (struct thread *each = all_threads; each; each = each->next)
-        collectors_disown(each);
+        visit(each);
+}
+
+void thread_keep_only(struct thread *thread)
+{
+    collectors_disown();
     thread->next = NULL;
     all_threads = thread;
     thread->number = 0;

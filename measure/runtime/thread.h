@@ -37,7 +37,8 @@ struct thread {
     struct mpi_thread *mpi; /* NULL until it makes an MPI call; stays with the stream */
     struct omp_thread *omp; /* likewise */
     struct cuda_thread *cuda;
-    uint64_t stack_key; /* differs wherever equal stacks are shaped differently; see sample.h */
+    struct guest *guest;
+    uint64_t stack_key, region_key; /* from the shaper of stacks, and from named regions */
     struct ticker ticker;
     /* Zeroed before each collector's `attach`. */
     _Alignas(16) char collector_state[COLLECTOR_COUNT][COLLECTOR_STATE_SIZE];
@@ -51,12 +52,20 @@ struct thread {
 /* NULL on a thread that is not measured. */
 extern __thread struct thread *thread_self;
 
+/* Differs wherever equal stacks are shaped differently; see sample.h. */
+static inline uint64_t thread_shape_key(const struct thread *thread)
+{
+    return thread->stack_key ^ thread->region_key;
+}
+
 /* Sets up the calling thread as the process's first, without starting the collectors. */
 struct thread *thread_adopt_first(void);
 /* Begins to measure the calling thread, whose start was not seen. NULL on failure. */
 struct thread *thread_adopt(void);
 /* One that stands for a GPU's stream, for whichever thread records that. NULL without memory. */
 struct thread *thread_create_for_gpu(uint32_t device, uint32_t stream);
+/* Also those that have ended. */
+void thread_visit_all(void (*visit)(struct thread *thread));
 /* In the child of a fork: keeps only the calling thread, and gives it a fresh stream. */
 void thread_keep_only(struct thread *thread);
 

@@ -1,9 +1,16 @@
 #include "measure/runtime/unwind.h"
 
+#include <stdatomic.h>
+
 #include "common/log_format.h"
 #include "measure/runtime/linkage.h"
 
 enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64, QUICK_FRAME_NS = 25, SLOW_FRAME_NS = 3000 };
+
+static inline bool is_programs(const struct module *module, uintptr_t address)
+{
+    return !module->is_collector && !linkage_is_own_code(address);
+}
 
 static inline size_t set_number(uintptr_t address)
 {
@@ -84,14 +91,23 @@ static inline bool step_plainly(const struct frame_rule *rule, struct readable r
     return true;
 }
 
-bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *entry, unsigned depth,
-                   const uint8_t uncounted[MODULE_LIMIT], uint64_t *digest)
+static inline void trail_add(struct trail *trail, uintptr_t place, uintptr_t word)
+{
+    if (trail->length < TRAIL_LIMIT)
+        trail->words[trail->length] = (struct trail_word){ (const uintptr_t *)place, word };
+    trail->length++;
+}
+
+__attribute__((always_inline)) static inline bool
+digest_path(const struct unwinder *unwinder, const struct arch_entry *entry, unsigned depth,
+            const uint8_t *uncounted, struct trail *trail, uint64_t *digest)
 {
     uintptr_t address = entry->return_address - 1, sp = (uintptr_t)entry->on_stack,
               fp = entry->frame_pointer;
     const struct readable readable = live_stack(unwinder, sp);
     const struct module *module = NULL;
     uint64_t hash = 0;
+    uintptr_t fp_place = (uintptr_t)&entry->frame_pointer;
     for (unsigned steps = 0, counted = 0; steps < STACK_LIMIT; steps++) {
         const struct frame_rule *rule = &unwinder->rules[set_number(address)];
         for (int way = 1; way < CACHE_WAYS && rule->address != address; way++)
@@ -103,13 +119,57 @@ bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *ent
         const __uint128_t product = (__uint128_t)(hash ^ frame_make(module->number, address)) *
                                     UINT64_C(0x9e3779b97f4a7c15);
         hash = (uint64_t)product ^ (uint64_t)(product >> 64);
-        counted += !uncounted[module->number] && !linkage_is_own_code(address);
+        counted += depth && !uncounted[module->number] && is_programs(module, address);
         if (rule->kind == RULE_OUTERMOST || (depth && counted == depth))
             break;
+        if (trail && rule->base == ARCH_FP)
+            trail_add(trail, fp_place, fp);
         if (!step_plainly(rule, readable, &address, &sp, &fp))
             return false;
+        if (trail)
+            trail_add(trail, (uintptr_t)((const uintptr_t *)sp + rule->saved[0]), address + 1);
+        if (rule->saved[1])
+            fp_place = (uintptr_t)((const uintptr_t *)sp + rule->saved[1]);
     }
     *digest = hash;
+    return true;
+}
+
+bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *entry, unsigned depth,
+                   const uint8_t uncounted[MODULE_LIMIT], uint64_t *digest)
+{
+    return digest_path(unwinder, entry, depth, uncounted, NULL, digest);
+}
+
+static inline bool trail_holds(const struct trail *trail)
+{
+    uintptr_t difference = 0;
+    for (const struct trail_word *at = trail->words; at < trail->words + trail->length; at++)
+        difference |= *at->place ^ at->word;
+    return !difference;
+}
+
+bool unwind_digest_again(const struct unwinder *unwinder, const struct arch_entry *entry,
+                         struct trail *trail, uint64_t *digest)
+{
+    const uint64_t unloads = modules_unload_count();
+    if (trail->entry == entry && trail->return_address == entry->return_address &&
+        trail->stack_end == unwinder->bounds.end && trail->unloads == unloads &&
+        trail_holds(trail)) {
+        *digest = trail->digest;
+        return true;
+    }
+    trail->entry = NULL;
+    trail->length = 0;
+    atomic_signal_fence(memory_order_seq_cst); /* a handler may jump out */
+    if (!digest_path(unwinder, entry, 0, NULL, trail, digest))
+        return false;
+    trail->return_address = entry->return_address;
+    trail->stack_end = unwinder->bounds.end;
+    trail->unloads = unloads;
+    trail->digest = *digest;
+    atomic_signal_fence(memory_order_seq_cst);
+    trail->entry = trail->length <= TRAIL_LIMIT ? entry : NULL;
     return true;
 }
 
@@ -146,7 +206,7 @@ static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARC
             return false;
         module = rule->module;
         *out = frame_make(module->number, address - module->bias);
-        out += !linkage_is_own_code(address);
+        out += is_programs(module, address);
         if (rule->kind == RULE_OUTERMOST)
             break;
         if (!step_plainly(rule, readable, &address, &sp, &fp))
@@ -178,7 +238,7 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
         }
         module = rule->module;
         interrupted = rule->kind == RULE_SIGNAL;
-        if (!linkage_is_own_code(address))
+        if (is_programs(module, address))
             stack->frames[stack->depth++] = frame_make(module->number, address - module->bias);
         /* The loader's entry code, which runs the constructors, has no unwind data. */
         const bool at_entry = unwinder->entry_sp - registers[ARCH_SP] + ENTRY_FRAME_SIZE <

@@ -5,6 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "common/log_format.h"
 #include "measure/runtime/frame_rule.h"
 
 enum { STACK_LIMIT = 4096, STACK_CAPACITY = STACK_LIMIT + 1, RULE_CACHE_BITS = 13 };
@@ -13,6 +14,11 @@ enum { STACK_LIMIT = 4096, STACK_CAPACITY = STACK_LIMIT + 1, RULE_CACHE_BITS = 1
 static inline uint64_t frame_make(uint32_t module, uint64_t offset)
 {
     return (uint64_t)module << 48 | (offset & ((UINT64_C(1) << 48) - 1));
+}
+
+static inline uint64_t marker_frame(uint64_t marker)
+{
+    return frame_make(LOG_MARKER_MODULE, marker);
 }
 
 static inline uint32_t frame_module(uint64_t frame)
@@ -48,6 +54,25 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
  */
 bool unwind_digest(const struct unwinder *unwinder, const struct arch_entry *entry, unsigned depth,
                    const uint8_t uncounted[MODULE_LIMIT], uint64_t *digest);
+
+enum { TRAIL_LIMIT = 61 };
+
+/* The words of the stack that a walk has read. While they stay the same, so does its result. */
+struct trail {
+    const struct arch_entry *entry;
+    uintptr_t return_address, stack_end;
+    uint64_t unloads, digest;
+    size_t length;
+    struct trail_word {
+        const uintptr_t *place;
+        uintptr_t word;
+    } words[TRAIL_LIMIT];
+};
+
+/* The digest of a whole path, and much quicker if `trail`, at first zeroed, was last used for it.
+ */
+bool unwind_digest_again(const struct unwinder *unwinder, const struct arch_entry *entry,
+                         struct trail *trail, uint64_t *digest);
 /*
  * Whether `object`, on the stack above a call, lies in a frame of the runtime's that is still live.
  * True also if that cannot be told.

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-static const char *parse_rate(struct event *event, const char *text)
+static const char *parse_rate(struct tview_event *event, const char *text)
 {
     event->in_hertz = *text == 'f';
     text += event->in_hertz;
@@ -28,9 +28,9 @@ static bool copy_part(char *to, size_t size, const char *from, size_t length)
     return length < size;
 }
 
-const char *event_parse(struct event *event, const char *text)
+const char *event_parse(struct tview_event *event, const char *text)
 {
-    *event = (struct event){ 0 };
+    *event = (struct tview_event){ 0 };
     if (strpbrk(text, " \t\n"))
         return "it must not contain spaces";
     if (strchr(text + strcspn(text, "@"), ',') || text[strcspn(text, ",:")] == ',')
@@ -44,7 +44,7 @@ const char *event_parse(struct event *event, const char *text)
     return text[end] ? parse_rate(event, text + end + 1) : NULL;
 }
 
-void event_format(const struct event *event, char text[EVENT_TEXT_SIZE])
+void event_format(const struct tview_event *event, char text[EVENT_TEXT_SIZE])
 {
     const int used = snprintf(text, EVENT_TEXT_SIZE, "%s%s%s", event->collector,
                               *event->argument ? ":" : "", event->argument);

@@ -2,23 +2,15 @@
 #ifndef MEASURE_SHARED_EVENT_H
 #define MEASURE_SHARED_EVENT_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "measure/collector.h"
 
 enum { DEFAULT_HERTZ = 1000, MAX_HERTZ = 20000, MAX_READ_EVENTS = 6, EVENT_TEXT_SIZE = 320 };
 
 /* The argument that the launcher gives pcsamp when usertime has the name of its metric. */
 #define EVENT_RENAMED "renamed"
 
-struct event {
-    char collector[24];
-    char argument[256];
-    uint64_t rate; /* 0 if not given */
-    bool in_hertz; /* written as NHz or fN. A bare number means what the collector says */
-};
-
 /* Returns NULL, or what is wrong with `text`. */
-const char *event_parse(struct event *event, const char *text);
-void event_format(const struct event *event, char text[EVENT_TEXT_SIZE]);
+const char *event_parse(struct tview_event *event, const char *text);
+void event_format(const struct tview_event *event, char text[EVENT_TEXT_SIZE]);
 
 #endif

@@ -7,6 +7,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "measure/runtime/slots.h"
+
 /* The first member of an item. */
 struct link {
     uint64_t key;
@@ -19,13 +21,6 @@ struct map {
     size_t count;
     unsigned bits;
 };
-
-static inline uint64_t key_mix(uint64_t key, uint64_t more)
-{
-    const __uint128_t product =
-        (__uint128_t)(key ^ 0x2d358dccaa6c78a5) * (more ^ 0x8bb84b93962eacc9);
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
 
 static inline struct link **map_bucket(const struct map *map, uint64_t key)
 {

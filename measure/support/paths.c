@@ -1,6 +1,7 @@
 #include "measure/support/paths.h"
 
 #include "measure/runtime/process.h"
+#include "measure/runtime/regions.h"
 
 enum { MOST_PATHS = 8192, KEPT_FRAMES = 3 };
 
@@ -59,6 +60,7 @@ static void walk(void *opaque)
     if ((search->found = map_find(&paths->known, key)))
         return;
     struct path head = { 0 };
+    regions_insert(thread);
     search->make(thread, &head, search->argument);
     if (paths->known.count >= MOST_PATHS) { /* recursion can make any number */
         head = (struct path){ .kind = head.kind };
@@ -82,7 +84,7 @@ __attribute__((noinline)) const struct path *paths_find(struct paths *paths, str
 {
     const struct arch_entry *entry = ARCH_OWN_ENTRY();
     uint64_t key;
-    salt = key_mix(salt, thread->stack_key);
+    salt = key_mix(salt, thread_shape_key(thread));
     const struct path *known =
         find_key(paths, entry, salt, &key) ? map_find(&paths->known, key) : NULL;
     if (known)

@@ -31,11 +31,6 @@ const struct path *paths_find(struct paths *paths, struct thread *thread, uint64
 /* Inside thread_enter: the node of a path, less so many of its innermost frames. */
 uint32_t path_node(struct thread *thread, const struct path *path, size_t left_out);
 
-static inline uint64_t marker_frame(uint64_t marker)
-{
-    return frame_make(LOG_MARKER_MODULE, marker);
-}
-
 /* The file's name; "" for a marker, and for code outside any file. Async-signal-safe. */
 const char *frame_module_name(uint64_t frame);
 /* Removes so many of the innermost frames. */

@@ -62,6 +62,26 @@ static void read_tables(struct symbols *symbols, const struct binary *binary,
     }
 }
 
+bool symbols_find_variable(const struct binary *binary, uint64_t address, struct symbol *found)
+{
+    for (const struct section *table = binary->sections;
+         table < binary->sections + binary->section_count; table++) {
+        for (size_t i = 0; (table->type == SHT_SYMTAB || table->type == SHT_DYNSYM) &&
+                           i < table->size / sizeof(Elf64_Sym);
+             i++) {
+            Elf64_Sym symbol;
+            const char *name;
+            if (read_symbol(binary, table, i, &symbol, &name) &&
+                ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT &&
+                address - symbol.st_value < symbol.st_size) {
+                *found = (struct symbol){ symbol.st_value, symbol.st_size, name, 0 };
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool symbol_is_better(const struct symbol *a, const struct symbol *b)
 {
     if (a->rank != b->rank)

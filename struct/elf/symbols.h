@@ -29,6 +29,9 @@ void symbols_read(struct symbols *symbols, const struct binary *binary,
                   const struct binary *debug_file);
 void symbols_free(struct symbols *symbols);
 
+/* The one that holds `address`. */
+bool symbols_find_variable(const struct binary *binary, uint64_t address, struct symbol *found);
+
 /* What starts exactly at `address`, or NULL. */
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);
 const struct slot *symbols_slot(const struct symbols *symbols, uint64_t address);

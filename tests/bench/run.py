@@ -16,6 +16,7 @@ from pathlib import Path
 from large import large, ranks, real, trace
 from mpi import mpi
 from openmp import openmp
+from resources import resources
 from structure import structure, sweep
 from tools import (MEASURE, MELT, PERF, compiled, first_screen, in_turns, lammps, medians, output,
                    seconds, show)
@@ -115,7 +116,7 @@ def main() -> None:
                       DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
                       OMPI_MCA_btl="self,vader")
     for benchmark in (build, accuracy, sample, startup, memory, overhead, convert, structure, sweep,
-                      mpi, openmp, trace, real, large, ranks):
+                      mpi, openmp, resources, trace, real, large, ranks):
         if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
             continue
         with tempfile.TemporaryDirectory() as folder:

@@ -29,7 +29,8 @@ from harness import (BUILD, PROGRAMS, cost, info, papi_units, paths, program, re
 REPEATS = int(os.environ.get("TVIEW_SOAK", "1"))
 PATIENCE_S = 60
 TASK_CLOCK = "perf::TASK-CLOCK"
-COLLECTORS = {"usertime": "usertime", "walltime": "walltime", "hwc": f"hwc:{TASK_CLOCK}"}
+COLLECTORS = {"usertime": "usertime", "walltime": "walltime", "hwc": f"hwc:{TASK_CLOCK}",
+              "mem": "mem -e iot -e pthreads -e sysmon"}
 ALL = tuple(COLLECTORS)
 FORTIFY = ("-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")
 BIND_NOW = "-Wl,-z,now"
@@ -169,7 +170,7 @@ CASES = {
     "old_versions": case("old_versions.c"),
     "other_tool_behind": case("watched_by_tool.c",
                               preload=lambda: library("libraries/other_tool.c")),
-    "other_tool_in_front": Case(with_tool_in_front),
+    "other_tool_in_front": Case(with_tool_in_front, gaps=("mem",)),
     "outside_main": case("outside_main.c"),
     "own_libunwind": case("own_libunwind.c", flags=["-lunwind"]),
     "own_papi": Case(with_own_papi, costs=AFTERWARDS),
@@ -290,7 +291,8 @@ def measured_runs(name, event, folder=Path()):
         need_papi()
     for _ in range(REPEATS):
         shutil.rmtree(folder / "measurements", ignore_errors=True)
-        outcome = execute(["measure", "-q", "-t", "-e", event, *command], variables, folder)
+        outcome = execute(["measure", "-q", "-t", "-e", *event.split(), *command],
+                          variables, folder)
         errors, expected = outcome.stderr, bare.result()
         assert expected.status == CASES[name].status, f"it fails even bare: {expected.stderr}"
         if collector in CASES[name].gaps:

@@ -221,11 +221,10 @@ static void load(struct view *view, struct row *root)
     for (size_t i = 0; i < count; i++)
         add_row(view, &functions[i], total);
     char part[FORMAT_SIZE], all[FORMAT_SIZE], share[FORMAT_SIZE];
-    char *heading = memory_printf("no stream worked for %s of %s (%s); launching threads then ran:",
-                                  format_duration(part, sum.idle), format_duration(all, sum.known),
-                                  format_percent(share, sum.idle, sum.known));
-    view->heading = sum.known ? view_keep(view, heading) : NULL;
-    free(heading);
+    if (sum.known)
+        view_head(view, "no stream worked for %s of %s (%s); launching threads then ran:",
+                  format_duration(part, sum.idle), format_duration(all, sum.known),
+                  format_percent(share, sum.idle, sum.known));
     free(functions);
     tally_free(&sum.frames);
 }

@@ -98,11 +98,7 @@ static void add_row(struct view *view, const struct total *total, uint64_t busy)
     *cell++ = time_cell(total->time);
     *cell++ = share_cell(total->time, total->kind == SYNC ? 0 : busy);
     *cell++ = total->bytes ? bytes_cell(total->bytes) : empty;
-    *cell++ = total->bytes && total->whole_time
-                  ? (struct cell){ CELL_AMOUNT, .unit = "B/s",
-                                   .number = (uint64_t)((__uint128_t)total->bytes * 1000000000 /
-                                                        total->whole_time) }
-                  : empty;
+    *cell++ = bandwidth_cell(total->bytes, total->whole_time);
     *cell++ = total->count ? time_cell(total->whole_time / total->count) : empty;
     *cell++ = total->count ? time_cell(total->least) : empty;
     *cell = total->count ? time_cell(total->most) : empty;
@@ -133,12 +129,9 @@ static void load(struct view *view, struct row *root)
     for (uint32_t i = 0; i < totals.keys.count; i++)
         add_row(view, &totals.list[i], totals.times[KERNEL] + copying);
     char kernels[FORMAT_SIZE], copies[FORMAT_SIZE], waits[FORMAT_SIZE];
-    char *heading =
-        memory_printf("kernels %s, copies and memsets %s; synchronising took %s",
-                      format_duration(kernels, totals.times[KERNEL]),
-                      format_duration(copies, copying), format_duration(waits, totals.times[SYNC]));
-    view->heading = view_keep(view, heading);
-    free(heading);
+    view_head(view, "kernels %s, copies and memsets %s; synchronising took %s",
+              format_duration(kernels, totals.times[KERNEL]), format_duration(copies, copying),
+              format_duration(waits, totals.times[SYNC]));
     free(totals.list);
     tally_free(&totals.contexts);
     key_table_free(&totals.keys);

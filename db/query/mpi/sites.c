@@ -1,6 +1,7 @@
 /* The views of ranks, call sites and message sizes. */
 #include <inttypes.h>
 
+#include "db/query/format.h"
 #include "db/query/mpi/views.h"
 #include "db/query/rows.h"
 
@@ -185,22 +186,15 @@ const struct view_type mpip_view = {
     .find_subject = find_site,
 };
 
-static void name_power(struct buffer *out, uint64_t size)
-{
-    static const char *const prefixes[] = { "", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei" };
-    const unsigned step = size ? (unsigned)(63 - __builtin_clzll(size)) / 10 : 0;
-    buffer_printf(out, "%" PRIu64 "%s", size >> 10 * step, prefixes[step]);
-}
-
 void mpi_name_sizes(struct buffer *out, uint64_t first_class, uint64_t last_class)
 {
     const uint64_t end = mpi_size_class_end(last_class);
-    name_power(out, first_class);
+    format_power(out, first_class);
     if (end < 1024) {
         buffer_printf(out, "-%" PRIu64, end);
     } else {
         buffer_printf(out, "-<");
-        name_power(out, end + 1);
+        format_power(out, end + 1);
     }
 }
 

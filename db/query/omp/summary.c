@@ -7,16 +7,9 @@
 #include "common/hash.h"
 #include "common/intern.h"
 #include "common/memory.h"
-#include "common/progress.h"
+#include "db/query/pile.h"
 
 #define ID_RANGE UINT64_C(100000000000)
-
-/* Items that are found by a key. */
-struct pile {
-    struct key_table keys;
-    size_t size, capacity;
-    char *items;
-};
 
 struct gathered_region {
     uint64_t largest; /* time that one row has added */
@@ -33,45 +26,9 @@ struct gathering {
     struct profile *profile;
     struct database *db;
     struct arena *arena;
-    const char *fault;
     struct pile regions, members, waits;
-    struct table_cells table;
-    uint64_t cells[MAX_FIELDS];
-    uint32_t thread;
+    struct collected_rows rows;
 };
-
-static void *pile_get(struct pile *pile, const uint32_t key[4])
-{
-    pile->keys.key_size = 4 * sizeof *key;
-    const uint32_t number = key_table_add(&pile->keys, key);
-    pile->items = memory_grow(pile->items, &pile->capacity, number + 1, pile->size);
-    return pile->items + number * pile->size;
-}
-
-static void pile_free(struct pile *pile)
-{
-    key_table_free(&pile->keys);
-    free(pile->items);
-}
-
-static void open_table(struct gathering *g, const char *name, const char *types)
-{
-    g->table = collected_open(g->db, name, types, strlen(types), &g->fault);
-}
-
-/* Reads the next row of a selected thread. */
-static bool next_row(struct gathering *g, uint64_t *row)
-{
-    while (*row < g->table.row_count && progress_step("reading", *row, g->table.row_count)) {
-        g->thread = database_cell_thread(g->db, &g->table, (*row)++);
-        if (!profile_has_thread(g->profile, g->thread))
-            continue;
-        for (size_t i = 0; i < g->table.table.field_count; i++)
-            g->cells[i] = database_cell(g->db, &g->table, *row - 1, i);
-        return true;
-    }
-    return false;
-}
 
 /* Briefly, and an address with the function that opens it. */
 static const char *name_place(struct gathering *g, uint32_t context, const char *at,
@@ -137,9 +94,9 @@ static void add_runs(struct gathering *g, const struct omp_region *runs)
 
 static void add_totals(struct gathering *g)
 {
-    const uint64_t *cells = g->cells;
-    open_table(g, OMP_TOTALS_TABLE, "ctaaaaaaa");
-    for (uint64_t row = 0; next_row(g, &row);)
+    const uint64_t *cells = g->rows.cells;
+    collected_start(&g->rows, OMP_TOTALS_TABLE, "ctaaaaaaa");
+    while (collected_next(&g->rows))
         add_runs(g, &(struct omp_region){ .context = (uint32_t)cells[REGION_PATH],
                                           .calls = cells[REGION_CALLS],
                                           .bytes = cells[REGION_BYTES],
@@ -154,10 +111,10 @@ static void add_totals(struct gathering *g)
 /* A run counts in the time range in which it ends. Returns how many had any time in it. */
 static size_t add_instances(struct gathering *g, const char *table, bool have_ended)
 {
-    const uint64_t *cells = g->cells;
+    const uint64_t *cells = g->rows.cells;
     size_t count = 0;
-    open_table(g, table, "ctwwaaaa");
-    for (uint64_t row = 0; next_row(g, &row);) {
+    collected_start(&g->rows, table, "ctwwaaaa");
+    while (collected_next(&g->rows)) {
         const uint64_t begin = cells[INSTANCE_BEGIN], end = cells[INSTANCE_END],
                        time = collected_time_within(g->profile, begin, end, cells[INSTANCE_TIME]);
         const bool ends = collected_ends_within(g->profile, end);
@@ -181,7 +138,7 @@ static size_t add_instances(struct gathering *g, const char *table, bool have_en
 static struct omp_member *member_at(struct gathering *g, uint64_t context, uint64_t number)
 {
     const uint32_t region = region_at(g, context)->number;
-    const int32_t rank = database_thread(g->db, g->thread).rank;
+    const int32_t rank = database_thread(g->db, g->rows.thread).rank;
     struct omp_member *member =
         pile_get(&g->members, (uint32_t[4]){ region, (uint32_t)rank, (uint32_t)number });
     *member = (struct omp_member){ region, (uint32_t)number, rank, member->times };
@@ -190,14 +147,15 @@ static struct omp_member *member_at(struct gathering *g, uint64_t context, uint6
 
 static void add_work(struct gathering *g)
 {
-    open_table(g, OMP_WORK_TABLE, "caaaaa");
-    for (uint64_t row = 0; next_row(g, &row);) {
-        if (!g->cells[WORK_CALLS])
+    collected_start(&g->rows, OMP_WORK_TABLE, "caaaaa");
+    while (collected_next(&g->rows)) {
+        if (!g->rows.cells[WORK_CALLS])
             continue;
-        struct omp_times *times = &member_at(g, g->cells[WORK_PATH], g->cells[WORK_MEMBER])->times;
-        times->of[WORKING] += g->cells[WORK_TIME] + g->cells[WORK_NESTED];
-        times->calls += g->cells[WORK_CALLS];
-        times->tasks += g->cells[WORK_TASKS];
+        struct omp_times *times =
+            &member_at(g, g->rows.cells[WORK_PATH], g->rows.cells[WORK_MEMBER])->times;
+        times->of[WORKING] += g->rows.cells[WORK_TIME] + g->rows.cells[WORK_NESTED];
+        times->calls += g->rows.cells[WORK_CALLS];
+        times->tasks += g->rows.cells[WORK_TASKS];
     }
 }
 
@@ -205,12 +163,12 @@ static void add_work(struct gathering *g)
  */
 static void add_wait(struct gathering *g, enum activity kind, uint64_t count, uint64_t time)
 {
-    const struct context site = database_context(g->db, (uint32_t)g->cells[PAUSE_SITE]);
-    const struct gathered_region *in = region_at(g, g->cells[PAUSE_PATH]);
+    const struct context site = database_context(g->db, (uint32_t)g->rows.cells[PAUSE_SITE]);
+    const struct gathered_region *in = region_at(g, g->rows.cells[PAUSE_PATH]);
     struct gathered_wait *found =
         pile_get(&g->waits, (uint32_t[]){ in->number, kind, site.call_file, site.call_line });
     const uint32_t context =
-        time >= found->largest ? (uint32_t)g->cells[PAUSE_SITE] : found->wait.context;
+        time >= found->largest ? (uint32_t)g->rows.cells[PAUSE_SITE] : found->wait.context;
     found->largest = time > found->largest ? time : found->largest;
     found->wait = (struct omp_wait){
         in->number,
@@ -225,38 +183,40 @@ static void add_wait(struct gathering *g, enum activity kind, uint64_t count, ui
 
 static void add_stretches(struct gathering *g, uint64_t count, uint64_t time)
 {
-    const char *name = database_string(g->db, (uint32_t)g->cells[PAUSE_KIND]);
+    const char *name = database_string(g->db, (uint32_t)g->rows.cells[PAUSE_KIND]);
     enum activity kind = WORKING;
     while (kind < IDLE && strcmp(name, omp_activity_names[kind]) != 0)
         kind++;
     if (!count && !time)
         return;
-    member_at(g, g->cells[PAUSE_PATH], g->cells[PAUSE_MEMBER])->times.of[kind] += time;
+    member_at(g, g->rows.cells[PAUSE_PATH], g->rows.cells[PAUSE_MEMBER])->times.of[kind] += time;
     if (kind != IDLE && kind != WORKING)
         add_wait(g, kind, count, time);
 }
 
 static void add_pauses(struct gathering *g)
 {
-    open_table(g, OMP_PAUSES_TABLE, "ccataaa");
-    for (uint64_t row = 0; next_row(g, &row);)
-        add_stretches(g, g->cells[PAUSE_COUNT], g->cells[PAUSE_WAIT] + g->cells[PAUSE_IDLE]);
-    open_table(g, OMP_OPEN_TABLE, "ccataa");
-    for (uint64_t row = 0; next_row(g, &row);)
-        add_stretches(g, 0, g->cells[OPEN_WORK] + g->cells[OPEN_WAIT]);
+    collected_start(&g->rows, OMP_PAUSES_TABLE, "ccataaa");
+    while (collected_next(&g->rows))
+        add_stretches(g, g->rows.cells[PAUSE_COUNT],
+                      g->rows.cells[PAUSE_WAIT] + g->rows.cells[PAUSE_IDLE]);
+    collected_start(&g->rows, OMP_OPEN_TABLE, "ccataa");
+    while (collected_next(&g->rows))
+        add_stretches(g, 0, g->rows.cells[OPEN_WORK] + g->rows.cells[OPEN_WAIT]);
 }
 
 static void add_spans(struct gathering *g, struct omp_summary *summary)
 {
-    for (uint64_t row = 0; row < g->table.row_count; row++) {
+    for (uint64_t row = 0; row < g->rows.table.row_count; row++) {
         if (!collected_is_selected(
-                g->profile, collected_process(g->db, database_cell_thread(g->db, &g->table, row))))
+                g->profile,
+                collected_process(g->db, database_cell_thread(g->db, &g->rows.table, row))))
             continue;
         summary->processes++;
-        summary->execution_time +=
-            collected_time_within(g->profile, database_cell(g->db, &g->table, row, OMP_SPAN_BEGIN),
-                                  database_cell(g->db, &g->table, row, OMP_SPAN_END),
-                                  database_cell(g->db, &g->table, row, OMP_SPAN_TIME));
+        summary->execution_time += collected_time_within(
+            g->profile, database_cell(g->db, &g->rows.table, row, OMP_SPAN_BEGIN),
+            database_cell(g->db, &g->rows.table, row, OMP_SPAN_END),
+            database_cell(g->db, &g->rows.table, row, OMP_SPAN_TIME));
     }
 }
 
@@ -325,16 +285,10 @@ static void put_in_order(struct gathering *g, struct omp_summary *summary, struc
     free(positions);
 }
 
-static bool has_rows(struct profile *profile, const char *name)
-{
-    const char *fault = NULL;
-    return collected_open(profile_database(profile_original(profile)), name, "", 0, &fault)
-        .row_count;
-}
-
 bool omp_has_data(struct profile *profile)
 {
-    return has_rows(profile, OMP_TOTALS_TABLE) || has_rows(profile, OMP_UNFINISHED_TABLE);
+    return collected_has_rows(profile, OMP_TOTALS_TABLE) ||
+           collected_has_rows(profile, OMP_UNFINISHED_TABLE);
 }
 
 bool omp_summarise(struct omp_summary *summary, struct profile *profile, struct arena *arena,
@@ -343,6 +297,7 @@ bool omp_summarise(struct omp_summary *summary, struct profile *profile, struct 
     struct gathering g = { profile,
                            profile_database(profile_original(profile)),
                            arena,
+                           .rows.profile = profile,
                            .regions.size = sizeof(struct gathered_region),
                            .members.size = sizeof(struct omp_member),
                            .waits.size = sizeof(struct gathered_wait) };
@@ -352,7 +307,7 @@ bool omp_summarise(struct omp_summary *summary, struct profile *profile, struct 
             err,
             "the run has no OpenMP regions\nthey need %s -e omptp; if it had that, see its notes",
             cli_measure);
-    open_table(&g, OMP_SPANS_TABLE, "wwa");
+    collected_start(&g.rows, OMP_SPANS_TABLE, "wwa");
     add_spans(&g, summary);
     summary->unfinished = add_instances(&g, OMP_UNFINISHED_TABLE, false);
     if (profile_has_time(profile)) {
@@ -362,10 +317,10 @@ bool omp_summarise(struct omp_summary *summary, struct profile *profile, struct 
         add_work(&g);
         add_pauses(&g);
     }
-    if (!g.fault)
+    if (!g.rows.fault)
         put_in_order(&g, summary, arena);
     pile_free(&g.regions);
     pile_free(&g.members);
     pile_free(&g.waits);
-    return !g.fault || error_set(err, "the OpenMP data cannot be used: %s", g.fault);
+    return !g.rows.fault || error_set(err, "the OpenMP data cannot be used: %s", g.rows.fault);
 }

@@ -55,13 +55,6 @@ static void set_heading(struct view *view, const struct omp_summary *summary)
     buffer_free(&text);
 }
 
-static struct cell *add_row(struct view *view, size_t subject)
-{
-    struct row *row = table_add(view);
-    row->subject = (uint32_t)subject;
-    return row->detail;
-}
-
 static struct cell *put_place(struct cell *cell, const char *file, uint32_t line)
 {
     *cell++ = text_cell(file);
@@ -85,7 +78,7 @@ static void load_hot(struct view *view, struct row *root)
         const struct omp_region *region = &summary->regions[i];
         if (region->type == REGION_TEAMS)
             continue;
-        struct cell *cell = add_row(view, i);
+        struct cell *cell = table_add_about(view, i);
         *cell++ = number_cell(region->id);
         *cell++ = text_cell(omp_type_names[region->type]);
         *cell++ = number_cell(region->calls);
@@ -121,7 +114,7 @@ static void load_regions(struct view *view, struct row *root)
         const struct omp_region *region = &summary->regions[i];
         if (!region_has_team(region->type))
             continue;
-        struct cell *cell = add_row(view, i);
+        struct cell *cell = table_add_about(view, i);
         *cell++ = text_cell(region->place);
         *cell++ = number_cell(region->calls);
         *cell++ = time_cell(region->time);
@@ -150,7 +143,7 @@ static void add_member(struct view *view, const struct omp_region *region,
                        const struct omp_member *member)
 {
     const uint64_t *of = member->times.of;
-    struct cell *cell = add_row(view, member->region);
+    struct cell *cell = table_add_about(view, member->region);
     *cell++ = text_cell(region->place);
     *cell++ = member->rank == NO_RANK ? empty : number_cell((uint64_t)member->rank);
     *cell++ = number_cell(member->number);
@@ -195,7 +188,7 @@ static void load_waits(struct view *view, struct row *root)
         total += summary->waits[i].time;
     for (size_t i = 0; i < summary->wait_count; i++) {
         const struct omp_wait *wait = &summary->waits[i];
-        struct cell *cell = add_row(view, i);
+        struct cell *cell = table_add_about(view, i);
         *cell++ = text_cell(omp_activity_names[wait->kind]);
         cell = put_place(cell, wait->file, wait->line);
         *cell++ = number_cell(wait->count);

@@ -4,6 +4,7 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "db/sources/measurement/monitored.h"
 #include "db/sources/measurement/overlaps.h"
 #include "db/sources/measurement/weave.h"
 
@@ -162,7 +163,51 @@ static void add_tracks(struct feed *feed, struct points *points, uint32_t thread
     }
 }
 
-static void add_threads(struct feed *feed, struct log_stream stream)
+/* Any thread may have added to them. A level lasts until the process ends. */
+static void add_process_tracks(struct feed *feed)
+{
+    struct buffer lists[LOG_MAX_TRACKS] = { 0 };
+    struct log_point level;
+    for (struct log_stream stream = { 0 }; log_next_stream(feed->log, &stream);)
+        for (struct log_reader reader = log_read(feed->log, stream);
+             log_next_level(&reader, &level);)
+            buffer_add(&lists[level.metric],
+                       &(struct point){ feed_exact_time(feed, level.time), level.count },
+                       sizeof(struct point));
+    for (size_t i = 0; i < LOG_MAX_TRACKS; i++) {
+        const size_t count = lists[i].size / sizeof(struct point);
+        memory_sort(lists[i].bytes, count, sizeof(struct point), compare_keys);
+        if (count && feed->definitions.tracks[i].name) {
+            struct point last = ((const struct point *)lists[i].bytes)[count - 1];
+            const uint64_t end = feed_time(feed, feed->log->known_until);
+            const bool goes_on = end > last.time;
+            buffer_add(&lists[i], &(struct point){ end, last.value }, sizeof last);
+            merge_track(feed->reader->merge, &feed->definitions.tracks[i],
+                        (const struct point *)lists[i].bytes, count + goes_on);
+        }
+        buffer_free(&lists[i]);
+    }
+}
+
+/* Those of a traced thread that are not in its trace. */
+static void add_totals(struct feed *feed, struct costs *totals)
+{
+    for (; totals->has_next && totals->next.thread == feed->thread;
+         totals->has_next = log_next_total(&totals->records, &totals->next)) {
+        const struct log_metric *metric =
+            definitions_metric(&feed->definitions, totals->next.metric);
+        if (metric && metric->metric.is_untraced &&
+            totals->next.node < feed->definitions.node_count)
+            merge_value(feed->reader->merge,
+                        &(struct value){ feed_leaf(feed, totals->next.node), metric->number,
+                                         totals->next.weight });
+        else
+            feed->log->is_damaged = true;
+    }
+}
+
+static void add_threads(struct feed *feed, struct log_stream stream,
+                        const struct monitored *monitored)
 {
     struct merge *merge = feed->reader->merge;
     const struct log_header *header = &feed->log->header;
@@ -177,9 +222,11 @@ static void add_threads(struct feed *feed, struct log_stream stream)
     struct points points = { .records = log_read(feed->log, stream) };
     struct rows rows;
     points.has_next = log_next_point(&points.records, &points.next);
+    struct costs totals = { .records = log_read(feed->log, stream) };
+    totals.has_next = header->traced && log_next_total(&totals.records, &totals.next);
     rows_open(&rows, feed->log, stream);
     for (size_t i = 0; i < feed->definitions.thread_count; i++) {
-        feed->thread = thread.number = feed->definitions.threads[i];
+        feed->thread = thread.number = feed->definitions.threads[i].number;
         merge_begin_thread(merge, &thread);
         feed->time = 0;
         feed->is_background = only_waits(feed, costs, thread.number);
@@ -190,7 +237,13 @@ static void add_threads(struct feed *feed, struct log_stream stream)
         for (; costs.has_next && costs.next.thread == thread.number; advance(&costs))
             add_cost(feed, &weave, &costs.next);
         weave_end(&weave);
+        add_totals(feed, &totals);
+        monitored_add_rows(monitored, feed, feed->definitions.threads[i].kernel_id);
         merge_end_thread(merge);
+        if (!thread.number) {
+            add_process_tracks(feed);
+            monitored_add_tracks(monitored, feed);
+        }
         add_tracks(feed, &points, thread.number);
     }
 }
@@ -200,12 +253,14 @@ void costs_read(struct cost_reader *reader, struct log *log)
     struct feed *feed = memory_new(1, sizeof *feed);
     feed->reader = reader;
     feed->log = log;
+    struct monitored *monitored = monitored_read(log, reader->merge);
     for (struct log_stream stream = { 0 }; log_next_stream(log, &stream);) {
         definitions_read(&feed->definitions, log, stream, reader->binaries, reader->merge);
         survey_metrics(feed);
         find_leaves(feed);
-        add_threads(feed, stream);
+        add_threads(feed, stream, monitored);
     }
+    monitored_free(monitored);
     free(feed->leaves);
     definitions_free(&feed->definitions);
     free(feed);

@@ -6,7 +6,7 @@
 #include "common/gpu_format.h"
 #include "common/memory.h"
 
-enum { ADDRESS_BITS = 48, MOST_NAMES = 1 << 20 };
+enum { ADDRESS_BITS = 48 };
 
 struct reading {
     struct definitions *definitions;
@@ -80,7 +80,7 @@ static bool read_name(struct reading *reading, struct cursor *in)
     struct definitions *definitions = reading->definitions;
     const uint64_t number = cursor_varint(in);
     const char *text = cursor_string(in);
-    if (in->failed || number >= MOST_NAMES)
+    if (in->failed || number >= LOG_MAX_NAMES)
         return false;
     definitions->names = memory_grow(definitions->names, &definitions->name_capacity, number + 1,
                                      sizeof *definitions->names);
@@ -130,12 +130,26 @@ static inline bool read_node(struct reading *reading, struct cursor *in)
 
 static bool read_thread(struct definitions *definitions, struct cursor *in)
 {
-    const uint32_t thread = (uint32_t)cursor_varint(in);
+    struct log_thread thread = { .number = (uint32_t)cursor_varint(in) };
+    thread.kernel_id = (uint32_t)cursor_varint(in);
     if (in->failed)
         return false;
     definitions->threads = memory_grow(definitions->threads, &definitions->thread_capacity,
                                        definitions->thread_count + 1, sizeof thread);
     definitions->threads[definitions->thread_count++] = thread;
+    return true;
+}
+
+static bool read_track(struct reading *reading, struct cursor *in)
+{
+    const uint64_t number = cursor_varint(in), decimals = cursor_varint(in),
+                   is_count = cursor_varint(in);
+    struct track track = { merge_string(reading->merge, cursor_string(in)), 0, (unsigned)decimals,
+                           is_count };
+    track.unit = merge_string(reading->merge, cursor_string(in));
+    if (in->failed || number >= LOG_MAX_TRACKS || decimals > MAX_DECIMALS)
+        return false;
+    reading->definitions->tracks[number] = track;
     return true;
 }
 
@@ -173,6 +187,8 @@ static bool read_definition(struct reading *reading, uint64_t type, struct curso
         return read_table(reading, in);
     case LOG_FEED:
         return read_feed(reading->definitions, in);
+    case LOG_TRACK:
+        return read_track(reading, in);
     case LOG_DRAWN:
         return read_drawn(reading->definitions, in);
     case LOG_GPU_STREAM:

@@ -37,7 +37,10 @@ struct definitions {
     size_t name_capacity;
     struct node *nodes; /* 0 is the root */
     size_t node_count, node_capacity;
-    uint32_t *threads; /* their numbers, in the order in which they used the stream */
+    struct track tracks[LOG_MAX_TRACKS]; /* of the process */
+    struct log_thread {
+        uint32_t number, kernel_id;
+    } * threads; /* in the order in which they used the stream */
     size_t thread_count, thread_capacity;
     uint32_t gpu_label; /* a string, if its thread stands for a GPU's stream */
 };

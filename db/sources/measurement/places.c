@@ -42,7 +42,7 @@ struct places *places_create(struct merge *merge, const struct binaries *binarie
     *places = (struct places){ .merge = merge,
                                .binaries = binaries,
                                .start_real = start_real,
-                               .addresses.key_size = 3 * sizeof(uint64_t),
+                               .addresses.key_size = 4 * sizeof(uint64_t),
                                .checked_files.key_size = 2 * sizeof(uint32_t) };
     return places;
 }
@@ -110,19 +110,37 @@ static bool is_body(struct places *places, const struct outline_scope *scope,
             strcmp(scope->file, merge_text(places->merge, region->file)) == 0);
 }
 
+static bool is_around(const struct outline_scope *scope, const struct place *place)
+{
+    const struct outline_scope *at = place ? place->innermost : NULL;
+    while (at && at != scope)
+        at = at->parent == OUTLINE_NO_PARENT ? NULL : &place->scopes[at->parent];
+    return at;
+}
+
+/* Whether the caller's frame stands for that scope already. */
+static bool is_covered(struct places *places, const struct outline_scope *scope,
+                       const struct position *caller)
+{
+    return caller->marker == LOG_RESUME ? is_around(scope, caller->opener)
+                                        : caller->region && is_body(places, scope, caller->region);
+}
+
 static void describe_known(struct places *places, const struct binary *binary,
-                           const struct outline_span *span, const struct place *region,
+                           const struct outline_span *span, const struct position *caller,
                            struct place *place)
 {
     const struct outline_scope *scopes = binary->outline->scopes;
     uint32_t end = span->scope;
-    for (; end != OUTLINE_NO_PARENT && !(region && is_body(places, &scopes[end], region));
+    for (; end != OUTLINE_NO_PARENT && !is_covered(places, &scopes[end], caller);
          end = scopes[end].parent)
         place->step_count++;
     place->scopes = scopes;
     place->innermost = &scopes[span->scope];
-    place->continues = region && end != OUTLINE_NO_PARENT;
-    place->function = place->continues ? region->function : 0;
+    place->continues = end != OUTLINE_NO_PARENT;
+    place->function = !place->continues ? 0
+                      : caller->marker  ? caller->scope
+                                        : caller->region->function;
     place->steps = arena_new(&places->arena, place->step_count * sizeof *place->steps);
     size_t i = place->step_count;
     for (uint32_t at = span->scope; at != end; at = scopes[at].parent)
@@ -133,20 +151,39 @@ static void describe_known(struct places *places, const struct binary *binary,
     place->file = span->line ? source_file(places, binary, span->file) : 0;
 }
 
-/* With no function known around it, an address stands alone rather than join a neighbour. */
-static void describe_unknown(struct places *places, const struct binary *binary,
-                             struct place *place)
+/* Frees `name`. */
+static void describe_as(struct places *places, char *name, struct place *place)
 {
-    char *name = memory_printf("%s+0x%" PRIx64, path_base(binary->module.path), place->address);
     place->function =
         merge_scope(places->merge, &(struct scope){ .kind = KIND_FUNCTION,
                                                     .name = merge_string(places->merge, name),
+                                                    .file = place->file,
+                                                    .line = place->line,
                                                     .module = place->module,
-                                                    .address = place->address });
+                                                    .address = place->line ? 0 : place->address });
     free(name);
     place->steps = arena_new(&places->arena, sizeof *place->steps);
     place->steps[place->step_count++] =
         (struct context){ .kind = KIND_FUNCTION, .scope = place->function };
+}
+
+/* With no function known around it, an address stands alone rather than join a neighbour. */
+static void describe_unknown(struct places *places, const struct binary *binary,
+                             struct place *place)
+{
+    describe_as(places,
+                memory_printf("%s+0x%" PRIx64, path_base(binary->module.path), place->address),
+                place);
+}
+
+static void describe_variable(struct places *places, const struct binary *binary,
+                              struct place *place)
+{
+    char *name = binary->found_at ? outline_name_variable(binary->found_at, place->address) : NULL;
+    if (name)
+        describe_as(places, name, place);
+    else
+        describe_unknown(places, binary, place);
 }
 
 static void describe_region(struct places *places, const struct binary *binary,
@@ -171,27 +208,19 @@ static void describe_region(struct places *places, const struct binary *binary,
                      ? memory_printf("%s at %s:%" PRIu32, kind, path_base(file), place->line)
                      : memory_printf("%s at %s+0x%" PRIx64, kind, path_base(binary->module.path),
                                      place->address);
-    place->function =
-        merge_scope(places->merge, &(struct scope){ .kind = KIND_FUNCTION,
-                                                    .name = merge_string(places->merge, name),
-                                                    .file = place->file,
-                                                    .line = place->line,
-                                                    .module = place->module,
-                                                    .address = place->line ? 0 : place->address });
-    free(name);
-    place->steps = arena_new(&places->arena, sizeof *place->steps);
-    place->steps[place->step_count++] =
-        (struct context){ .kind = KIND_FUNCTION, .scope = place->function };
+    describe_as(places, name, place);
 }
 
 static const struct place *find_place(struct places *places, const struct position *caller,
                                       uint32_t number, uint64_t address)
 {
     const uint32_t known = places->addresses.count;
-    const uint32_t index =
-        key_table_add(&places->addresses,
-                      (uint64_t[]){ number, address,
-                                    caller->marker ? ~caller->marker : (uintptr_t)caller->region });
+    const uint32_t index = key_table_add(
+        &places->addresses,
+        (uint64_t[]){ number, address,
+                      caller->marker == LOG_RESUME ? (uintptr_t)caller->opener
+                                                   : (uintptr_t)caller->region,
+                      caller->marker == LOG_RESUME ? ~(uint64_t)caller->scope : caller->marker });
     if (index < known)
         return places->by_number[index];
     struct merge *merge = places->merge;
@@ -204,10 +233,12 @@ static const struct place *find_place(struct places *places, const struct positi
                                  .id = merge_string(merge, binary->module.id) });
     const struct outline_span *span =
         binary->outline ? outline_find(binary->outline, address) : NULL;
-    if (caller->marker)
+    if (caller->marker == LOG_VARIABLE)
+        describe_variable(places, binary, place);
+    else if (log_marks_region(caller->marker))
         describe_region(places, binary, span, caller->marker, place);
     else if (span)
-        describe_known(places, binary, span, caller->region, place);
+        describe_known(places, binary, span, caller, place);
     else
         describe_unknown(places, binary, place);
     places->by_number =
@@ -282,24 +313,49 @@ static struct position enter_region(struct places *places, struct position calle
     return (struct position){ context, context, region, .region = region };
 }
 
+/* It leaves the inlined calls and loops that only its begin was in. */
+static uint32_t enter_named_region(struct places *places, const struct position *named,
+                                   const struct place *inside)
+{
+    const struct place *opener = named->opener;
+    struct context frame = { .kind = KIND_FUNCTION,
+                             .scope = named->scope,
+                             .call_file = opener->file,
+                             .call_line = opener->line };
+    size_t kept = opener->step_count;
+    for (const struct outline_scope *scope = opener->innermost; kept && !is_around(scope, inside);
+         scope = &opener->scopes[scope->parent]) {
+        const struct context *left = &opener->steps[--kept];
+        frame.call_file = left->kind == KIND_INLINE ? left->call_file : frame.call_file;
+        frame.call_line = left->kind == KIND_INLINE ? left->call_line : frame.call_line;
+    }
+    frame.parent = take_steps(places, named->opener_function, opener, kept);
+    return merge_context(places->merge, &frame);
+}
+
 struct position places_enter(struct places *places, struct position caller, uint32_t binary,
                              uint64_t address)
 {
     const struct place *place = find_place(places, &caller, binary, address);
-    if (caller.marker)
+    if (log_marks_region(caller.marker))
         return enter_region(places, caller, place);
+    if (caller.marker == LOG_RESUME && place->continues)
+        caller.function = enter_named_region(places, &caller, place);
     const uint32_t function =
         place->continues ? caller.function : call(places, caller, place->steps[0].scope);
     return (
         struct position){ take_steps(places, function, place, place->step_count), function, place,
-                          .region = place->continues && !place->step_count ? caller.region : NULL };
+                          .region = place->continues && !place->step_count ? caller.region : NULL,
+                          .named = caller.function };
 }
 
 struct position places_enter_named(struct places *places, struct position caller, const char *name)
 {
     const struct scope scope = { .kind = KIND_FUNCTION, .name = merge_string(places->merge, name) };
-    const uint32_t context = call(places, caller, merge_scope(places->merge, &scope));
-    return (struct position){ context, .function = context };
+    const uint32_t number = merge_scope(places->merge, &scope),
+                   context = call(places, caller, number);
+    return (struct position){ context, context, .opener = caller.place,
+                              .opener_function = caller.function, .scope = number };
 }
 
 struct position places_enter_marker(struct places *places, struct position caller, uint64_t marker)
@@ -317,9 +373,12 @@ struct position places_enter_marker(struct places *places, struct position calle
                                          [LOG_OMP_CRITICAL] = "<omp critical wait>",
                                          [LOG_OMP_ORDERED] = "<omp ordered wait>",
                                          [OUTSIDE_ANY_FILE] = "<code outside any file>" };
+    if (marker == LOG_IN_REGION)
+        return (struct position){ caller.named, .function = caller.named };
     if (marker == LOG_ANYWHERE)
         return (struct position){ caller.function, .function = caller.function };
-    if (marker < NAMED_FRAME && log_marks_region(marker)) {
+    if (marker < NAMED_FRAME &&
+        (log_marks_region(marker) || marker == LOG_RESUME || marker == LOG_VARIABLE)) {
         caller.marker = marker;
         return caller;
     }

@@ -14,6 +14,10 @@ struct position {
     const struct place *place;
     const struct place *region; /* if it is an OpenMP region, whose body the next frame may be */
     uint64_t marker;            /* of a region that the next frame locates; or 0 */
+    const struct place *opener; /* of a named frame: its caller, in which the next may go on */
+    uint32_t opener_function;
+    uint32_t scope; /* and its own scope */
+    uint32_t named; /* of the frame after such a one: the context of that */
 };
 
 /* The binaries have their outlines, and outlive the result. The run began at `start_real`. */

@@ -1,8 +1,9 @@
 /* Short forms for the fields of a table. */
-#ifndef MEASURE_SUPPORT_FIELDS_H
-#define MEASURE_SUPPORT_FIELDS_H
+#ifndef MEASURE_SHARED_FIELDS_H
+#define MEASURE_SHARED_FIELDS_H
 
-#include "measure/runtime/table.h"
+#include "common/log_format.h"
+#include "measure/collector.h"
 
 /* The collectors share the numbers of names in a stream. MPI's start at 1. */
 enum { FIRST_OPENMP_NAME = 2048, FIRST_CUDA_NAME = 2112 };

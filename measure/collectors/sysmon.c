@@ -1,0 +1,92 @@
+/* What `measure` cannot see of a process by polling: a brief thread's affinity, and the last
+ * figures. */
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "common/clock.h"
+#include "measure/runtime/collector.h"
+#include "measure/runtime/log_file.h"
+#include "measure/runtime/system.h"
+#include "measure/shared/fields.h"
+#include "measure/shared/usage.h"
+
+enum { MOST_CPUS = 8192, TEXT_SIZE = sizeof((struct monitor_record *)0)->text };
+
+static const struct tview_host *host;
+static unsigned table;
+static __thread uint64_t latest;
+
+static char *put_number(char *out, unsigned number)
+{
+    for (unsigned power = 1000; power; power /= 10)
+        if (number >= power || power == 1)
+            *out++ = (char)('0' + number / power % 10);
+    return out;
+}
+
+static bool has_cpu(const uint8_t *set, unsigned cpu)
+{
+    return cpu < MOST_CPUS && set[cpu / 8] >> cpu % 8 & 1;
+}
+
+/* As the kernel writes it, and cut where the launcher's is. */
+static void note_affinity(void)
+{
+    uint8_t set[MOST_CPUS / 8] = { 0 };
+    char text[TEXT_SIZE + 16] = "", *out = text;
+    const long size = SYSTEM(sched_getaffinity, 0, sizeof set, set);
+    for (unsigned cpu = 0; size > 0 && cpu < size * 8 && out < text + TEXT_SIZE; cpu++) {
+        const bool follows = cpu && has_cpu(set, cpu - 1);
+        if (!has_cpu(set, cpu) || (follows && has_cpu(set, cpu + 1)))
+            continue;
+        if (out > text)
+            *out++ = follows ? '-' : ',';
+        out = put_number(out, cpu);
+    }
+    text[TEXT_SIZE - 1] = '\0';
+    const uint64_t cpus = host->name(text);
+    if (cpus != latest)
+        host->tally(table, (uint64_t[]){ host->now(), latest = cpus }, AFFINITY_FIELDS);
+}
+
+static void attach(void)
+{
+    latest = 0;
+    note_affinity();
+}
+
+static void finish(void)
+{
+    struct monitor_record record = { MONITOR_PROCESS, .pid = log_header->pid };
+    struct rusage usage = { 0 };
+    SYSTEM(getrusage, RUSAGE_SELF, &usage);
+    record.values[USE_CPU] = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+    record.values[USE_FAULTS] = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+    record.values[USE_SWITCHES] = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+    const long folder = usage_of("/proc/self", record.values)
+                            ? SYSTEM(openat, AT_FDCWD, log_folder(), O_PATH | O_CLOEXEC)
+                            : -1,
+               fd = SYSTEM(openat, folder, MONITOR_FILE, O_WRONLY | O_APPEND | O_CLOEXEC);
+    usage_append((int)fd, &record);
+    SYSTEM(close, fd);
+    SYSTEM(close, folder);
+}
+
+static const char *start(const struct tview_host *given, const struct tview_event *event)
+{
+    (void)event;
+    static const struct tview_table affinity = { AFFINITY_TABLE, AFFINITY_DESCRIPTION,
+                                                 .fields = { TIME("time_s"), NAMED("cpus") } };
+    host = given;
+    table = host->declare_table(&affinity);
+    return NULL;
+}
+
+const struct tview_collector sysmon_collector = {
+    .version = TVIEW_COLLECTOR_VERSION,
+    .names = { "sysmon" },
+    .start = start,
+    .attach = attach,
+    .settle = note_affinity,
+    .finish = finish,
+};

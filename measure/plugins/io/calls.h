@@ -1,0 +1,30 @@
+/* What an I/O call did, however the program made it. */
+#ifndef MEASURE_PLUGINS_IO_CALLS_H
+#define MEASURE_PLUGINS_IO_CALLS_H
+
+#include "measure/plugins/wrapping.h"
+
+enum io_kind { READS, WRITES, OPENS, CLOSES, SEEKS, SYNCS, IO_KINDS };
+
+enum { AT_POSITION = -1 };
+
+struct io_call {
+    const char *function;
+    uint64_t *name; /* its number, once that is known */
+    enum io_kind kind;
+    const void *caller;
+    int fd;
+    const char *path; /* that it opens */
+    uint64_t requested;
+    int64_t offset, result; /* the latter is negative for a failure, and errno then says why */
+
+    /* Set by io_begin. */
+    uint64_t begin, file;
+};
+
+/* Around the call. False if it is not measured, and the second is then left out. Both keep errno.
+ */
+bool io_begin(struct io_call *call);
+void io_end(const struct io_call *call);
+
+#endif

@@ -1,0 +1,12 @@
+/*
+ * stdio reaches the kernel by calls inside libc that no wrapper sees, and macros use its buffers by
+ * no call at all. But each of its transfers goes through a table of functions, where ours are put.
+ */
+#ifndef MEASURE_PLUGINS_IO_STREAMS_H
+#define MEASURE_PLUGINS_IO_STREAMS_H
+
+#include <stdbool.h>
+
+bool streams_follow(void);
+
+#endif

@@ -1,0 +1,152 @@
+#include "measure/plugins/mem/mappings.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "measure/plugins/mem/collector.h"
+
+enum { MOST_MAPPINGS = 1 << 20 };
+
+/* In order of address. */
+static struct block *list;
+static size_t count;
+static brief_lock lock;
+
+void mappings_forget(void)
+{
+    count = 0;
+    lock = NULL;
+}
+
+static size_t whole_pages(size_t size)
+{
+    const size_t page = (size_t)getpagesize();
+    return (size + page - 1) / page * page;
+}
+
+static size_t first_after(uintptr_t address)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (list[middle].address + list[middle].bytes <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void insert(size_t at, struct block block)
+{
+    memmove(list + at + 1, list + at, (count++ - at) * sizeof block);
+    list[at] = block;
+}
+
+/* Returns whether any of it was known. */
+static bool release(uintptr_t start, size_t size)
+{
+    const uintptr_t end = start + whole_pages(size);
+    bool was_known = false;
+    for (size_t at = first_after(start); at < count && list[at].address < end; was_known = true) {
+        const struct block old = list[at];
+        const uintptr_t old_end = old.address + old.bytes;
+        memmove(list + at, list + at + 1, (--count - at) * sizeof old);
+        account_release(&old);
+        const struct block parts[] = { { old.address, old.site,
+                                         start > old.address ? start - old.address : 0, 1 },
+                                       { end, old.site, old_end > end ? old_end - end : 0, 1 } };
+        for (size_t i = 0; i < 2; i++) {
+            if (parts[i].bytes && count < MOST_MAPPINGS) {
+                account_restore(&parts[i]);
+                insert(at++, parts[i]);
+            }
+        }
+    }
+    return was_known;
+}
+
+static void add(void *address, size_t size, enum mem_function function, const void *caller)
+{
+    struct block block = { (uintptr_t)address, NULL, whole_pages(size), 1 };
+    if ((list || (list = system_allocate(MOST_MAPPINGS * sizeof *list))) && count < MOST_MAPPINGS &&
+        account_add(&block, mem_names[function], caller))
+        insert(first_after(block.address), block);
+}
+
+/* An allocator that is starting must get its pages without a look-up, which may allocate. */
+static long call(void *_Atomic *next, const char *name, long number, const long a[6])
+{
+    if (host)
+        return ((long (*)(long, ...))wrapping_next(next, name, NULL))(a[0], a[1], a[2], a[3], a[4],
+                                                                      a[5]);
+    const long result = arch_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    if ((unsigned long)result <= -4096UL)
+        return result;
+    errno = (int)-result;
+    return -1;
+}
+
+static bool is_followed(const void *caller)
+{
+    return *account_is_on && !mem_is_allocator(caller);
+}
+
+/* Address space that is only reserved is no memory. */
+static void *map(const long a[6], const void *caller)
+{
+    static void *_Atomic next;
+    const bool is_memory = a[3] & MAP_ANONYMOUS && a[2] != PROT_NONE;
+    void *address = (void *)call(&next, "mmap", SYS_mmap, a);
+    if (address == MAP_FAILED || !is_followed(caller) || !(is_memory || a[3] & MAP_FIXED))
+        return address;
+    brief_lock_take(&lock);
+    release((uintptr_t)address, (size_t)a[1]);
+    if (is_memory)
+        add(address, (size_t)a[1], MEM_mmap, caller);
+    brief_lock_drop(&lock);
+    return address;
+}
+
+EXPORTED void *mmap(void *address, size_t size, int protection, int flags, int fd, off_t offset)
+{
+    return map((long[]){ (long)address, (long)size, protection, flags, fd, offset }, CALLER);
+}
+
+EXPORTED void *mmap64(void *address, size_t size, int protection, int flags, int fd, off64_t offset)
+{
+    return map((long[]){ (long)address, (long)size, protection, flags, fd, offset }, CALLER);
+}
+
+EXPORTED int munmap(void *address, size_t size)
+{
+    static void *_Atomic next;
+    if (is_followed(CALLER) && !((uintptr_t)address % (size_t)getpagesize())) {
+        brief_lock_take(&lock);
+        release((uintptr_t)address, size);
+        brief_lock_drop(&lock);
+    }
+    return (int)call(&next, "munmap", SYS_munmap, (long[6]){ (long)address, (long)size });
+}
+
+EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
+{
+    static void *_Atomic next;
+    va_list rest;
+    va_start(rest, flags);
+    const long a[6] = { (long)old, (long)old_size, (long)size, flags,
+                        flags & MREMAP_FIXED ? va_arg(rest, long) : 0 };
+    va_end(rest);
+    void *address = (void *)call(&next, "mremap", SYS_mremap, a);
+    if (address == MAP_FAILED || !is_followed(CALLER))
+        return address;
+    brief_lock_take(&lock);
+    const bool was_known = release((uintptr_t)old, old_size);
+    release((uintptr_t)address, size);
+    if (was_known)
+        add(address, size, MEM_mremap, CALLER);
+    brief_lock_drop(&lock);
+    return address;
+}

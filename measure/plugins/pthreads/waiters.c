@@ -1,0 +1,58 @@
+#include "measure/plugins/pthreads/waiters.h"
+
+struct waiter {
+    struct waiter *_Atomic next;
+    const volatile void *lock; /* NULL if it is in no list */
+    uint64_t since;
+};
+
+struct waiter_bucket waiter_buckets[1 << WAITER_BUCKET_BITS];
+static __thread struct waiter self;
+
+void waiters_join(const volatile void *lock, uint64_t now)
+{
+    struct waiter_bucket *bucket = waiters_bucket(lock);
+    waiters_leave();
+    brief_lock_take(&bucket->lock);
+    self = (struct waiter){ bucket->first, lock, now };
+    bucket->first = &self;
+    brief_lock_drop(&bucket->lock);
+}
+
+void waiters_leave(void)
+{
+    if (!self.lock)
+        return;
+    struct waiter_bucket *bucket = waiters_bucket(self.lock);
+    brief_lock_take(&bucket->lock);
+    struct waiter *_Atomic *place = &bucket->first;
+    while (*place && *place != &self)
+        place = &(*place)->next;
+    if (*place)
+        *place = self.next;
+    self.lock = NULL;
+    brief_lock_drop(&bucket->lock);
+}
+
+uint64_t waiters_take_time(const volatile void *lock, uint64_t now)
+{
+    struct waiter_bucket *bucket = waiters_bucket(lock);
+    uint64_t sum = 0;
+    brief_lock_take(&bucket->lock);
+    for (struct waiter *waiter = bucket->first; waiter; waiter = waiter->next) {
+        if (waiter->lock == lock && waiter->since < now) {
+            sum += now - waiter->since;
+            waiter->since = now;
+        }
+    }
+    brief_lock_drop(&bucket->lock);
+    return sum;
+}
+
+void waiters_forget(void)
+{
+    for (size_t i = 0; i < 1 << WAITER_BUCKET_BITS; i++)
+        if (waiter_buckets[i].first || waiter_buckets[i].lock)
+            waiter_buckets[i] = (struct waiter_bucket){ 0 };
+    self.lock = NULL;
+}

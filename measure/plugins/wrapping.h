@@ -1,0 +1,37 @@
+/* What the collectors that stand in front of libc share. */
+#ifndef MEASURE_PLUGINS_WRAPPING_H
+#define MEASURE_PLUGINS_WRAPPING_H
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+#include "measure/collector.h"
+#include "measure/runtime/system.h"
+#include "measure/shared/fields.h"
+
+#define EXPORTED __attribute__((visibility("default")))
+#define CALLER __builtin_return_address(0)
+
+/* NULL until the collector has started. */
+extern const struct tview_host *host;
+
+/* The function that the program would have called, or NULL. `version` may be NULL. */
+void *wrapping_find(void *_Atomic *cache, const char *name, const char *version);
+
+static inline void *wrapping_next(void *_Atomic *cache, const char *name, const char *version)
+{
+    void *known = atomic_load_explicit(cache, memory_order_relaxed);
+    return known ? known : wrapping_find(cache, name, version);
+}
+
+/* For a short time. A thread that has jumped out of a signal handler may take one that it holds. */
+typedef const void *_Atomic brief_lock;
+
+void brief_lock_take(brief_lock *lock);
+
+static inline void brief_lock_drop(brief_lock *lock)
+{
+    atomic_store_explicit(lock, NULL, memory_order_release);
+}
+
+#endif

@@ -1,0 +1,111 @@
+#include "measure/runtime/guest.h"
+
+#include "measure/runtime/linkage.h"
+#include "measure/runtime/log_file.h"
+#include "measure/runtime/process.h"
+#include "measure/runtime/system.h"
+
+struct guest *guest_self(void)
+{
+    struct thread *thread = thread_self;
+    if (thread && !thread->guest && !(thread->guest = system_allocate(sizeof *thread->guest)))
+        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+    return thread ? thread->guest : NULL;
+}
+
+/* A thread that has jumped out of a signal handler never left. It is then found further up its
+ * stack. */
+bool guest_enter(const void *caller)
+{
+    const struct thread *thread = thread_self;
+    const uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
+    struct guest *guest =
+        !thread || thread->busy || linkage_is_own_code((uintptr_t)caller) || !process_may_record()
+            ? NULL
+        : thread->guest ? thread->guest
+                        : guest_self();
+    if (!guest || (guest->inside && (sp < guest->inside || sp >= thread->unwinder.bounds.end)))
+        return false;
+    guest->inside = sp;
+    guest->caller = caller;
+    return true;
+}
+
+void guest_leave(void)
+{
+    if (thread_self && thread_self->guest)
+        thread_self->guest->inside = 0;
+}
+
+void guest_reset(struct thread *thread)
+{
+    if (!thread->guest)
+        return;
+    slots_free(&thread->guest->rows);
+    thread->guest->inside = thread->guest->region_count = 0;
+}
+
+void guest_forget(struct thread *thread)
+{
+    if (!thread->guest || thread != thread_self)
+        return;
+    slots_free(&thread->guest->rows);
+    slots_free(&thread->guest->by_stack);
+    for (size_t i = 0; i < DEEPEST_REGION; i++)
+        thread->guest->regions[i].begin = 0;
+}
+
+struct search {
+    struct thread *thread;
+    const struct arch_entry *entry;
+    uint64_t salt;
+    stack_reader *read;
+    uint64_t registers[ARCH_REGISTERS];
+    uint64_t found;
+};
+
+static inline bool find_key(const struct thread *thread, const struct arch_entry *entry,
+                            uint64_t salt, uint64_t *key)
+{
+    struct guest *guest = thread->guest;
+    struct trail *trail =
+        &guest->trails[key_mix((uintptr_t)guest->caller, (uintptr_t)entry) % TRAILS];
+    *key = 0;
+    const bool is_plain = unwind_digest_again(&guest->unwinder, entry, trail, key);
+    *key = key_mix(*key ^ thread_shape_key(thread), salt);
+    return is_plain;
+}
+
+static void walk(void *opaque)
+{
+    struct search *search = opaque;
+    struct thread *thread = search->thread;
+    struct guest *guest = thread->guest;
+    const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
+    uint64_t key;
+    guest->unwinder.bounds = thread->unwinder.bounds;
+    guest->unwinder.entry_sp = thread->unwinder.entry_sp;
+    unwind(&guest->unwinder, search->registers, &thread->stack);
+    thread->stack.effort = effort;
+    /* A stack that needs more than offsets is walked in this way every time. */
+    if (!find_key(thread, search->entry, search->salt, &key))
+        for (size_t i = 0; i < thread->stack.depth; i++)
+            key = key_mix(key, thread->stack.frames[i]);
+    if (!(search->found = slots_find(&guest->by_stack, key)))
+        search->found = slots_put(&guest->by_stack, key, search->read(thread, search->salt));
+}
+
+__attribute__((noinline)) uint64_t guest_by_stack(uint64_t salt, stack_reader *read)
+{
+    const struct arch_entry *entry = ARCH_OWN_ENTRY();
+    struct thread *thread = thread_self;
+    uint64_t key;
+    const uint64_t known =
+        find_key(thread, entry, salt, &key) ? slots_find(&thread->guest->by_stack, key) : 0;
+    if (known || log_is_stopped())
+        return known;
+    struct search search = { thread, entry, salt, .read = read };
+    arch_capture(search.registers);
+    thread_work(thread, walk, &search);
+    return search.found;
+}
