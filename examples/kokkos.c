@@ -97,7 +97,7 @@ HOOK(allocate_data, struct space space, const char *label, const void *address, 
         cells[VIEW_COUNT]++;
         cells[VIEW_BYTES] += size;
     }
-    host->add_point(held, held_bytes += size);
+    host->add_point(held, atomic_fetch_add(&held_bytes, size) + size);
     host->leave();
 }
 
@@ -105,7 +105,7 @@ HOOK(deallocate_data, struct space space, const char *label, const void *address
 {
     (void)space, (void)label, (void)address;
     if (host && host->enter(NULL)) {
-        host->add_point(held, held_bytes -= size);
+        host->add_point(held, atomic_fetch_sub(&held_bytes, size) - size);
         host->leave();
     }
 }

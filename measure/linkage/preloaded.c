@@ -87,7 +87,7 @@ const struct tview_collector *linkage_find_collector(const char *name)
         void *library = *map->l_name ? dlopen(map->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
         const struct tview_collector *found = library ? dlsym(library, "tview_collector") : NULL;
         dlerror();
-        if (collector_has_name(found, name) && found->start)
+        if (found && collector_has_name(found, name) && found->start)
             return found;
     }
     return NULL;

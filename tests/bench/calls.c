@@ -15,6 +15,7 @@ static double now(void)
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 __attribute__((noinline)) static void *allocate_below(size_t depth, size_t size)
 {
     void *block = depth ? allocate_below(depth - 1, size) : malloc(size);
@@ -40,6 +41,7 @@ static void lock(void)
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion) */
 __attribute__((noinline)) static void descend(int depth, void (*work)(void))
 {
     depth ? descend(depth - 1, work) : work();

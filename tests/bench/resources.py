@@ -13,9 +13,13 @@ def call_ns(*command: str) -> float:
 
 def resources() -> None:
     binary = str(compiled("tests/bench/calls.c"))
-    ways = [[], [*MEASURE, "-e", "mem"], [*MEASURE, "-e", "mem:sampled"], ["heaptrack", "-o", "heap"]]
+    ways: list[list[str]] = [[], [*MEASURE, "-e", "mem"], [*MEASURE, "-e", "mem:sampled"],
+                             ["heaptrack", "-o", "heap"]]
     bare, exact, sampled, peer = medians(5, *(partial(call_ns, *way, binary) for way in ways))
-    show("what mem adds to a malloc and a free / what heaptrack adds", (exact - bare) / (peer - bare), 0.5,
+    show("what mem adds to a malloc and a free / what heaptrack adds",
+         (exact - bare) / (peer - bare), 0.5,
          f"{exact:.0f} ns, sampled {sampled:.0f} ns, heaptrack {peer:.0f} ns, bare {bare:.0f} ns")
-    bare, counted = medians(5, *(partial(call_ns, *way, binary, "lock") for way in ([], [*MEASURE, "-e", "pthreads"])))
-    show("pthreads, ns added to an uncontended lock and unlock", counted - bare, 50, f"{counted:.0f} ns against {bare:.0f} ns bare")
+    ways = [[], [*MEASURE, "-e", "pthreads"]]
+    bare, counted = medians(5, *(partial(call_ns, *way, binary, "lock") for way in ways))
+    show("pthreads, ns added to an uncontended lock and unlock", counted - bare, 50,
+         f"{counted:.0f} ns against {bare:.0f} ns bare")

@@ -19,8 +19,11 @@ CXX_LEAKS = dict(new=(1, 8), array=(1, 100), nothrow=(1, 4), aligned=(1, 192), v
 
 
 def expected(source, **values):
-    return {line(source, mark if mark in ("aligned_alloc", "posix_memalign") else mark.replace("_", " ")): value
-            for mark, value in values.items()}
+    return {
+        line(source,
+             mark if mark in ("aligned_alloc", "posix_memalign") else mark.replace("_", " ")): value
+        for mark, value in values.items()
+    }
 
 
 def leaks(*options):
@@ -33,7 +36,8 @@ def all_leaks():
 
 def valgrinds(binary):
     need("valgrind")
-    found = re.search(r"in use at exit: ([\d,]+) bytes in ([\d,]+) blocks", run("valgrind", binary).stderr)
+    found = re.search(r"in use at exit: ([\d,]+) bytes in ([\d,]+) blocks",
+                      run("valgrind", binary).stderr)
     return tuple(int(number.replace(",", "")) for number in found.groups())
 
 
@@ -43,7 +47,8 @@ def cxx_program(*flags):
 
 
 def allocator(name):
-    return (glob.glob(f"/usr/lib/*/lib{name}.so.*") or unavailable(f"lib{name} is not installed"))[0]
+    return (glob.glob(f"/usr/lib/*/lib{name}.so.*")
+            or unavailable(f"lib{name} is not installed"))[0]
 
 
 def test_leaks_agree_with_valgrind():
@@ -51,7 +56,8 @@ def test_leaks_agree_with_valgrind():
     assert profile("-e", "mem", binary).stdout == "\n" and info()["notes"] == []
     assert list(report("leaks")[0])[:5] == ["name", "file", "line", "blocks", "bytes"]
     assert leaks() == expected("leaks.c", **LEAKS) and all_leaks() == valgrinds(binary)
-    assert own_costs("leaked bytes")[next(path for path in own_costs("leaked bytes") if path[-1] == "calloc")] == 77
+    assert own_costs("leaked bytes")[next(path for path in own_costs("leaked bytes")
+                                          if path[-1] == "calloc")] == 77
     assert by_line(report("mem"), "calls", "bytes")[line("leaks.c", "handed over")] == (1000, 24000)
 
 
@@ -69,7 +75,8 @@ def test_leaks_of_cxx_agree_with_valgrind():
 def test_over_another_allocator(name, is_linked):
     if not is_linked and "libasan" in run("ldd", BUILD / "bin/measure").stdout:
         pytest.skip("a launcher with AddressSanitizer cannot have another malloc preloaded")
-    flags, variables = (["-Wl,--no-as-needed", allocator(name)], {}) if is_linked else ([], {"LD_PRELOAD": allocator(name)})
+    flags, variables = (["-Wl,--no-as-needed", allocator(name)],
+                        {}) if is_linked else ([], {"LD_PRELOAD": allocator(name)})
     profile("-e", "mem", "-e", "pthreads", "-e", "iop", cxx_program(*flags), env=variables)
     assert leaks() == expected("leaks.cpp", **CXX_LEAKS)
     assert not [row for row in report("mem") if row["call"] == "mmap"]
@@ -77,14 +84,18 @@ def test_over_another_allocator(name, is_linked):
 
 def test_cxx_in_a_module_that_is_loaded_privately():
     library = resource_program("leaks.cpp", "-std=c++17", "-DLIBRARY", "-shared", "-fPIC")
-    profile("-e", "mem", "/usr/bin/python3", "-c", "import ctypes, sys; ctypes.CDLL(sys.argv[1]).run()", library)
+    profile("-e", "mem", "/usr/bin/python3", "-c",
+            "import ctypes, sys; ctypes.CDLL(sys.argv[1]).run()", library)
     assert leaks() == expected("leaks.cpp", early=(1, 333))
 
 
 def test_the_high_water_mark_and_the_heap_over_time():
     profile("-t", "-e", "mem", resource_program("leaks.c"))
-    large = {at: size for at, size in by_line(report("mem-peak"), "bytes").items() if size[0] > 9999}
-    assert large == expected("leaks.c", base=(4 * MB,), top=(6 * MB,))
+    large = {
+        at: size
+        for at, size in by_line(report("mem-peak"), "bytes").items() if size[0] > 9999
+    }
+    assert large == expected("leaks.c", base=(4 * MB, ), top=(6 * MB, ))
     heap = [int(row["value"]) for row in report("tracks") if row["track"] == "heap"]
     assert max(heap) == sum(int(row["bytes"]) for row in report("mem-peak")) and heap[-1] < MB
     assert [round(size / MB) for size in heap if size > MB][:6] == [6, 4, 6, 8, 10, 8]
@@ -105,12 +116,13 @@ def test_a_pause_a_fork_and_a_kill():
     assert leaks() == expected("leaks.c", **LEAKS, child=(1, 77))
     profile("-e", "mem", binary, "kill", status=-signal.SIGKILL)
     assert leaks().items() >= expected("leaks.c", **LEAKS).items()
-    assert by_line(report("mem-peak"), "bytes")[line("leaks.c", "top")] == (6 * MB,)
+    assert by_line(report("mem-peak"), "bytes")[line("leaks.c", "top")] == (6 * MB, )
 
 
 def test_sampled_figures_are_near_and_say_so():
     profile("-e", "mem:sampled", resource_program("leaks.c"), "churn")
-    small, large = (by_line(report("mem"), "calls", "bytes", "leaked")[line("leaks.c", mark)] for mark in ("small", "large"))
+    small, large = (by_line(report("mem"), "calls", "bytes", "leaked")[line("leaks.c", mark)]
+                    for mark in ("small", "large"))
     assert small == approx((2000000, 4e8, 1e8), rel=0.15) and large == (1, MB, MB)
     result = run("db", "report", "leaks")
     assert result.stdout.startswith("about ") and "estimates" in result.stderr
@@ -119,6 +131,7 @@ def test_sampled_figures_are_near_and_say_so():
 
 
 def test_other_collectors_do_not_count():
+
     def allocations():
         return {(row["file"], row["line"], row["call"]): row["calls"] for row in report("mem")}
 
@@ -130,3 +143,11 @@ def test_other_collectors_do_not_count():
     assert [row["call"] for row in report("lock-calls")] == ["pthread_create"]
     profile("-e", "mem", resource_program("leaks.c"))
     assert together == (allocations(), all_leaks())
+
+
+@pytest.mark.parametrize("flags", [[], ["-O0"]], ids=["O2", "O0"])
+def test_paths_that_look_alike_stay_apart(flags):
+    profile("-e", "mem", resource_program("alike.c", *flags))
+    costs = own_costs("allocated bytes").items()
+    found = {path[path.index("main") + 1:-3]: cost for path, cost in costs if "pad" in path}
+    assert found == {("left", ): 2000, ("right", ): 10000, ("outer", "inner"): 100000}

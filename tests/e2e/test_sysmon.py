@@ -12,22 +12,30 @@ from resource_programs import resource_program
 
 
 def test_a_process_its_tracks_and_its_threads():
-    cpu, resident, faults, time = profile("-e", "sysmon@50", resource_program("usage.c")).stdout.split()
-    (process,) = report("processes")
-    assert [float(process[column]) for column in ("peak_resident", "faults", "cpu_s", "output")] == approx(
-        [float(resident), float(faults), float(time), 200e6], rel=0.1)
+    cpu, resident, faults, time = profile("-e", "sysmon@50",
+                                          resource_program("usage.c")).stdout.split()
+    (process, ) = report("processes")
+    assert [float(process[column])
+            for column in ("peak_resident", "faults", "cpu_s", "output")] == approx(
+                [float(resident), float(faults), float(time), 200e6], rel=0.1)
     tracks = {}
     for row in report("tracks"):
         tracks.setdefault(row["track"], []).append(float(row["value"]))
-    assert set(tracks) == {"resident memory", "CPU use", "input", "output", "page faults", "context switches", "host's free memory", "host's load"}
+    assert set(tracks) == {
+        "resident memory", "CPU use", "input", "output", "page faults", "context switches",
+        "host's free memory", "host's load"
+    }
     assert max(tracks["resident memory"]) > 200e6 > 5 * tracks["resident memory"][-1]
     assert len(tracks["CPU use"]) > 10 and tracks["CPU use"] == sorted(tracks["CPU use"])
 
     status = Path("/proc/self/status").read_text()
     allowed = status.split("Cpus_allowed_list:")[1].split()[0]
-    assert [(row["at_first"], row["cpus"]) for row in report("affinity")] == [(allowed, allowed), (allowed, cpu), (allowed, cpu)]
+    assert [(row["at_first"], row["cpus"]) for row in report("affinity")] == [(allowed, allowed),
+                                                                              (allowed, cpu),
+                                                                              (allowed, cpu)]
     job = report("hosts")[0]
-    assert (job["process"], int(job["cpus"]), job["resident"]) == ("<this job>", os.cpu_count(), process["peak_resident"])
+    assert (job["process"], int(job["cpus"]), job["resident"]) == ("<this job>", os.cpu_count(),
+                                                                   process["peak_resident"])
     assert 0 < int(job["least_free"]) < int(job["memory"]) and info()["notes"] == []
     run("db", "check")
 
@@ -55,17 +63,17 @@ def test_a_process_that_only_one_host_has():
     command = ["measure", "-e", "sysmon", "-o"]
     beside_a_busy_process(*command, "here", program("phases.c"), "first:0.3")
     run(*command, "there", program("phases.c"), "first:0.1")
-    (log,) = Path("there").rglob("*.log")
+    (log, ) = Path("there").rglob("*.log")
     with log.open("r+b") as file:  # the header's host
         file.seek(240)
         file.write(b"elsewhere\0")
     run("db", "build", "here", "there")
-    (intruder,) = [row for row in report("hosts") if row["process"] == "intruder"]
+    (intruder, ) = [row for row in report("hosts") if row["process"] == "intruder"]
     assert (intruder["host"], intruder["on_hosts"]) == (os.uname().nodename, "only 1 of 2")
 
 
 def test_a_damaged_file_is_noted():
     run("measure", "-e", "sysmon", program("phases.c"), "first:0.2")
-    (path,) = Path("measurements").rglob("monitor")
+    (path, ) = Path("measurements").rglob("monitor")
     path.write_bytes(b"x" + path.read_bytes()[1:])
     assert "monitor is damaged" in info("measurements")["notes"][0]

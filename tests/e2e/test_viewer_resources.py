@@ -11,7 +11,8 @@ def test_memory_and_the_system(size):
     with Screen("tview", size=size) as screen:
         screen.after("Y", "[allocations]", "10.5 MB at the high-water mark", "heap, up to 10.5 MB")
         screen.after("Y", "[high-water mark]", f">climb leaks.c {top} 6.29M")
-        screen.after("Y", "[leaks]", "7072 B in 20 blocks", f">leak leaks.c {leaked} 1 5000 realloc")
+        screen.after("Y", "[leaks]", "7072 B in 20 blocks",
+                     f">leak leaks.c {leaked} 1 5000 realloc")
         screen.after("v", "kept = realloc(kept, 5000);")
         screen.after("Enter", "[1 top-down]", "> ~ realloc")
         screen.after("E", "[hosts]", "<this job>")
@@ -32,6 +33,7 @@ def test_files(size):
 def test_locks(size):
     profile("-e", "pthreads", resource_program("locks.c"))
     with Screen("tview", size=size) as screen:
-        screen.after("X", "[locks]", ">queue_lock mutex", "waited ~ take (locks.c:", "held ~ < rebuild < main", "held ~ < append < main")
+        screen.after("X", "[locks]", ">queue_lock mutex", "waited ~ take (locks.c:",
+                     "held ~ < rebuild < main", "held ~ < append < main")
         screen.after("X j j Enter", "[1 top-down]", "rebuild", "> ~ pthread_mutex_unlock")
         screen.after("X X", "[uncontended]", "pthread_mutex_lock 12345")

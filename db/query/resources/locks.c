@@ -127,8 +127,8 @@ static const struct summary *summarise(struct view *view)
     collected_report(view, &rows);
     summary->paths = pile_take(&paths, &view->arena, compare_paths, &summary->path_count);
     uint64_t times[2] = { 0, 0 };
-    for (const struct lock_path *path = summary->paths; path < summary->paths + summary->path_count;
-         path++) {
+    for (const struct lock_path *path = summary->paths;
+         locks.items && path < summary->paths + summary->path_count; path++) {
         struct lock *lock = (struct lock *)locks.items + path->lock;
         lock->paths = lock->path_count++ ? lock->paths : path;
         times[lock->has_holders] += path->is_holder ? 0 : path->time;

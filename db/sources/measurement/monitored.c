@@ -15,7 +15,7 @@ struct monitored {
     } lists[MONITOR_OTHER + 1];
 };
 
-struct column {
+struct column { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     const char *name;
     enum field_type type;
     const char *unit;

@@ -37,6 +37,10 @@ enum shape {
     X(splice, 0, 1, 2, 3, 4)
 /* clang-format on */
 
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wbuiltin-requires-header"
+#endif
+
 typedef long any_call(long a, ...);
 
 /* libc's headers would clash with these prototypes. */

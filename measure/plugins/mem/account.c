@@ -79,7 +79,7 @@ void account_forget(void)
 }
 
 /* Only the thread that has the row adds its site. */
-static struct site *site_of(uint64_t *cells)
+static struct site *site_of(uint64_t *cells) /* NOLINT(readability-non-const-parameter) */
 {
     struct site *_Atomic *bucket =
         &buckets[(uintptr_t)cells * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS)];
@@ -104,7 +104,7 @@ static uint64_t change(struct site *site, uint64_t count, uint64_t bytes)
         while (!atomic_compare_exchange_weak(&heap.changed, &site->next_changed, site))
             continue;
     }
-    return heap.live += bytes;
+    return atomic_fetch_add(&heap.live, bytes) + bytes;
 }
 
 /* A thread that finds another at it leaves its own mark to that one. */
@@ -132,7 +132,9 @@ bool account_has_blocks(void)
 
 void account_mark(void)
 {
-    host->add_point(track, heap.marked = heap.live);
+    const uint64_t live = heap.live;
+    heap.marked = live;
+    host->add_point(track, live);
 }
 
 static bool is_worth_a_point(uint64_t live)

@@ -107,7 +107,7 @@ void blocks_forget(void)
     for (struct shard *shard = shards; shard < shards + (1 << SHARD_BITS); shard++) {
         if (!shard->lock)
             system_free(shard->slots, (shard->mask + 1) * sizeof *shard->slots);
-        *shard = (struct shard){ 0 };
+        memset(shard, 0, sizeof *shard);
     }
     memset(filter, 0, sizeof filter);
 }

@@ -28,8 +28,10 @@ static void *find_privately(void *_Atomic *cache, const char *name, const void *
             holders[i] && *holders[i] ? dlopen(holders[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
         void *found = library ? dlsym(library, name) : NULL;
         dlerror();
-        if (found)
-            return *cache = found;
+        if (found) {
+            *cache = found;
+            return found;
+        }
     }
     _exit(EXIT_NOT_FOUND);
 }

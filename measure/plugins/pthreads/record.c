@@ -56,7 +56,9 @@ static uint64_t name_address(uintptr_t address)
     char text[20] = "", *start = text + sizeof text - 1;
     for (; address; address /= 16)
         *--start = "0123456789abcdef"[address % 16];
-    return host->name(memcpy(start - 2, "0x", 2));
+    *--start = 'x';
+    *--start = '0';
+    return host->name(start);
 }
 
 static uint64_t *find_row(struct sync_function *function, enum object_kind kind,

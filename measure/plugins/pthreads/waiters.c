@@ -53,6 +53,6 @@ void waiters_forget(void)
 {
     for (size_t i = 0; i < 1 << WAITER_BUCKET_BITS; i++)
         if (waiter_buckets[i].first || waiter_buckets[i].lock)
-            waiter_buckets[i] = (struct waiter_bucket){ 0 };
+            memset(&waiter_buckets[i], 0, sizeof *waiter_buckets);
     self.lock = NULL;
 }

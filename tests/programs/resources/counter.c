@@ -25,8 +25,9 @@ pid_t getppid(void)
     if (host && host->enter(__builtin_return_address(0))) {
         const uint64_t begin = host->now(), place = host->here(host->name("getppid"));
         host->charge(place, calls, weight);
+        total++;
         host->add_event(table, (uint64_t[]){ place, begin, host->now(),
-                                             host->name(++total % 2 ? "odd" : "even"), total });
+                                             host->name(total % 2 ? "odd" : "even"), total });
         host->add_point(track, total);
         if (is_careless) {
             host->charge(place + 1000000, calls, 1);
