@@ -6,29 +6,32 @@
 #include <stdint.h>
 
 #define IO_TOTALS_TABLE "io-totals"
-#define IO_CALLS_TABLE "io-calls"   /* of io: the fields before the path */
+#define IO_CALLS_TABLE "io-calls"   /* of io */
 #define IO_EVENTS_TABLE "io-events" /* of iot */
+
+#define IO_UNFINISHED_TABLE "io-unfinished" /* as the totals, with a begin and an end */
 
 #define IO_KIND_READ "read"
 #define IO_KIND_WRITE "write"
 #define IO_KIND_SYNC "sync"
 
 enum { IO_SITE, IO_PATH, IO_KIND, IO_SIZE_FROM, IO_TIME, IO_CALLS, IO_READ, IO_WRITTEN, IO_FIELDS };
+enum { IO_BEGIN = IO_FIELDS, IO_END };
 
 enum {
     IO_EVENT_SITE,
     IO_EVENT_BEGIN,
     IO_EVENT_END,
     IO_EVENT_TIME,
-    IO_EVENT_CALLS,
-    IO_EVENT_READ,
-    IO_EVENT_WRITTEN,
     IO_EVENT_PATH,
-    IO_EVENT_KIND,
-    IO_EVENT_REQUESTED,
-    IO_EVENT_OFFSET,
     IO_EVENT_RESULT,
     IO_EVENT_ERROR,
+    IO_EVENT_OFFSET,
+    IO_EVENT_REQUESTED,
+    IO_EVENT_KIND,
+    IO_EVENT_CALLS, /* in io-calls, these three follow the time */
+    IO_EVENT_READ,
+    IO_EVENT_WRITTEN,
     IO_EVENT_FIELDS,
 };
 

@@ -7,7 +7,13 @@
 
 #define MONITOR_FILE "monitor" /* beside the launch record */
 
-enum monitor_kind { MONITOR_PROCESS = 1, MONITOR_HOST, MONITOR_AFFINITY, MONITOR_OTHER };
+enum monitor_kind {
+    MONITOR_PROCESS = 1,
+    MONITOR_HOST,
+    MONITOR_AFFINITY,
+    MONITOR_OTHER,
+    MONITOR_START /* as a process's */
+};
 
 /* The values of a process and of another; of a host; and of an affinity. */
 enum {

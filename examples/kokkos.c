@@ -29,20 +29,21 @@ static _Atomic uint64_t held_bytes;
 
 enum { VIEW_PLACE, VIEW_LABEL, VIEW_SPACE, VIEW_COUNT, VIEW_BYTES };
 
-static void begin(const char *kind, const char *label, unsigned metric)
+static void begin(const char *kind, const char *label)
 {
     char text[256];
     if (!host || !host->enter(NULL))
         return;
     snprintf(text, sizeof text, "%s %s", kind, label);
     host->begin_region(host->name(text));
-    host->charge(metric ? host->here(0) : 0, metric, 1);
     host->leave();
 }
 
-static void end(void)
+/* Only now is it known in which function the span lies. */
+static void end(unsigned metric)
 {
     if (host && host->enter(NULL)) {
+        host->charge(metric ? host->here(0) : 0, metric, 1);
         host->end_region();
         host->leave();
     }
@@ -52,12 +53,12 @@ static void end(void)
     HOOK(begin_##name, const char *label, uint32_t device, uint64_t *id)                           \
     {                                                                                              \
         *id = device;                                                                              \
-        begin(#name, label, metric);                                                               \
+        begin(#name, label);                                                                       \
     }                                                                                              \
     HOOK(end_##name, uint64_t id)                                                                  \
     {                                                                                              \
         (void)id;                                                                                  \
-        end();                                                                                     \
+        end(metric);                                                                               \
     }
 SPAN(parallel_for, launches)
 SPAN(parallel_reduce, launches)
@@ -66,24 +67,24 @@ SPAN(fence, 0)
 
 HOOK(push_profile_region, const char *label)
 {
-    begin("region", label, 0);
+    begin("region", label);
 }
 
 HOOK(pop_profile_region, void)
 {
-    end();
+    end(0);
 }
 
 HOOK(begin_deep_copy, struct space to_space, const char *to, const void *to_address,
      struct space from_space, const char *from, const void *from_address, uint64_t size)
 {
     (void)to_space, (void)to_address, (void)from_space, (void)from, (void)from_address, (void)size;
-    begin("deep_copy", to, 0);
+    begin("deep_copy", to);
 }
 
 HOOK(end_deep_copy, void)
 {
-    end();
+    end(0);
 }
 
 HOOK(allocate_data, struct space space, const char *label, const void *address, uint64_t size)

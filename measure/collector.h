@@ -4,7 +4,8 @@
  * There is nothing to link: `pkg-config --cflags tview-collector`. The library is preloaded, so it
  * may stand in front of any function. Its own frames are left out of all stacks.
  *
- * Within a version, members are added only at the end of `struct tview_host`.
+ * A later version adds members only at the ends of these structs, and a release loads the
+ * collectors of every version up to its own.
  */
 #ifndef TVIEW_COLLECTOR_H
 #define TVIEW_COLLECTOR_H
@@ -78,22 +79,21 @@ struct tview_table {
  * Each gives 0 or NULL if it fails, for which the run gets a note, and ignores such a result.
  */
 struct tview_host {
-    unsigned size; /* of this struct */
-
-    /* Only in `start`. What they are given must stay valid. */
+    /* Only in `start`. They copy what they are given. */
     unsigned (*declare_metric)(const struct tview_metric *metric);
     unsigned (*declare_table)(const struct tview_table *table);
     unsigned (*declare_track)(const struct tview_track *track);
 
     /* At any time. */
-    uint64_t (*now)(void); /* in nanoseconds */
+    uint64_t (*now)(void);           /* in nanoseconds */
+    uint64_t (*measured_time)(void); /* likewise, but it stands still in a pause */
     bool (*is_paused)(void);
     uint64_t (*name)(const char *text); /* below 2^20; it serves all threads, and after a fork */
     void (*note)(const char *text);     /* says what lowers trust in the data */
     /*
      * False if the call is not the program's: the thread is not measured, is already inside, or
-     * `caller`, which may be NULL, is the toolkit's code. Otherwise `leave` must follow, and until
-     * then no collector counts what the thread does.
+     * `caller`, which may be NULL, is the toolkit's code. Otherwise the same function must `leave`,
+     * and until then no collector counts what the thread does.
      */
     bool (*enter)(const void *caller);
     void (*leave)(void);
@@ -111,11 +111,12 @@ struct tview_host {
     void (*charge)(uint64_t place, unsigned metric, uint64_t amount);
     /*
      * The cells of the thread's row that begins with those `count`; a new one has zeros after them.
-     * Any thread of the process may change them until it ends, but not a child of a fork.
+     * Any thread of the process may change them until it ends, but not a child of a fork. A name
+     * among them must have been in a key of that thread's.
      */
     uint64_t *(*tally)(unsigned table, const uint64_t *key, unsigned count);
-    /* A row that stays as it is. If it has times, it begins no earlier than the thread's last
-     * ended. */
+    /* A row that stays as it is. If it begins before the thread's last has ended, a time range
+     * finds all its cost after that end. */
     void (*add_event)(unsigned table, const uint64_t *cells);
     void (*add_point)(unsigned track, uint64_t value);
     /* All that the thread does until the end lies below a frame of that name. They nest. */
@@ -135,13 +136,17 @@ struct tview_collector {
 
     /* On a thread that begins, which the first does also in the child of a fork. */
     void (*attach)(void);
+    /* In a signal handler, with most samples of usertime: for one that polls a count of its own. */
+    void (*sampled)(uint64_t place);
     /* On a thread: charge what is outstanding. This and the next may run in a signal handler. */
     void (*settle)(void);
     /* On a thread that ends, or is sampled no more. May be called twice. */
     void (*detach)(void);
     /* In the child of a fork, before `attach`: all places and tallies are gone. */
     void (*forked)(void);
-    /* After the program's exit handlers, or in its _exit. */
+    /* An exec may still fail. */
+    void (*before_exec)(void);
+    /* Once: after the program's exit handlers, or in its _exit. */
     void (*finish)(void);
 };
 

@@ -27,6 +27,8 @@ struct collector_rules {
     const char *(*vet)(const struct tview_event *event);
     void (*print_state)(void);
     const char *library; /* if it is not in the runtime */
+    bool counts_calls, needs_trace;
+    enum log_family family; /* of one that counts calls */
 };
 
 const char *events_perf_refusal(void)
@@ -108,41 +110,46 @@ static const char *vet_sysmon(const struct tview_event *event)
                : NULL;
 }
 
+#define COUNTS(calls) .counts_calls = true, .family = (calls)
+
 static const struct collector_rules collectors[] = {
-    { "usertime", "[@HZ]", "call stacks on CPU time, user and system", NULL, vet_timer, print_timer,
-      NULL },
-    { "pcsamp", "[@HZ]", "CPU time by instruction, without callers, at the least cost", NULL,
-      vet_timer, print_timer, NULL },
-    { "walltime", "[@HZ]", "call stacks on elapsed time, blocked and asleep too", NULL, vet_timer,
-      print_timer, NULL },
+    { "usertime", "[@HZ]", "call stacks on CPU time, user and system", .vet = vet_timer,
+      .print_state = print_timer },
+    { "pcsamp", "[@HZ]", "CPU time by instruction, without callers, at the least cost",
+      .vet = vet_timer, .print_state = print_timer },
+    { "walltime", "[@HZ]", "call stacks on elapsed time, blocked and asleep too", .vet = vet_timer,
+      .print_state = print_timer },
     { "hwc", "[:EVENT,...][@EVERY|@NHz]", "call stacks on the overflow of PAPI events",
-      DEFAULT_COUNTER, vet_hwc, counters_list_sampled, NULL },
-    { "hwctime", "[:EVENT,...][@EVERY|@NHz]", "another name for hwc", DEFAULT_COUNTER, vet_hwc,
-      NULL, NULL },
+      .default_argument = DEFAULT_COUNTER, .vet = vet_hwc, .print_state = counters_list_sampled },
+    { "hwctime", "[:EVENT,...][@EVERY|@NHz]", "another name for hwc",
+      .default_argument = DEFAULT_COUNTER, .vet = vet_hwc },
     { "hwcsamp", "[:EVENT,...][@HZ]", "up to six PAPI events read on a timer, also as tracks",
-      DEFAULT_COUNTER ",PAPI_TOT_INS", vet_hwcsamp, counters_list_read, NULL },
-    { "mpip", "[:depth=N]", "time, calls and bytes of MPI, by call path and by peer", NULL, vet_mpi,
-      NULL, NULL },
-    { "mpi", "[:depth=N]", "the same, and each call with its times", NULL, vet_mpi, NULL, NULL },
-    { "mpit", "[:depth=N]", "the same, and each message's peer, tag and communicator", NULL,
-      vet_mpi, NULL, NULL },
-    { "omptp", "", "OpenMP's regions, with each thread's work, waits and idle time", NULL,
-      vet_plain, NULL, NULL },
+      .default_argument = DEFAULT_COUNTER ",PAPI_TOT_INS", .vet = vet_hwcsamp,
+      .print_state = counters_list_read },
+    { "mpip", "[:depth=N]", "time, calls and bytes of MPI, by call path and by peer",
+      .vet = vet_mpi, COUNTS(LOG_MPI) },
+    { "mpi", "[:depth=N]", "the same, and each call with its times", .vet = vet_mpi,
+      COUNTS(LOG_MPI), .needs_trace = true },
+    { "mpit", "[:depth=N]", "the same, and each message's peer, tag and communicator",
+      .vet = vet_mpi, COUNTS(LOG_MPI), .needs_trace = true },
+    { "omptp", "", "OpenMP's regions, with each thread's work, waits and idle time",
+      .vet = vet_plain, COUNTS(LOG_OPENMP) },
     { "cuda", "",
-      "CUDA's kernels, copies and synchronisation, by the call path that asked for them", NULL,
-      vet_plain, gpu_print_state, NULL },
-    { "mem", "[:sampled[@BYTES]]", "allocations, leaks and the high-water mark, by call path", NULL,
-      vet_mem, NULL, "libtview-mem.so" },
-    { "iop", "", "time, calls and bytes of I/O, by call path and by file", NULL, vet_plain, NULL,
-      "libtview-io.so" },
-    { "io", "", "the same, and each call with its times", NULL, vet_plain, NULL, "libtview-io.so" },
-    { "iot", "", "the same, and each call's file, offset and result", NULL, vet_plain, NULL,
-      "libtview-io.so" },
+      "CUDA's kernels, copies and synchronisation, by the call path that asked for them",
+      .vet = vet_plain, .print_state = gpu_print_state, COUNTS(LOG_CUDA), .needs_trace = true },
+    { "mem", "[:sampled[@BYTES]]", "allocations, leaks and the high-water mark, by call path",
+      .vet = vet_mem, .library = "libtview-mem.so", COUNTS(LOG_PLUGINS) },
+    { "iop", "", "time, calls and bytes of I/O, by call path and by file", .vet = vet_plain,
+      .library = "libtview-io.so", COUNTS(LOG_PLUGINS) },
+    { "io", "", "the same, and each call with its times", .vet = vet_plain,
+      .library = "libtview-io.so", COUNTS(LOG_PLUGINS), .needs_trace = true },
+    { "iot", "", "the same, and each call's file, offset and result", .vet = vet_plain,
+      .library = "libtview-io.so", COUNTS(LOG_PLUGINS), .needs_trace = true },
     { "pthreads", "", "waits for locks, conditions, barriers and threads, and who held the locks",
-      NULL, vet_plain, NULL, "libtview-pthreads.so" },
+      .vet = vet_plain, .library = "libtview-pthreads.so", COUNTS(LOG_PLUGINS) },
     { "sysmon", "[@HZ]",
       "what each process uses, its threads' CPUs, and its host's memory, load and other processes",
-      NULL, vet_sysmon, NULL, NULL },
+      .vet = vet_sysmon, COUNTS(LOG_PLUGINS), .needs_trace = true },
 };
 
 static const struct collector_rules *find_collector(const char *name, const char *text,
@@ -277,24 +284,24 @@ const struct tview_event *events_find_mpi(const struct events *events)
     return NULL;
 }
 
+static const struct collector_rules *rules_of(const struct tview_event *event)
+{
+    static const struct collector_rules outside = { COUNTS(LOG_PLUGINS) };
+    for (size_t i = 0; i < LENGTH(collectors); i++)
+        if (strcmp(collectors[i].name, event->collector) == 0)
+            return &collectors[i];
+    return &outside;
+}
+
 enum log_family events_family(const struct tview_event *event)
 {
-    for (const struct collector_rules *rules = collectors; rules < collectors + LENGTH(collectors);
-         rules++)
-        if (strcmp(rules->name, event->collector) == 0 && !rules->library &&
-            rules->vet != vet_sysmon)
-            return rules->vet == vet_mpi               ? LOG_MPI
-                   : strcmp(rules->name, "omptp") == 0 ? LOG_OPENMP
-                   : strcmp(rules->name, "cuda") == 0  ? LOG_CUDA
-                                                       : LOG_FAMILIES;
-    return LOG_PLUGINS;
+    return rules_of(event)->counts_calls ? rules_of(event)->family : LOG_FAMILIES;
 }
 
 bool events_need_trace(const struct events *events)
 {
-    static const char *const tracing[] = { "mpi", "mpit", "cuda", "io", "iot", "sysmon" };
-    for (size_t i = 0; i < LENGTH(tracing); i++)
-        if (events_find(events, tracing[i]))
+    for (unsigned i = 0; i < events->count; i++)
+        if (rules_of(&events->list[i])->needs_trace)
             return true;
     return false;
 }

@@ -14,6 +14,7 @@
 #include "common/intern.h"
 #include "common/memory.h"
 #include "measure/neighbours.h"
+#include "measure/process_status.h"
 #include "measure/shared/usage.h"
 
 /* Each so many polls the rate halves, so that a long run's file stays small. */
@@ -112,13 +113,21 @@ static void poll_process(struct round *round, uint32_t pid)
     clockid_t clock;
     char folder[32], *tasks = memory_printf("/proc/%u/task", pid);
     snprintf(folder, sizeof folder, "/proc/%u", pid);
-    if (file_list(&threads, tasks, &(struct error){ 0 })) {
-        for (size_t i = 0; i < threads.count; i++)
+    const bool exists = process_status_read(folder, &status);
+    if (exists && file_list(&threads, tasks, &(struct error){ 0 })) {
+        for (size_t i = 0; i < threads.count; i++) {
             record.values[USE_SWITCHES] += poll_thread(round, pid, threads.paths[i]);
+            if (status.has_reaped)
+                usage_add_io(threads.paths[i], record.values);
+        }
         file_list_free(&threads);
     }
     free(tasks);
-    if (!process_status_read(folder, &status) || !usage_of(folder, record.values))
+    const bool had_reaped = exists && status.has_reaped;
+    if (!had_reaped)
+        usage_add_io(folder, record.values);
+    if (!process_status_read(folder, &status) || status.has_reaped != had_reaped ||
+        !usage_of(folder, record.values))
         return;
     struct timespec used;
     record.values[USE_CPU] =

@@ -11,6 +11,7 @@
 #include "common/file.h"
 #include "common/intern.h"
 #include "common/memory.h"
+#include "measure/process_status.h"
 #include "measure/shared/settings.h"
 #include "measure/shared/usage.h"
 
@@ -27,32 +28,21 @@ struct neighbours {
     size_t capacity;
 };
 
-bool process_status_read(const char *folder, struct process_status *status)
-{
-    enum { MINOR = 7, MAJOR = 9, USER = 11, SYSTEM = 12, START = 19, RESIDENT = 21, FIELDS };
-    char text[1024];
-    uint64_t fields[FIELDS] = { 0 };
-    usage_read(folder, "stat", text, sizeof text);
-    char *name = strchr(text, '('), *rest = strrchr(text, ')');
-    if (!name || !rest || !rest[1])
-        return false;
-    *rest = '\0';
-    rest += 2;
-    for (size_t i = 0; rest && i < FIELDS; i++)
-        fields[i] = usage_number(strsep(&rest, " "));
-    *status = (struct process_status){ "", fields[MINOR] + fields[MAJOR],
-                                       (fields[USER] + fields[SYSTEM]) *
-                                           (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK)),
-                                       fields[RESIDENT] * (uint64_t)getpagesize(), fields[START] };
-    snprintf(status->name, sizeof status->name, "%s", name + 1);
-    return true;
-}
-
 static bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
     return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_ino == second.st_ino &&
            first.st_dev == second.st_dev;
+}
+
+static bool has_started_us(uint64_t pid)
+{
+    struct process_status status = { .parent = (uint32_t)getppid() };
+    char folder[32];
+    do
+        snprintf(folder, sizeof folder, "/proc/%u", status.parent);
+    while (status.parent != pid && process_status_read(folder, &status));
+    return status.parent == pid;
 }
 
 /* A process of the job is a launcher, or has the run's folder in its environment. */
@@ -103,7 +93,7 @@ static void look(struct neighbours *neighbours, void (*report)(void *, struct mo
         const uint64_t used = status.cpu_time - seen->latest;
         *seen = (struct seen){ report ? seen->first : status.cpu_time, status.cpu_time,
                                status.resident > seen->peak ? status.resident : seen->peak };
-        if (!report || used < LEAST_BUSY_NS || used < gap / BUSY_RATIO ||
+        if (!report || used < LEAST_BUSY_NS || used < gap / BUSY_RATIO || has_started_us(pid) ||
             is_jobs(neighbours, all.paths[i]))
             continue;
         struct monitor_record record = { MONITOR_OTHER,

@@ -6,14 +6,6 @@
 
 #include "common/monitor_format.h"
 
-struct process_status {
-    char name[32];
-    uint64_t faults, cpu_time, resident, start;
-};
-
-/* `folder` is the process's in /proc. False if it is gone. */
-bool process_status_read(const char *folder, struct process_status *status);
-
 struct neighbours;
 
 /* Notes what all have used so far. `folder` is a launcher's, in the job's run. */

@@ -60,6 +60,7 @@ static struct shortening shorten(const struct frame *frame, int room)
 static size_t draw_tabs(const struct frame *frame, struct pen *pen, int x)
 {
     const struct shortening how = shorten(frame, pen_room(pen));
+    const size_t before_current = frame->current ? frame_next_tab(frame, -1) : frame->pane_count;
     size_t found = frame->pane_count, first = 0;
     while (first < frame->current && tabs_width(frame, first, how) > pen_room(pen))
         first++;
@@ -73,7 +74,7 @@ static size_t draw_tabs(const struct frame *frame, struct pen *pen, int x)
             pen_printf(pen, STYLE_TAB, "[%c %s]", key, name);
         else
             pen_printf(pen, STYLE_PLAIN, " %c%s%s%s", key, *name ? " " : "", name,
-                       how.is_short && i + 1 != frame->current ? "" : " ");
+                       how.is_short && i != before_current ? "" : " ");
         found = x >= start && x < pen->x ? i : found;
     }
     return found;

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "db/store/database.h"
@@ -17,8 +18,8 @@ struct tview_database {
     struct table_cells cells;
 };
 
-struct tview_database *tview_open(const char *folder, unsigned version, char *error,
-                                  size_t error_size)
+struct tview_database *tview_db_open(const char *folder, unsigned version, char *error,
+                                     size_t error_size)
 {
     struct error err;
     struct database *store = NULL;
@@ -38,14 +39,14 @@ struct tview_database *tview_open(const char *folder, unsigned version, char *er
     return db;
 }
 
-void tview_close(struct tview_database *db)
+void tview_db_close(struct tview_database *db)
 {
     if (db)
         database_close(db->store);
     free(db);
 }
 
-const char *tview_damage(const struct tview_database *db)
+const char *tview_db_damage(const struct tview_database *db)
 {
     return database_damage(db->store) ? database_damage(db->store)->text : NULL;
 }
@@ -55,45 +56,46 @@ static const char *text(struct tview_database *db, uint64_t string)
     return database_string(db->store, (uint32_t)string);
 }
 
-struct tview_run tview_run(struct tview_database *db)
+void tview_db_get_run(struct tview_database *db, struct tview_db_run *info)
 {
     const struct overview *all = db->overview;
-    return (struct tview_run){ all->command,
-                               all->duration,
-                               (uint32_t)all->ranks,
-                               (uint32_t)all->threads,
-                               (uint32_t)all->contexts,
-                               (uint32_t)all->metric_count,
-                               database_table_count(db->store),
-                               (uint32_t)all->note_count,
-                               all->trace_kind == TRACE_OF_STATES };
+    *info = (struct tview_db_run){ all->command,
+                                   all->duration,
+                                   (uint32_t)all->ranks,
+                                   (uint32_t)all->threads,
+                                   (uint32_t)all->contexts,
+                                   (uint32_t)all->metric_count,
+                                   database_table_count(db->store),
+                                   (uint32_t)all->note_count,
+                                   all->trace_kind == TRACE_OF_STATES };
 }
 
-const char *tview_note(struct tview_database *db, uint32_t note)
+const char *tview_db_get_note(struct tview_database *db, uint32_t note)
 {
     return note < db->overview->note_count ? db->overview->notes[note] : NULL;
 }
 
-bool tview_metric(struct tview_database *db, uint32_t metric, struct tview_metric_info *info)
+bool tview_db_get_metric(struct tview_database *db, uint32_t metric, struct tview_db_metric *info)
 {
     if (metric >= db->overview->metric_count)
         return false;
     const struct metric *own = &db->overview->metrics[metric];
-    *info = (struct tview_metric_info){ own->name, own->unit, own->description, own->decimals,
-                                        own->total };
+    *info = (struct tview_db_metric){ own->name,     own->unit,  own->description,
+                                      own->decimals, own->total, own->is_untraced };
     return true;
 }
 
-bool tview_context(struct tview_database *db, uint32_t context, struct tview_context *info)
+bool tview_db_get_context(struct tview_database *db, uint32_t context,
+                          struct tview_db_context *info)
 {
     if (context >= db->overview->contexts)
         return false;
     const struct context own = database_context(db->store, context);
     const struct scope scope = database_scope(db->store, own.scope);
-    *info = (struct tview_context){
+    *info = (struct tview_db_context){
         .parent = own.parent,
         .end = database_context_end(db->store, context),
-        .kind = (enum tview_kind)own.kind,
+        .kind = (enum tview_db_kind)own.kind,
         .name = text(db, scope.name),
         .file = text(db, scope.file),
         .module = text(db, database_module(db->store, scope.module).name),
@@ -105,12 +107,24 @@ bool tview_context(struct tview_database *db, uint32_t context, struct tview_con
     return true;
 }
 
-uint64_t tview_inclusive(struct tview_database *db, uint32_t context, uint32_t metric)
+uint64_t tview_db_inclusive(struct tview_database *db, uint32_t context, uint32_t metric)
 {
     if (context >= db->overview->contexts || metric >= db->overview->metric_count)
         return 0;
     return database_sum_before(db->store, metric, database_context_end(db->store, context)) -
            database_sum_before(db->store, metric, context);
+}
+
+bool tview_db_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
+                        uint64_t *amounts)
+{
+    if (context >= db->overview->contexts || metric >= db->overview->metric_count)
+        return false;
+    memset(amounts, 0, db->overview->threads * sizeof *amounts);
+    database_add_by_thread(db->store, metric,
+                           (struct range){ context, database_context_end(db->store, context) },
+                           amounts);
+    return true;
 }
 
 typedef struct range range_finder(struct database *store, uint32_t thread);
@@ -130,61 +144,61 @@ static bool locate(struct tview_database *db, range_finder *find, uint32_t threa
     return true;
 }
 
-bool tview_thread(struct tview_database *db, uint32_t thread, struct tview_thread *info)
+bool tview_db_get_thread(struct tview_database *db, uint32_t thread, struct tview_db_thread *info)
 {
     if (thread >= db->overview->threads)
         return false;
     const struct thread own = database_thread(db->store, thread);
-    *info = (struct tview_thread){ text(db, own.host),
-                                   text(db, own.program),
-                                   text(db, own.label),
-                                   own.rank,
-                                   own.pid,
-                                   own.number,
-                                   own.is_gpu_stream,
-                                   count_of(db, database_thread_values, thread),
-                                   count_of(db, database_trace, thread),
-                                   (uint32_t)count_of(db, database_tracks, thread) };
+    *info = (struct tview_db_thread){ text(db, own.host),
+                                      text(db, own.program),
+                                      text(db, own.label),
+                                      own.rank,
+                                      own.pid,
+                                      own.number,
+                                      own.is_gpu_stream,
+                                      count_of(db, database_thread_values, thread),
+                                      count_of(db, database_trace, thread),
+                                      (uint32_t)count_of(db, database_tracks, thread) };
     return true;
 }
 
-bool tview_value(struct tview_database *db, uint32_t thread, uint64_t number,
-                 struct tview_value *value)
+bool tview_db_get_value(struct tview_database *db, uint32_t thread, uint64_t number,
+                        struct tview_db_value *value)
 {
     if (!locate(db, database_thread_values, thread, &number))
         return false;
     const struct value own = database_thread_value(db->store, number);
-    *value = (struct tview_value){ own.context, own.metric, own.amount };
+    *value = (struct tview_db_value){ own.context, own.metric, own.amount };
     return true;
 }
 
-bool tview_record(struct tview_database *db, uint32_t thread, uint64_t number,
-                  struct tview_record *record)
+bool tview_db_get_record(struct tview_database *db, uint32_t thread, uint64_t number,
+                         struct tview_db_record *record)
 {
     if (!locate(db, database_trace, thread, &number))
         return false;
     const struct trace_record own = database_trace_record(db->store, number);
     const bool has_cost = own.context != TRACE_IDLE && db->overview->trace_kind == TRACE_OF_COSTS;
-    *record = (struct tview_record){ own.time, own.context, has_cost ? own.metric : 0,
-                                     has_cost ? own.weight : 0 };
+    *record = (struct tview_db_record){ own.time, own.context, has_cost ? own.metric : 0,
+                                        has_cost ? own.weight : 0 };
     return true;
 }
 
-bool tview_track(struct tview_database *db, uint32_t thread, uint32_t track,
-                 struct tview_track_info *info)
+bool tview_db_get_track(struct tview_database *db, uint32_t thread, uint32_t track,
+                        struct tview_db_track *info)
 {
     uint64_t number = track;
     if (!locate(db, database_tracks, thread, &number))
         return false;
     const struct track own = database_track(db->store, number);
     const struct range points = database_points(db->store, number);
-    *info = (struct tview_track_info){ text(db, own.name), text(db, own.unit), own.decimals,
-                                       own.is_cumulative, points.end - points.start };
+    *info = (struct tview_db_track){ text(db, own.name), text(db, own.unit), own.decimals,
+                                     own.is_cumulative, points.end - points.start };
     return true;
 }
 
-bool tview_point(struct tview_database *db, uint32_t thread, uint32_t track, uint64_t number,
-                 uint64_t *time, uint64_t *value)
+bool tview_db_get_point(struct tview_database *db, uint32_t thread, uint32_t track, uint64_t number,
+                        uint64_t *time, uint64_t *value)
 {
     uint64_t own = track;
     const struct range points = locate(db, database_tracks, thread, &own)
@@ -208,36 +222,36 @@ static bool open_table(struct tview_database *db, uint32_t table)
     return true;
 }
 
-bool tview_table(struct tview_database *db, uint32_t table, struct tview_table_info *info)
+bool tview_db_get_table(struct tview_database *db, uint32_t table, struct tview_db_table *info)
 {
     if (!open_table(db, table))
         return false;
     const struct table *own = &db->cells.table;
-    *info = (struct tview_table_info){ text(db, own->name), text(db, own->description),
-                                       own->field_count, db->cells.row_count };
+    *info = (struct tview_db_table){ text(db, own->name), text(db, own->description),
+                                     own->field_count, db->cells.row_count };
     return true;
 }
 
-bool tview_column(struct tview_database *db, uint32_t table, uint32_t column,
-                  struct tview_column *info)
+bool tview_db_get_column(struct tview_database *db, uint32_t table, uint32_t column,
+                         struct tview_db_column *info)
 {
     if (!open_table(db, table) || column >= db->cells.table.field_count)
         return false;
     const struct field *own = &db->cells.table.fields[column];
-    *info = (struct tview_column){ text(db, own->name), text(db, own->unit),
-                                   (enum tview_cell_type)own->type, own->decimals };
+    *info = (struct tview_db_column){ text(db, own->name), text(db, own->unit),
+                                      (enum tview_db_cell_type)own->type, own->decimals };
     return true;
 }
 
-bool tview_cell(struct tview_database *db, uint32_t table, uint64_t row, uint32_t column,
-                struct tview_cell *cell)
+bool tview_db_get_cell(struct tview_database *db, uint32_t table, uint64_t row, uint32_t column,
+                       struct tview_db_cell *cell)
 {
     if (!open_table(db, table) || column >= db->cells.table.field_count ||
         row >= db->cells.row_count)
         return false;
     const uint64_t number = database_cell(db->store, &db->cells, row, column);
     const bool is_text = db->cells.table.fields[column].type == FIELD_TEXT;
-    *cell = (struct tview_cell){ database_cell_thread(db->store, &db->cells, row),
-                                 is_text ? 0 : number, is_text ? text(db, number) : "" };
+    *cell = (struct tview_db_cell){ database_cell_thread(db->store, &db->cells, row),
+                                    is_text ? 0 : number, is_text ? text(db, number) : "" };
     return true;
 }

@@ -5,11 +5,12 @@
  *
  * Everything is numbered from 0, and decoded when it is asked for. A function that is given a
  * number beyond the last returns false. Reads do not fail on damage, but give values that are safe
- * to use: ask tview_damage before you trust a result. Texts last until the database is closed, and
- * are "" if unknown. Times are nanoseconds from the run's start. One thread at a time may use a
+ * to use: ask tview_db_damage before you trust a result. Texts last until the database is closed,
+ * and are "" if unknown. Times are nanoseconds from the run's start. One thread at a time may use a
  * database. Without memory the process exits.
  *
- * Within a version, nothing here changes, and functions are only added.
+ * A later version adds functions, and members at the ends of these structs. It fills in only those
+ * of the version that tview_db_open was given.
  */
 #ifndef TVIEW_DATABASE_H
 #define TVIEW_DATABASE_H
@@ -28,13 +29,13 @@ extern "C" {
 struct tview_database;
 
 /* `version` is TVIEW_DATABASE_VERSION. On failure it returns NULL, and `error` says why. */
-struct tview_database *tview_open(const char *folder, unsigned version, char *error,
-                                  size_t error_size);
-void tview_close(struct tview_database *db);
+struct tview_database *tview_db_open(const char *folder, unsigned version, char *error,
+                                     size_t error_size);
+void tview_db_close(struct tview_database *db);
 /* NULL, or the first damage that a read has met. */
-const char *tview_damage(const struct tview_database *db);
+const char *tview_db_damage(const struct tview_database *db);
 
-struct tview_run {
+struct tview_db_run {
     const char *command;
     uint64_t duration;
     uint32_t ranks, threads, contexts, metrics, tables, notes;
@@ -42,20 +43,21 @@ struct tview_run {
     bool trace_has_states;
 };
 
-struct tview_run tview_run(struct tview_database *db);
+void tview_db_get_run(struct tview_database *db, struct tview_db_run *info);
 /* What lowers trust in the data. NULL beyond the last. */
-const char *tview_note(struct tview_database *db, uint32_t note);
+const char *tview_db_get_note(struct tview_database *db, uint32_t note);
 
 /* An amount of 1 is 10^-decimals of the unit. */
-struct tview_metric_info {
+struct tview_db_metric {
     const char *name, *unit, *description;
     unsigned decimals;
     uint64_t total;
+    bool is_untraced; /* the records of the trace do not have it */
 };
 
-bool tview_metric(struct tview_database *db, uint32_t metric, struct tview_metric_info *info);
+bool tview_db_get_metric(struct tview_database *db, uint32_t metric, struct tview_db_metric *info);
 
-enum tview_kind {
+enum tview_db_kind {
     TVIEW_ROOT,
     TVIEW_FUNCTION = 3,
     TVIEW_INLINE,
@@ -65,20 +67,24 @@ enum tview_kind {
 };
 
 /* One tree, in pre-order from the root, 0. A context's subtree is those from it to before `end`. */
-struct tview_context {
+struct tview_db_context {
     uint32_t parent, end;
-    enum tview_kind kind;
+    enum tview_db_kind kind;
     const char *name; /* of a function */
     const char *file, *module, *call_file;
     uint32_t line, call_line;
     uint64_t address; /* of an instruction, in its module */
 };
 
-bool tview_context(struct tview_database *db, uint32_t context, struct tview_context *info);
+bool tview_db_get_context(struct tview_database *db, uint32_t context,
+                          struct tview_db_context *info);
 /* Of a context's subtree, over all threads. 0 beyond the last. */
-uint64_t tview_inclusive(struct tview_database *db, uint32_t context, uint32_t metric);
+uint64_t tview_db_inclusive(struct tview_database *db, uint32_t context, uint32_t metric);
+/* The same for each thread, into as many `amounts`. */
+bool tview_db_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
+                        uint64_t *amounts);
 
-struct tview_thread {
+struct tview_db_thread {
     const char *host, *program, *label;
     int32_t rank; /* -1 for none */
     uint32_t pid, number;
@@ -87,50 +93,50 @@ struct tview_thread {
     uint32_t tracks;
 };
 
-bool tview_thread(struct tview_database *db, uint32_t thread, struct tview_thread *info);
+bool tview_db_get_thread(struct tview_database *db, uint32_t thread, struct tview_db_thread *info);
 
 /* What was measured at a context itself. Nearly always that is a leaf, such as an instruction. */
-struct tview_value {
+struct tview_db_value {
     uint32_t context, metric;
     uint64_t amount;
 };
 
-bool tview_value(struct tview_database *db, uint32_t thread, uint64_t number,
-                 struct tview_value *value);
+bool tview_db_get_value(struct tview_database *db, uint32_t thread, uint64_t number,
+                        struct tview_db_value *value);
 
 #define TVIEW_IDLE UINT32_MAX
 
 /* A thread's come in order of time. Only a trace without states has metrics and amounts. */
-struct tview_record {
+struct tview_db_record {
     uint64_t time;
     uint32_t context; /* or TVIEW_IDLE */
     uint32_t metric;
     uint64_t amount;
 };
 
-bool tview_record(struct tview_database *db, uint32_t thread, uint64_t number,
-                  struct tview_record *record);
+bool tview_db_get_record(struct tview_database *db, uint32_t thread, uint64_t number,
+                         struct tview_db_record *record);
 
 /* A quantity over time. Those of a process are with its first thread. */
-struct tview_track_info {
+struct tview_db_track {
     const char *name, *unit;
     unsigned decimals;
     bool is_count; /* so far; otherwise a level */
     uint64_t points;
 };
 
-bool tview_track(struct tview_database *db, uint32_t thread, uint32_t track,
-                 struct tview_track_info *info);
-bool tview_point(struct tview_database *db, uint32_t thread, uint32_t track, uint64_t number,
-                 uint64_t *time, uint64_t *value);
+bool tview_db_get_track(struct tview_database *db, uint32_t thread, uint32_t track,
+                        struct tview_db_track *info);
+bool tview_db_get_point(struct tview_database *db, uint32_t thread, uint32_t track, uint64_t number,
+                        uint64_t *time, uint64_t *value);
 
-struct tview_table_info {
+struct tview_db_table {
     const char *name, *description;
     uint32_t columns;
     uint64_t rows;
 };
 
-enum tview_cell_type {
+enum tview_db_cell_type {
     TVIEW_CELL_AMOUNT,
     TVIEW_CELL_TEXT,
     TVIEW_CELL_CONTEXT,
@@ -138,23 +144,23 @@ enum tview_cell_type {
     TVIEW_CELL_INDEX
 };
 
-struct tview_column {
+struct tview_db_column {
     const char *name, *unit;
-    enum tview_cell_type type;
+    enum tview_db_cell_type type;
     unsigned decimals;
 };
 
-struct tview_cell {
+struct tview_db_cell {
     uint32_t thread;  /* of its row */
     uint64_t number;  /* an index is a number plus one, or 0 for none */
     const char *text; /* if it is one */
 };
 
-bool tview_table(struct tview_database *db, uint32_t table, struct tview_table_info *info);
-bool tview_column(struct tview_database *db, uint32_t table, uint32_t column,
-                  struct tview_column *info);
-bool tview_cell(struct tview_database *db, uint32_t table, uint64_t row, uint32_t column,
-                struct tview_cell *cell);
+bool tview_db_get_table(struct tview_database *db, uint32_t table, struct tview_db_table *info);
+bool tview_db_get_column(struct tview_database *db, uint32_t table, uint32_t column,
+                         struct tview_db_column *info);
+bool tview_db_get_cell(struct tview_database *db, uint32_t table, uint64_t row, uint32_t column,
+                       struct tview_db_cell *cell);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

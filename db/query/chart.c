@@ -48,18 +48,34 @@ static double level(struct database *db, const struct track *track, struct range
            (double)(to - from);
 }
 
-static void make_title(struct buffer *title, struct database *db, uint32_t number,
-                       const struct track *track, double peak)
+static void put_amount(struct buffer *out, struct database *db, const struct track *track,
+                       double value)
 {
-    const struct thread thread = database_thread(db, number);
     const struct metric scale = { .unit = database_string(db, track->unit),
                                   .decimals = track->decimals };
+    const uint64_t whole = (uint64_t)fmin(value + 0.5, 1e19);
     char amount[FORMAT_SIZE];
-    buffer_printf(title, "%s, up to %s%s, on ", database_string(db, track->name),
-                  strcmp(scale.unit, "B") == 0 && !scale.decimals
-                      ? format_with_unit(amount, (uint64_t)fmin(peak + 0.5, 1e19), "B")
-                      : format_amount(amount, &scale, (uint64_t)fmin(peak + 0.5, 1e19)),
-                  track->is_cumulative ? " a second" : "");
+    if (track->is_cumulative && strcmp(scale.unit, "s") == 0)
+        buffer_printf(out, "%.0f%%", 100 * value / pow(10, track->decimals));
+    else
+        buffer_printf(out, "%s%s",
+                      strcmp(scale.unit, "B") == 0 && !scale.decimals
+                          ? format_with_unit(amount, whole, "B")
+                          : format_amount(amount, &scale, whole),
+                      track->is_cumulative ? " a second" : "");
+}
+
+static void make_title(struct buffer *title, struct database *db, uint32_t number,
+                       const struct track *track, double least, double peak)
+{
+    const struct thread thread = database_thread(db, number);
+    const bool stays_high = !track->is_cumulative && least > peak / 4 && least < peak;
+    buffer_printf(title, "%s, %s", database_string(db, track->name), stays_high ? "from " : "up");
+    if (stays_high)
+        put_amount(title, db, track, least);
+    buffer_printf(title, " to ");
+    put_amount(title, db, track, peak);
+    buffer_printf(title, ", on ");
     if (database_overview(db)->ranks > 1 && thread.rank != NO_RANK)
         buffer_printf(title, "rank %" PRId32 ", ", thread.rank);
     buffer_printf(title, "thread %" PRIu32 " of %s", thread.number,
@@ -75,14 +91,15 @@ bool chart_create(struct chart *chart, struct profile *profile, uint32_t thread,
         return false;
     const struct track track = database_track(db, tracks.start + index);
     const struct range points = database_points(db, tracks.start + index);
-    double *levels = memory_new(columns, sizeof *levels), peak = 0;
+    double *levels = memory_new(columns, sizeof *levels), peak = 0, least = INFINITY;
     for (size_t i = 0; i < columns; i++) {
         levels[i] = level(db, &track, points, from + (to - from) * i / columns,
                           from + (to - from) * (i + 1) / columns);
         peak = fmax(peak, levels[i]);
+        least = levels[i] < 0 ? least : fmin(least, levels[i]);
     }
     *chart = (struct chart){ 0 };
-    make_title(&chart->title, db, thread, &track, peak);
+    make_title(&chart->title, db, thread, &track, least, peak);
     for (size_t i = 0; i < columns; i++) {
         const long height = peak > 0 ? lround(levels[i] / peak * (HEIGHTS - 1)) : 0;
         buffer_printf(&chart->bars, "%s", format_bar(levels[i] < 0 ? 0 : (unsigned)height + 1));

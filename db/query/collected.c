@@ -8,6 +8,7 @@
 #include "db/query/profile_private.h"
 #include "db/query/rows.h"
 #include "db/query/subject.h"
+#include "db/query/waiting.h"
 
 bool collected_has_fields(const struct table *table, const char *types, size_t count)
 {
@@ -75,8 +76,10 @@ bool collected_check(struct view *view, bool has_data, const char *what, const c
 {
     if (!has_data)
         return error_set(&view->failure,
-                         "the run has no %s\nthat needs %s -e %s; if it had that, see its notes",
+                         "the run has no %s\nthat needs %s -e %s, and a program that makes some",
                          what, cli_measure, collector);
+    if (profile_is_filtered(view->profile))
+        view->warning = "filters do not apply to this view";
     return serves_ranges || !profile_has_time(view->profile) ||
            error_set(&view->failure,
                      "the run has only totals of %s, so there are none for a time range", what);
@@ -94,7 +97,7 @@ bool collected_is_systems(struct database *db, const struct scope *function)
                                            "libpthread*",  "libstdc++*", "libc++*",
                                            "libgfortran*", "libgcc_s*",  NULL },
                              *const files[] = { "*/include/c++/*", "/usr/include/*bits/*",
-                                                "/usr/include/*.h", NULL };
+                                                "/usr/include/*.h", "*/bits/gthr*.h", NULL };
     const char *module = database_string(db, database_module(db, function->module).name),
                *file = database_string(db, function->file);
     bool is = !function->module;
@@ -105,11 +108,27 @@ bool collected_is_systems(struct database *db, const struct scope *function)
     return is;
 }
 
+/* Or else the context itself. */
+static uint32_t outermost_mpi_call(struct database *db, uint32_t context)
+{
+    for (uint32_t at = context; at; at = database_context(db, at).parent) {
+        const struct context frame = database_context(db, at);
+        const struct scope scope = database_scope(db, frame.scope);
+        if (kind_is_frame(frame.kind) &&
+            waiting_is_mpi(database_string(db, scope.name),
+                           database_string(db, database_module(db, scope.module).name)))
+            context = at;
+    }
+    return context;
+}
+
 /* A named region has no module, but has the lines of the function that it is in. */
 struct origin collected_origin(struct database *db, uint32_t context)
 {
-    struct context callee = database_context(db, context = collected_function(db, context));
-    struct origin origin = { .call = database_scope(db, callee.scope).name }, nearest = origin;
+    context = collected_function(db, context);
+    struct origin origin = { .call = database_scope(db, database_context(db, context).scope).name },
+                  nearest = origin;
+    struct context callee = database_context(db, context = outermost_mpi_call(db, context));
     while ((context = database_context(db, context).parent)) {
         const struct context frame = database_context(db, context);
         const struct scope function = database_scope(db, frame.scope);

@@ -15,10 +15,17 @@ static bool matches_any(const char *const *globs, const char *name)
     return *globs;
 }
 
-bool waiting_begins(const char *name, const char *module)
+bool waiting_is_mpi(const char *name, const char *module)
 {
     static const char *const local[] = { "*MPI_Wti*", "*mpi_wti*", NULL };
     static const char *const mpi[] = { "MPI_[A-Z]*", "PMPI_*", "pmpi_*", "hpcrun_MPI_*", NULL };
+    return (matches_any(mpi, name) ||
+            (strncmp(name, "mpi_", 4) == 0 && strncmp(module, "libmpi", 6) == 0)) &&
+           !matches_any(local, name);
+}
+
+bool waiting_begins(const char *name, const char *module)
+{
     static const char *const others[] = { "<omp idle>",
                                           "<omp * wait>",
                                           "<omp barrier*",
@@ -37,9 +44,8 @@ bool waiting_begins(const char *name, const char *module)
                                           "epoll_wait",
                                           "epoll_pwait",
                                           NULL };
-    if (matches_any(mpi, name) ||
-        (strncmp(name, "mpi_", 4) == 0 && strncmp(module, "libmpi", 6) == 0))
-        return !matches_any(local, name);
+    if (waiting_is_mpi(name, module))
+        return true;
     name += strspn(name, "_"); /* as in the C library's __GI___poll */
     name += strncmp(name, "GI_", 3) == 0 ? 2 + strspn(name + 2, "_") : 0;
     return matches_any(others, name) && !waiting_pauses(name);

@@ -4,6 +4,8 @@
 
 #include "db/query/profile.h"
 
+/* Whether it is one of MPI's functions that may wait. */
+bool waiting_is_mpi(const char *name, const char *module);
 /* Whether a call of this function waits for other ranks or threads, or for an event. */
 bool waiting_begins(const char *name, const char *module);
 /* Whether this function is work even below such a call, as a task that runs at a barrier is. */

@@ -9,6 +9,7 @@ static uint32_t stack_metric, instruction_metric;
 static void charge_stack(struct sample *sample, uint64_t weight)
 {
     sample_charge(sample, stack_metric, weight);
+    collectors_tell_of_sample(sample->thread, sample->context ? sample->node : 0);
 }
 
 static void charge_instruction(struct sample *sample, uint64_t weight)

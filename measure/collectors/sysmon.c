@@ -1,5 +1,5 @@
-/* What `measure` cannot see of a process by polling: a brief thread's affinity, and the last
- * figures. */
+/* What `measure` cannot see of a process by polling: a brief thread's affinity, and the first and
+ * last figures. */
 #include <fcntl.h>
 #include <sys/resource.h>
 
@@ -49,27 +49,46 @@ static void note_affinity(void)
         host->tally(table, (uint64_t[]){ host->now(), latest = cpus }, AFFINITY_FIELDS);
 }
 
-static void attach(void)
+/* The kernel's counts outlast an exec, so an image's are those since its start. Our own reading
+ * and writing fall outside. */
+static void add_record(enum monitor_kind kind)
 {
-    latest = 0;
-    note_affinity();
-}
-
-static void finish(void)
-{
-    struct monitor_record record = { MONITOR_PROCESS, .pid = log_header->pid };
-    struct rusage usage = { 0 };
+    struct monitor_record record = { kind, .pid = log_header->pid };
+    struct rusage usage = { 0 }, children = { 0 };
     SYSTEM(getrusage, RUSAGE_SELF, &usage);
+    SYSTEM(getrusage, RUSAGE_CHILDREN, &children);
+    const char *own = children.ru_minflt ? "/proc/thread-self" : "/proc/self";
     record.values[USE_CPU] = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
     record.values[USE_FAULTS] = (uint64_t)(usage.ru_minflt + usage.ru_majflt);
     record.values[USE_SWITCHES] = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
-    const long folder = usage_of("/proc/self", record.values)
-                            ? SYSTEM(openat, AT_FDCWD, log_folder(), O_PATH | O_CLOEXEC)
-                            : -1,
+    if (kind == MONITOR_PROCESS)
+        usage_add_io(own, record.values);
+    const bool is_known = usage_of("/proc/self", record.values);
+    if (kind == MONITOR_START) {
+        const size_t size = usage_add_io(own, record.values);
+        record.values[USE_READ] += size;
+        record.values[USE_WRITTEN] += sizeof record;
+    }
+    const long folder = is_known ? SYSTEM(openat, AT_FDCWD, log_folder(), O_PATH | O_CLOEXEC) : -1,
                fd = SYSTEM(openat, folder, MONITOR_FILE, O_WRONLY | O_APPEND | O_CLOEXEC);
     usage_append((int)fd, &record);
     SYSTEM(close, fd);
     SYSTEM(close, folder);
+}
+
+static void attach(void)
+{
+    static uint32_t started_pid;
+    latest = 0;
+    note_affinity();
+    if (started_pid != log_header->pid)
+        add_record(MONITOR_START);
+    started_pid = log_header->pid;
+}
+
+static void finish(void)
+{
+    add_record(MONITOR_PROCESS);
 }
 
 static const char *start(const struct tview_host *given, const struct tview_event *event)
@@ -88,5 +107,6 @@ const struct tview_collector sysmon_collector = {
     .start = start,
     .attach = attach,
     .settle = note_affinity,
+    .before_exec = finish,
     .finish = finish,
 };

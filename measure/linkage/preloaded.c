@@ -8,20 +8,12 @@
 #include "measure/runtime/process.h"
 #include "measure/runtime/wrap.h"
 #include "measure/shared/library.h"
+#include "measure/shared/next.h"
 
 #define QUOTE(name) #name
 #define SYMBOL(name) QUOTE(name)
 
 const bool linkage_needs_preload = true;
-
-static void *find_next(const char *name)
-{
-    const bool has_old_version = strncmp(name, "pthread_cond_", 13) == 0 && !strstr(name, "clock");
-    void *found = has_old_version ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : dlsym(RTLD_NEXT, name);
-    if (!found)
-        dlerror(); /* before glibc 2.34 a program may lack libpthread */
-    return found;
-}
 
 void *wrap_next(enum wrapped function)
 {
@@ -33,7 +25,7 @@ void *wrap_next(enum wrapped function)
     static void *_Atomic next[WRAPPED_COUNT];
     void *found = atomic_load_explicit(&next[function], memory_order_relaxed);
     if (!found) {
-        found = find_next(names[function]);
+        found = next_function(names[function]);
         atomic_store_explicit(&next[function], found, memory_order_relaxed);
     }
     return found;
@@ -113,7 +105,7 @@ void *linkage_find_object(void)
 
 EXPORTED int dlclose(void *handle)
 {
-    int (*const next)(void *) = (int (*)(void *))find_next("dlclose");
+    int (*const next)(void *) = (int (*)(void *))next_function("dlclose");
     modules_begin_unload();
     const int result = next(handle);
     modules_end_unload();

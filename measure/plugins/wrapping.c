@@ -3,15 +3,15 @@
 #include <errno.h>
 #include <time.h>
 
+#include "measure/shared/next.h"
+
 const struct tview_host *host;
 
-void *wrapping_find(void *_Atomic *cache, const char *name, const char *version)
+void *wrapping_find(void *_Atomic *cache, const char *name)
 {
     const int saved_errno = errno;
     const bool has_entered = host && host->enter(NULL); /* a look-up may allocate */
-    void *found = version ? dlvsym(RTLD_NEXT, name, version) : dlsym(RTLD_NEXT, name);
-    if (!found)
-        dlerror();
+    void *found = next_function(name);
     if (has_entered)
         host->leave();
     atomic_store_explicit(cache, found, memory_order_relaxed);

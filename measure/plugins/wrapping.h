@@ -15,13 +15,14 @@
 /* NULL until the collector has started. */
 extern const struct tview_host *host;
 
-/* The function that the program would have called, or NULL. `version` may be NULL. */
-void *wrapping_find(void *_Atomic *cache, const char *name, const char *version);
+/* The function that the program would have called, or NULL. A constructor must ask for each: later
+ * the program may hold the loader's lock, be in a signal handler, or be about to call dlerror. */
+void *wrapping_find(void *_Atomic *cache, const char *name);
 
-static inline void *wrapping_next(void *_Atomic *cache, const char *name, const char *version)
+static inline void *wrapping_next(void *_Atomic *cache, const char *name)
 {
     void *known = atomic_load_explicit(cache, memory_order_relaxed);
-    return known ? known : wrapping_find(cache, name, version);
+    return known ? known : wrapping_find(cache, name);
 }
 
 /* For a short time. A thread that has jumped out of a signal handler may take one that it holds. */

@@ -152,3 +152,24 @@ void collectors_finish(struct thread *thread)
 {
     thread_work(thread, finish, NULL);
 }
+
+static void before_exec(void *unused)
+{
+    (void)unused;
+    CALL_EACH(before_exec);
+}
+
+void collectors_before_exec(struct thread *thread)
+{
+    thread_work(thread, before_exec, NULL);
+}
+
+/* Not while a collector has entered, since the tick may have come in the midst of its records. */
+void collectors_tell_of_sample(const struct thread *thread, uint32_t node)
+{
+    const bool is_safe =
+        node && node != STREAM_NO_NODE && !(thread->guest && thread->guest->inside);
+    for (size_t i = 0; is_safe && i < use_count; i++)
+        if (in_use[i]->sampled)
+            in_use[i]->sampled(node);
+}

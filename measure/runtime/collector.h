@@ -51,5 +51,8 @@ void collectors_detach(struct thread *thread);
 /* In the child of a fork, while it still knows of the parent's threads. */
 void collectors_disown(void);
 void collectors_finish(struct thread *thread);
+void collectors_before_exec(struct thread *thread);
+/* From the tick handler. */
+void collectors_tell_of_sample(const struct thread *thread, uint32_t node);
 
 #endif

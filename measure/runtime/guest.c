@@ -13,8 +13,29 @@ struct guest *guest_self(void)
     return thread ? thread->guest : NULL;
 }
 
-/* A thread that has jumped out of a signal handler never left. It is then found further up its
- * stack. */
+struct question {
+    const struct arch_entry *entry;
+    bool is_inside;
+};
+
+static void look_for_collector(void *opaque)
+{
+    struct question *question = opaque;
+    struct thread *thread = thread_self;
+    question->is_inside = unwind_finds_own(&thread->unwinder, question->entry,
+                                           (const uintptr_t *)thread->guest->inside + 2);
+}
+
+/* One that has jumped out of a signal handler never left, and the frame that entered is gone. */
+__attribute__((noinline)) static bool is_still_inside(uintptr_t sp)
+{
+    struct thread *thread = thread_self;
+    struct question question = { ARCH_OWN_ENTRY(), sp >= thread->unwinder.bounds.end };
+    if (sp < thread->guest->inside && !question.is_inside)
+        thread_work(thread, look_for_collector, &question);
+    return question.is_inside;
+}
+
 bool guest_enter(const void *caller)
 {
     const struct thread *thread = thread_self;
@@ -24,7 +45,7 @@ bool guest_enter(const void *caller)
             ? NULL
         : thread->guest ? thread->guest
                         : guest_self();
-    if (!guest || (guest->inside && (sp < guest->inside || sp >= thread->unwinder.bounds.end)))
+    if (!guest || (guest->inside && is_still_inside(sp)))
         return false;
     guest->inside = sp;
     guest->caller = caller;

@@ -2,8 +2,11 @@
  * nodes. */
 #include "measure/runtime/host.h"
 
+#include <string.h>
+
 #include "measure/runtime/control.h"
 #include "measure/runtime/guest.h"
+#include "measure/runtime/lasting.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/regions.h"
@@ -20,7 +23,8 @@ enum {
 };
 enum { SALT_CALL_SITE = 1, SALT_VARIABLE, SALT_TOTAL };
 
-static const struct tview_track *tracks[LOG_MAX_TRACKS];
+static bool is_of_events[LOG_MAX_METRICS + 1];
+static struct tview_track tracks[LOG_MAX_TRACKS];
 static unsigned track_count, table_count;
 static struct layout {
     uint8_t field_count;
@@ -34,18 +38,43 @@ static unsigned refuse(const char *what, const char *name)
     return 0;
 }
 
+static const char *keep(const char *text)
+{
+    const char *kept = text && *text ? names_text(names_add(text)) : NULL;
+    return kept ? kept : "";
+}
+
 static unsigned declare_metric(const struct tview_metric *given)
 {
     if (has_started || !given->name || given->decimals > MOST_DECIMALS ||
         metric_count() >= LOG_MAX_METRICS - RESERVED)
         return refuse("a metric is late, lacks a name, or has too many decimals or fellows",
                       given->name);
-    return 1 + metric_declare(&(struct tview_metric){
-                   given->name, given->unit ? given->unit : "",
-                   given->description ? given->description : "", given->decimals,
-                   log_header->traced && !(given->flags & TVIEW_METRIC_OF_EVENTS)
-                       ? LOG_METRIC_IS_UNTRACED
-                       : 0 });
+    if (metric_exists(given->name))
+        return refuse("a metric was left out, since another has its name", given->name);
+    const unsigned number =
+        1 +
+        metric_declare(&(struct tview_metric){
+            keep(given->name), keep(given->unit), keep(given->description), given->decimals,
+            log_header->traced && !(given->flags & TVIEW_METRIC_OF_EVENTS) ? LOG_METRIC_IS_UNTRACED
+                                                                           : 0 });
+    is_of_events[number] = given->flags & TVIEW_METRIC_OF_EVENTS;
+    return number;
+}
+
+static const struct tview_table *keep_table(const struct tview_table *given, size_t field_count)
+{
+    struct tview_table *table = lasting_allocate(sizeof *table);
+    if (!table)
+        return NULL;
+    *table = (struct tview_table){ keep(given->name), keep(given->description),
+                                   .is_drawn = given->is_drawn };
+    for (size_t i = 0; i < field_count; i++) {
+        table->fields[i] = given->fields[i];
+        table->fields[i].name = keep(given->fields[i].name);
+        table->fields[i].unit = keep(given->fields[i].unit);
+    }
+    return table;
 }
 
 static unsigned declare_table(const struct tview_table *table)
@@ -60,11 +89,12 @@ static unsigned declare_table(const struct tview_table *table)
         layout.places |= (uint16_t)((field->type == TVIEW_PLACE) << layout.field_count);
         layout.names |= (uint16_t)((field->type == TVIEW_NAME) << layout.field_count++);
     }
-    if (!is_valid)
+    const struct tview_table *kept = is_valid ? keep_table(table, layout.field_count) : NULL;
+    if (!kept)
         return refuse("a table is late, lacks a name or a description, has a wrong field, or too "
                       "many fellows",
                       table->name);
-    const unsigned number = table_declare(table) + 1;
+    const unsigned number = table_declare(kept) + 1;
     table_count++;
     layouts[number] = layout;
     return number;
@@ -76,7 +106,8 @@ static unsigned declare_track(const struct tview_track *track)
         track_count == LOG_MAX_TRACKS)
         return refuse("a track is late, lacks a name, or has too many decimals or fellows",
                       track->name);
-    tracks[track_count] = track;
+    tracks[track_count] = (struct tview_track){ keep(track->name), keep(track->unit),
+                                                track->decimals, track->is_count };
     return ++track_count;
 }
 
@@ -84,14 +115,20 @@ void host_define_tracks(struct thread *thread)
 {
     has_started = true;
     for (unsigned i = 0; i < track_count; i++)
-        stream_define(
-            &thread->stream, LOG_TRACK, (uint64_t[]){ i, tracks[i]->decimals, tracks[i]->is_count },
-            3, (const char *[]){ tracks[i]->name, tracks[i]->unit ? tracks[i]->unit : "", NULL });
+        stream_define(&thread->stream, LOG_TRACK,
+                      (uint64_t[]){ i, tracks[i].decimals, tracks[i].is_count }, 3,
+                      (const char *[]){ tracks[i].name, tracks[i].unit, NULL });
 }
 
 static uint64_t name(const char *text)
 {
     return text ? names_add(text) : 0;
+}
+
+static uint64_t measured_time(void)
+{
+    const uint64_t now = log_now();
+    return now - control_paused_time(now);
 }
 
 static void note(const char *text)
@@ -200,7 +237,7 @@ static bool is_misused(bool condition)
 {
     if (condition)
         process_note_once(NOTE_MISUSE, "a collector gave a place, a name or a number that it was "
-                                       "not given, and that was left out");
+                                       "not given for that use, and that was left out");
     return condition;
 }
 
@@ -217,7 +254,8 @@ static void add_total(void *opaque)
 static void charge(uint64_t place, unsigned metric, uint64_t amount)
 {
     const struct guest *guest = place && metric ? recorder() : NULL;
-    if (!guest || is_misused(place > thread_self->stream.node_count || metric > metric_count()))
+    if (!guest || is_misused(place > thread_self->stream.node_count || metric > metric_count() ||
+                             is_of_events[metric]))
         return;
     const uint64_t key = key_mix(place, metric * 4 + SALT_TOTAL);
     struct errand errand = { key, metric - 1, place, .result = slots_find(&guest->rows, key) };
@@ -315,11 +353,11 @@ static void end_region(void)
 }
 
 const struct tview_host host_functions = {
-    .size = sizeof host_functions,
     .declare_metric = declare_metric,
     .declare_table = declare_table,
     .declare_track = declare_track,
     .now = log_now,
+    .measured_time = measured_time,
     .is_paused = control_is_paused,
     .name = name,
     .note = note,

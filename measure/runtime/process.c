@@ -23,6 +23,7 @@
 
 static long own_pid; /* 0 if measuring never began */
 static bool has_log, is_launched_program, has_tried_exec;
+static _Atomic bool has_finished;
 static _Atomic unsigned noted_topics;
 static __thread bool is_forking;
 
@@ -71,7 +72,9 @@ void process_end(enum log_ending ending)
     /* After an exec has failed, more attempts may follow, each of which would use up a period. */
     if (thread && !thread->busy && (ending == LOG_EXITED || !has_tried_exec))
         collectors_settle(thread);
-    if (thread && !thread->busy && ending == LOG_EXITED)
+    if (thread && !thread->busy && ending != LOG_EXITED)
+        collectors_before_exec(thread);
+    else if (thread && !thread->busy && !atomic_exchange(&has_finished, true))
         collectors_finish(thread);
     has_tried_exec = true;
     log_header->exec_cpu_clock =
@@ -84,6 +87,11 @@ void process_end(enum log_ending ending)
 static void at_exit(int status, void *unused)
 {
     (void)status, (void)unused;
+    process_end(LOG_EXITED);
+}
+
+static void at_quick_end(void)
+{
     process_end(LOG_EXITED);
 }
 
@@ -126,6 +134,7 @@ static void after_fork_in_child(void)
     struct thread *thread = thread_self;
     own_pid = SYSTEM(getpid);
     is_launched_program = has_tried_exec = false;
+    has_finished = false;
     noted_topics = 0;
     has_log = has_log && thread && !thread->busy && log_create();
     if (has_log) {
@@ -188,6 +197,7 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
     signal_stack_attach(thread);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     on_exit(at_exit, NULL);
+    at_quick_exit(at_quick_end);
     ticker_start(thread, thread->cpu_time);
     thread_leave(thread, &guard);
 }

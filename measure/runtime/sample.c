@@ -1,5 +1,7 @@
 #include "measure/runtime/sample.h"
 
+#include <string.h>
+
 #include "common/clock.h"
 #include "measure/runtime/control.h"
 #include "measure/runtime/log_file.h"
@@ -16,6 +18,14 @@ uint32_t metric_declare(const struct tview_metric *metric)
     metrics[declared] = *metric;
     positions[declared] = (uint8_t)collectors_position;
     return declared++;
+}
+
+bool metric_exists(const char *name)
+{
+    for (uint32_t i = 0; i < declared; i++)
+        if (strcmp(metrics[i].name, name) == 0)
+            return true;
+    return false;
 }
 
 uint32_t metric_count(void)

@@ -16,6 +16,7 @@ struct thread;
 /* For each metric of an event, while that starts, at most LOG_MAX_METRICS times. Flags are the
  * log's. */
 uint32_t metric_declare(const struct tview_metric *metric);
+bool metric_exists(const char *name);
 uint32_t metric_count(void);
 /* Writes the declarations into a new log. */
 void metrics_define(struct thread *thread);

@@ -181,8 +181,8 @@ bool unwind_finds_own(struct unwinder *unwinder, const struct arch_entry *entry,
     for (bool is_own = false;;) {
         if (sp > (uintptr_t)object)
             return is_own;
-        is_own = linkage_is_own_code(address);
         const struct frame_rule *rule = find_rule(unwinder, address, NULL);
+        is_own = rule && !is_programs(rule->module, address);
         if (!rule || !step_plainly(rule, readable, &address, &sp, &fp))
             return true;
     }

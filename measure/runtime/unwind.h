@@ -74,7 +74,7 @@ struct trail {
 bool unwind_digest_again(const struct unwinder *unwinder, const struct arch_entry *entry,
                          struct trail *trail, uint64_t *digest);
 /*
- * Whether `object`, on the stack above a call, lies in a frame of the runtime's that is still live.
+ * Whether `object`, on the stack above a call, lies in a frame of the toolkit's that is still live.
  * True also if that cannot be told.
  */
 bool unwind_finds_own(struct unwinder *unwinder, const struct arch_entry *entry,

@@ -31,12 +31,18 @@ uint64_t usage_number(const char *text)
     return number;
 }
 
+size_t usage_add_io(const char *folder, uint64_t values[USE_VALUES])
+{
+    char text[512];
+    usage_read(folder, "io", text, sizeof text);
+    values[USE_READ] += usage_number(usage_field(text, "rchar:"));
+    values[USE_WRITTEN] += usage_number(usage_field(text, "wchar:"));
+    return strlen(text);
+}
+
 bool usage_of(const char *folder, uint64_t values[USE_VALUES])
 {
     char text[8192];
-    usage_read(folder, "io", text, sizeof text);
-    values[USE_READ] = usage_number(usage_field(text, "rchar:"));
-    values[USE_WRITTEN] = usage_number(usage_field(text, "wchar:"));
     usage_read(folder, "status", text, sizeof text);
     values[USE_RESIDENT] = usage_number(usage_field(text, "\nVmRSS:")) * 1024;
     values[USE_PEAK] = usage_number(usage_field(text, "\nVmHWM:")) * 1024;

@@ -99,8 +99,17 @@ def test_its_mistakes_are_noted_and_harm_nothing(build_outside):
     library = plugin(build_outside)
     profile("-e", f"{library}:careless", resource_program("asks.c"))
     assert "was not given" in info()["notes"][0] and sum(below_main("questions").values()) == 9
+    profile("-e", f"{library}:twice", resource_program("asks.c"))
+    assert "another has its name" in info()["notes"][0] and len(info()["metrics"]) == 1
     profile("-e", f"{library}:late", "-e", "usertime", program("phases.c"), "first:0.02")
     assert info()["notes"] == ["counter:late was not measured: it found that out late"]
+
+
+def test_it_can_poll_with_the_samples(build_outside):
+    profile("-e", plugin(build_outside) + ":polls", "-e", "usertime", program("phases.c"),
+            "first:0.2", "second:0.1")
+    polls = {row["name"]: int(row["polls (I)"]) for row in report("functions")}
+    assert polls["first"] / polls["second"] == approx(2, rel=0.2)
 
 
 def test_kokkos(build_outside):
@@ -169,6 +178,7 @@ def test_the_library_reads_what_the_reports_show(build_outside):
                    if int(value[2]) == number) == int(total)
     assert sum(int(record[3]) for record in items["record"]
                if record[2] == "0") == int(items["context"][0][3])
+    assert sum(int(thread[3]) for thread in items["thread"]) == int(items["context"][0][3])
     paths = [cell[2] for cell in items["cell"] if cell[:2] == ["io-events", "path"]]
     assert paths == [row["path"] for row in report("table", "--table", "io-events")]
     points = [(int(time), value) for _, time, value in items["point"]]

@@ -16,7 +16,7 @@ def test_memory_and_the_system(size):
         screen.after("v", "kept = realloc(kept, 5000);")
         screen.after("Enter", "[1 top-down]", "> ~ realloc")
         screen.after("E", "[hosts]", "<this job>")
-        screen.after("E", "[processes]", "leaks", "resident memory, up to")
+        screen.after("E", "[processes]", "leaks", "resident memory, ~ MB")
         screen.after("E", "[affinity]", "cpus")
         screen.after("4", "[4 timeline]", "heap, up to")
         screen.after("I", "no I/O calls", "-e iop")

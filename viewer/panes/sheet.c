@@ -1,5 +1,6 @@
 #include "viewer/panes/sheet.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,6 +66,8 @@ static bool visit_source(struct sheet *sheet)
 {
     const struct subject event = sheet_subject(sheet);
     struct code_place place = { .path = "", .remark = "" };
+    snprintf(sheet->remark, sizeof sheet->remark, "%% of %s (m) ",
+             workspace_metric(sheet->workspace)->name);
     for (const struct row *row = subject_find(sheet->calls, &event);
          row && row->parent && !place.file; row = row->parent) {
         const struct label label = view_label(sheet->calls, row);
@@ -74,7 +77,7 @@ static bool visit_source(struct sheet *sheet)
             place = (struct code_place){ .file = file,
                                          .line = is_own ? label.line : label.call_line,
                                          .path = is_own ? label.file : label.call_file,
-                                         .remark = "" };
+                                         .remark = sheet->remark };
     }
     return code_visit(&sheet->code, sheet->workspace, &place, false);
 }

@@ -21,6 +21,7 @@ struct sheet {
     bool shows_source;
     struct view *calls; /* to find a row's source line */
     struct code code;
+    char remark[64];
 };
 
 /* Catches up with the workspace. It keeps its order and cursor if the table is the same. */

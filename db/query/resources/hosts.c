@@ -1,5 +1,6 @@
 /* The views of sysmon: hosts and what else ran on them, processes, and the CPUs of threads. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "common/monitor_format.h"
@@ -10,7 +11,8 @@
 struct host {
     uint32_t name, thread;
     uint64_t values[USE_VALUES]; /* as in a row of its table */
-    uint64_t cpu_time, resident, largest;
+    uint64_t cpu_time, largest;
+    struct buffer changes; /* of resident memory: points whose values are differences */
 };
 
 /* The processes of one name and user on a host. */
@@ -46,6 +48,40 @@ static struct host *host_of(struct view *view, struct pile *hosts, uint32_t thre
     return host;
 }
 
+static void add_changes(struct database *db, uint32_t thread, struct buffer *changes)
+{
+    const struct range tracks = database_tracks(db, thread);
+    for (uint64_t track = tracks.start; track < tracks.end; track++) {
+        if (strcmp(database_string(db, database_track(db, track).name), RESIDENT_TRACK) != 0)
+            continue;
+        const struct range points = database_points(db, track);
+        struct point before = { 0, 0 };
+        for (uint64_t row = points.start; row <= points.end; row++) {
+            const struct point point =
+                row < points.end ? database_point(db, row) : (struct point){ before.time + 1, 0 };
+            buffer_add(changes, &(struct point){ point.time, point.value - before.value },
+                       sizeof point);
+            before = point;
+        }
+    }
+}
+
+/* The most that its processes held at one time. Uses up the changes. */
+static uint64_t peak_resident(struct host *host)
+{
+    struct point *changes = (struct point *)host->changes.bytes;
+    const size_t count = host->changes.size / sizeof *changes;
+    uint64_t sum = 0, most = host->largest;
+    memory_sort(changes, count, sizeof *changes, compare_keys);
+    for (size_t i = 0; i < count; i++) {
+        sum += changes[i].value;
+        if (sum > most && (i + 1 == count || changes[i + 1].time > changes[i].time))
+            most = sum;
+    }
+    buffer_free(&host->changes);
+    return most;
+}
+
 static void gather_hosts(struct view *view, struct collected_rows *rows, struct pile *hosts)
 {
     const uint64_t *cells = rows->cells;
@@ -59,7 +95,7 @@ static void gather_hosts(struct view *view, struct collected_rows *rows, struct 
     for (collected_start(rows, PROCESSES_TABLE, "aaaaaaa"); collected_next(rows);) {
         struct host *host = host_of(view, hosts, rows->thread);
         host->cpu_time += cells[USE_CPU];
-        host->resident += cells[USE_PEAK];
+        add_changes(view->db, rows->thread, &host->changes);
         if (cells[USE_PEAK] > host->largest) {
             host->largest = cells[USE_PEAK];
             host->thread = rows->thread;
@@ -96,14 +132,14 @@ static size_t count_hosts(struct view *view)
     return count;
 }
 
-static void add_job(struct view *view, const struct host *host)
+static void add_job(struct view *view, struct host *host)
 {
     struct cell *cell = table_add_about(view, host->thread);
     const int32_t rank = database_thread(view->db, host->thread).rank;
     *cell++ = text_cell(database_string(view->db, host->name));
     *cell++ = text_cell("<this job>");
     *cell++ = time_cell(host->cpu_time);
-    *cell++ = bytes_cell(host->resident);
+    *cell++ = bytes_cell(peak_resident(host));
     cell += 2;
     if (host->values[HOST_CPUS]) {
         cell[0] = bytes_cell(host->values[HOST_AVAILABLE]);
@@ -157,8 +193,8 @@ static void load_hosts(struct view *view, struct row *root)
     const size_t all = count_hosts(view);
     const struct other *other = pile_take(&others, &view->arena, compare_others, &other_count),
                        *end = other + other_count;
-    for (const struct host *host = pile_take(&hosts, &view->arena, by_name, &host_count);
-         host_count--; host++) {
+    for (struct host *host = pile_take(&hosts, &view->arena, by_name, &host_count); host_count--;
+         host++) {
         add_job(view, host);
         for (; other < end && other->host <= host->name; other++)
             if (other->host == host->name)

@@ -31,7 +31,8 @@ struct gathering {
 
 bool io_has_data(struct profile *profile)
 {
-    return collected_has_rows(profile, IO_TOTALS_TABLE);
+    return collected_has_rows(profile, IO_TOTALS_TABLE) ||
+           collected_has_rows(profile, IO_UNFINISHED_TABLE);
 }
 
 /* `cells` are as in the table of totals. */
@@ -114,9 +115,17 @@ static const struct summary *summarise(struct view *view, bool by_line)
         return summary;
     }
     collected_start(&rows, has_time ? IO_EVENTS_TABLE : IO_TOTALS_TABLE,
-                    has_time ? "cwwaaaatta" : "cttaaaaa");
+                    has_time ? "cwwatitiataaa" : "cttaaaaa");
     while (collected_next(&rows))
         has_time ? add_event(&g, view->profile, rows.cells) : add(&g, rows.cells);
+    for (collected_start(&rows, IO_UNFINISHED_TABLE, "cttaaaaaww"); collected_next(&rows);) {
+        uint64_t *cells = rows.cells;
+        cells[IO_TIME] =
+            collected_time_within(view->profile, cells[IO_BEGIN], cells[IO_END], cells[IO_TIME]);
+        cells[IO_CALLS] = collected_ends_within(view->profile, cells[IO_END]);
+        if (cells[IO_TIME] || cells[IO_CALLS])
+            add(&g, cells);
+    }
     collected_report(view, &rows);
     summary->totals = pile_take(&g.totals, &view->arena, longest_first, &summary->total_count);
     summary->sizes = pile_take(&g.sizes, &view->arena, compare_sizes, &summary->size_count);

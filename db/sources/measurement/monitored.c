@@ -12,7 +12,7 @@ struct monitored {
     struct list {
         struct monitor_record *records;
         size_t count, capacity;
-    } lists[MONITOR_OTHER + 1];
+    } lists[MONITOR_START + 1];
 };
 
 struct column { /* NOLINT(clang-analyzer-optin.performance.Padding) */
@@ -27,7 +27,7 @@ static void keep(struct monitored *monitored, const struct log *log, struct moni
 {
     const struct log_header *header = &log->header;
     if (record->pid != header->pid || record->time < header->start_monotonic || !record->kind ||
-        record->kind > MONITOR_OTHER)
+        record->kind > MONITOR_START)
         return;
     record->time -= header->start_monotonic;
     record->text[sizeof record->text - 1] = '\0';
@@ -39,6 +39,31 @@ static void keep(struct monitored *monitored, const struct log *log, struct moni
     list->records[list->count++] = *record;
 }
 
+/* Those from before the start may be of the image before. One that was killed early has only that.
+ */
+static void count_from_start(struct monitored *monitored, const struct log *log)
+{
+    struct list *list = &monitored->lists[MONITOR_PROCESS],
+                *starts = &monitored->lists[MONITOR_START];
+    if (!starts->count)
+        return;
+    const struct monitor_record start = *starts->records;
+    struct list kept = { memory_new(list->count + 1, sizeof start), 1, list->count + 1 };
+    *kept.records = start;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->records[i].time >= start.time)
+            kept.records[kept.count++] = list->records[i];
+    for (uint64_t i = 0; i < kept.count; i++)
+        for (size_t v = USE_CPU; v <= USE_SWITCHES; v++) {
+            uint64_t *value = &kept.records[i].values[v];
+            *value = *value > start.values[v] ? *value - start.values[v] : 0;
+        }
+    if (kept.count == 1)
+        kept.records->values[USE_CPU] = log->header.cpu_time;
+    free(list->records);
+    *list = kept;
+}
+
 struct monitored *monitored_read(const struct log *log, struct merge *merge)
 {
     char *path =
@@ -48,10 +73,14 @@ struct monitored *monitored_read(const struct log *log, struct merge *merge)
                                       ? memory_new(1, sizeof *monitored)
                                       : NULL;
     bool is_damaged = false;
+    uint32_t first_pid = 0;
     for (size_t at = 0; monitored && at + sizeof(struct monitor_record) <= file.size;
          at += sizeof(struct monitor_record)) {
         struct monitor_record record;
         memcpy(&record, file.bytes + at, sizeof record);
+        first_pid = at ? first_pid : record.pid;
+        if (record.pid != log->header.pid && first_pid != log->header.pid)
+            continue; /* one log checks them all */
         if (record.checksum == hash_bytes(&record, offsetof(struct monitor_record, checksum), 0))
             keep(monitored, log, &record);
         else
@@ -59,6 +88,8 @@ struct monitored *monitored_read(const struct log *log, struct merge *merge)
     }
     if (is_damaged || (!monitored && file_exists(path)))
         merge_note(merge, "%s is damaged, so some of sysmon's figures are missing", path);
+    if (monitored)
+        count_from_start(monitored, log);
     file_unmap(&file);
     free(path);
     return monitored;

@@ -2,10 +2,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "measure/plugins/io/calls.h"
 #include "measure/runtime/slots.h"
+#include "measure/shared/settings.h"
+
+#define NOT_OPEN "<bad descriptor>"
 
 enum { REMEMBERED = 1024 };
 
@@ -36,12 +40,21 @@ static uint64_t identify(int fd)
                                            : 0;
 }
 
+/* A program may close all descriptors, whoever opened them. */
+static bool is_toolkits(const char *target)
+{
+    const char *folder = getenv(SETTING_FOLDER);
+    return strcmp(target, "anon_inode:[perf_event]") == 0 ||
+           (folder && *folder && strncmp(target, folder, strlen(folder)) == 0);
+}
+
 static const char *shorten(char *target, size_t length)
 {
     static const char deleted[] = " (deleted)";
     if (length > strlen(deleted) && strcmp(target + length - strlen(deleted), deleted) == 0)
         target[length - strlen(deleted)] = '\0';
     return strncmp(target, "pipe:", strlen("pipe:")) == 0       ? "<pipe>"
+           : is_toolkits(target)                                ? NOT_OPEN
            : strncmp(target, "socket:", strlen("socket:")) == 0 ? "<socket>"
                                                                 : target;
 }
@@ -66,7 +79,7 @@ uint64_t files_name(int fd)
 {
     const uint64_t identity = fd < 0 ? 0 : identify(fd);
     if (!identity)
-        return host->name("<not open>");
+        return host->name(NOT_OPEN);
     uint64_t entry = known[fd % REMEMBERED];
     if ((entry ^ identity) >> NAME_BITS)
         known[fd % REMEMBERED] = entry = identity >> NAME_BITS << NAME_BITS | look_up(fd);

@@ -97,10 +97,10 @@ bool streams_follow(void)
     static const char *const names[HOOKS] = { "_IO_file_read", "_IO_file_write", "_IO_file_seek",
                                               "_IO_file_close" };
     void *_Atomic unused;
-    stream_function **table = wrapping_find(&unused, "_IO_file_jumps", NULL);
+    stream_function **table = wrapping_find(&unused, "_IO_file_jumps");
     for (size_t i = 0; i < HOOKS; i++)
         if (!table || (originals[i] = table[FIRST_HOOK + i]) !=
-                          (stream_function *)wrapping_find(&unused, names[i], NULL))
+                          (stream_function *)wrapping_find(&unused, names[i]))
             return false;
     struct search search = { (uintptr_t)table, false };
     dl_iterate_phdr(patch_holder, &search);

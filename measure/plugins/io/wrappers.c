@@ -6,6 +6,7 @@ enum shape {
     BUFFER_AT, /* and an offset */
     VECTOR,    /* descriptor, vector, count */
     VECTOR_AT,
+    MESSAGE,
     DESCRIPTOR, /* and it returns an int */
     POSITION,
     PATH,
@@ -22,6 +23,9 @@ enum shape {
     X(write, WRITES, BUFFER) X(pwrite, WRITES, BUFFER_AT) X(pwrite64, WRITES, BUFFER_AT) \
     X(writev, WRITES, VECTOR) X(pwritev, WRITES, VECTOR_AT) X(pwritev64, WRITES, VECTOR_AT) \
     X(pwritev2, WRITES, VECTOR_AT) X(pwritev64v2, WRITES, VECTOR_AT) \
+    X(recv, READS, BUFFER) X(__recv_chk, READS, BUFFER) X(recvfrom, READS, BUFFER) \
+    X(__recvfrom_chk, READS, BUFFER) X(recvmsg, READS, MESSAGE) X(send, WRITES, BUFFER) \
+    X(sendto, WRITES, BUFFER) X(sendmsg, WRITES, MESSAGE) \
     X(open, OPENS, PATH) X(open64, OPENS, PATH) X(__open_2, OPENS, PATH) \
     X(__open64_2, OPENS, PATH) X(creat, OPENS, PATH) X(creat64, OPENS, PATH) \
     X(openat, OPENS, PATH_AT) X(openat64, OPENS, PATH_AT) X(__openat_2, OPENS, PATH_AT) \
@@ -61,6 +65,7 @@ static uint64_t add_up(const struct piece *pieces, int count)
 static inline long follow(struct io_call *call, enum shape shape, any_call *next, const long a[6])
 {
     call->fd = (int)a[0];
+    call->requested = shape <= BUFFER_AT ? (uint64_t)a[2] : 0;
     const bool counts = io_begin(call);
     const long result = next(a[0], a[1], a[2], a[3], a[4], a[5]);
     if (!counts)
@@ -69,9 +74,9 @@ static inline long follow(struct io_call *call, enum shape shape, any_call *next
                    : shape >= DESCRIPTOR && shape != POSITION ? (int)result
                                                               : result;
     call->offset = shape == BUFFER_AT || shape == VECTOR_AT ? a[3] : AT_POSITION;
-    if (shape <= BUFFER_AT)
-        call->requested = (uint64_t)a[2];
-    else if (shape <= VECTOR_AT && result >= 0)
+    if (shape == MESSAGE && result >= 0)
+        call->requested = (uint64_t)result;
+    else if ((shape == VECTOR || shape == VECTOR_AT) && result >= 0)
         call->requested = add_up((const struct piece *)a[1], (int)a[2]);
     if (shape >= PATH) {
         call->fd = (int)call->result;
@@ -90,16 +95,18 @@ static int64_t offset_before(const long *a, int position, long moved)
 /* It is a write with all the time, and then a read with none. */
 static long follow_copy(struct io_call *call, const int at[5], any_call *next, const long a[6])
 {
+    call->fd = (int)a[at[2]];
+    call->requested = (uint64_t)a[at[4]];
     const bool counts = io_begin(call);
     call->result = next(a[0], a[1], a[2], a[3], a[4], a[5]);
-    call->requested = (uint64_t)a[at[4]];
-    for (size_t side = 2; counts && side <= 2; side -= 2) {
-        call->fd = (int)a[at[side]];
-        call->offset = offset_before(a, at[side + 1], call->result);
+    call->offset = offset_before(a, at[3], call->result);
+    if (counts)
         io_end(call);
-        call->kind = READS;
-        call->begin = host->now();
-    }
+    call->fd = (int)a[at[0]];
+    call->kind = READS;
+    call->offset = offset_before(a, at[1], call->result);
+    if (counts && io_begin(call))
+        io_end(call);
     return call->result;
 }
 
@@ -108,10 +115,9 @@ CALLS(X)
 COPIES(X)
 #undef X
 
-/* A signal handler may make the first call, and cannot look anything up. */
 __attribute__((constructor)) static void find_all(void)
 {
-#define X(function, ...) wrapping_find(&next_##function, #function, NULL);
+#define X(function, ...) wrapping_find(&next_##function, #function);
     CALLS(X)
     COPIES(X)
 #undef X
@@ -122,7 +128,7 @@ __attribute__((constructor)) static void find_all(void)
     long function(long a, long b, long c, long d, long e, long f)                                  \
     {                                                                                              \
         static uint64_t name;                                                                      \
-        any_call *const next = (any_call *)wrapping_next(&next_##function, #function, NULL);       \
+        any_call *const next = (any_call *)wrapping_next(&next_##function, #function);             \
         struct io_call call = { #function, &name, kind, .caller = CALLER };                        \
         const long arguments[] = { a, b, c, d, e, f };                                             \
         return body;                                                                               \

@@ -9,7 +9,7 @@
 #include "measure/plugins/mem/leftovers.h"
 #include "measure/plugins/mem/mappings.h"
 
-enum { DEFAULT_PERIOD = 64 * 1024 };
+enum { DEFAULT_PERIOD = 64 * 1024, SLOT_SIZE = 16, SPARE_SLOTS = 16 };
 
 uint64_t mem_names[MEM_FUNCTION_COUNT];
 __thread bool mem_is_in_new;
@@ -18,11 +18,18 @@ static uint64_t period; /* in bytes; 0 counts all */
 static __thread uint64_t random_state;
 static struct extent {
     uintptr_t start, end;
-} allocator;
+} allocator, loader;
+/* The loader gives each thread a vector with a slot for each module that has local storage. */
+static size_t slot_count, own_slots;
+
+static bool holds(struct extent extent, const void *address)
+{
+    return (uintptr_t)address - extent.start < extent.end - extent.start;
+}
 
 bool mem_is_allocator(const void *caller)
 {
-    return (uintptr_t)caller - allocator.start < allocator.end - allocator.start;
+    return holds(allocator, caller);
 }
 
 static bool is_systems(const void *address)
@@ -37,7 +44,8 @@ static bool is_systems(const void *address)
 void mem_prepare(const void *caller)
 {
     static bool has_tried;
-    if (host || has_tried || !environ || !tview_start_collectors || is_systems(caller))
+    if (host || has_tried || !environ || mem_is_sanitized() || !tview_start_collectors ||
+        is_systems(caller))
         return;
     has_tried = true;
     tview_start_collectors();
@@ -66,6 +74,9 @@ void *mem_allocated(void *address, size_t size, enum mem_function function, cons
 {
     const bool is_nested = mem_is_in_new;
     mem_is_in_new = false;
+    if (function == MEM_calloc && holds(loader, caller) &&
+        size == (slot_count + SPARE_SLOTS) * SLOT_SIZE)
+        size -= own_slots * SLOT_SIZE;
     const uint64_t count =
         address && *account_is_on && !is_nested && !mem_is_allocator(caller) ? draw(size) : 0;
     struct block block = { (uintptr_t)address, NULL, size * count, count };
@@ -82,20 +93,31 @@ bool mem_release(const void *address, struct block *block)
     return is_known;
 }
 
+__attribute__((noinline)) void mem_forget(const void *address)
+{
+    mem_release(address, &(struct block){ 0 });
+}
+
 void mem_restore(const struct block *block)
 {
     account_restore(block);
     blocks_add(block);
 }
 
-static int find_allocator(struct dl_phdr_info *module, size_t size, void *function)
+static int survey(struct dl_phdr_info *module, size_t size, void *other_malloc)
 {
     (void)size;
+    slot_count += module->dlpi_tls_modid != 0;
+    own_slots += module->dlpi_tls_modid && (strstr(module->dlpi_name, "/libtview-") ||
+                                            strstr(module->dlpi_name, "/libunwind"));
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum;
          part++) {
         const uintptr_t start = module->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_LOAD && (uintptr_t)function - start < part->p_memsz)
-            allocator = (struct extent){ start, start + part->p_memsz };
+        const struct extent extent = { start, start + part->p_memsz };
+        if (part->p_type == PT_LOAD && other_malloc && holds(extent, other_malloc))
+            allocator = extent;
+        if (part->p_type == PT_LOAD && holds(extent, (const void *)_r_debug.r_brk))
+            loader = extent;
     }
     return 0;
 }
@@ -115,17 +137,16 @@ static const char *start(const struct tview_host *given, const struct tview_even
 #define X(name) #name,
     static const char *const names[] = { MEM_FUNCTIONS(X) "operator new", "operator new[]" };
 #undef X
+    if (mem_is_sanitized())
+        return "the program has a sanitizer, which must see who allocates";
     void *next = dlsym(RTLD_NEXT, "malloc");
     host = given;
     period = !*event->argument ? 0 : event->rate ? event->rate : DEFAULT_PERIOD;
     for (size_t i = 0; i < MEM_FUNCTION_COUNT; i++)
         mem_names[i] = host->name(names[i]);
-    if (!is_systems(next))
-        dl_iterate_phdr(find_allocator, next);
+    dl_iterate_phdr(survey, is_systems(next) ? NULL : next);
     if (is_preempted())
         host->note("the program has a malloc of its own, whose calls mem does not see");
-    if (period)
-        host->note("allocations were sampled, so their figures are estimates");
     return account_start(period);
 }
 
@@ -142,6 +163,7 @@ static void finish(void)
     if (!account_has_blocks())
         return;
     account_mark();
+    *account_is_on = false; /* or what the child frees could be freed here again */
     if (!leftovers_release())
         host->note("the leaks include what the C library keeps for itself, such as the buffers of "
                    "streams");

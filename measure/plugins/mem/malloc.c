@@ -41,8 +41,8 @@ static bool find_all(void)
     if (is_looking)
         return false;
     is_looking = true;
-    void *_Atomic unused;
-#define X(name) next.name = (__typeof__(next.name))wrapping_find(&unused, #name, NULL);
+    static void *_Atomic unused;
+#define X(name) next.name = (__typeof__(next.name))wrapping_find(&unused, #name);
     FUNCTIONS(X)
 #undef X
     is_looking = false;
@@ -58,68 +58,76 @@ static inline bool prepare(const void *caller)
     return true;
 }
 
+#define ALLOCATE(name, size, otherwise, ...)                                                       \
+    if (!prepare(CALLER))                                                                          \
+        return otherwise;                                                                          \
+    if (mem_is_sanitized())                                                                        \
+        return next.name(__VA_ARGS__);                                                             \
+    return mem_allocated(next.name(__VA_ARGS__), size, MEM_##name, CALLER)
+
 EXPORTED void *malloc(size_t size)
 {
-    return prepare(CALLER) ? mem_allocated(next.malloc(size), size, MEM_malloc, CALLER)
-                           : allocate_early(size);
+    ALLOCATE(malloc, size, allocate_early(size), size);
 }
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    return prepare(CALLER)
-               ? mem_allocated(next.calloc(count, size), count * size, MEM_calloc, CALLER)
-               : allocate_early(count * size);
+    ALLOCATE(calloc, count * size, allocate_early(count * size), count, size);
 }
 
-EXPORTED void *realloc(void *address, size_t size)
+__attribute__((noinline)) static void *reallocate(void *address, size_t size, const void *caller)
 {
-    if (!prepare(CALLER) || is_early(address)) {
-        void *moved = malloc(size);
-        const size_t rest = address ? (size_t)(early + sizeof early - (char *)address) : 0;
-        return moved && address ? memmove(moved, address, size < rest ? size : rest) : moved;
-    }
     struct block old;
     const bool was_known = mem_release(address, &old);
     void *moved = next.realloc(address, size);
     if (was_known && !moved && size)
         mem_restore(&old);
-    return mem_allocated(moved, size, MEM_realloc, CALLER);
+    return mem_allocated(moved, size, MEM_realloc, caller);
+}
+
+EXPORTED void *realloc(void *address, size_t size)
+{
+    if (prepare(CALLER) && !is_early(address))
+        return mem_is_sanitized() ? next.realloc(address, size) : reallocate(address, size, CALLER);
+    void *moved = malloc(size);
+    const size_t rest = address ? (size_t)(early + sizeof early - (char *)address) : 0;
+    return moved && address ? memmove(moved, address, size < rest ? size : rest) : moved;
 }
 
 EXPORTED void free(void *address)
 {
-    mem_release(address, &(struct block){ 0 });
+    mem_forget(address);
     if (!is_early(address) && !leftovers_are_released && (next.pvalloc || find_all()))
         next.free(address);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    return prepare(CALLER)
-               ? mem_allocated(next.memalign(alignment, size), size, MEM_memalign, CALLER)
-               : NULL;
+    ALLOCATE(memalign, size, NULL, alignment, size);
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    return prepare(CALLER)
-               ? mem_allocated(next.aligned_alloc(alignment, size), size, MEM_aligned_alloc, CALLER)
-               : NULL;
+    ALLOCATE(aligned_alloc, size, NULL, alignment, size);
 }
 
 EXPORTED int posix_memalign(void **address, size_t alignment, size_t size)
 {
-    const int failure = prepare(CALLER) ? next.posix_memalign(address, alignment, size) : ENOMEM;
+    if (!prepare(CALLER))
+        return ENOMEM;
+    if (mem_is_sanitized())
+        return next.posix_memalign(address, alignment, size);
+    const int failure = next.posix_memalign(address, alignment, size);
     mem_allocated(failure ? NULL : *address, size, MEM_posix_memalign, CALLER);
     return failure;
 }
 
 EXPORTED void *valloc(size_t size)
 {
-    return prepare(CALLER) ? mem_allocated(next.valloc(size), size, MEM_valloc, CALLER) : NULL;
+    ALLOCATE(valloc, size, NULL, size);
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
-    return prepare(CALLER) ? mem_allocated(next.pvalloc(size), size, MEM_pvalloc, CALLER) : NULL;
+    ALLOCATE(pvalloc, size, NULL, size);
 }

@@ -1,6 +1,7 @@
 #include "measure/plugins/mem/mappings.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,14 +10,52 @@
 
 enum { MOST_MAPPINGS = 1 << 20 };
 
-/* In order of address. */
+/* In order of address, with all free room in a gap where the latest change was. */
 static struct block *list;
-static size_t count;
+static size_t count, gap;
 static brief_lock lock;
+static void *_Atomic next_mmap, *_Atomic next_munmap, *_Atomic next_mremap;
+
+__attribute__((constructor)) static void find_all(void)
+{
+    wrapping_find(&next_mmap, "mmap");
+    wrapping_find(&next_munmap, "munmap");
+    wrapping_find(&next_mremap, "mremap");
+}
+
+/* A signal handler may map memory too. Returns the mask to restore. */
+static uint64_t take_list(void)
+{
+    uint64_t mask = 0;
+    SYSTEM(rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, &mask, sizeof mask);
+    brief_lock_take(&lock);
+    return mask;
+}
+
+static void drop_list(uint64_t mask)
+{
+    brief_lock_drop(&lock);
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+static struct block *mapping(size_t at)
+{
+    return &list[at < gap ? at : at + MOST_MAPPINGS - count];
+}
+
+static void move_gap(size_t to)
+{
+    const size_t room = MOST_MAPPINGS - count;
+    if (to < gap)
+        memmove(list + to + room, list + to, (gap - to) * sizeof *list);
+    else
+        memmove(list + gap, list + gap + room, (to - gap) * sizeof *list);
+    gap = to;
+}
 
 void mappings_forget(void)
 {
-    count = 0;
+    count = gap = 0;
     lock = NULL;
 }
 
@@ -31,7 +70,7 @@ static size_t first_after(uintptr_t address)
     size_t low = 0;
     for (size_t high = count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (list[middle].address + list[middle].bytes <= address)
+        if (mapping(middle)->address + mapping(middle)->bytes <= address)
             low = middle + 1;
         else
             high = middle;
@@ -41,8 +80,9 @@ static size_t first_after(uintptr_t address)
 
 static void insert(size_t at, struct block block)
 {
-    memmove(list + at + 1, list + at, (count++ - at) * sizeof block);
-    list[at] = block;
+    move_gap(at);
+    list[gap++] = block;
+    count++;
 }
 
 /* Returns whether any of it was known. */
@@ -50,10 +90,12 @@ static bool release(uintptr_t start, size_t size)
 {
     const uintptr_t end = start + whole_pages(size);
     bool was_known = false;
-    for (size_t at = first_after(start); at < count && list[at].address < end; was_known = true) {
-        const struct block old = list[at];
+    for (size_t at = first_after(start); at < count && mapping(at)->address < end;
+         was_known = true) {
+        const struct block old = *mapping(at);
         const uintptr_t old_end = old.address + old.bytes;
-        memmove(list + at, list + at + 1, (--count - at) * sizeof old);
+        move_gap(at);
+        count--;
         account_release(&old);
         const struct block parts[] = { { old.address, old.site,
                                          start > old.address ? start - old.address : 0, 1 },
@@ -80,8 +122,7 @@ static void add(void *address, size_t size, enum mem_function function, const vo
 static long call(void *_Atomic *next, const char *name, long number, const long a[6])
 {
     if (host)
-        return ((long (*)(long, ...))wrapping_next(next, name, NULL))(a[0], a[1], a[2], a[3], a[4],
-                                                                      a[5]);
+        return ((long (*)(long, ...))wrapping_next(next, name))(a[0], a[1], a[2], a[3], a[4], a[5]);
     const long result = arch_syscall(number, a[0], a[1], a[2], a[3], a[4], a[5]);
     if ((unsigned long)result <= -4096UL)
         return result;
@@ -97,16 +138,15 @@ static bool is_followed(const void *caller)
 /* Address space that is only reserved is no memory. */
 static void *map(const long a[6], const void *caller)
 {
-    static void *_Atomic next;
     const bool is_memory = a[3] & MAP_ANONYMOUS && a[2] != PROT_NONE;
-    void *address = (void *)call(&next, "mmap", SYS_mmap, a);
+    void *address = (void *)call(&next_mmap, "mmap", SYS_mmap, a);
     if (address == MAP_FAILED || !is_followed(caller) || !(is_memory || a[3] & MAP_FIXED))
         return address;
-    brief_lock_take(&lock);
+    const uint64_t mask = take_list();
     release((uintptr_t)address, (size_t)a[1]);
     if (is_memory)
         add(address, (size_t)a[1], MEM_mmap, caller);
-    brief_lock_drop(&lock);
+    drop_list(mask);
     return address;
 }
 
@@ -122,31 +162,29 @@ EXPORTED void *mmap64(void *address, size_t size, int protection, int flags, int
 
 EXPORTED int munmap(void *address, size_t size)
 {
-    static void *_Atomic next;
     if (is_followed(CALLER) && !((uintptr_t)address % (size_t)getpagesize())) {
-        brief_lock_take(&lock);
+        const uint64_t mask = take_list();
         release((uintptr_t)address, size);
-        brief_lock_drop(&lock);
+        drop_list(mask);
     }
-    return (int)call(&next, "munmap", SYS_munmap, (long[6]){ (long)address, (long)size });
+    return (int)call(&next_munmap, "munmap", SYS_munmap, (long[6]){ (long)address, (long)size });
 }
 
 EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 {
-    static void *_Atomic next;
     va_list rest;
     va_start(rest, flags);
     const long a[6] = { (long)old, (long)old_size, (long)size, flags,
                         flags & MREMAP_FIXED ? va_arg(rest, long) : 0 };
     va_end(rest);
-    void *address = (void *)call(&next, "mremap", SYS_mremap, a);
+    void *address = (void *)call(&next_mremap, "mremap", SYS_mremap, a);
     if (address == MAP_FAILED || !is_followed(CALLER))
         return address;
-    brief_lock_take(&lock);
+    const uint64_t mask = take_list();
     const bool was_known = release((uintptr_t)old, old_size);
     release((uintptr_t)address, size);
     if (was_known)
         add(address, size, MEM_mremap, CALLER);
-    brief_lock_drop(&lock);
+    drop_list(mask);
     return address;
 }

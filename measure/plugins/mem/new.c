@@ -2,9 +2,10 @@
  * The wrappers of C++'s new and delete, which some allocators have of their own. All arguments are
  * integers. An exception may pass through, and so nothing is left to undo after a call.
  */
-#include <unistd.h>
+#include <stdlib.h>
 
 #include "measure/plugins/mem/collector.h"
+#include "measure/plugins/mem/exports.h"
 #include "measure/plugins/mem/leftovers.h"
 
 /* clang-format off */
@@ -16,42 +17,34 @@
     X(stem##PvmSt11align_val_t) X(stem##PvSt11align_val_tRKSt9nothrow_t)
 /* clang-format on */
 
-/* A module that was loaded privately has its C++ library to itself. */
-static void *find_privately(void *_Atomic *cache, const char *name, const void *caller)
+typedef void *any_form(size_t a, long b, long c);
+
+/* For a library that was bound to a wrapper before that could be withdrawn. */
+static void *allocate_plainly(size_t size, long b, long c)
 {
-    enum { EXIT_NOT_FOUND = 127 };
-    Dl_info info = { 0 };
-    dladdr(caller, &info);
-    const char *const holders[] = { "libstdc++.so.6", "libc++.so.1", info.dli_fname };
-    for (size_t i = 0; i < sizeof holders / sizeof *holders; i++) {
-        void *library =
-            holders[i] && *holders[i] ? dlopen(holders[i], RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        void *found = library ? dlsym(library, name) : NULL;
-        dlerror();
-        if (found) {
-            *cache = found;
-            return found;
-        }
-    }
-    _exit(EXIT_NOT_FOUND);
+    enum { WIDEST_USUAL_ALIGNMENT = 4096 };
+    (void)c;
+    return b > 0 && b <= WIDEST_USUAL_ALIGNMENT && !(b & (b - 1)) ? aligned_alloc((size_t)b, size)
+                                                                  : malloc(size);
 }
 
-static inline void *find(void *_Atomic *cache, const char *name, const void *caller)
+static void *free_plainly(size_t address, long b, long c)
 {
-    void *found = wrapping_next(cache, name, NULL);
-    if (found)
-        return found;
-    const bool has_entered = host && host->enter(NULL);
-    found = find_privately(cache, name, caller);
-    if (has_entered)
-        host->leave();
-    return found;
+    (void)b, (void)c;
+    free((void *)address);
+    return NULL;
 }
 
-static inline void *allocate(void *(*next)(size_t, long, long), size_t size, long b, long c,
+static inline any_form *find(void *_Atomic *cache, const char *name, any_form *otherwise)
+{
+    void *found = wrapping_next(cache, name);
+    return found ? (any_form *)found : otherwise;
+}
+
+static inline void *allocate(any_form *next, size_t size, long b, long c,
                              enum mem_function function, const void *caller)
 {
-    if (mem_is_in_new) /* one form calls another */
+    if (mem_is_in_new /* one form calls another */ || mem_is_sanitized())
         return next(size, b, c);
     if (!host)
         mem_prepare(caller);
@@ -62,24 +55,36 @@ static inline void *allocate(void *(*next)(size_t, long, long), size_t size, lon
 }
 
 #define NEW(name, function)                                                                        \
-    EXPORTED void *name(size_t size, long b, long c);                                              \
+    static void *_Atomic next##name;                                                               \
+    EXPORTED any_form name;                                                                        \
     void *name(size_t size, long b, long c)                                                        \
     {                                                                                              \
-        static void *_Atomic next;                                                                 \
-        return allocate((void *(*)(size_t, long, long))find(&next, #name, CALLER), size, b, c,     \
-                        function, CALLER);                                                         \
+        return allocate(find(&next##name, #name, allocate_plainly), size, b, c, function, CALLER); \
     }
 NEW_FORMS(NEW, _Znw, MEM_NEW)
 NEW_FORMS(NEW, _Zna, MEM_NEW_ARRAY)
 
 #define DELETE(name)                                                                               \
-    EXPORTED void name(void *address, long b, long c);                                             \
-    void name(void *address, long b, long c)                                                       \
+    static void *_Atomic next##name;                                                               \
+    EXPORTED any_form name;                                                                        \
+    void *name(size_t address, long b, long c)                                                     \
     {                                                                                              \
-        static void *_Atomic next;                                                                 \
-        mem_release(address, &(struct block){ 0 });                                                \
-        if (!leftovers_are_released)                                                               \
-            ((void (*)(void *, long, long))find(&next, #name, CALLER))(address, b, c);             \
+        mem_forget((void *)address);                                                               \
+        return leftovers_are_released ? NULL                                                       \
+                                      : find(&next##name, #name, free_plainly)(address, b, c);     \
     }
 DELETE_FORMS(DELETE, _Zdl)
 DELETE_FORMS(DELETE, _Zda)
+
+/* A program without C++ may load modules that have it to themselves. Theirs end in malloc. */
+__attribute__((constructor)) static void find_all(void)
+{
+#define X(name, ...)                                                                               \
+    if (!wrapping_find(&next##name, #name))                                                        \
+        exports_withdraw((const void *)(name));
+    NEW_FORMS(X, _Znw, 0)
+    NEW_FORMS(X, _Zna, 0)
+    DELETE_FORMS(X, _Zdl)
+    DELETE_FORMS(X, _Zda)
+#undef X
+}

@@ -20,7 +20,8 @@ static const struct tview_table calls = { LOCK_CALLS_TABLE,
                                           .fields = { NODE("site"), COUNT("calls") } };
 static unsigned waits_table, unfinished_table, calls_table;
 static uint64_t kind_names[OBJECT_KINDS];
-static __thread uint64_t *open_wait;
+static __thread uint64_t *open_row;
+static __thread struct wait latest;
 
 static uint64_t name_of(struct sync_function *function)
 {
@@ -72,53 +73,66 @@ static uint64_t *find_row(struct sync_function *function, enum object_kind kind,
     return site ? host->tally(waits_table, key, LOCK_WAITS) : NULL;
 }
 
-struct wait record_begin_wait(struct sync_function *function, const volatile void *object,
-                              const void *caller)
+static size_t time_field(const struct wait *wait)
 {
-    struct wait wait = { .is_for_lock = function->kind <= SPIN_LOCK };
-    if (!host->enter(caller))
-        return wait;
-    wait.begin = host->now();
-    if (wait.is_for_lock)
-        waiters_join(object, wait.begin);
-    if ((wait.cells = find_row(function, function->kind, object)) &&
-        (open_wait || (open_wait = host->tally(unfinished_table, NULL, 0)))) {
-        memcpy(open_wait, wait.cells, LOCK_WAITS * sizeof *open_wait);
-        open_wait[LOCK_WAITS] = 1;
-        open_wait[LOCK_WAIT] = wait.is_for_lock ? TVIEW_UNTIL_END : 0;
-        open_wait[LOCK_OTHER_WAIT] = wait.is_for_lock ? 0 : TVIEW_UNTIL_END;
-        __atomic_store_n(&open_wait[LOCK_BEGIN], wait.begin, __ATOMIC_RELEASE);
-    }
-    host->leave();
-    return wait;
+    return wait->function->kind <= SPIN_LOCK ? LOCK_WAIT : LOCK_OTHER_WAIT;
 }
 
-/* Also for a thread that was cancelled in a wait. */
-static void close_wait(void)
+void record_begin_wait(struct wait *wait, const void *caller)
+{
+    if (!host->enter(caller))
+        return;
+    const uint64_t now = host->now();
+    wait->begin = host->measured_time();
+    wait->has_begun = true;
+    if (time_field(wait) == LOCK_WAIT)
+        waiters_join(wait->object, wait->begin);
+    if ((wait->cells = find_row(wait->function, wait->function->kind, wait->object)) &&
+        (open_row || (open_row = host->tally(unfinished_table, NULL, 0)))) {
+        memcpy(open_row, wait->cells, LOCK_WAITS * sizeof *open_row);
+        open_row[LOCK_WAITS] = 1;
+        open_row[LOCK_WAIT] = open_row[LOCK_OTHER_WAIT] = 0;
+        open_row[time_field(wait)] = TVIEW_UNTIL_END;
+        __atomic_store_n(&open_row[LOCK_BEGIN], now, __ATOMIC_RELEASE);
+    }
+    latest = *wait;
+    host->leave();
+}
+
+static void close_wait(const struct wait *wait, uint64_t *cells)
 {
     waiters_leave();
-    if (open_wait)
-        __atomic_store_n(&open_wait[LOCK_BEGIN], 0, __ATOMIC_RELEASE);
+    latest.has_begun = false;
+    if (open_row)
+        __atomic_store_n(&open_row[LOCK_BEGIN], 0, __ATOMIC_RELEASE);
+    if (cells) {
+        cells[time_field(wait)] += host->measured_time() - wait->begin;
+        cells[LOCK_WAITS]++;
+    }
 }
 
-/* Without an open wait, a signal handler has forked, and the row is the parent's. */
+/* Without an open row, a signal handler has forked, and the cells are the parent's. */
 void record_end_wait(const struct wait *wait)
 {
-    if (!wait->begin || !host->enter(NULL))
+    if (!wait->has_begun || !host->enter(NULL))
         return;
-    close_wait();
-    if (wait->cells && open_wait) {
-        wait->cells[wait->is_for_lock ? LOCK_WAIT : LOCK_OTHER_WAIT] += host->now() - wait->begin;
-        wait->cells[LOCK_WAITS]++;
-    }
+    close_wait(wait, !wait->cells ? find_row(wait->function, wait->function->kind, wait->object)
+                     : open_row   ? wait->cells
+                                  : NULL);
     host->leave();
+}
+
+/* A thread may be cancelled in a wait. */
+static void detach(void)
+{
+    close_wait(&latest, latest.has_begun ? latest.cells : NULL);
 }
 
 uint64_t record_take_blame(const volatile void *lock)
 {
     if (!host->enter(NULL))
         return 0;
-    const uint64_t time = waiters_take_time(lock, host->now());
+    const uint64_t time = waiters_take_time(lock, host->measured_time());
     host->leave();
     return time;
 }
@@ -165,7 +179,8 @@ static const char *start(const struct tview_host *given, const struct tview_even
 
 static void forked(void)
 {
-    open_wait = NULL;
+    open_row = NULL;
+    latest.has_begun = false;
     waiters_forget();
 }
 
@@ -173,6 +188,6 @@ const struct tview_collector tview_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
     .names = { "pthreads" },
     .start = start,
-    .detach = close_wait,
+    .detach = detach,
     .forked = forked,
 };

@@ -14,16 +14,19 @@ struct sync_function {
 };
 
 struct wait {
-    uint64_t *cells; /* NULL if it is not counted */
-    uint64_t begin;
-    bool is_for_lock;
+    struct sync_function *function;
+    const volatile void *object;
+
+    /* Set by record_begin_wait. */
+    uint64_t *cells; /* NULL in a pause */
+    uint64_t begin;  /* in measured time */
+    bool has_begun;
 };
 
 /* Of a call that does not wait. */
 void record_call(struct sync_function *function, const void *caller);
 /* The stack is walked before the wait, so that no lock is held the longer for it. */
-struct wait record_begin_wait(struct sync_function *function, const volatile void *object,
-                              const void *caller);
+void record_begin_wait(struct wait *wait, const void *caller);
 void record_end_wait(const struct wait *wait);
 /* Before a lock is let go: how long others have waited for it. And after: charges that. */
 uint64_t record_take_blame(const volatile void *lock);

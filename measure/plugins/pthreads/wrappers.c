@@ -48,11 +48,17 @@ static bool is_plain(const pthread_mutex_t *mutex)
     return !(mutex->__data.__kind & SPECIAL_KINDS);
 }
 
+static bool stays_held(const pthread_mutex_t *mutex)
+{
+    enum { TYPE_BITS = 3, RECURSIVE = 1 };
+    return (mutex->__data.__kind & TYPE_BITS) == RECURSIVE && mutex->__data.__count > 1;
+}
+
 static int wait_in(struct sync_function *function, any_call *next, const long *a,
                    const void *caller)
 {
-    const struct wait wait =
-        record_begin_wait(function, function->kind == THREAD ? NULL : (void *)a[0], caller);
+    struct wait wait = { function, .object = function->kind == THREAD ? NULL : (void *)a[0] };
+    record_begin_wait(&wait, caller);
     const int result = next(a[0], a[1], a[2], a[3]);
     record_end_wait(&wait);
     return result;
@@ -71,7 +77,9 @@ static inline int lock(struct sync_function *function, any_call *next, int (*try
 
 static inline int unlock(struct sync_function *function, any_call *next, const long *a)
 {
-    const uint64_t blame = waiters_may_want((void *)a[0]) ? record_take_blame((void *)a[0]) : 0;
+    const bool is_awaited = waiters_may_want((void *)a[0]) &&
+                            !(function->kind == MUTEX && stays_held((const void *)a[0]));
+    const uint64_t blame = is_awaited ? record_take_blame((void *)a[0]) : 0;
     const int result = next(a[0], 0, 0, 0);
     if (blame)
         record_blame(function, function->kind, (void *)a[0], blame);
@@ -89,11 +97,16 @@ static inline int await(struct sync_function *function, any_call *next, const lo
     return wait_in(function, next, a, caller);
 }
 
-static inline const char *version_of(const char *name)
+#define ALL(X) LOCKS(X) UNLOCKS(X) WAITS(X) OTHERS(X)
+#define X(name, ...) static void *_Atomic next_##name;
+ALL(X)
+#undef X
+
+__attribute__((constructor)) static void find_all(void)
 {
-    return strcmp(name, "pthread_cond_wait") == 0 || strcmp(name, "pthread_cond_timedwait") == 0
-               ? "GLIBC_2.3.2"
-               : NULL;
+#define X(name, ...) wrapping_find(&next_##name, #name);
+    ALL(X)
+#undef X
 }
 
 /* An allocator that is starting must get a free lock without a look-up, which may allocate. */
@@ -101,12 +114,11 @@ static inline const char *version_of(const char *name)
     EXPORTED any_call name;                                                                        \
     int name(long a, long b, long c, long d)                                                       \
     {                                                                                              \
-        static void *_Atomic cache;                                                                \
         static struct sync_function function = { #name, .kind = (object) };                        \
         const long arguments[] = { a, b, c, d };                                                   \
         if (!host && (is_won))                                                                     \
             return 0;                                                                              \
-        any_call *const next = (any_call *)wrapping_next(&cache, #name, version_of(#name));        \
+        any_call *const next = (any_call *)wrapping_next(&next_##name, #name);                     \
         return host ? (body) : next(a, b, c, d);                                                   \
     }
 #define LOCK(name, kind, try)                                                                      \

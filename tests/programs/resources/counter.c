@@ -16,7 +16,7 @@
 #endif
 
 static const struct tview_host *host;
-static unsigned calls, table, track;
+static unsigned samples, calls, table, track;
 static uint64_t total, weight;
 static int is_careless;
 
@@ -63,9 +63,19 @@ __attribute__((used)) static const char *start(const struct tview_host *given,
     is_careless = strcmp(event->argument, "careless") == 0;
     weight = event->rate ? event->rate : 1;
     calls = host->declare_metric(&(struct tview_metric){ .name = "questions" });
+    samples = strcmp(event->argument, "polls") == 0
+                  ? host->declare_metric(&(struct tview_metric){ .name = "polls" })
+                  : 0;
+    if (strcmp(event->argument, "twice") == 0)
+        host->declare_metric(&(struct tview_metric){ .name = "questions" });
     table = host->declare_table(&questions);
     track = host->declare_track(&so_far);
     return NULL;
+}
+
+static void sampled(uint64_t place)
+{
+    host->charge(place, samples, 1);
 }
 
 static void forked(void)
@@ -74,7 +84,6 @@ static void forked(void)
 }
 
 #ifndef WITHOUT_ENTRY
-const struct tview_collector tview_collector = {
-    VERSION, { NAME }, check, START, .forked = forked
-};
+const struct tview_collector tview_collector = { VERSION, { NAME },           check,
+                                                 START,   .sampled = sampled, .forked = forked };
 #endif
