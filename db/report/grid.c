@@ -64,9 +64,13 @@ void grid_create(struct grid *grid, struct view *view, size_t width)
             break;
         widest->width--;
     }
-    for (used = 0; grid->fitting < view->column_count; grid->fitting++)
-        if ((used += grid->columns[grid->fitting].width + GRID_GAP) > width + GRID_GAP)
+    for (used = 0; grid->fitting < view->column_count; grid->fitting++) {
+        struct grid_column *next = &grid->columns[grid->fitting];
+        if (next->is_text && used + next->width > width && used + NARROWEST_TEXT <= width)
+            next->width = width - used; /* rather than not at all */
+        if ((used += next->width + GRID_GAP) > width + GRID_GAP)
             break;
+    }
 }
 
 void grid_free(struct grid *grid)

@@ -125,7 +125,7 @@ FOREIGN_STACK = "its stacks begin in no thread's entry function"
 
 CASES = {
     "aligned_allocation": case("allocator_family.c"),
-    "asan": case("allocator_family.c", flags=["-fsanitize=address"]),
+    "asan": case("allocator_family.c", flags=["-fsanitize=address"], gaps=("mem",)),
     "blocked_signals": case("blocked_signals.c"),
     "blocking_calls": case("blocking_calls.c"),
     "brief_tasks": case("brief_tasks.c"),

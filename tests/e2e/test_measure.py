@@ -66,7 +66,7 @@ def test_stacks_are_complete_through_odd_frames(variant):
     assert not any("vdso" in note for note in info()["notes"])
 
 
-def test_the_runtime_brings_only_libc_and_exports_no_names_of_its_own():
+def test_the_runtime_brings_only_libc_and_exports_only_its_interface():
     need("readelf", "nm")
     runtime = BUILD / "lib/tview/libtview-runtime.so"
     needed = set(re.findall(r"NEEDED.*\[(.*?)\.so", run("readelf", "-d", runtime).stdout))
@@ -75,9 +75,10 @@ def test_the_runtime_brings_only_libc_and_exports_no_names_of_its_own():
 
     def exports(library):
         lines = run("nm", "-D", "--defined-only", library).stdout.splitlines()
-        return {line.split()[-1].split("@")[0] for line in lines}
+        return {line.split()[-1].split("@")[0] for line in lines if " A " not in line}
 
-    assert exports(runtime) - exports(libc) == {"__asan_default_options"}
+    interface = {"tview_start_collectors", "tview_is_first_runtime"}  # for our other libraries
+    assert exports(runtime) - exports(libc) == {"__asan_default_options", *interface}
 
 
 @pytest.mark.parametrize("status", [0, 3, 126])
