@@ -8,7 +8,7 @@
 #include "common/text.h"
 #include "db/query/format.h"
 
-enum { NARROWEST_TEXT = 18, ROWS_MEASURED = 5000, WIDEST_NUMBER = 10 };
+enum { NARROWEST_TEXT = 18, SHORTEST_REST = 14, ROWS_MEASURED = 5000, WIDEST_NUMBER = 10 };
 
 static const char *cell_text(struct view *view, const struct row *row, size_t column,
                              char text[FORMAT_SIZE])
@@ -66,7 +66,7 @@ void grid_create(struct grid *grid, struct view *view, size_t width)
     }
     for (used = 0; grid->fitting < view->column_count; grid->fitting++) {
         struct grid_column *next = &grid->columns[grid->fitting];
-        if (next->is_text && used + next->width > width && used + NARROWEST_TEXT <= width)
+        if (next->is_text && used + next->width > width && used + SHORTEST_REST <= width)
             next->width = width - used; /* rather than not at all */
         if ((used += next->width + GRID_GAP) > width + GRID_GAP)
             break;
