@@ -168,6 +168,10 @@ enum log_trace_kind {
     LOG_WAIT,      /* as a sample, for time off the CPU */
 };
 
+/* In place of a total's metric: its node is that of the thread's latest sample, and its value the
+ * time. */
+#define LOG_LATEST UINT32_MAX
+
 /* Updated in place, so a totals extent is never sealed. */
 struct log_total {
     uint32_t thread, node, metric;

@@ -16,6 +16,7 @@ static const struct {
     { "build", "merge measurements, or another tool's, into a database", command_build },
     { "info", "show what ran and how far the data can be trusted", command_info },
     { "report", "print a view as text, CSV or JSON", command_report },
+    { "diff", "compare runs, largest change first", command_diff },
     { "export", "write a flame graph, a call graph, or another tool's format", command_export },
     { "check", "verify a database", command_check },
 };
@@ -39,7 +40,7 @@ int main(int argc, char **argv)
     cli_start(cli_db);
     signal(SIGXFSZ, SIG_IGN); /* the write then fails, and is reported */
     if (argc < 2)
-        return cli_usage_error("name a command: build, info, report, export or check");
+        return cli_usage_error("name a command: build, info, report, diff, export or check");
     const char *name = argv[1];
     if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         return print_help();

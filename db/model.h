@@ -83,6 +83,10 @@ struct metric {
     unsigned decimals;
     bool is_untraced; /* a trace of costs does not have it, so no time range does */
     uint64_t total;
+    /* If its source says so: how many samples it had on the CPU, and their sum. None: it is exact.
+     */
+    bool counts_samples;
+    uint64_t samples, sampled;
 };
 
 enum {

@@ -7,12 +7,21 @@
 #include <unistd.h>
 
 #include "common/cli.h"
+#include "measure/finale.h"
 #include "measure/launch.h"
 #include "measure/program.h"
 #include "measure/shared/settings.h"
 #include "measure/supervise.h"
 
-enum { OPTION_STRICT = 256, OPTION_PAUSED, OPTION_PAUSE_SIGNAL, OPTION_LIST, OPTION_VERSION };
+enum {
+    OPTION_STRICT = 256,
+    OPTION_PAUSED,
+    OPTION_PAUSE_SIGNAL,
+    OPTION_REPORT,
+    OPTION_VIEW,
+    OPTION_LIST,
+    OPTION_VERSION
+};
 
 static int print_help(void)
 {
@@ -42,6 +51,8 @@ static int print_help(void)
            "  -t, --trace       also record when each sample was taken, for the timeline\n"
            "  -o, --output=DIR  put the run inside DIR (default: measurements)\n"
            "  -q, --quiet       print only warnings\n"
+           "      --report      at the end, print the run's summary\n"
+           "      --view        at the end, open the run in the viewer\n"
            "      --strict      refuse to measure CPU time in place of cycles\n"
            "      --paused      start with measuring paused\n"
            "      --pause-signal=SIGNAL\n"
@@ -60,7 +71,7 @@ static int print_help(void)
 }
 
 /* Unless it sets `command`, returns the exit status. */
-static int parse_options(struct launch *launch, int argc, char **argv)
+static int parse_options(struct launch *launch, struct finale *finale, int argc, char **argv)
 {
     static const struct option known[] = { { "event", required_argument, NULL, 'e' },
                                            { "trace", no_argument, NULL, 't' },
@@ -70,6 +81,8 @@ static int parse_options(struct launch *launch, int argc, char **argv)
                                            { "paused", no_argument, NULL, OPTION_PAUSED },
                                            { "pause-signal", required_argument, NULL,
                                              OPTION_PAUSE_SIGNAL },
+                                           { "report", no_argument, NULL, OPTION_REPORT },
+                                           { "view", no_argument, NULL, OPTION_VIEW },
                                            { "list", no_argument, NULL, OPTION_LIST },
                                            { "help", no_argument, NULL, 'h' },
                                            { "version", no_argument, NULL, OPTION_VERSION },
@@ -100,6 +113,10 @@ static int parse_options(struct launch *launch, int argc, char **argv)
         case OPTION_PAUSE_SIGNAL:
             if (!launch_set_pause_signal(launch, optarg, &err))
                 return cli_usage_error("%s", err.text);
+            break;
+        case OPTION_REPORT:
+        case OPTION_VIEW:
+            finale->kind = option == OPTION_VIEW ? FINALE_VIEW : FINALE_REPORT;
             break;
         case OPTION_LIST:
             events_list();
@@ -139,7 +156,8 @@ static const char *runtime_for(const struct events *events)
 }
 
 /* Returns 0 once the program has ended, or measure's own exit status. */
-static int measure(struct launch *launch, const char *path, struct error *err)
+static int measure(struct launch *launch, struct finale *finale, const char *path,
+                   struct error *err)
 {
     if (!launch_read_environment(launch, err) || !program_can_be_measured(path, err) ||
         !program_preload_runtime(runtime_for(&launch->events), events_find(&launch->events, "cuda"),
@@ -156,13 +174,17 @@ static int measure(struct launch *launch, const char *path, struct error *err)
     char **arguments = program_arguments(path, launch->command);
     const struct tview_event *sysmon = events_find(&launch->events, "sysmon");
     struct monitor *monitor = sysmon ? monitor_create(&launch->run, sysmon->rate) : NULL;
-    const int status = supervise(&launch->run, monitor, launch->pause_signal, path, arguments, err);
+    const int status =
+        supervise(&launch->run, monitor, launch->pause_signal,
+                  finale->kind && launch->run.record.rank <= 0, path, arguments, err);
     monitor_destroy(monitor);
     free(arguments);
-    if (status)
+    if (status) {
         run_discard(&launch->run);
-    else
+    } else {
         launch_summarise(launch);
+        finale_show(finale, &launch->run);
+    }
     run_close(&launch->run);
     return status;
 }
@@ -170,16 +192,18 @@ static int measure(struct launch *launch, const char *path, struct error *err)
 int main(int argc, char **argv)
 {
     static struct launch launch;
+    static struct finale finale;
     cli_start(cli_measure);
-    int status = parse_options(&launch, argc, argv);
+    int status = parse_options(&launch, &finale, argc, argv);
     if (!launch.command)
         return status;
     occupy_standard_streams();
+    finale_prepare(&finale);
     struct error err;
     char *path;
     status = program_find(*launch.command, &path, &err);
     if (!status)
-        status = measure(&launch, path, &err);
+        status = measure(&launch, &finale, path, &err);
     free(path);
     if (!status)
         supervise_exit((int)launch.run.record.wait_status);

@@ -11,6 +11,9 @@ bool process_status_read(const char *folder, struct process_status *status)
 {
     enum {
         PARENT = 1,
+        GROUP = 2,
+        FOREGROUND = 5,
+        FLAGS = 6,
         MINOR = 7,
         CHILDRENS = 8,
         MAJOR = 9,
@@ -20,6 +23,7 @@ bool process_status_read(const char *folder, struct process_status *status)
         RESIDENT = 21,
         FIELDS
     };
+    enum { EXITING = 4 };
     char text[1024];
     uint64_t fields[FIELDS] = { 0 };
     usage_read(folder, "stat", text, sizeof text);
@@ -37,7 +41,9 @@ bool process_status_read(const char *folder, struct process_status *status)
                                        fields[RESIDENT] * (uint64_t)getpagesize(),
                                        fields[START],
                                        (uint32_t)fields[PARENT],
-                                       fields[CHILDRENS] };
+                                       fields[CHILDRENS],
+                                       fields[FLAGS] & EXITING,
+                                       fields[GROUP] == fields[FOREGROUND] };
     snprintf(status->name, sizeof status->name, "%s", name + 1);
     return true;
 }

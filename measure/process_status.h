@@ -10,6 +10,7 @@ struct process_status {
     uint64_t faults, cpu_time, resident, start;
     uint32_t parent;
     bool has_reaped; /* a child */
+    bool is_exiting, is_in_foreground;
 };
 
 /* `folder` is the process's in /proc. False if it is gone. */

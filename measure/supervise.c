@@ -13,6 +13,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "measure/lookout/lookout.h"
 #include "measure/program.h"
 #include "measure/shared/settings.h"
 #include "measure/witness.h"
@@ -63,6 +64,8 @@ struct watch {
     struct log_toggles *toggles;
     char *arguments_end;
     struct monitor *monitor;
+    bool keeps_streams;
+    struct lookout *lookout;
 };
 
 static void forward(struct watch *watch, const siginfo_t *info)
@@ -96,7 +99,7 @@ static uint64_t nanoseconds(struct timeval time)
  * Whoever shares a pipe or a lock with the program must see it let go. But when Hydra sees that of
  * its socket, it kills us before we can pass on the program's exit status.
  */
-static void close_inherited(int own, int monitors)
+static void close_inherited(int own, int monitors, bool keeps_streams)
 {
     const char *setting = getenv("PMI_FD");
     const long hydras = setting && *setting ? strtol(setting, NULL, 10) : -1;
@@ -105,10 +108,31 @@ static void close_inherited(int own, int monitors)
     file_list(&open_ones, "/proc/self/fd", &ignored);
     for (size_t i = 0; i < open_ones.count; i++) {
         const long fd = strtol(path_base(open_ones.paths[i]), NULL, 10);
-        if (fd != STDERR_FILENO && fd != own && fd != monitors && fd != hydras)
+        if ((keeps_streams ? fd > STDERR_FILENO : fd != STDERR_FILENO) && fd != own &&
+            fd != monitors && fd != hydras)
             close((int)fd);
     }
     file_list_free(&open_ones);
+}
+
+enum chore { BEAT, POLL, LOOK, CHORES };
+
+/* Returns the time until it is due again. */
+static uint64_t do_chore(struct watch *watch, enum chore chore)
+{
+    if (chore == POLL)
+        return monitor_poll(watch->monitor, watch->program);
+    if (chore == LOOK) {
+        watch->lookout = watch->lookout ? watch->lookout : lookout_create(watch->run);
+        return lookout_look(watch->lookout);
+    }
+    if (!watch->witness.pid) {
+        close_inherited(watch->run->record_fd, monitor_descriptor(watch->monitor),
+                        watch->keeps_streams);
+        watch->witness = witness_start(watch->arguments_end);
+    }
+    run_update(watch->run);
+    return NS_PER_S;
 }
 
 static void wait_for(struct watch *watch, const sigset_t *watched)
@@ -118,30 +142,27 @@ static void wait_for(struct watch *watch, const sigset_t *watched)
     struct rusage usage = { 0 };
     record->pid = (uint32_t)watch->program;
     /* At first we keep out of the way of the program's own start. */
-    uint64_t due = clock_ns(CLOCK_MONOTONIC) + FIRST_PAUSE_NS,
-             poll_due = watch->monitor ? due : UINT64_MAX;
+    const uint64_t start = clock_ns(CLOCK_MONOTONIC);
+    uint64_t dues[CHORES] = { start + FIRST_PAUSE_NS,
+                              watch->monitor ? start + FIRST_PAUSE_NS : UINT64_MAX,
+                              start + LOOKOUT_FIRST_NS };
     while (wait4(watch->program, &status, WNOHANG, &usage) != watch->program) {
         siginfo_t info;
-        const uint64_t now = clock_ns(CLOCK_MONOTONIC), next = due < poll_due ? due : poll_due;
-        if (now < next) {
-            const struct timespec rest = { (time_t)((next - now) / NS_PER_S),
-                                           (long)((next - now) % NS_PER_S) };
-            if (sigtimedwait(watched, &info, &rest) > 0)
-                forward(watch, &info);
-            continue;
+        enum chore next = BEAT;
+        for (enum chore chore = POLL; chore < CHORES; chore++)
+            next = dues[chore] < dues[next] ? chore : next;
+        const uint64_t now = clock_ns(CLOCK_MONOTONIC),
+                       left = dues[next] > now ? dues[next] - now : 0;
+        if (sigtimedwait(watched, &info,
+                         &(struct timespec){ (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) }) >
+            0) {
+            forward(watch, &info);
+        } else if (!left) {
+            const uint64_t pause = do_chore(watch, next);
+            dues[next] = clock_ns(CLOCK_MONOTONIC) + pause;
         }
-        if (now < due) { /* a slow poll must not keep signals waiting */
-            const uint64_t period = monitor_poll(watch->monitor, watch->program);
-            poll_due = clock_ns(CLOCK_MONOTONIC) + period;
-            continue;
-        }
-        if (!watch->witness.pid) {
-            close_inherited(watch->run->record_fd, monitor_descriptor(watch->monitor));
-            watch->witness = witness_start(watch->arguments_end);
-        }
-        run_update(watch->run);
-        due = now + NS_PER_S;
     }
+    lookout_destroy(watch->lookout);
     record->wait_status = (uint32_t)status;
     record->user_time = nanoseconds(usage.ru_utime);
     record->system_time = nanoseconds(usage.ru_stime);
@@ -159,8 +180,8 @@ static int explain_failure(const char *path, int cause, struct error *err)
     return EXIT_CANNOT_RUN;
 }
 
-int supervise(struct run *run, struct monitor *monitor, int pause_signal, const char *path,
-              char *const *arguments, struct error *err)
+int supervise(struct run *run, struct monitor *monitor, int pause_signal, bool keeps_streams,
+              const char *path, char *const *arguments, struct error *err)
 {
     /* Job control keeps its default, so that the shell sees this process stop with the program. */
     sigset_t watched;
@@ -189,7 +210,9 @@ int supervise(struct run *run, struct monitor *monitor, int pause_signal, const 
                            pause_signal,
                            pause_signal ? toggles_map(run->folder) : NULL,
                            strchr(*arguments, 0),
-                           monitor };
+                           monitor,
+                           keeps_streams,
+                           NULL };
     wait_for(&watch, &watched);
     witness_stop(&watch.witness);
     return 0;

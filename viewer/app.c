@@ -1,11 +1,13 @@
 #include "viewer/app.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/clock.h"
 #include "common/memory.h"
 #include "common/progress.h"
 #include "db/report/report.h"
+#include "db/sources/live.h"
 #include "viewer/frame.h"
 #include "viewer/page.h"
 #include "viewer/save.h"
@@ -14,11 +16,11 @@
 
 static const struct pane_type *const pane_types[] = {
     &top_down_pane, &bottom_up_pane, &flat_pane,   &timeline_pane, &lists_pane,  &balance_pane,
-    &calls_pane,    &flame_pane,     &tables_pane, &mpi_pane,      &openmp_pane, &gpu_pane,
-    &memory_pane,   &io_pane,        &locks_pane,  &system_pane,
+    &calls_pane,    &flame_pane,     &tables_pane, &summary_pane,  &mpi_pane,    &openmp_pane,
+    &gpu_pane,      &memory_pane,    &io_pane,     &locks_pane,    &system_pane, &stacks_pane,
 };
 
-enum { PANE_COUNT = LENGTH(pane_types), REDRAW_NS = 250 * 1000 * 1000 };
+enum { PANE_COUNT = LENGTH(pane_types), MOST_KINDS = 8, REDRAW_NS = 250 * 1000 * 1000 };
 
 struct app {
     struct workspace *workspaces;
@@ -103,6 +105,7 @@ static void draw(struct app *app)
     struct area screen = app->body = draw_begin_frame();
     const struct area status = area_take_bottom(&app->body, 1);
     workspace_put_off(workspace, NULL, NULL);
+    workspace->is_held = false;
     frame_draw_top(&app->frame, &app->body, -1);
     draw_body(app, status);
     if (workspace->prompt.is_open)
@@ -160,6 +163,30 @@ static void enter(struct app *app, size_t pane)
     app->mode = SHOWING_PANE;
 }
 
+static bool can_show(struct app *app, size_t pane)
+{
+    const bool can = pane_types[pane]->compares || !comparison_of(app->frame.workspace->profile);
+    if (!can)
+        workspace_say(app->frame.workspace, ONLY_ONE_RUN);
+    return can;
+}
+
+static void turn_to(struct app *app, const struct view_type *view)
+{
+    for (int i = 0; view && i < MOST_KINDS && !progress_was_cancelled(); i++) {
+        struct request request = { 0 };
+        struct lens lens = { 0 };
+        type_of(app)->describe(pane_of(app), &request, &lens);
+        const bool is_there = request.type == view;
+        request_free(&request);
+        lens_free(&lens);
+        if (is_there)
+            return;
+        type_of(app)->act(pane_of(app), ACT_NEXT_KIND);
+        draw(app);
+    }
+}
+
 static void jump(struct app *app, size_t pane, bool is_insistent)
 {
     struct workspace *workspace = app->frame.workspace;
@@ -167,6 +194,8 @@ static void jump(struct app *app, size_t pane, bool is_insistent)
     const size_t origin = app->frame.current;
     enter(app, pane);
     draw(app);
+    turn_to(app, workspace->destination_view);
+    workspace->destination_view = NULL;
     if (pane == origin || progress_was_cancelled())
         return;
     if (type_of(app)->show(pane_of(app), &subject)) {
@@ -179,6 +208,8 @@ static void jump(struct app *app, size_t pane, bool is_insistent)
 
 static void choose_pane(struct app *app, size_t pane)
 {
+    if (!can_show(app, pane))
+        return;
     if (pane == app->frame.current && is_at_pane(app))
         type_of(app)->act(pane_of(app), ACT_NEXT_KIND);
     else if (pane_types[pane]->follows_cursor)
@@ -209,9 +240,13 @@ static void go_where_wanted(struct app *app)
 static void next_metric(struct workspace *workspace)
 {
     const size_t count = profile_overview(workspace->profile)->metric_count;
-    workspace->metric = (uint32_t)((workspace->metric + 1) % count);
-    workspace_say(workspace, "Metric %u of %zu: %s", (unsigned)workspace->metric + 1, count,
-                  workspace_metric(workspace)->name);
+    const struct comparison *comparison = comparison_of(workspace->profile);
+    const uint32_t step = comparison ? comparison->run_count : 1;
+    workspace->metric = (uint32_t)((workspace->metric + step) % count);
+    workspace_say(workspace, "Metric %u of %zu: %s", (unsigned)(workspace->metric / step) + 1,
+                  count / step,
+                  comparison ? comparison->kinds[workspace->metric / step]
+                             : workspace_metric(workspace)->name);
 }
 
 static void act_on_pane(struct app *app, enum action action)
@@ -256,10 +291,10 @@ static void act_on_page(struct app *app, enum action action)
 static void act(struct app *app, enum action action)
 {
     struct frame *frame = &app->frame;
-    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_SYSTEM;
+    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_STACKS;
     if (app->mode == CHOOSING_PANE) {
         app->mode = SHOWING_PANE;
-        if (is_number)
+        if (is_number && can_show(app, action - ACT_PANE_1))
             jump(app, action - ACT_PANE_1, true);
     } else if (is_number) {
         choose_pane(app, action - ACT_PANE_1);
@@ -272,7 +307,14 @@ static void act(struct app *app, enum action action)
     } else if (action == ACT_NEXT_DATABASE) {
         frame->workspace = app->workspaces +
                            (size_t)(frame->workspace - app->workspaces + 1) % app->workspace_count;
-        enter(app, frame->current);
+        enter(app, type_of(app)->compares || !comparison_of(frame->workspace->profile)
+                       ? frame->current
+                       : 0);
+        app->settled_pane = frame->current;
+    } else if (action >= ACT_RANKS && action <= ACT_TIME &&
+               comparison_of(frame->workspace->profile)) {
+        workspace_say(frame->workspace,
+                      "--rank, --thread and --time narrow all runs; D goes to each in turn");
     } else if (action >= ACT_RANKS && action <= ACT_SAVE_SETTINGS &&
                (app->mode == SHOWING_PANE || app->mode == CANCELLED)) {
         const struct subject subject = subject_at_cursor(app);
@@ -326,11 +368,35 @@ static void take_key(struct app *app, int key)
     app->saver.is_done = false;
 }
 
-/* TERMINAL_NO_KEY if it is time to show how far the work that was put off has come. */
-static int wait_for_key(struct put_off work)
+/* A pane that lists the tables starts anew if there are others. */
+static void refresh(struct app *app)
 {
+    struct workspace *workspace = app->frame.workspace;
+    struct profile *old = profile_hold(workspace->original);
+    void **panes = app->panes[workspace - app->workspaces];
+    bool is_same = true;
+    workspace_refresh(workspace);
+    for (uint32_t i = 0;
+         is_same && (view_table_name(old, i) || view_table_name(workspace->original, i)); i++)
+        is_same = view_table_name(old, i) && view_table_name(workspace->original, i) &&
+                  strcmp(view_table_name(old, i), view_table_name(workspace->original, i)) == 0;
+    for (size_t i = 0; !is_same && i < PANE_COUNT; i++) {
+        if (panes[i] && (pane_types[i]->keys == KEYS_TABLE || pane_types[i]->keys == KEYS_BOOK)) {
+            pane_types[i]->destroy(panes[i]);
+            panes[i] = NULL;
+        }
+    }
+    profile_close(old);
+}
+
+/* TERMINAL_NO_KEY if it is time to show how far the work that was put off has come. */
+static int wait_for_key(struct app *app)
+{
+    const struct workspace *workspace = app->frame.workspace;
+    const struct put_off work = workspace->put_off;
+    const bool may_change = is_at_pane(app) && !workspace->prompt.is_open && !workspace->is_held;
     if (!work.step)
-        return terminal_key(true);
+        return terminal_key_or(true, may_change ? live_descriptor(workspace->live) : -1);
     const uint64_t end = clock_ns(CLOCK_MONOTONIC) + REDRAW_NS;
     int key = TERMINAL_NO_KEY;
     while (key == TERMINAL_NO_KEY && work.step(work.state) && clock_ns(CLOCK_MONOTONIC) < end)
@@ -351,18 +417,31 @@ static bool loop(struct app *app, struct error *err)
         if (key == TERMINAL_NO_KEY) {
             draw_end_frame(app->repaint_all);
             app->repaint_all = false;
-            key = wait_for_key(app->frame.workspace->put_off);
+            key = wait_for_key(app);
         }
         if (key == TERMINAL_GONE)
             break;
         workspace_begin_work();
-        if (key != TERMINAL_NO_KEY)
+        if (key == TERMINAL_OTHER)
+            refresh(app);
+        else if (key != TERMINAL_NO_KEY)
             take_key(app, key);
     }
     return true;
 }
 
-bool app_run(struct workspace *workspaces, size_t count, const char *settings_file,
+bool app_find_pane(const char *name, size_t *pane, struct error *err)
+{
+    error_format(err, "there is no pane '%s'; there are", name);
+    for (*pane = 0; *pane < PANE_COUNT; ++*pane) {
+        if (strcasecmp(name, pane_types[*pane]->title) == 0)
+            return true;
+        error_append(err, "%s %s", *pane ? "," : "", pane_types[*pane]->title);
+    }
+    return false;
+}
+
+bool app_run(struct workspace *workspaces, size_t count, size_t pane, const char *settings_file,
              struct error *err)
 {
     struct app app = { .workspaces = workspaces,
@@ -370,6 +449,8 @@ bool app_run(struct workspace *workspaces, size_t count, const char *settings_fi
                        .panes = memory_new(count, sizeof *app.panes),
                        .frame = { pane_types, PANE_COUNT, 0, workspaces, count > 1 },
                        .settings.file = settings_file };
+    app.settled_pane = app.frame.current =
+        pane_types[pane]->compares || !comparison_of(workspaces->profile) ? pane : 0;
     draw_start();
     const bool ok = loop(&app, err);
     progress_watch(NULL, 0);

@@ -4,11 +4,13 @@
 
 #include "viewer/pane.h"
 
+/* By its title. */
+bool app_find_pane(const char *name, size_t *pane, struct error *err);
 /*
  * Runs on the open terminal until the user quits. False if a database turned out to be damaged.
  * `settings_file` may be NULL.
  */
-bool app_run(struct workspace *workspaces, size_t count, const char *settings_file,
+bool app_run(struct workspace *workspaces, size_t count, size_t pane, const char *settings_file,
              struct error *err);
 
 #endif

@@ -3,10 +3,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "db/query/compare/comparison.h"
+
 enum { LEAST_TITLE = 12, ALWAYS_NAMED = 4 };
 
 static bool has_tab(const struct frame *frame, size_t pane)
 {
+    if (comparison_of(frame->workspace->profile))
+        return frame->panes[pane]->compares;
     return pane == frame->current || !frame->panes[pane]->has_data ||
            frame->panes[pane]->has_data(frame->workspace);
 }
@@ -84,17 +88,19 @@ static void draw_notice(const struct frame *frame, struct area *area, bool with_
 {
     const struct workspace *workspace = frame->workspace;
     struct buffer text = { 0 };
+    if (workspace->state)
+        buffer_printf(&text, "%s  ", workspace->state);
     if (with_path)
         buffer_printf(&text, "%s  ", workspace->path);
     const size_t before = text.size;
     lens_describe(&workspace->lens, &text);
     if (text.size) {
-        const char *hint = text.size == before ? "  D next "
+        const char *hint = text.size == before ? (with_path ? "  D next " : "  ! stacks ")
                            : lens_agrees(&workspace->lens, &(struct lens){ 0 }, SET_RANK, SET_TIME)
                                ? "  L change "
                                : "  U whole run  L change ";
-        struct pen pen =
-            pen_at(area_take_top(area, 1), 0, text.size > before ? STYLE_NOTICE : STYLE_BAR);
+        struct pen pen = pen_at(area_take_top(area, 1), 0,
+                                text.size > before || workspace->state ? STYLE_NOTICE : STYLE_BAR);
         const int room = pen_room(&pen) - (int)strlen(hint) - 1;
         pen_write(&pen, STYLE_PLAIN, " ");
         pen_field(&pen, STYLE_PLAIN, buffer_text(&text), room > 20 ? room : pen_room(&pen),
@@ -110,13 +116,14 @@ size_t frame_draw_top(const struct frame *frame, struct area *area, int x)
     const bool shows_path = frame->names_database || !*command;
     struct pen pen = pen_at(area_take_top(area, 1), 0, STYLE_BAR);
     const size_t found = draw_tabs(frame, &pen, x);
-    const bool has_room = pen_room(&pen) > LEAST_TITLE;
+    const bool is_comparison = comparison_of(frame->workspace->profile),
+               has_room = !is_comparison && pen_room(&pen) > LEAST_TITLE;
     if (has_room) {
         pen_write(&pen, STYLE_PLAIN, " ");
         pen_field(&pen, STYLE_PLAIN, shows_path ? frame->workspace->path : command,
                   1 - pen_room(&pen), shows_path ? CUT_START : CUT_END);
     }
-    draw_notice(frame, area, frame->names_database && !has_room);
+    draw_notice(frame, area, is_comparison || (frame->names_database && !has_room));
     return found;
 }
 

@@ -10,6 +10,7 @@ enum action {
     ACT_NONE,
     ACT_PANE_1, /* the panes follow one another */
     ACT_PANE_9 = ACT_PANE_1 + 8,
+    ACT_PANE_SUMMARY,
     ACT_PANE_MPI,
     ACT_PANE_OPENMP,
     ACT_PANE_GPU,
@@ -17,6 +18,7 @@ enum action {
     ACT_PANE_IO,
     ACT_PANE_LOCKS,
     ACT_PANE_SYSTEM,
+    ACT_PANE_STACKS,
     ACT_NEXT_PANE,
     ACT_PREVIOUS_PANE,
     ACT_NEXT_KIND, /* the current pane's own key */
@@ -104,6 +106,7 @@ enum action {
 enum key_group {
     KEYS_EVERYWHERE,
     KEYS_LENS, /* these two hold in every pane */
+    KEYS_SUMMARY,
     KEYS_PROFILE,
     KEYS_TIMELINE,
     KEYS_FLAME,

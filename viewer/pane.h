@@ -8,6 +8,7 @@
 struct pane_type {
     const char *title, *short_title;
     enum key_group keys;
+    bool compares;       /* it can show several runs */
     bool follows_cursor; /* entering it is a jump from the code at the cursor */
     /* For a pane beyond the numbered ones: its key, and whether the run gives it a tab. */
     char letter;
@@ -37,7 +38,7 @@ struct pane_type {
 
 extern const struct pane_type top_down_pane, bottom_up_pane, flat_pane, timeline_pane, lists_pane,
     balance_pane, calls_pane, flame_pane, tables_pane, mpi_pane, openmp_pane, gpu_pane, memory_pane,
-    io_pane, locks_pane, system_pane;
+    io_pane, locks_pane, system_pane, summary_pane, stacks_pane;
 
 /* A row of names, of which one is current. Returns the one at column `x`, or `count`. */
 size_t pane_draw_kinds(struct area area, const char *const *names, size_t count, size_t current,

@@ -40,12 +40,16 @@ static bool make_report(struct saver *saver, struct buffer *out, struct error *e
 static void make_command(struct saver *saver)
 {
     const char *path = saver->workspace->path;
-    buffer_printf(&saver->command, "%s report", cli_db);
+    const char *operands = saver->workspace->operands;
+    buffer_printf(&saver->command, "%s %s", cli_db, operands ? "diff --view" : "report");
     request_words(&saver->request, &saver->command);
     lens_options(&saver->lens, true, &saver->command);
     buffer_printf(&saver->command, "%s %s", saver->workspace->all_metrics ? " --all-metrics" : "",
-                  *path == '-' ? "-- " : "");
-    text_shell(&saver->command, path);
+                  operands       ? operands
+                  : *path == '-' ? "-- "
+                                 : "");
+    if (!operands)
+        text_shell(&saver->command, path);
 }
 
 static bool answer(void *opaque, const struct prompt *prompt, size_t *position, struct error *err)

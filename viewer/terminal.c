@@ -150,6 +150,11 @@ struct mouse terminal_mouse(void)
 
 int terminal_key(bool wait)
 {
+    return terminal_key_or(wait, -1);
+}
+
+int terminal_key_or(bool wait, int other)
+{
     if (waiting.taken < waiting.count)
         return waiting.keys[waiting.taken++];
     waiting.taken = waiting.count = 0;
@@ -157,8 +162,10 @@ int terminal_key(bool wait)
         const int key = read_key(key_window);
         if (key != TERMINAL_NO_KEY || !wait)
             return key;
-        struct pollfd watched = { .fd = fileno(input), .events = POLLIN };
-        if (ppoll(&watched, 1, NULL, &mask_while_waiting) > 0)
+        struct pollfd watched[] = { { fileno(input), POLLIN, 0 }, { other, POLLIN, 0 } };
+        if (ppoll(watched, LENGTH(watched), NULL, &mask_while_waiting) > 0 && !watched->revents)
+            return TERMINAL_OTHER;
+        if (watched->revents)
             empty_reads++; /* after a hang-up it is ready for ever, and gives nothing */
     }
     return TERMINAL_GONE;

@@ -6,7 +6,13 @@
 
 #include "common/error.h"
 
-enum { TERMINAL_GONE = -1, TERMINAL_NO_KEY = -2, TERMINAL_MOUSE = -3, TERMINAL_ESCAPE = 27 };
+enum {
+    TERMINAL_GONE = -1,
+    TERMINAL_NO_KEY = -2,
+    TERMINAL_MOUSE = -3,
+    TERMINAL_OTHER = -4,
+    TERMINAL_ESCAPE = 27
+};
 
 enum { WHEEL_ROWS = 3 };
 
@@ -21,6 +27,8 @@ bool terminal_open(struct error *err);
 void terminal_close(void);
 /* A curses key, with Enter as '\r'. Without `wait`, TERMINAL_NO_KEY if none is pending. */
 int terminal_key(bool wait);
+/* Or TERMINAL_OTHER, if that descriptor, unless it is -1, becomes readable first. */
+int terminal_key_or(bool wait, int other);
 /* Also lets a resize in, as waiting for a key does. */
 bool terminal_has_hung_up(void);
 /* What the latest TERMINAL_MOUSE stands for. */

@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "common/progress.h"
+#include "db/query/compare/comparison.h"
+#include "db/sources/live.h"
 
 enum { PATIENCE_MS = 200 };
 
@@ -32,6 +34,8 @@ bool workspace_open(struct workspace *workspace, struct profile *original, const
     workspace->whole = lens_filter(&own, original);
     workspace->profile = lens_select(&own, workspace->whole, fault, err);
     workspace->version = 1;
+    workspace->metric = comparison_of(original) ? comparison_of(original)->run_count - 1 : 0;
+    workspace->state = live_descriptor(workspace->live) >= 0 ? "running" : NULL;
     adopt(workspace, &own);
     return workspace->profile != NULL;
 }
@@ -41,9 +45,47 @@ void workspace_close(struct workspace *workspace)
     profile_close(workspace->profile);
     profile_close(workspace->whole);
     profile_close(workspace->original);
+    live_stop(workspace->live);
     lens_free(&workspace->lens);
     pattern_free(&workspace->sought);
     prompt_free(&workspace->prompt);
+}
+
+static uint32_t same_metric(const struct workspace *workspace, struct profile *profile)
+{
+    const struct overview *overview = profile_overview(profile);
+    for (uint32_t i = 0; i < overview->metric_count; i++)
+        if (strcmp(overview->metrics[i].name, workspace_metric(workspace)->name) == 0)
+            return i;
+    return 0;
+}
+
+void workspace_refresh(struct workspace *workspace)
+{
+    struct error err;
+    struct profile *original = profile_of_database(live_take(workspace->live, &err));
+    struct profile *whole = original ? lens_filter(&workspace->lens, original) : NULL,
+                   *profile =
+                       whole ? lens_select(&workspace->lens, whole, &(struct lens_fault){ 0 }, &err)
+                             : NULL;
+    const bool is_running = live_descriptor(workspace->live) >= 0,
+               is_new = profile && !progress_was_cancelled();
+    workspace->state = is_running ? (is_new ? "running" : "running, but this is not up to date")
+                       : is_new   ? NULL
+                                  : "the job has ended, but this is not up to date";
+    if (!profile || !is_running)
+        workspace_say(workspace, "%.400s", profile ? "The job has ended" : err.text);
+    workspace_begin_work();
+    workspace->metric = is_new ? same_metric(workspace, profile) : workspace->metric;
+    profile_close(is_new ? workspace->profile : profile);
+    profile_close(is_new ? workspace->whole : whole);
+    profile_close(is_new ? workspace->original : original);
+    if (!is_new)
+        return;
+    workspace->original = original;
+    workspace->whole = whole;
+    workspace->profile = profile;
+    workspace->version++;
 }
 
 static bool recompute(struct workspace *workspace, struct lens *lens, size_t *position,
@@ -134,6 +176,7 @@ void workspace_say(struct workspace *workspace, const char *format, ...)
 void workspace_go(struct workspace *workspace, const struct pane_type *to, bool with_subject)
 {
     workspace->destination = to;
+    workspace->destination_view = NULL;
     workspace->takes_subject = with_subject;
 }
 

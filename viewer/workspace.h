@@ -7,10 +7,17 @@
 #include "viewer/menu.h"
 #include "viewer/prompt.h"
 
+#define ONLY_ONE_RUN "That is of one run; D goes to each in turn"
+
+struct live;
 struct pane_type;
 
 struct workspace {
     const char *path;
+    const char *operands; /* of `db diff`, if it is a comparison, which `path` then describes */
+    struct live *live;    /* if its job was running when it was opened */
+    const char *state;    /* of that job, or NULL */
+    bool is_held;         /* the pane, as it was last drawn, does not want it refreshed */
     bool all_metrics;
     struct lens lens; /* all but the layout is changed through workspace_change */
     struct profile *original;
@@ -29,15 +36,18 @@ struct workspace {
         void *state;
     } put_off;
 
-    const struct pane_type *destination; /* where a pane wants to go, once it has acted */
-    bool takes_subject;                  /* the code at its cursor is to be shown there */
-    const struct pane_type *origin;      /* where the latest jump came from */
+    const struct pane_type *destination;      /* where a pane wants to go, once it has acted */
+    bool takes_subject;                       /* the code at its cursor is to be shown there */
+    const struct view_type *destination_view; /* the one of its views to turn to, or NULL */
+    const struct pane_type *origin;           /* where the latest jump came from */
 };
 
 /* Takes over the profile and copies the lens. Close it in any case. */
 bool workspace_open(struct workspace *workspace, struct profile *original, const struct lens *lens,
                     struct lens_fault *fault, struct error *err);
 void workspace_close(struct workspace *workspace);
+/* Takes the next database of a running job, once that is ready. Says why if it has none. */
+void workspace_refresh(struct workspace *workspace);
 
 /*
  * Uses up `lens`. If it does not fit or the user cancels, nothing changes; `position` may then be

@@ -10,6 +10,7 @@
 int command_build(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_check(int argc, char **argv);
 

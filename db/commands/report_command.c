@@ -1,16 +1,17 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/cli.h"
+#include "common/file.h"
 #include "db/commands/commands.h"
-#include "db/report/lens_options.h"
-#include "db/report/request.h"
+#include "db/commands/request_options.h"
 
 static int print_help(void)
 {
-    printf("Usage: %s report VIEW [OPTION]... [DB]\n"
+    printf("Usage: %s report [VIEW] [OPTION]... [DB]\n"
            "Print a view of a database (default: database), or of anything '%s build' reads.\n"
-           "\nViews:\n",
+           "\nViews (default: summary):\n",
            cli_db, cli_db);
     for (size_t i = 0; i < view_type_count; i++)
         printf("  %-14s %s\n", view_types[i]->name, view_types[i]->summary);
@@ -48,46 +49,29 @@ static int unknown_view(const char *name)
 /* Unless it sets `type`, returns the exit status. */
 static int parse_options(struct request *request, struct lens_options *lens, int argc, char **argv)
 {
-    struct option known[LENS_OPTION_COUNT + REQUEST_OPTIONS + 2] = {
-        [LENS_OPTION_COUNT + REQUEST_OPTIONS] = { "help", no_argument, NULL, 'h' }
-    };
-    lens_options_list(known);
-    for (int i = 0; i < REQUEST_OPTIONS; i++)
-        known[LENS_OPTION_COUNT + i] =
-            (struct option){ request_option_name(i),
-                             request_option_is_flag(i) ? no_argument : required_argument, NULL,
-                             LENS_OPTIONS_END + i };
+    struct option known[REQUEST_OPTION_COUNT + 2] = { [REQUEST_OPTION_COUNT] = {
+                                                          "help", no_argument, NULL, 'h' } };
+    request_options_list(known);
     struct error err;
     for (int option, index = 0; (option = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
         if (option < LENS_OPTIONS_START)
             return option == 'h' ? print_help() : cli_option_error(option, argv);
-        if (!(option < LENS_OPTIONS_END
-                  ? lens_options_take(lens, option, optarg, &err)
-                  : request_take(request, option - LENS_OPTIONS_END, optarg, &err)))
+        if (!request_options_take(request, lens, option, optarg, &err))
             return cli_usage_error("--%s: %s", known[index].name, err.text);
     }
-    if (optind == argc || !(request->type = view_type_named(argv[optind])))
-        return unknown_view(argv[optind]);
-    optind++;
+    const char *name = argv[optind];
+    request->type = name ? view_type_named(name) : NULL;
+    if (request->type)
+        optind++;
+    else if (!name || (optind + 1 == argc &&
+                       (file_exists(name) || strpbrk(name, "/:") || strcmp(name, "-") == 0)))
+        request->type = view_type_named("summary");
+    else
+        return unknown_view(name);
     if (request_check(request, &err))
         return EXIT_SUCCESS;
     request->type = NULL;
     return cli_usage_error("%s", err.text);
-}
-
-static int report(const struct request *request, struct profile *profile, const struct lens *lens)
-{
-    struct buffer out = { 0 };
-    struct error err;
-    const bool ok = request_run(request, profile, lens, cli_columns(), &out, &err);
-    if (ok && *err.text)
-        cli_message("%s: %s", request->type->name, err.text);
-    if (ok || profile_damage(profile))
-        return command_finish(profile, &out);
-    cli_message("%s", err.text);
-    buffer_free(&out);
-    profile_close(profile);
-    return EXIT_FAILURE;
 }
 
 int command_report(int argc, char **argv)
@@ -98,7 +82,7 @@ int command_report(int argc, char **argv)
     struct profile *profile =
         request.type ? command_open(argc - optind, argv + optind, &status) : NULL;
     if (profile && (profile = lens_options_apply(&lens, profile, &status)))
-        status = report(&request, profile, &lens.lens);
+        status = command_run_request(&request, profile, &lens.lens);
     request_free(&request);
     lens_free(&lens.lens);
     return status;

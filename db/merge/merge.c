@@ -71,6 +71,11 @@ struct metric merge_metric_of(const struct merge *merge, uint32_t metric)
     return merge->overview.metrics[metric];
 }
 
+struct scope merge_scope_of(const struct merge *merge, uint32_t scope)
+{
+    return ((const struct scope *)merge->scopes.keys)[scope];
+}
+
 uint32_t merge_module(struct merge *merge, const struct module *module)
 {
     return key_table_add(&merge->modules, module);
@@ -133,8 +138,15 @@ uint32_t merge_metric(struct merge *merge, const struct metric *metric)
                          .unit = keep(merge, metric->unit),
                          .description = keep(merge, metric->description),
                          .decimals = metric->decimals,
-                         .is_untraced = metric->is_untraced };
+                         .is_untraced = metric->is_untraced,
+                         .counts_samples = metric->counts_samples };
     return number;
+}
+
+void merge_weigh_samples(struct merge *merge, uint32_t metric, uint64_t count, uint64_t sum)
+{
+    merge->overview.metrics[metric].samples += count;
+    merge->overview.metrics[metric].sampled += sum;
 }
 
 void merge_source_file(struct merge *merge, uint32_t file, const char *path, bool is_newer)

@@ -36,6 +36,7 @@ void merge_next_stage(struct merge *merge);
 
 const char *merge_text(const struct merge *merge, uint32_t string);
 struct metric merge_metric_of(const struct merge *merge, uint32_t metric);
+struct scope merge_scope_of(const struct merge *merge, uint32_t scope);
 
 /* Equal tables become one. Fields beyond its count must be zero. */
 uint32_t merge_table(struct merge *merge, const struct table *table);
@@ -51,6 +52,8 @@ void merge_trace_kind(struct merge *merge, enum trace_kind kind);
 void merge_hide_metrics(struct merge *merge, size_t count);
 void merge_origin(struct merge *merge, const char *origin);
 void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, uint64_t lost);
+/* For a metric that counts its samples. */
+void merge_weigh_samples(struct merge *merge, uint32_t metric, uint64_t count, uint64_t sum);
 
 /*
  * One thread at a time. Times are within a span, and do not decrease. A thread with a trace of

@@ -54,6 +54,9 @@ static void pack_overview(const struct merge *merge, struct buffer *out)
         buffer_varint(out, merge->metric_keys.turns[i]);
         buffer_varint(out, overview->metrics[i].decimals);
         buffer_varint(out, overview->metrics[i].is_untraced);
+        buffer_varint(out, overview->metrics[i].counts_samples);
+        buffer_varint(out, overview->metrics[i].samples);
+        buffer_varint(out, overview->metrics[i].sampled);
         buffer_string(out, overview->metrics[i].name);
         buffer_string(out, overview->metrics[i].unit);
         buffer_string(out, overview->metrics[i].description);
@@ -77,10 +80,14 @@ static void absorb_overview(struct merge *merge, struct cursor *in, struct numbe
         const uint64_t turn = cursor_varint(in);
         struct metric metric = { .decimals = (unsigned)cursor_varint(in) };
         metric.is_untraced = cursor_varint(in);
+        metric.counts_samples = cursor_varint(in);
+        metric.samples = cursor_varint(in);
+        metric.sampled = cursor_varint(in);
         metric.name = cursor_string(in);
         metric.unit = cursor_string(in);
         metric.description = cursor_string(in);
         metrics[i] = merge_metric(merge, &metric);
+        merge_weigh_samples(merge, metrics[i], metric.samples, metric.sampled);
         staged_add(&merge->metric_keys, merge->metric_keys.texts.texts[metrics[i]], turn);
     }
     for (uint64_t left = cursor_varint(in); left; left--) {

@@ -1,7 +1,9 @@
 /* The columns of views of code. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "common/memory.h"
+#include "db/query/compare/comparison.h"
 #include "db/query/rows.h"
 #include "db/query/spread.h"
 
@@ -24,6 +26,7 @@ struct code_column {
         MAX_AT,
         DEVIATION,
         NONZERO,
+        VERDICT,
     } role;
     struct sort value;
 };
@@ -40,6 +43,19 @@ static void add_both_costs(struct view *view, const char *name, struct sort valu
     add(view, name, " (I)", (struct code_column){ VALUE, value });
     value.cost = EXCLUSIVE;
     add(view, name, " (E)", (struct code_column){ VALUE, value });
+}
+
+static void add_changes(struct view *view, const struct comparison *comparison, uint32_t metric)
+{
+    const char *name = profile_overview(view->profile)->metrics[metric].name;
+    for (enum sort_key key = SORT_CHANGE; key <= (comparison->has_scaling ? SORT_WEAK : SORT_RATIO);
+         key++) {
+        char *title = memory_printf("%s %s", name, sort_key_name(key));
+        add_both_costs(view, title, (struct sort){ metric, .key = key });
+        free(title);
+    }
+    add(view, name, " verdict (I)", (struct code_column){ VERDICT, { metric, .cost = INCLUSIVE } });
+    add(view, name, " verdict (E)", (struct code_column){ VERDICT, { metric, .cost = EXCLUSIVE } });
 }
 
 void code_add_columns(struct view *view)
@@ -59,6 +75,10 @@ void code_add_columns(struct view *view)
     for (uint32_t i = 0; i < view->metric_count; i++)
         add_both_costs(view, profile_overview(view->profile)->metrics[i].name,
                        (struct sort){ .metric = i });
+    const struct comparison *comparison = comparison_of(view->profile);
+    for (uint32_t i = 0; comparison && i < view->metric_count; i++)
+        if (i % comparison->run_count)
+            add_changes(view, comparison, i);
     for (uint32_t i = 0; i < view->derived_count; i++)
         add_both_costs(view, view->derived[i].name,
                        (struct sort){ .key = SORT_DERIVED, .index = i });
@@ -91,6 +111,8 @@ struct cell view_value(struct view *view, const struct row *row, struct sort col
     if (column.key == SORT_COST)
         return amount_cell(view, column.metric,
                            row->values[value_index(column.metric, column.cost)]);
+    if (sort_key_compares(column.key))
+        return change_value(view, row, column);
     if (column.key == SORT_BODY)
         return amount_cell(view, view->sort.metric,
                            row->detail ? ((const uint64_t *)row->detail)[view->sort.metric] : 0);
@@ -169,6 +191,9 @@ struct cell code_cell(struct view *view, const struct row *row, size_t number)
         return extreme_cell(view, spread_of(view, row), column->role);
     case DEVIATION:
         return mean_cell(view, view->sort.metric, spread_of(view, row)->deviation);
+    case VERDICT:
+        return text_cell(change_verdict_name(
+            change_of(view, row, column->value.metric, column->value.cost).verdict));
     case NONZERO:
         return number_cell(spread_of(view, row)->nonzero);
     default:

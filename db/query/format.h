@@ -4,7 +4,13 @@
 
 #include "db/query/view.h"
 
-enum { FORMAT_SIZE = 48, AMOUNT_WIDTH = 7, PERCENT_WIDTH = 6, DERIVED_WIDTH = 10 };
+enum {
+    FORMAT_SIZE = 48,
+    AMOUNT_WIDTH = 7,
+    PERCENT_WIDTH = 6,
+    DERIVED_WIDTH = 10,
+    CHANGE_WIDTH = 10
+};
 
 /* Each of these returns `text`. */
 

@@ -104,6 +104,12 @@ void lens_remove_all(struct lens *lens, enum setting_kind kind)
             lens_remove(lens, i);
 }
 
+void lens_remove_selection(struct lens *lens)
+{
+    for (enum setting_kind kind = SET_RANK; kind <= SET_TIME; kind++)
+        lens_remove_all(lens, kind);
+}
+
 struct lens lens_copy(const struct lens *lens)
 {
     const struct lens copy = { memory_new(lens->count, sizeof *lens->settings), lens->count };

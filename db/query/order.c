@@ -12,7 +12,8 @@ enum { MANY_ROWS = 500 };
 const char *sort_key_name(enum sort_key key)
 {
     static const char *const names[SORT_COLUMN + 1] = {
-        [SORT_MIN] = "min", "mean", "max", "imbalance", "lost", "name", "body"
+        [SORT_MIN] = "min", "mean",  "max",    "imbalance", "lost", "name", "body",
+        "change",           "ratio", "strong", "weak"
     };
     return names[key];
 }
@@ -27,9 +28,10 @@ struct keyed {
 static struct keyed key_of(struct view *view, struct row *row, struct arena *texts)
 {
     const struct sort sort = view->sort;
-    const struct cell cell = sort.key == SORT_COLUMN ? view_cell(view, row, sort.index)
-                             : sort.key == SORT_NAME ? text_cell(view_label(view, row).name)
-                                                     : view_value(view, row, sort);
+    struct cell cell = sort.key == SORT_COLUMN ? view_cell(view, row, sort.index)
+                       : sort.key == SORT_NAME ? text_cell(view_label(view, row).name)
+                                               : view_value(view, row, sort);
+    cell.real = sort.key == SORT_CHANGE ? fabs(cell.real) : cell.real;
     const bool is_real = cell.type == CELL_REAL || cell.type == CELL_SHARE;
     return (struct keyed){ row, cell.type == CELL_EMPTY,
                            is_real ? cell.real : (long double)cell.number / powl(10, cell.decimals),

@@ -30,15 +30,20 @@ struct profile *profile_open(const char *path, struct error *err)
         error_format(err, "%s: %s\n%s '%s build' to make a database, or name one", path,
                      strerror(errno),
                      file_exists("measurements") ? "run" : "measure a run, then use", cli_db);
+    struct profile *profile = profile_of_database(db);
+    if (profile)
+        profile->cache_entry = cache_entry;
+    return profile;
+}
+
+struct profile *profile_of_database(struct database *db)
+{
     if (!db)
         return NULL;
     struct profile *profile = memory_new(1, sizeof *profile);
-    *profile = (struct profile){ .holds = 1,
-                                 .db = db,
-                                 .owns_db = true,
-                                 .cache_entry = cache_entry,
-                                 .overview = *database_overview(db),
-                                 .to = UINT64_MAX };
+    *profile = (struct profile){
+        .holds = 1, .db = db, .owns_db = true, .overview = *database_overview(db), .to = UINT64_MAX
+    };
     profile->overview.metric_count -= profile->overview.hidden_metrics;
     return profile;
 }
@@ -170,7 +175,8 @@ bool profile_add_formula(struct profile *profile, const char *definition, size_t
         return false;
     bool is_taken =
         strcasecmp(derived.name, "inclusive") == 0 || strcasecmp(derived.name, "exclusive") == 0;
-    for (enum sort_key key = SORT_MIN; key < SORT_COLUMN; key++)
+    for (enum sort_key key = SORT_MIN;
+         key <= (profile_original(profile)->comparison ? SORT_WEAK : SORT_BODY); key++)
         is_taken |= strcasecmp(sort_key_name(key), derived.name) == 0;
     for (size_t i = 0; i < count; i++)
         is_taken |= strcasecmp(others[i].name, derived.name) == 0;

@@ -11,6 +11,7 @@
 #include "db/query/formula.h"
 #include "db/query/selection.h"
 
+struct database;
 struct profile;
 
 /* For work that can be spread over the time between keys. A step takes a few milliseconds. */
@@ -18,6 +19,8 @@ enum effort { IF_QUICK, ONE_STEP, TO_THE_END };
 
 /* Opens a database, or converts anything that `db build` accepts. */
 struct profile *profile_open(const char *path, struct error *err);
+/* Takes it over. NULL for NULL. */
+struct profile *profile_of_database(struct database *db);
 /* Another profile of the same data, with the same filters but no selection. */
 struct profile *profile_copy(struct profile *original);
 /* The one that was opened: unfiltered, and without a selection. Not held. */

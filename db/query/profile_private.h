@@ -40,6 +40,7 @@ struct profile {
     /* One metric's values by context, where the database's order does not hold or is too slow. */
     struct buffer index[INDEX_PARTS]; /* each for equally many contexts */
 
+    struct comparison *comparison; /* in the arena of an original that is one */
     struct line_costs *lines;
     struct mpi_job *mpi;
     struct gpu_run *gpu;

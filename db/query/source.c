@@ -86,6 +86,21 @@ bool source_exists(struct profile *profile, uint32_t file, const struct lens *le
     return exists;
 }
 
+struct source_place source_place_of(struct profile *profile, uint32_t at, const struct lens *lens)
+{
+    struct database *db = profile_database(profile);
+    for (; at; at = database_context(db, at).parent) {
+        const struct context context = database_context(db, at);
+        const struct scope scope = database_scope(db, context.scope);
+        const bool is_own = context.kind == KIND_LINE && scope.line;
+        const uint32_t file = is_own ? scope.file : context.call_file;
+        if (file && source_exists(profile, file, lens))
+            return (struct source_place){ file, is_own ? scope.line : context.call_line,
+                                          database_string(db, file) };
+    }
+    return (struct source_place){ 0 };
+}
+
 void source_expand_tabs(struct buffer *out, const char *line)
 {
     for (size_t length; *line; line += length) {

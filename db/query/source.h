@@ -24,6 +24,15 @@ bool source_add_costs(struct source_text *source, struct profile *profile, uint3
                       enum effort effort);
 /* Whether source_open would give a text. */
 bool source_exists(struct profile *profile, uint32_t file, const struct lens *lens);
+/* The innermost line on a context's path that it would give the text of. Zeroed if there is none.
+ */
+struct source_place {
+    uint32_t file, line;
+    const char *path;
+};
+
+struct source_place source_place_of(struct profile *profile, uint32_t context,
+                                    const struct lens *lens);
 void source_expand_tabs(struct buffer *out, const char *line);
 void source_close(struct source_text *source);
 

@@ -21,7 +21,7 @@ struct row *subject_find(struct view *view, const struct subject *subject);
 
 /* Finds the rows of one view again in another of the same type, which is not flattened. */
 struct twins {
-    struct view *view;
+    struct view *view, *other;
     struct row **found; /* private, like the next; start them zeroed */
     size_t capacity;
 };
@@ -29,6 +29,8 @@ struct twins {
 /* The same row; or if it is gone, what has become of its parent. */
 struct row *twins_find(struct twins *twins, const struct row *other);
 void twins_free(struct twins *twins);
+/* The same function in another database, or 0. */
+uint32_t subject_twin_function(struct profile *profile, struct profile *other, uint32_t function);
 
 /* The costliest of the functions that are most like the name, or scope N for "#N". 0 if there is
  * none. */

@@ -5,36 +5,63 @@
 
 #include "common/memory.h"
 #include "db/query/bulk.h"
+#include "db/query/compare/comparison.h"
 #include "db/query/gpu/views.h"
 #include "db/query/mpi/views.h"
 #include "db/query/omp/views.h"
 #include "db/query/resources/views.h"
 #include "db/query/rows.h"
+#include "db/query/stacks.h"
+#include "db/query/summary/summary.h"
 
 const struct view_type *const view_types[] = {
-    &top_down_view,    &bottom_up_view,
-    &flat_view,        &functions_view,
-    &loops_view,       &lines_view,
-    &modules_view,     &hot_path_view,
-    &balance_view,     &butterfly_view,
-    &flame_view,       &source_view,
-    &assembly_view,    &timeline_view,
-    &threads_view,     &clusters_view,
-    &tracks_view,      &tables_view,
-    &table_view,       &mpi_ranks_view,
-    &mpi_sites_view,   &mpi_site_ranks_view,
-    &mpi_sizes_view,   &mpi_pairs_view,
-    &mpi_pair_view,    &mpi_waits_view,
-    &mpip_view,        &omp_view,
-    &omp_regions_view, &omp_threads_view,
-    &omp_waits_view,   &gpu_view,
-    &gpu_idle_view,    &mem_view,
-    &mem_peak_view,    &leaks_view,
-    &io_view,          &io_sites_view,
-    &io_sizes_view,    &locks_view,
-    &lock_paths_view,  &lock_calls_view,
-    &hosts_view,       &processes_view,
+    &summary_view,
+    &top_down_view,
+    &bottom_up_view,
+    &flat_view,
+    &functions_view,
+    &loops_view,
+    &lines_view,
+    &modules_view,
+    &hot_path_view,
+    &balance_view,
+    &butterfly_view,
+    &flame_view,
+    &source_view,
+    &assembly_view,
+    &timeline_view,
+    &threads_view,
+    &clusters_view,
+    &tracks_view,
+    &tables_view,
+    &table_view,
+    &mpi_ranks_view,
+    &mpi_sites_view,
+    &mpi_site_ranks_view,
+    &mpi_sizes_view,
+    &mpi_pairs_view,
+    &mpi_pair_view,
+    &mpi_waits_view,
+    &mpip_view,
+    &omp_view,
+    &omp_regions_view,
+    &omp_threads_view,
+    &omp_waits_view,
+    &gpu_view,
+    &gpu_idle_view,
+    &mem_view,
+    &mem_peak_view,
+    &leaks_view,
+    &io_view,
+    &io_sites_view,
+    &io_sizes_view,
+    &locks_view,
+    &lock_paths_view,
+    &lock_calls_view,
+    &hosts_view,
+    &processes_view,
     &affinity_view,
+    &stacks_view,
 };
 const size_t view_type_count = LENGTH(view_types);
 
@@ -44,6 +71,11 @@ const struct view_type *view_type_named(const char *name)
         if (strcmp(view_types[i]->name, name) == 0)
             return view_types[i];
     return NULL;
+}
+
+bool view_type_compares(const struct view_type *type)
+{
+    return type->shape != SHAPE_TABLE && !type->has_stats && type != &hot_path_view;
 }
 
 void view_add_column(struct view *view, const char *name, const char *suffix)
@@ -79,6 +111,9 @@ struct view *view_create_with(const struct view_type *type, struct profile *prof
                            .db = profile_database(profile),
                            .metric_count = profile_overview(profile)->metric_count,
                            .sort_generation = 1 };
+    if (comparison_of(profile) && view_type_compares(type))
+        view->sort = (struct sort){ comparison_of(profile)->run_count - 1, type->first_sort,
+                                    .key = SORT_CHANGE };
     view->options.with_stats |= type->has_stats;
     view->derived = profile_derived(profile, &view->derived_count);
     view->top = view->root = row_create(view, NULL, &(struct row_key){ .kind = KIND_ROOT });
@@ -214,16 +249,22 @@ static enum cost weighing_cost(const struct view *view, const struct row *row)
     return !row->depth || (from && row->depth >= from) ? INCLUSIVE : view->sort.cost;
 }
 
+static uint64_t weigh(const struct view *view, const struct row *row, enum cost cost)
+{
+    return sort_key_compares(view->sort.key) ? change_of(view, row, view->sort.metric, cost).size
+                                             : row->values[value_index(view->sort.metric, cost)];
+}
+
 uint64_t view_weight(const struct view *view, const struct row *row)
 {
-    return row->values[value_index(view->sort.metric, weighing_cost(view, row))];
+    return weigh(view, row, weighing_cost(view, row));
 }
 
 static struct row *hot_enough(const struct view *view, const struct row *row, struct row *hottest)
 {
     if (!hottest || !view_weight(view, hottest))
         return NULL;
-    const uint64_t own = row->values[value_index(view->sort.metric, weighing_cost(view, hottest))];
+    const uint64_t own = weigh(view, row, weighing_cost(view, hottest));
     return !row->depth ||
                    (long double)view_weight(view, hottest) >= (long double)own * view->hot_share
                ? hottest

@@ -61,7 +61,12 @@ struct sort {
         SORT_IMBALANCE,
         SORT_LOST,
         SORT_NAME,
-        SORT_BODY,   /* of the list of loops: their own lines and those of what is inlined there */
+        SORT_BODY, /* of the list of loops: their own lines and those of what is inlined there */
+        /* Of a comparison: from the first run to the metric's. The first goes by its size. */
+        SORT_CHANGE,
+        SORT_RATIO,
+        SORT_STRONG,
+        SORT_WEAK,
         SORT_COLUMN, /* of a table */
     } key;
     uint32_t index; /* of the derived metric or the column */
@@ -69,6 +74,11 @@ struct sort {
 
 /* The word for each key that has one, as in `--sort`; NULL for the others. */
 const char *sort_key_name(enum sort_key key);
+
+static inline bool sort_key_compares(enum sort_key key)
+{
+    return key >= SORT_CHANGE && key <= SORT_WEAK;
+}
 
 /* What a row is about, in terms that all views of one profile share. 0 is unknown. */
 struct subject {
@@ -170,6 +180,8 @@ extern const struct view_type *const view_types[];
 extern const size_t view_type_count;
 /* NULL if there is none of that name. */
 const struct view_type *view_type_named(const char *name);
+/* Whether it makes sense of a comparison. */
+bool view_type_compares(const struct view_type *type);
 
 struct view *view_create(const struct view_type *type, struct profile *profile);
 struct view *view_create_with(const struct view_type *type, struct profile *profile,

@@ -188,6 +188,10 @@ void explain_row(struct buffer *out, struct view *view, const struct row *row, u
 {
     const struct page page = { out, width, view, row };
     say_place(&page);
+    if (comparison_of(view->profile)) {
+        explain_change(out, view, row, width);
+        return;
+    }
     say_column(&page);
     say_cost(&page);
     say_spread(&page);

@@ -85,25 +85,37 @@ static void put_metrics(struct buffer *out, const struct overview *o, struct buf
     }
 }
 
+static void put_database(struct buffer *out, const struct profile *profile, struct buffer *text,
+                         unsigned width)
+{
+    const struct overview *o = profile_overview(profile);
+    put_run(out, o, text, width);
+    if (o->trace_records)
+        put_count(text, o->trace_records, "record", "");
+    else
+        buffer_printf(text, "none%s",
+                      overview_has_date(o) ? "; measure with -t for a timeline" : "");
+    put_line(out, "trace     ", text, width);
+    if (!source_any(profile))
+        report_paragraph(out, "sources   ", "none", width);
+    put_metrics(out, o, text, width);
+    report_paragraph(out, "input     ", o->origin, width);
+    put_count(text, o->contexts, "context", " in ");
+    put_count(text, profile_bytes(profile), "byte", "");
+    buffer_printf(text, ", format %u", o->format_version);
+    put_line(out, "database  ", text, width);
+}
+
 void info_text(struct buffer *out, const struct profile *profile, unsigned width)
 {
     const struct overview *o = profile_overview(profile);
     struct buffer text = { 0 };
-    put_run(out, o, &text, width);
-    if (o->trace_records)
-        put_count(&text, o->trace_records, "record", "");
-    else
-        buffer_printf(&text, "none%s",
-                      overview_has_date(o) ? "; measure with -t for a timeline" : "");
-    put_line(out, "trace     ", &text, width);
-    if (!source_any(profile))
-        report_paragraph(out, "sources   ", "none", width);
-    put_metrics(out, o, &text, width);
-    report_paragraph(out, "input     ", o->origin, width);
-    put_count(&text, o->contexts, "context", " in ");
-    put_count(&text, profile_bytes(profile), "byte", "");
-    buffer_printf(&text, ", format %u", o->format_version);
-    put_line(out, "database  ", &text, width);
+    if (comparison_of(profile)) {
+        report_compared_runs(out, comparison_of(profile), width);
+        put_metrics(out, o, &text, width);
+    } else {
+        put_database(out, profile, &text, width);
+    }
     for (size_t i = 0; i < o->note_count; i++)
         report_paragraph(out, "note      ", o->notes[i], width);
     buffer_free(&text);

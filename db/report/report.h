@@ -5,6 +5,7 @@
 #ifndef DB_REPORT_REPORT_H
 #define DB_REPORT_REPORT_H
 
+#include "db/query/compare/comparison.h"
 #include "db/query/timeline.h"
 
 struct text_layout {
@@ -19,6 +20,11 @@ void report_text(struct buffer *out, struct view *view, const struct text_layout
 void report_tracks(struct buffer *out, struct profile *profile, unsigned width);
 /* What it shows of the view `omp`, at any width. */
 void report_hot_regions(struct buffer *out, struct view *view);
+/* And of the view `summary`, on one page. */
+void report_summary(struct buffer *out, struct view *view, const struct text_layout *layout);
+/* What it shows of a comparison, and the line for each of its runs. */
+void report_changes(struct buffer *out, struct view *view, const struct text_layout *layout);
+void report_compared_runs(struct buffer *out, const struct comparison *comparison, unsigned width);
 /* mpiP's report. Needs mpi_job_check. */
 bool report_mpip(struct buffer *out, struct profile *profile, struct error *err);
 /* Every row, exactly. */
@@ -30,6 +36,8 @@ void info_json(struct buffer *out, const struct profile *profile);
 
 /* What a row of code's number in the sorted column means, and all else that is known of the row. */
 void explain_row(struct buffer *out, struct view *view, const struct row *row, unsigned width);
+/* Its part about a comparison. */
+void explain_change(struct buffer *out, struct view *view, const struct row *row, unsigned width);
 /* A name in full, however long, and an empty line. */
 void explain_name(struct buffer *out, const char *name, unsigned width);
 /* Every cell of a table's row in full, and its call path. */

@@ -10,6 +10,7 @@
 #include "common/cli.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "db/query/compare/comparison.h"
 #include "db/query/subject.h"
 
 enum {
@@ -155,14 +156,15 @@ void request_view(struct request *request, struct view *view, const struct row *
     const struct view_type *type = request->type = view->type;
     const struct sort sort = view->sort;
     const char *cost = sort.cost == INCLUSIVE ? "inclusive" : "exclusive";
-    if (sort.metric)
+    const bool compares = comparison_of(view->profile);
+    if (sort.metric || compares)
         request_set(request, ASK_METRIC, "%s",
                     profile_overview(view->profile)->metrics[sort.metric].name);
     if (sort.key == SORT_DERIVED || sort.key == SORT_COLUMN)
         request_set(request, ASK_SORT, "%s",
                     sort.key == SORT_COLUMN ? view->columns[sort.index]
                                             : view->derived[sort.index].name);
-    else if (sort.key != type->first_key ||
+    else if (sort.key != (compares ? SORT_CHANGE : type->first_key) ||
              (sort.key == SORT_COST && sort.cost != type->first_sort))
         request_set(request, ASK_SORT, "%s",
                     sort.key == SORT_COST ? cost : sort_key_name(sort.key));

@@ -31,6 +31,13 @@ bool request_find_metric(struct profile *profile, const char *name, uint32_t *me
                          struct error *err)
 {
     const struct overview *overview = profile_overview(profile);
+    const struct comparison *comparison = comparison_of(profile);
+    for (uint32_t last = comparison ? comparison->run_count - 1 : 0;
+         comparison && last < overview->metric_count; last += comparison->run_count) {
+        *metric = last;
+        if (!name || strcasecmp(name, comparison->kinds[last / comparison->run_count]) == 0)
+            return true;
+    }
     *metric = 0;
     if (!name)
         return true;
@@ -57,6 +64,16 @@ static bool find_column(const struct view *view, const char *name, struct sort *
     return false;
 }
 
+static bool can_sort_by(const struct view *view, enum sort_key key)
+{
+    const struct comparison *comparison = comparison_of(view->profile);
+    if (key == SORT_NAME)
+        return true;
+    if (comparison)
+        return sort_key_compares(key) && (key <= SORT_RATIO || comparison->has_scaling);
+    return key < SORT_NAME || (key == SORT_BODY && view->type == view_type_named("loops"));
+}
+
 static bool find_key(const struct view *view, const char *name, struct sort *sort,
                      struct error *err)
 {
@@ -73,9 +90,9 @@ static bool find_key(const struct view *view, const char *name, struct sort *sor
             return true;
         error_append(err, ", %s", view->derived[sort->index].name);
     }
-    for (sort->key = SORT_MIN;
-         sort->key <= (view->type == view_type_named("loops") ? SORT_BODY : SORT_NAME);
-         sort->key++) {
+    for (sort->key = SORT_MIN; sort->key < SORT_COLUMN; sort->key++) {
+        if (!can_sort_by(view, sort->key))
+            continue;
         if (strcmp(name, sort_key_name(sort->key)) == 0)
             return true;
         error_append(err, ", %s", sort_key_name(sort->key));

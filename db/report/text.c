@@ -287,12 +287,18 @@ void report_text(struct buffer *out, struct view *view, const struct text_layout
                          .width = layout->width > LEAST_WIDTH ? layout->width : LEAST_WIDTH };
     if (*layout->selection)
         report_paragraph(out, "with ", layout->selection, page.width);
+    if (view->type == view_type_named("summary")) {
+        report_summary(out, view, layout);
+        return;
+    }
     if (view->type == view_type_named("tracks"))
         report_tracks(out, view->profile, page.width);
     else if (view->type == view_type_named("omp"))
         report_hot_regions(out, view);
     else if (view->type->shape == SHAPE_TABLE)
         put_table(&page, layout->least_percent);
+    else if (comparison_of(view->profile))
+        report_changes(out, view, layout);
     else
         put_code(&page, layout->least_percent);
     const struct overview *overview = profile_overview(view->profile);

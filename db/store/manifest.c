@@ -69,6 +69,10 @@ void manifest_format(struct buffer *out, const struct overview *overview)
         set_text(element, "description", metric->description);
         if (metric->is_untraced)
             set_number(element, "untraced", 1);
+        if (metric->counts_samples) {
+            set_number(element, "samples", metric->samples);
+            set_number(element, "sampled", metric->sampled);
+        }
     }
     for (size_t i = 0; i < overview->note_count; i++)
         set_text(xmlNewChild(root, NULL, BAD_CAST "note", NULL), "text", overview->notes[i]);
@@ -131,6 +135,10 @@ static void read_element(struct parser *parser, const xmlNode *element, struct o
         metric->total = get_number(parser, element, "total", UINT64_MAX);
         metric->is_untraced =
             xmlHasProp(element, BAD_CAST "untraced") && get_number(parser, element, "untraced", 1);
+        if ((metric->counts_samples = xmlHasProp(element, BAD_CAST "samples"))) {
+            metric->samples = get_number(parser, element, "samples", UINT64_MAX);
+            metric->sampled = get_number(parser, element, "sampled", UINT64_MAX);
+        }
     } else if (is_named(element, "note")) {
         overview->notes[overview->note_count++] = get_text(parser, element, "text");
     }

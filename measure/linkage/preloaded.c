@@ -10,9 +10,6 @@
 #include "measure/shared/library.h"
 #include "measure/shared/next.h"
 
-#define QUOTE(name) #name
-#define SYMBOL(name) QUOTE(name)
-
 const bool linkage_needs_preload = true;
 
 void *wrap_next(enum wrapped function)
@@ -55,15 +52,7 @@ bool linkage_prepare(void)
 
 const char *linkage_libunwind(struct libunwind *unwind)
 {
-    void *library = library_open(UNWIND_LIBRARY);
-    if (!library)
-        return dlerror();
-#define X(name)                                                                                    \
-    if (!(unwind->name = (__typeof__(unwind->name))dlsym(library, SYMBOL(unw_##name))))            \
-        return dlerror();
-    LIBUNWIND_FUNCTIONS(X)
-#undef X
-    return NULL;
+    return unwind_library_load(unwind, UNWIND_LIBRARY);
 }
 
 bool linkage_is_libc(const void *function)

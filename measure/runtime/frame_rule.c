@@ -48,41 +48,19 @@ static bool untag(uint64_t value, uint8_t *reg, int32_t *offset)
 static int find_proc_info(unw_addr_space_t space, unw_word_t address, unw_proc_info_t *info,
                           int need_unwind_info, void *opaque)
 {
-    /* Version 1, with the encodings that every linker uses: a 4-byte count and 8-byte entries. */
-    static const uint8_t searchable[] = { 1, 0x1b, 0x03, 0x3b };
     struct step *step = opaque;
     const struct module *module = step->module;
-    struct {
-        uint8_t encodings[4];
-        uint32_t frames, count;
-    } header;
+    struct frame_index header;
+    unw_dyn_info_t table;
     /* Not UNW_ENOINFO, which would have libunwind guess from the frame pointer. */
     if (!module->frame_index || module->frame_index + sizeof header > module->tables_end)
         return -UNW_EINVAL;
     memcpy(&header, (const void *)module->frame_index, sizeof header);
-    if (memcmp(header.encodings, searchable, sizeof searchable) != 0)
+    if (!frame_index_describe(&header, module->frame_index, module->start, module->end, &table))
         return -UNW_EINVAL;
-    unw_dyn_info_t table = { .start_ip = module->start,
-                             .end_ip = module->end,
-                             .format = UNW_INFO_FORMAT_REMOTE_TABLE };
-    table.u.rti.segbase = module->frame_index;
-    table.u.rti.table_data = module->frame_index + sizeof header;
-    table.u.rti.table_len = header.count;
     step->has_entry =
         unwind.dwarf_search_unwind_table(space, address, &table, info, need_unwind_info, step) >= 0;
     return step->has_entry ? 0 : -UNW_EINVAL;
-}
-
-static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *opaque)
-{
-    (void)space, (void)info, (void)opaque;
-}
-
-static int get_dynamic_info(unw_addr_space_t space, unw_word_t *list, void *opaque)
-{
-    (void)space, (void)opaque;
-    *list = 0;
-    return -UNW_ENOINFO;
 }
 
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
@@ -255,8 +233,8 @@ static void initialise_without_pipe(void)
 const char *frame_rules_start(void)
 {
     static unw_accessors_t accessors = { .find_proc_info = find_proc_info,
-                                         .put_unwind_info = put_unwind_info,
-                                         .get_dyn_info_list_addr = get_dynamic_info,
+                                         .put_unwind_info = unwind_put_nothing,
+                                         .get_dyn_info_list_addr = unwind_find_no_list,
                                          .access_mem = access_memory,
                                          .access_reg = access_register };
     const char *failure = linkage_libunwind(&unwind);

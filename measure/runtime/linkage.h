@@ -5,25 +5,11 @@
 #ifndef MEASURE_RUNTIME_LINKAGE_H
 #define MEASURE_RUNTIME_LINKAGE_H
 
-#include <libunwind.h>
 #include <link.h>
 #include <stdbool.h>
 
 #include "measure/collector.h"
-
-/* libunwind exports this, but does not declare it. */
-#define unw_dwarf_search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
-int unw_dwarf_search_unwind_table(unw_addr_space_t space, unw_word_t address, unw_dyn_info_t *table,
-                                  unw_proc_info_t *info, int need_unwind_info, void *opaque);
-
-#define LIBUNWIND_FUNCTIONS(X)                                                                     \
-    X(create_addr_space) X(init_remote) X(step) X(get_reg) X(dwarf_search_unwind_table)
-
-struct libunwind {
-#define X(name) __typeof__(&unw_##name) name; /* NOLINT(bugprone-macro-parentheses) */
-    LIBUNWIND_FUNCTIONS(X)
-#undef X
-};
+#include "measure/shared/unwind_library.h"
 
 /* Whether a child needs LD_PRELOAD to be measured. */
 extern const bool linkage_needs_preload;

@@ -271,12 +271,27 @@ struct log_total *stream_total(struct stream *stream, uint32_t node, uint32_t me
     return total;
 }
 
+static void note_latest(struct stream *stream, const struct charge *charge)
+{
+    if (!stream->latest || stream->latest->thread != stream->thread) {
+        if (!(stream->latest = (struct log_total *)room(stream, &stream->totals, LOG_TOTALS,
+                                                        sizeof *stream->latest)))
+            return;
+        *stream->latest = (struct log_total){ stream->thread, .metric = LOG_LATEST };
+        commit(stream->totals, stream->latest + 1);
+    }
+    stream->latest->node = charge->node;
+    stream->latest->value = charge->time;
+}
+
 static bool add_to_totals(struct stream *stream, const struct charge *charge)
 {
     struct log_total *total =
         stream_total(stream, charge->node, charge->metric, charge->kind == LOG_WAIT);
     if (!total)
         return false;
+    if (charge->kind == LOG_SAMPLE)
+        note_latest(stream, charge);
     total->value += charge->weight;
     total->samples += charge->kind != LOG_REMAINDER;
     return true;

@@ -24,6 +24,7 @@ struct stream {
     uint64_t time; /* of the thread's latest trace record */
     struct log_extent *definitions, *trace, *totals, *points, *state, *rows, *tallies, *marks,
         *levels;
+    struct log_total *latest;
     uint8_t *defined_names;    /* a bit for each; may be NULL */
     struct log_extent *events; /* no tick touches it, so it may be filled outside thread_enter */
 

@@ -20,9 +20,18 @@ SERVERS = itertools.count()
 PRESS, RELEASE, WHEEL_UP, WHEEL_DOWN = "0;{}M", "0;{}m", "64;{}M", "65;{}M"
 
 
+def starting_at(pane, command):
+    """Most tests are about other panes than the summary, and so pass it by."""
+    words = list(command)
+    if pane and "tview" in words:
+        words.insert(words.index("tview") + 1, f"--pane={pane}")
+    return words
+
+
 class Screen:
-    def __init__(self, *command, size=(80, 24)):
+    def __init__(self, *command, size=(80, 24), pane="top-down"):
         need("tmux")
+        command = starting_at(pane, command)
         self.tmux = ["tmux", "-u", "-f", "/dev/null", "-S", f"tmux{next(SERVERS)}.socket"]
         line = shlex.join(map(str, command))
         script = f'{line} 2>errors; echo "status $?"; sleep 600'
@@ -103,7 +112,8 @@ def mouse(place, event=PRESS):
 class Terminal:
     """The viewer on a pseudo-terminal that it takes for an xterm."""
 
-    def __init__(self, *command, **options):
+    def __init__(self, *command, pane="top-down", **options):
+        command = starting_at(pane, command)
         self.ours, self.theirs = pty.openpty()
         fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
         self.first_modes = termios.tcgetattr(self.theirs)

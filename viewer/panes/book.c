@@ -144,6 +144,9 @@ bool book_show(void *opaque, const struct subject *wanted)
 {
     struct book *book = opaque;
     const size_t before = book->current;
+    if (before && !book->pages[before].kind->table && !wanted->has_time &&
+        (wanted->scope ? find_code(book, *wanted) : sheet_find(sheet_of(book), wanted)))
+        return true;
     for (book->current = 0; wanted->has_time && book->current < book->count; book->current++)
         if (book->pages[book->current].kind->table && sheet_find(sheet_of(book), wanted))
             return true;

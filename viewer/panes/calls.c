@@ -98,6 +98,7 @@ const struct pane_type calls_pane = {
     .title = "calls",
     .short_title = "calls",
     .follows_cursor = true,
+    .compares = true,
     PROFILE_PANE_COMMON,
     .create = create,
     .draw = draw,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/compare/comparison.h"
 #include "db/query/format.h"
 #include "db/query/spread.h"
 
@@ -41,6 +42,9 @@ static char *name_of(const struct columns *columns, const struct column *column)
 {
     if (column->is_statistic)
         return memory_string(statistic_of(columns, column)->name);
+    if (sort_key_compares(column->value.key))
+        return memory_printf("%s %s (%c)", metric_of(columns->view, column->value.metric)->name,
+                             sort_key_name(column->value.key), "IE"[column->value.cost]);
     if (column->value.key == SORT_BODY)
         return memory_string(sort_key_name(SORT_BODY));
     return memory_printf("%s (%c)",
@@ -53,7 +57,8 @@ static char *name_of(const struct columns *columns, const struct column *column)
 static struct sort sort_of(const struct columns *columns, const struct column *column)
 {
     struct sort sort = column->value;
-    sort.metric = sort.key == SORT_COST ? sort.metric : columns->view->sort.metric;
+    sort.metric = sort.key == SORT_COST || sort_key_compares(sort.key) ? sort.metric
+                                                                       : columns->view->sort.metric;
     sort.cost = column->is_statistic ? columns->view->sort.cost : sort.cost;
     return sort;
 }
@@ -68,6 +73,8 @@ static bool is_sorted_by(const struct columns *columns, const struct column *col
 static int width_of(const struct columns *columns, const struct column *column)
 {
     struct profile *profile = columns->view->profile;
+    if (sort_key_compares(column->value.key))
+        return CHANGE_WIDTH;
     if (!column->is_statistic)
         return column->value.key == SORT_DERIVED ? DERIVED_WIDTH
                                                  : columns->shows_amounts * (AMOUNT_WIDTH + 1) +
@@ -81,28 +88,42 @@ static int width_of(const struct columns *columns, const struct column *column)
                                                   : SPREAD_BARS);
 }
 
+static void add(struct columns *columns, struct column column)
+{
+    columns->all = memory_grow(columns->all, &columns->capacity, columns->count + 1, sizeof column);
+    columns->all[columns->count++] = column;
+}
+
+static void add_pair(struct columns *columns, struct sort value)
+{
+    for (value.cost = INCLUSIVE; value.cost <= EXCLUSIVE; value.cost++)
+        add(columns, (struct column){ .value = value });
+}
+
+/* Of a comparison, only the runs' copies of the metric that is sorted by. */
 static void list_all(struct columns *columns)
 {
-    const size_t metrics = profile_overview(columns->view->profile)->metric_count;
-    const size_t pairs = metrics + columns->view->derived_count;
-    const size_t values = 2 * pairs + (columns->view->type == view_type_named("loops"));
+    const struct view *view = columns->view;
+    const struct comparison *comparison = comparison_of(view->profile);
+    const uint32_t first = comparison ? comparison_baseline(comparison, view->sort.metric) : 0,
+                   end = comparison ? first + comparison->run_count
+                                    : (uint32_t)profile_overview(view->profile)->metric_count;
     const struct lens *lens = &columns->workspace->lens;
-    columns->count = values + LENGTH(statistics);
-    columns->all = memory_resize(columns->all, columns->count, sizeof *columns->all);
-    for (size_t i = 0; i < columns->count; i++) {
-        struct column *column = &columns->all[i];
-        if (i >= values)
-            *column = (struct column){ statistics[i - values].kind,
-                                       { .key = statistics[i - values].key },
-                                       .is_statistic = true };
-        else if (i / 2 == pairs)
-            *column = (struct column){ .value = { .cost = EXCLUSIVE, .key = SORT_BODY } };
-        else if (i / 2 < metrics)
-            *column = (struct column){ .value = { .metric = (uint32_t)i / 2, .cost = i % 2 } };
-        else
-            *column = (struct column){ .value = { .cost = i % 2,
-                                                  .key = SORT_DERIVED,
-                                                  .index = (uint32_t)(i / 2 - metrics) } };
+    columns->count = 0;
+    for (uint32_t metric = first; metric < end; metric++)
+        add_pair(columns, (struct sort){ .metric = metric });
+    for (uint32_t metric = first + 1; comparison && metric < end; metric++)
+        for (enum sort_key key = SORT_CHANGE;
+             key <= (comparison->has_scaling ? SORT_WEAK : SORT_RATIO); key++)
+            add_pair(columns, (struct sort){ metric, .key = key });
+    for (uint32_t i = 0; i < view->derived_count; i++)
+        add_pair(columns, (struct sort){ .key = SORT_DERIVED, .index = i });
+    if (view->type == view_type_named("loops") && !comparison)
+        add(columns, (struct column){ .value = { .cost = EXCLUSIVE, .key = SORT_BODY } });
+    for (size_t i = 0; i < LENGTH(statistics); i++)
+        add(columns, (struct column){
+                         statistics[i].kind, { .key = statistics[i].key }, .is_statistic = true });
+    for (struct column *column = columns->all; column < columns->all + columns->count; column++) {
         char *name = name_of(columns, column);
         column->is_hidden = lens_find(lens, SET_HIDE, name) < lens->count;
         column->width = width_of(columns, column);
@@ -130,6 +151,15 @@ static int need_of(const struct columns *columns, const struct column *column)
         return UNWANTED;
     if (column->is_statistic)
         return statistic_of(columns, column)->need;
+    const struct comparison *comparison = comparison_of(columns->view->profile);
+    if (comparison && column->value.key != SORT_DERIVED) {
+        const bool is_compared = column->value.metric == sort->metric ||
+                                 comparison_letter(comparison, column->value.metric) == 'A';
+        return !is_same_cost  ? NEED_LEAST
+               : !is_compared ? (column->value.key == SORT_COST ? NEED_OTHER_COST : NEED_DERIVED)
+               : column->value.key <= SORT_RATIO ? NEED_COST
+                                                 : NEED_NEWEST_DERIVED;
+    }
     if (column->value.key == SORT_BODY)
         return NEED_DERIVED;
     if (column->value.key == SORT_DERIVED &&
@@ -146,6 +176,9 @@ static int need_of(const struct columns *columns, const struct column *column)
 static int fill(struct columns *columns, int room)
 {
     for (int need = -1; need < UNWANTED; need++) {
+        if (need == NEED_LEAST && comparison_of(columns->view->profile) &&
+            room < columns->all->width * (int)(columns->count - LENGTH(statistics)) * 5 / 8)
+            break; /* the other cost comes for all runs or for none */
         for (struct column *column = columns->all; column < columns->all + columns->count;
              column++) {
             const bool tells_who = column->kind == COLUMN_MIN_AT || column->kind == COLUMN_MAX_AT;
@@ -167,15 +200,18 @@ void columns_choose(struct columns *columns, struct workspace *workspace, struct
 {
     columns->workspace = workspace;
     columns->view = view;
-    columns->shows_stats = view->type->has_stats || workspace_is(workspace, SET_STATS, "on");
-    columns->shows_percent = !workspace_is(workspace, SET_NUMBERS, "values");
+    const struct comparison *comparison = comparison_of(view->profile);
+    columns->shows_stats =
+        !comparison && (view->type->has_stats || workspace_is(workspace, SET_STATS, "on"));
+    columns->shows_percent = !comparison && !workspace_is(workspace, SET_NUMBERS, "values");
     columns->shows_amounts =
         !columns->shows_percent || (workspace_is(workspace, SET_NUMBERS, "both") &&
                                     width >= (columns->shows_stats ? WIDE : NARROW));
     list_all(columns);
-    const int names = columns->shows_stats     ? NAME_WIDTH_BESIDE_STATS + width / WIDE * 17
-                      : width < 2 * NAME_WIDTH ? width / 2
-                                               : NAME_WIDTH;
+    const int names = columns->shows_stats ? NAME_WIDTH_BESIDE_STATS + width / WIDE * 17
+                      : comparison && comparison->has_scaling ? NAME_WIDTH_BESIDE_STATS
+                      : width < 2 * NAME_WIDTH                ? width / 2
+                                                              : NAME_WIDTH;
     const bool needs_bar = workspace_is(workspace, SET_BARS, "on");
     const int room = fill(columns, width - names - 1 - needs_bar * BAR_WIDTH);
     columns->shows_bar = needs_bar || (workspace_is(workspace, SET_BARS, "wide") && width >= WIDE &&
@@ -198,7 +234,10 @@ static void put_heading(const struct columns *columns, const struct column *colu
                         struct buffer *out)
 {
     const struct view *view = columns->view;
-    if (column->is_statistic)
+    char title[FORMAT_SIZE];
+    if (comparison_of(view->profile) && !column->is_statistic && column->value.key != SORT_DERIVED)
+        buffer_printf(out, "%s", change_title(title, comparison_of(view->profile), column->value));
+    else if (column->is_statistic)
         buffer_printf(
             out, "%s, over %u %ss", view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive",
             (unsigned)profile_population(view->profile)->count, members_unit(view->profile));
@@ -260,7 +299,11 @@ struct pen columns_draw_titles(const struct columns *columns, struct area *area)
     pen_field(&pen, STYLE_PLAIN, "", columns->shows_bar * BAR_WIDTH, CUT_END);
     if (view->sort.key == SORT_NAME)
         pen_printf(&pen, STYLE_STRONG, "  %sname", arrow);
-    if (is_one || columns->shows_stats)
+    const struct comparison *comparison = comparison_of(view->profile);
+    if (comparison)
+        pen_printf(&pen, STYLE_STRONG, "  %s",
+                   comparison->kinds[view->sort.metric / comparison->run_count]);
+    else if (is_one || columns->shows_stats)
         pen_printf(&pen, STYLE_STRONG, "  %s", metric_of(view, view->sort.metric)->name);
     return pen;
 }
@@ -308,11 +351,25 @@ static void draw_other(const struct columns *columns, struct pen *pen, const str
     buffer_free(&text);
 }
 
+static void draw_change(const struct columns *columns, struct pen *pen, const struct row *row,
+                        struct sort sort)
+{
+    char text[FORMAT_SIZE];
+    const enum verdict verdict = change_of(columns->view, row, sort.metric, sort.cost).verdict;
+    pen_field(pen,
+              verdict <= VERDICT_NOISE                            ? STYLE_DIM
+              : verdict == VERDICT_MORE || verdict == VERDICT_NEW ? STYLE_HOT
+                                                                  : STYLE_LOOP,
+              change_format(text, columns->view, row, sort), -CHANGE_WIDTH, CUT_END);
+}
+
 void columns_draw_row(const struct columns *columns, struct pen *pen, const struct row *row)
 {
     for (const struct column *column = columns->all; column < columns->all + columns->count;
          column++) {
-        if (column->is_shown && !column->is_statistic && column->value.key != SORT_DERIVED)
+        if (column->is_shown && sort_key_compares(column->value.key))
+            draw_change(columns, pen, row, column->value);
+        else if (column->is_shown && !column->is_statistic && column->value.key != SORT_DERIVED)
             draw_cost(columns, pen, row, sort_of(columns, column));
         else if (column->is_shown)
             draw_other(columns, pen, row, column);
@@ -372,6 +429,9 @@ void columns_describe_sort(const struct columns *columns, struct buffer *out)
         buffer_printf(out, "name, from %s", sort->ascending ? "Z to A" : "A to Z");
         return;
     }
+    if (sort_key_compares(sort->key))
+        buffer_printf(out, "%s%s of ", sort_key_name(sort->key),
+                      sort->key > SORT_RATIO ? " scaling loss" : "");
     for (size_t i = 0; i < LENGTH(statistics); i++)
         if (statistics[i].kind == COLUMN_VALUE && statistics[i].key == sort->key)
             buffer_printf(out, "%s of ", statistics[i].name);
@@ -401,6 +461,8 @@ static void describe_item(void *opaque, size_t index, struct menu_item *item)
                       statistic_of(columns, column)->meaning);
     else if (column->value.key == SORT_BODY)
         buffer_printf(&item->remark, "a loop's own lines, and the code that is inlined there");
+    else if (sort_key_compares(column->value.key))
+        buffer_printf(&item->remark, "against run A");
     else if (column->value.key == SORT_COST)
         buffer_printf(&item->remark, "$%u: %s", (unsigned)column->value.metric + 1,
                       metric_of(columns->view, column->value.metric)->description);

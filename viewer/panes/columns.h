@@ -16,7 +16,7 @@ struct columns {
     struct workspace *workspace;
     struct view *view;
     struct column *all;
-    size_t count;
+    size_t count, capacity;
     bool shows_amounts, shows_percent, shows_bar, shows_stats;
     int width; /* of those shown, with the bar */
 };

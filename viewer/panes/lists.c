@@ -67,6 +67,7 @@ static bool show(void *opaque, const struct subject *subject)
 const struct pane_type lists_pane = {
     .title = "lists",
     .short_title = "lists",
+    .compares = true,
     PROFILE_PANE_COMMON,
     .create = create,
     .draw = draw,

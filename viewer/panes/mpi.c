@@ -198,7 +198,7 @@ static bool show(void *opaque, const struct subject *wanted)
     struct subject code = *wanted;
     code.thread_plus_one = 0;
     code.is_only_there = false;
-    pane->current = wanted->scope ? SITES : RANKS;
+    pane->current = !wanted->scope ? RANKS : before == WAITS && wanted->has_time ? WAITS : SITES;
     if (!has_data(pane->workspace) || sheet_find(sheet_of(pane), wanted->scope ? &code : wanted))
         return true;
     pane->current = before;

@@ -54,14 +54,19 @@ static void reload(struct profile_pane *pane)
     const struct view *old = pane->tree.view;
     const bool is_first =
         !old || old->type != pane->type || (pane->is_spoilt && pane->tree.list.cursor == 0);
+    if (old && profile_original(old->profile) != workspace->original) {
+        pane->function =
+            subject_twin_function(workspace->profile, old->profile, old->options.function);
+        pane->trail_count = 0;
+    }
     struct view *view = view_create_with(
         pane->type, workspace->profile,
         &(struct view_options){ .lens = &workspace->lens, .function = pane->function });
     struct sort sort = old ? carry_sort(old, view) : view->sort;
     /* In C++ most of a loop's work is inlined, and so no part of its exclusive cost. */
     const bool is_loops = pane->type == view_type_named("loops");
-    if (is_loops && (!old || old->type != pane->type) && sort.cost == EXCLUSIVE &&
-        sort.key == SORT_COST)
+    if (is_loops && !comparison_of(workspace->profile) && (!old || old->type != pane->type) &&
+        sort.cost == EXCLUSIVE && sort.key == SORT_COST)
         sort.key = SORT_BODY;
     if (!is_loops && sort.key == SORT_BODY)
         sort.key = SORT_COST;
@@ -213,8 +218,11 @@ static void move(struct profile_pane *pane, enum action action)
 void profile_pane_act(void *opaque, enum action action)
 {
     struct profile_pane *pane = opaque;
-    if (!below_act(&pane->below, action) && !change_layout(pane, action) &&
-        !change_zoom(pane, action))
+    if ((action == ACT_PLOT || action == ACT_STATS || action == ACT_ASSEMBLY) &&
+        comparison_of(pane->workspace->profile))
+        workspace_say(pane->workspace, ONLY_ONE_RUN);
+    else if (!below_act(&pane->below, action) && !change_layout(pane, action) &&
+             !change_zoom(pane, action))
         move(pane, action);
 }
 
@@ -300,14 +308,14 @@ void profile_pane_describe(void *opaque, struct request *request, struct lens *l
         request_set(request, ASK_STATS, "%s", "");
 }
 
-#define PLAIN_PROFILE_PANE(name, short_name)                                                       \
+#define PLAIN_PROFILE_PANE(name, short_name, can_compare)                                          \
     {                                                                                              \
-        .title = (name), .short_title = (short_name), PROFILE_PANE_COMMON,                         \
-        .create = profile_pane_create, .draw = profile_pane_draw, .act = profile_pane_act,         \
-        .click = profile_pane_click, .show = profile_pane_show                                     \
+        .title = (name), .short_title = (short_name), .compares = (can_compare),                   \
+        PROFILE_PANE_COMMON, .create = profile_pane_create, .draw = profile_pane_draw,             \
+        .act = profile_pane_act, .click = profile_pane_click, .show = profile_pane_show            \
     }
 
-const struct pane_type top_down_pane = PLAIN_PROFILE_PANE("top-down", "top");
-const struct pane_type bottom_up_pane = PLAIN_PROFILE_PANE("bottom-up", "bottom");
-const struct pane_type flat_pane = PLAIN_PROFILE_PANE("flat", "flat");
-const struct pane_type balance_pane = PLAIN_PROFILE_PANE("balance", "balance");
+const struct pane_type top_down_pane = PLAIN_PROFILE_PANE("top-down", "top", true);
+const struct pane_type bottom_up_pane = PLAIN_PROFILE_PANE("bottom-up", "bottom", true);
+const struct pane_type flat_pane = PLAIN_PROFILE_PANE("flat", "flat", true);
+const struct pane_type balance_pane = PLAIN_PROFILE_PANE("balance", "balance", false);

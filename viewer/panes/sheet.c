@@ -50,7 +50,7 @@ void sheet_show(struct sheet *sheet, struct workspace *workspace, const char *na
     sheet->calls = view_create(view_type_named("top-down"), workspace->profile);
     sheet->is_spoilt = false;
     sheet->grid_width = -1;
-    sheet->first_column = 0;
+    sheet->first_column = is_same ? sheet->first_column : 0;
     sheet->list.cursor = is_same ? sheet->list.cursor : 0;
     sort_rows(sheet, sort);
     scroller_move(&sheet->list, 0);
@@ -68,10 +68,16 @@ static bool visit_source(struct sheet *sheet)
     struct code_place place = { .path = "", .remark = "" };
     snprintf(sheet->remark, sizeof sheet->remark, "%% of %s (m) ",
              workspace_metric(sheet->workspace)->name);
-    for (const struct row *row = subject_find(sheet->calls, &event);
+    const struct source_place own =
+        source_place_of(sheet->workspace->profile, event.context, &sheet->workspace->lens);
+    if (own.file)
+        place = (struct code_place){
+            .file = own.file, .line = own.line, .path = own.path, .remark = sheet->remark
+        };
+    for (const struct row *row = event.context ? NULL : subject_find(sheet->calls, &event);
          row && row->parent && !place.file; row = row->parent) {
         const struct label label = view_label(sheet->calls, row);
-        const bool is_own = (row->kind == KIND_LINE || !event.context) && label.line;
+        const bool is_own = label.line;
         const uint32_t file = is_own ? label.file_number : label.call_file_number;
         if (file && source_exists(sheet->workspace->profile, file, &sheet->workspace->lens))
             place = (struct code_place){ .file = file,

@@ -10,6 +10,7 @@ enum { THREADS, CLUSTERS, FIRST_DECLARED };
 struct tables_pane {
     struct workspace *workspace;
     const char **names;
+    struct string_table texts;
     size_t count, declared_count, current;
     struct area kinds;
     struct sheet sheet;
@@ -26,7 +27,8 @@ static void *create(const struct pane_type *type, struct workspace *workspace)
     pane->names[pane->count++] = "threads";
     pane->names[pane->count++] = "clusters";
     for (uint32_t i = 0; i < pane->declared_count; i++)
-        pane->names[pane->count++] = view_table_name(workspace->original, i);
+        pane->names[pane->count++] =
+            string_table_keep(&pane->texts, view_table_name(workspace->original, i));
     if (view_has_tracks(workspace->original))
         pane->names[pane->count++] = "tracks";
     return pane;
@@ -42,6 +44,7 @@ static void destroy(void *opaque)
     struct tables_pane *pane = opaque;
     sheet_free(&pane->sheet);
     free(pane->names);
+    string_table_free(&pane->texts);
     free(pane);
 }
 

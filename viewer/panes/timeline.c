@@ -38,6 +38,12 @@ static void load(struct timeline_pane *pane)
 {
     struct profile *profile = pane->workspace->whole;
     const bool is_same = pane->timeline && timeline_lanes(pane->timeline)->profile == profile;
+    const bool showed_all =
+        pane->timeline && !pane->port.window.from &&
+        pane->port.window.to >= profile_overview(timeline_lanes(pane->timeline)->profile)->duration;
+    const bool has_grown =
+        pane->timeline &&
+        profile_original(timeline_lanes(pane->timeline)->profile) != pane->workspace->original;
     timeline_destroy(pane->timeline);
     struct timeline *timeline = pane->timeline =
         timeline_create(profile, (struct lane_choice){ pane->all_threads, pane->lane_filter });
@@ -55,7 +61,15 @@ static void load(struct timeline_pane *pane)
                                                : deepest);
     if (old.lane_count) {
         pane->port.window.from = old.window.from;
-        pane->port.window.to = old.window.to;
+        pane->port.window.to = showed_all || old.window.to > pane->port.window.to
+                                   ? pane->port.window.to
+                                   : old.window.to;
+        if (has_grown && old.window.first_lane + old.window.lane_count <= lanes &&
+            old.window.lane_count < old.lane_count) {
+            pane->port.window.first_lane = old.window.first_lane;
+            pane->port.window.lane_count = old.window.lane_count;
+        }
+        pane->port.lane = has_grown && old.lane < lanes ? old.lane : pane->port.lane;
         pane->port.time = old.time;
         viewport_resize(&pane->port, (int)old.rows, (int)old.columns);
     }
@@ -89,6 +103,7 @@ static void draw(void *opaque, struct area area)
     struct timeline_pane *pane = opaque;
     if (!pane->timeline || timeline_lanes(pane->timeline)->profile != pane->workspace->whole)
         load(pane);
+    pane->workspace->is_held = pane->is_marking;
     pane->workspace->hints =
         !pane->port.lane_count ? ""
         : pane->is_marking     ? "h l\ttime\tj k\trows\tEnter\tselect\t+\tzoom\tEsc\tcancel"
@@ -97,7 +112,7 @@ static void draw(void *opaque, struct area area)
         : mpi_has_calls(pane->workspace->whole)
             ? "+ -\tzoom\t[ ]\tdepth\tc C\tMPI "
               "calls\tp\tpartner\tx\tdetails\tSpace\tmark\tEnter\tselect"
-            : "+ -\tzoom\t[ ]\tdepth\tSpace\tmark\tEnter\tselect\t< >\tpan\t0\twhole "
+            : "+ -\tzoom\t[ ]\tdepth\tSpace\tmark\tEnter\tselect\t< >\tpan\t*\twhole "
               "run\tv\tdepths, summary\tF\trows\to\topen in\tx\tstatistics";
     if (pane->port.lane_count) {
         timeline_pane_draw(pane, area);

@@ -68,7 +68,7 @@ static struct tree_place twin_place(struct twins *twins, struct tree_place place
 void tree_adopt(struct tree *tree, struct view *view)
 {
     struct tree_place place = { view->root, view->root, 0 };
-    struct twins twins = { .view = view };
+    struct twins twins = { .view = view, .other = tree->view };
     const bool is_alike = tree->view && tree->view->type == view->type;
     for (size_t i = 0; is_alike && i < tree->list.count; i++)
         if (tree->rows[i]->is_open)

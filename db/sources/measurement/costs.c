@@ -4,6 +4,7 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "db/sources/measurement/last_seen.h"
 #include "db/sources/measurement/monitored.h"
 #include "db/sources/measurement/overlaps.h"
 #include "db/sources/measurement/weave.h"
@@ -94,7 +95,7 @@ static uint32_t metric_of(const struct feed *feed, const struct log_metric *metr
 {
     static const struct metric background = { "helper wait time", "s",
                                               "the waits of threads that hardly ever run",
-                                              .decimals = 9 };
+                                              .decimals = 9, .counts_samples = true };
     return is_wait && feed->is_background ? merge_metric(feed->reader->merge, &background)
                                           : metric->number;
 }
@@ -113,6 +114,11 @@ static void add_cost(struct feed *feed, struct weave *weave, const struct log_co
     const struct definitions *definitions = &feed->definitions;
     const struct log_metric *defined = definitions_metric(definitions, cost->metric);
     const bool traced = feed->log->header.traced;
+    if ((traced ? cost->samples && !cost->is_wait : cost->metric == LOG_LATEST) &&
+        cost->node < definitions->node_count) {
+        feed->latest_node = cost->node;
+        feed->latest_time = traced ? cost->time : cost->weight;
+    }
     if (cost->is_idle || !defined || cost->node >= definitions->node_count) {
         if (traced)
             add_trace(weave, cost, (struct trace_record){ .context = TRACE_IDLE });
@@ -126,6 +132,8 @@ static void add_cost(struct feed *feed, struct weave *weave, const struct log_co
         merge_value(reader->merge, &(struct value){ leaf, metric, cost->weight });
     reader->helper_waits += metric != defined->number ? cost->weight : 0;
     reader->samples += cost->samples;
+    if (!cost->is_wait)
+        merge_weigh_samples(reader->merge, metric, cost->samples, cost->weight);
     reader->partial_stacks += feed->leaves[cost->node].is_partial ? cost->samples : 0;
     if (cost->metric == feed->cpu_metric) {
         reader->cpu_time += cost->weight;
@@ -207,7 +215,7 @@ static void add_totals(struct feed *feed, struct costs *totals)
 }
 
 static void add_threads(struct feed *feed, struct log_stream stream,
-                        const struct monitored *monitored)
+                        const struct monitored *monitored, const struct last_seen *seen)
 {
     struct merge *merge = feed->reader->merge;
     const struct log_header *header = &feed->log->header;
@@ -221,6 +229,8 @@ static void add_threads(struct feed *feed, struct log_stream stream,
     struct costs costs = costs_of(feed->log, stream);
     struct points points = { .records = log_read(feed->log, stream) };
     struct rows rows;
+    feed->waiting_node =
+        costs.open_waits->node < feed->definitions.node_count ? costs.open_waits->node : 0;
     points.has_next = log_next_point(&points.records, &points.next);
     struct costs totals = { .records = log_read(feed->log, stream) };
     totals.has_next = header->traced && log_next_total(&totals.records, &totals.next);
@@ -228,7 +238,7 @@ static void add_threads(struct feed *feed, struct log_stream stream,
     for (size_t i = 0; i < feed->definitions.thread_count; i++) {
         feed->thread = thread.number = feed->definitions.threads[i].number;
         merge_begin_thread(merge, &thread);
-        feed->time = 0;
+        feed->time = feed->latest_node = feed->latest_time = 0;
         feed->is_background = only_waits(feed, costs, thread.number);
         if (thread.is_gpu_stream)
             overlaps_add(feed, &rows);
@@ -239,6 +249,8 @@ static void add_threads(struct feed *feed, struct log_stream stream,
         weave_end(&weave);
         add_totals(feed, &totals);
         monitored_add_rows(monitored, feed, feed->definitions.threads[i].kernel_id);
+        if (i + 1 == feed->definitions.thread_count)
+            last_seen_add_row(seen, feed, feed->definitions.threads[i].kernel_id);
         merge_end_thread(merge);
         if (!thread.number) {
             add_process_tracks(feed);
@@ -248,7 +260,7 @@ static void add_threads(struct feed *feed, struct log_stream stream,
     }
 }
 
-void costs_read(struct cost_reader *reader, struct log *log)
+void costs_read(struct cost_reader *reader, struct log *log, const struct last_seen *seen)
 {
     struct feed *feed = memory_new(1, sizeof *feed);
     feed->reader = reader;
@@ -258,7 +270,7 @@ void costs_read(struct cost_reader *reader, struct log *log)
         definitions_read(&feed->definitions, log, stream, reader->binaries, reader->merge);
         survey_metrics(feed);
         find_leaves(feed);
-        add_threads(feed, stream, monitored);
+        add_threads(feed, stream, monitored, seen);
     }
     monitored_free(monitored);
     free(feed->leaves);

@@ -18,7 +18,9 @@ struct cost_reader {
     struct metric cpu_metric; /* that has it; the strings are the merge's */
 };
 
-/* The log is mapped. */
-void costs_read(struct cost_reader *reader, struct log *log);
+struct last_seen;
+
+/* The log is mapped, and `seen` is placed. */
+void costs_read(struct cost_reader *reader, struct log *log, const struct last_seen *seen);
 
 #endif

@@ -21,7 +21,8 @@ static bool read_metric(struct reading *reading, struct cursor *in)
     const uint64_t number = cursor_varint(in), decimals = cursor_varint(in),
                    flags = cursor_varint(in);
     struct metric metric = { .decimals = (unsigned)decimals,
-                             .is_untraced = flags & LOG_METRIC_IS_UNTRACED };
+                             .is_untraced = flags & LOG_METRIC_IS_UNTRACED,
+                             .counts_samples = true };
     metric.name = cursor_string(in);
     metric.unit = cursor_string(in);
     metric.description = cursor_string(in);

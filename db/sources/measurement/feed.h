@@ -16,6 +16,8 @@ struct feed {
     uint32_t thread; /* its number */
     uint64_t time;   /* of its latest trace record */
     bool is_background;
+    uint64_t latest_node, latest_time; /* of its latest sample, in the log's terms */
+    uint64_t waiting_node;             /* of the blocking call that it is in, or 0 */
 };
 
 static inline uint64_t feed_exact_time(const struct feed *feed, uint64_t time)

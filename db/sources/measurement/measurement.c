@@ -11,7 +11,7 @@
 #include "common/no_samples.h"
 #include "common/progress.h"
 #include "db/sources/measurement/census.h"
-#include "db/sources/measurement/costs.h"
+#include "db/sources/measurement/last_seen.h"
 
 enum { NOTABLE_NS = 30 * 1000 * 1000 };
 
@@ -22,14 +22,15 @@ struct measurement {
     struct census census;
     struct run_facts *facts;
     struct log *logs;
+    struct last_seen *seen; /* likewise */
     size_t log_count;
     struct binaries binaries;
     struct call_paths paths;
     struct cost_reader costs;
-    uint64_t lost_samples;
+    uint64_t lost_samples, looked_at; /* threads, by their launchers */
 };
 
-static void collect_addresses(struct measurement *run, struct log *log)
+static void collect_addresses(struct measurement *run, struct log *log, struct last_seen *seen)
 {
     struct definitions definitions = { 0 };
     const uint32_t known = run->paths.count;
@@ -37,6 +38,9 @@ static void collect_addresses(struct measurement *run, struct log *log)
         definitions_read(&definitions, log, stream, &run->binaries, run->merge);
         call_paths_add(&run->paths, &definitions);
     }
+    last_seen_read(seen, log, &run->binaries, run->merge);
+    if (seen->definitions)
+        call_paths_add(&run->paths, seen->definitions);
     for (uint32_t i = known; i < run->paths.count; i++) {
         const struct node *node = &run->paths.nodes[i];
         if (node->binary != NOT_DEFINED)
@@ -48,6 +52,7 @@ static void collect_addresses(struct measurement *run, struct log *log)
 static void open_logs(struct measurement *run)
 {
     run->logs = memory_new(run->census.count, sizeof *run->logs);
+    run->seen = memory_new(run->census.count, sizeof *run->seen);
     for (size_t i = 0; i < run->census.count; i++) {
         const struct process *process = &run->census.processes[i];
         struct log *log = &run->logs[run->log_count];
@@ -62,7 +67,7 @@ static void open_logs(struct measurement *run)
         log->header.rank = process->rank; /* by which it was dealt, if it has gained one since */
         if (process->known_until > log->known_until)
             log->known_until = process->known_until;
-        collect_addresses(run, log);
+        collect_addresses(run, log, &run->seen[run->log_count]);
         log_unmap(log);
         run->log_count++;
     }
@@ -79,7 +84,7 @@ static bool is_blank(struct log *log)
            log->header.rank == LOG_NO_RANK;
 }
 
-static void add_log(struct measurement *run, struct log *log)
+static void add_log(struct measurement *run, struct log *log, struct last_seen *seen)
 {
     const struct log_header *header = &log->header;
     const uint64_t before = run->costs.samples, expected = log_header_samples(header);
@@ -91,8 +96,10 @@ static void add_log(struct measurement *run, struct log *log)
         run_notes_skip(run->merge, &err, &run->facts->first_failure);
         return;
     }
-    if (!is_blank(log))
-        costs_read(&run->costs, log);
+    last_seen_place(seen, &run->costs);
+    if (seen->count || !is_blank(log))
+        costs_read(&run->costs, log, seen);
+    run->looked_at += seen->count;
     log_unmap(log);
     /* The header counts a sample only after it was committed, so it never runs ahead. */
     const uint64_t found = run->costs.samples - before;
@@ -126,7 +133,7 @@ static uint32_t cpu_metric(struct measurement *run)
     team_gather(run->team, &all);
     team_broadcast(run->team, &all);
     struct cursor in = team_read(&all);
-    struct metric metric = { .decimals = (unsigned)cursor_varint(&in) };
+    struct metric metric = { .decimals = (unsigned)cursor_varint(&in), .counts_samples = true };
     metric.name = cursor_string(&in);
     metric.unit = cursor_string(&in);
     metric.description = cursor_string(&in);
@@ -221,8 +228,8 @@ static void sum_counts(struct measurement *run)
 {
     struct cost_reader *costs = &run->costs;
     merge_count_samples(run->merge, costs->samples, costs->partial_stacks, run->lost_samples);
-    uint64_t *const counts[] = { &costs->samples, &costs->partial_stacks, &costs->helper_waits,
-                                 &costs->cpu_time, &run->lost_samples };
+    uint64_t *const counts[] = { &costs->samples,  &costs->partial_stacks, &costs->helper_waits,
+                                 &costs->cpu_time, &run->lost_samples,     &run->looked_at };
     for (size_t i = 0; i < LENGTH(counts); i++)
         team_sum(run->team, counts[i], 1);
     team_agree(run->team, !*run->facts->first_failure.text, &run->facts->first_failure);
@@ -251,15 +258,15 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
     call_paths_place(&run->paths, run->costs.places);
     for (size_t i = 0; i < run->log_count && !merge_has_failed(merge); i++) {
         progress_show("reading samples", i, run->log_count);
-        add_log(run, &run->logs[i]);
+        add_log(run, &run->logs[i], &run->seen[i]);
     }
     sum_counts(run);
     merge_next_stage(merge);
     if (unseen_time(run))
         add_unseen_time(run);
     note_quality(run);
-    const bool ok =
-        run->costs.samples || run->facts->has_calls || explain_no_samples(run, origin, err);
+    const bool ok = run->costs.samples || run->facts->has_calls || run->looked_at ||
+                    explain_no_samples(run, origin, err);
     free(origin);
     return ok;
 }
@@ -276,8 +283,11 @@ static bool read_measurement(struct merge *merge, struct input *inputs, size_t c
     progress_stage(0, 0.01);
     const bool ok = census_take(&run.census, merge, inputs, count, run.team, err) &&
                     read_logs(&run, options, err);
-    for (size_t i = 0; i < run.log_count; i++)
+    for (size_t i = 0; i < run.log_count; i++) {
         log_close(&run.logs[i]);
+        last_seen_free(&run.seen[i]);
+    }
+    free(run.seen);
     free(run.logs);
     call_paths_free(&run.paths);
     places_destroy(run.costs.places);

@@ -1,0 +1,211 @@
+/* Matches the loops and lines of one run with those of the runs after it, function by function. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "db/query/compare/line_map.h"
+#include "db/query/compare/matching.h"
+#include "db/store/database.h"
+
+/* Its place is a line, or else an address. */
+struct piece {
+    uint32_t function, number; /* scopes of its run; or among a function's loops, the merge's */
+    struct scope scope;
+    uint64_t place, cost;
+    uint64_t target; /* the place in the latest run, or 0 if it has none */
+    struct piece *partner;
+};
+
+/* One function of one run, and what the latest run has of it. */
+struct work {
+    struct matching *matching;
+    uint32_t run;
+    struct database *db;
+    struct common_function *common;
+    struct scope own, latest;
+    struct piece *pieces, *end;
+    bool is_same_build;
+    struct line_map map;
+};
+
+static int compare_pieces(const void *left, const void *right)
+{
+    const struct piece *a = left, *b = right;
+    return a->function != b->function ? COMPARE(a->function, b->function)
+           : a->place != b->place     ? COMPARE(a->place, b->place)
+                                      : COMPARE(a->scope.address, b->scope.address);
+}
+
+static struct piece *list_pieces(struct profile *profile, size_t *count)
+{
+    struct database *db = profile_database(profile);
+    struct piece *pieces = memory_new(database_scope_count(db), sizeof *pieces);
+    for (uint32_t at = 1; at < database_overview(db)->contexts; at++)
+        if (database_context_kind(db, at) == KIND_LOOP)
+            pieces[database_context(db, at).scope].cost += profile_inclusive(profile, 0, at);
+    *count = 0;
+    for (uint32_t i = 1; i < database_scope_count(db); i++) {
+        const struct scope scope = database_scope(db, i);
+        if (scope.kind == KIND_LOOP || scope.kind == KIND_LINE)
+            pieces[(*count)++] =
+                (struct piece){ scope.function, i, scope, scope.line ? scope.line : scope.address,
+                                .cost = pieces[i].cost };
+    }
+    memory_sort(pieces, *count, sizeof *pieces, compare_pieces);
+    return pieces;
+}
+
+/* A line of another file, as of a macro, is taken not to have moved. */
+static bool may_move(const struct work *work, const struct piece *piece)
+{
+    return !work->is_same_build && (!piece->scope.line || piece->scope.file == work->own.file);
+}
+
+static bool follows_text(const struct work *work, const struct piece *piece)
+{
+    return work->map.lines && piece->scope.line;
+}
+
+static uint64_t first_guess(const struct work *work, const struct piece *piece)
+{
+    if (!may_move(work, piece))
+        return piece->place;
+    if (follows_text(work, piece))
+        return piece->place <= work->map.count ? work->map.lines[piece->place] : 0;
+    if (piece->scope.line)
+        return piece->place + work->latest.line > work->own.line
+                   ? piece->place + work->latest.line - work->own.line
+                   : 0;
+    return piece->place + work->latest.address - work->own.address;
+}
+
+static bool is_loose(const struct work *work, const struct piece *piece)
+{
+    return piece->scope.kind == KIND_LOOP && may_move(work, piece) &&
+           !(follows_text(work, piece) && piece->target);
+}
+
+static uint64_t shared_cost(const struct piece *a, const struct piece *b)
+{
+    return a->cost < b->cost ? a->cost : b->cost;
+}
+
+/*
+ * Loops that no text pins down are either where they were, or have moved and kept their order.
+ * Whichever gives more cost a partner is believed.
+ */
+static void match_loops(struct work *work)
+{
+    struct piece *others = (struct piece *)work->common->loops.bytes;
+    const size_t count = work->common->loops.size / sizeof *others;
+    uint64_t by_place = 0, by_order = 0;
+    memory_sort(others, count, sizeof *others, compare_pieces);
+    for (size_t i = 0; i < count; i++)
+        others[i].partner = NULL;
+    for (struct piece *piece = work->pieces; piece < work->end; piece++) {
+        for (size_t i = 0; piece->scope.kind == KIND_LOOP && !piece->partner && i < count; i++)
+            if (others[i].place == piece->target &&
+                (!piece->scope.line || others[i].scope.address == piece->scope.address))
+                piece->partner = &others[i];
+        if (piece->partner && is_loose(work, piece))
+            by_place += shared_cost(piece, piece->partner);
+        else if (piece->partner)
+            piece->partner->partner = piece;
+    }
+    for (int is_final = 0; is_final <= (by_order > by_place); is_final++) {
+        size_t next = 0;
+        for (struct piece *piece = work->pieces;; piece++) {
+            while (next < count && others[next].partner)
+                next++;
+            while (piece < work->end && !is_loose(work, piece))
+                piece++;
+            if ((piece == work->end) != (next == count))
+                return; /* they are not equally many */
+            if (piece == work->end)
+                break;
+            by_order += shared_cost(piece, &others[next]);
+            piece->partner = is_final ? &others[next] : piece->partner;
+            next++;
+        }
+        if (is_final)
+            return;
+    }
+}
+
+static void add_piece(struct work *work, struct piece *piece, uint64_t target)
+{
+    struct matching *matching = work->matching;
+    struct scope scope = piece->scope;
+    const bool is_in_own_file = scope.file == work->own.file;
+    scope.function = work->common->scope;
+    scope.module = merge_scope_of(matching->merge, scope.function).module;
+    scope.name = merge_string(matching->merge, database_string(work->db, scope.name));
+    scope.file = target && is_in_own_file && work->latest.file
+                     ? matching_file(matching, work->common->run, work->latest.file, false)
+                     : matching_file(matching, work->run, scope.file, !target);
+    scope.line = scope.line && target ? (uint32_t)target : scope.line;
+    piece->target = target;
+    piece->scope = scope;
+    matching->scopes[work->run][piece->number] = merge_scope(matching->merge, &scope);
+}
+
+/* Without a text, a line has moved as far as the loop before it. */
+static void add_function(struct work *work)
+{
+    uint64_t shift = 0;
+    for (struct piece *piece = work->pieces; piece < work->end; piece++)
+        piece->target = first_guess(work, piece);
+    match_loops(work);
+    for (struct piece *piece = work->pieces; piece < work->end; piece++) {
+        const bool is_shifted = may_move(work, piece) && !follows_text(work, piece) &&
+                                piece->scope.line && piece->target;
+        for (const struct piece *loop = piece;
+             is_shifted && loop < work->end && loop->place == piece->place; loop++)
+            shift = loop->partner ? loop->partner->place - loop->target : shift;
+        if (piece->partner)
+            work->matching->scopes[work->run][piece->number] = piece->partner->number;
+        else
+            add_piece(work, piece, piece->target + (is_shifted ? shift : 0));
+    }
+    for (const struct piece *piece = work->pieces; piece < work->end; piece++)
+        if (piece->scope.kind == KIND_LOOP && !piece->partner && piece->target)
+            buffer_add(&work->common->loops,
+                       &(struct piece){ 0, work->matching->scopes[work->run][piece->number],
+                                        piece->scope, piece->target, .cost = piece->cost },
+                       sizeof *piece);
+}
+
+static const char *build_of(struct database *db, const struct scope *function)
+{
+    return database_string(db, database_module(db, function->module).id);
+}
+
+void matching_add_pieces(struct matching *matching, uint32_t run)
+{
+    size_t count;
+    struct piece *pieces = list_pieces(matching->profiles[run], &count);
+    struct work work = { matching, run, profile_database(matching->profiles[run]), .end = pieces };
+    for (work.pieces = pieces; work.pieces < pieces + count; work.pieces = work.end) {
+        while (work.end < pieces + count && work.end->function == work.pieces->function)
+            work.end++;
+        work.own = database_scope(work.db, work.pieces->function);
+        if (work.own.kind != KIND_FUNCTION) /* their costs stay with what is around them */
+            continue;
+        work.common = &matching->functions[matching->function_of[run][work.pieces->function]];
+        struct database *latest = profile_database(matching->profiles[work.common->run]);
+        work.latest = database_scope(latest, work.common->original);
+        for (const struct piece *piece = work.pieces; !work.own.file && piece < work.end; piece++)
+            work.own.file = piece->scope.file;
+        if (work.common->run == run)
+            work.common->file = work.own.file;
+        work.latest.file = work.latest.file ? work.latest.file : work.common->file;
+        work.is_same_build = work.common->run == run || (*build_of(latest, &work.latest) &&
+                                                         strcmp(build_of(latest, &work.latest),
+                                                                build_of(work.db, &work.own)) == 0);
+        work.map = work.is_same_build ? (struct line_map){ 0 }
+                                      : matching_lines(matching, run, work.own.file,
+                                                       work.common->run, work.latest.file);
+        add_function(&work);
+    }
+    free(pieces);
+}

@@ -1,0 +1,43 @@
+#include "db/query/period.h"
+
+#include <stdlib.h>
+
+#include "common/memory.h"
+#include "db/store/database.h"
+
+enum { VALUES_SEEN = 4096 };
+
+/* Most places that a thread was seen at, it was seen at once. */
+static double lower_quartile(struct database *db, uint32_t metric)
+{
+    const struct range rows = database_metric_values(db, metric);
+    const uint64_t count =
+        rows.end - rows.start < VALUES_SEEN ? rows.end - rows.start : VALUES_SEEN;
+    uint64_t *amounts = memory_new(count + 1, sizeof *amounts);
+    for (uint64_t i = 0; i < count; i++)
+        amounts[i] = database_keyed_value(db, metric, rows.start + i, &(uint32_t){ 0 }).amount;
+    memory_sort(amounts, count, sizeof *amounts, compare_keys);
+    const double quartile = (double)amounts[count / 4];
+    free(amounts);
+    return quartile;
+}
+
+double period_of(struct profile *profile, uint32_t number)
+{
+    const struct overview *overview = profile_overview(profile);
+    const struct metric *metric = &overview->metrics[number];
+    if (profile_is_of_states(profile))
+        return overview->trace_records ? (double)overview->duration * (double)overview->threads /
+                                             (double)overview->trace_records
+                                       : 0;
+    if (metric->counts_samples)
+        return metric->samples ? (double)metric->sampled / (double)metric->samples : 0;
+    if (overview->samples)
+        return (double)metric->total * (double)overview->metric_count / (double)overview->samples;
+    /* Both are too large, if anything, and a trace has at most one record for each sample. */
+    const double quartile = lower_quartile(profile_database(profile_original(profile)), number),
+                 mean = overview->trace_records
+                            ? (double)metric->total / (double)overview->trace_records
+                            : quartile;
+    return mean < quartile ? mean : quartile;
+}

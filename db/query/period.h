@@ -1,0 +1,12 @@
+#ifndef DB_QUERY_PERIOD_H
+#define DB_QUERY_PERIOD_H
+
+#include "db/query/profile.h"
+
+/*
+ * What one sample of a metric weighs, or 0 if the metric is exact. Where an import does not say, it
+ * is estimated.
+ */
+double period_of(struct profile *profile, uint32_t metric);
+
+#endif

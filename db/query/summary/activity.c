@@ -1,0 +1,141 @@
+#include "db/query/summary/activity.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "common/pattern.h"
+#include "common/progress.h"
+#include "db/query/collected.h"
+#include "db/query/waiting.h"
+
+struct meaning {
+    bool is_known, is_work, is_lock, is_contended, is_runtime;
+    enum activity activity;
+};
+
+const char *activity_name(enum activity activity)
+{
+    static const char *const names[] = { "computing", "MPI", "OpenMP waits", "I/O",
+                                         "system",    "GPU", "blocked" };
+    return names[activity];
+}
+
+/* `globs` has bars between them. */
+static bool is_any(const char *globs, const char *name)
+{
+    for (char glob[40]; *globs; globs += strcspn(globs, "|"), globs += *globs == '|') {
+        *(char *)mempcpy(glob, globs, strcspn(globs, "|")) = '\0';
+        if (glob_matches(glob, name))
+            return true;
+    }
+    return false;
+}
+
+/* As in __GI___libc_write. */
+static const char *without_prefixes(const char *name)
+{
+    static const char *const prefixes[] = { "_", "GI_", "libc_" };
+    for (size_t i = 0; i < LENGTH(prefixes);) {
+        const bool has = strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
+        name += has ? strlen(prefixes[i]) : 0;
+        i = has ? 0 : i + 1;
+    }
+    return name;
+}
+
+static enum activity of_system(const char *name)
+{
+    static const char
+        io[] = "read|write|read_*|write_*|pread*|pwrite*|readv|writev|open|open64*|openat*|"
+               "close|close_*|lseek*|llseek|fsync|fdatasync|fread*|fwrite*|fopen*|fclose|fflush|"
+               "IO_*|gfortran_st_*|gfortran_transfer_*|send|sendto|sendmsg|sendfile*|"
+               "recv|recvfrom|recvmsg|copy_file_range|getdents*",
+        blocked[] =
+            "<blocked>|*sleep|poll|ppoll|epoll_*wait*|select|pselect|pause|wait|wait4|"
+            "waitpid|waitid|sigsuspend|sigtimedwait|*futex*|*lock_wait*|pthread_cond_*wait*|"
+            "pthread_*join*|pthread_barrier_wait|*sem_*wait*|accept*|flock",
+        system[] = "<starting>|mmap*|munmap|mremap|brk|madvise|mprotect|sched_yield|ioctl|syscall|"
+                   "fork|Fork|vfork|execve|*stat|*stat64|fstatat*|dl_*|dlopen*|clock_gettime|kill|"
+                   "getpid|getppid|getrusage|unlink|mkdir|rename";
+    return is_any(io, name)        ? IN_IO
+           : is_any(blocked, name) ? BLOCKED
+           : is_any(system, name)  ? IN_SYSTEM
+                                   : COMPUTING;
+}
+
+static struct meaning understand(struct database *db, uint32_t number)
+{
+    const struct scope scope = database_scope(db, number);
+    const char *name = database_string(db, scope.name), *plain = without_prefixes(name),
+               *module = database_string(db, database_module(db, scope.module).name);
+    struct meaning meaning = {
+        .is_known = true,
+        .is_work = waiting_pauses(name),
+        .is_contended = is_any(
+            "pthread_spin_lock|*lll_lock_wait*|*futex*|<omp lock wait>|<omp critical wait>", plain),
+        .is_lock =
+            is_any("pthread_mutex_*lock|pthread_rwlock_*lock|pthread_spin_lock|<omp lock wait>|"
+                   "<omp critical wait>",
+                   plain) &&
+            !strstr(plain, "unlock"),
+        .is_runtime = is_any("libgomp*|libomp*|libiomp*", module),
+    };
+    if (waiting_is_mpi(name, module))
+        meaning.activity = strcasestr(name, "mpi_file_") ? IN_IO : IN_MPI;
+    else if (is_any(
+                 "<omp idle>|<omp *wait>|<omp barrier*|GOMP_barrier*|gomp_*barrier*|kmp*_barrier*",
+                 plain) &&
+             !meaning.is_work)
+        meaning.activity = IN_OPENMP;
+    else if (is_any("<gpu *|cu*Synchronize*|cudaMemcpy*|cuMemcpy*", name) ||
+             is_any("libcuda*", module))
+        meaning.activity = IN_GPU;
+    else if (is_any("[[]kernel*|vmlinux*", module))
+        meaning.activity = IN_SYSTEM;
+    else if (collected_is_systems(db, &scope) || is_any("libhpcrun*", module))
+        meaning.activity = of_system(plain);
+    return meaning;
+}
+
+/* The outermost call that means anything decides, until a task or a region begins below it. */
+static void enter(struct place *place, const struct meaning *frame)
+{
+    if (frame->is_work || (place->is_runtime && !frame->is_runtime && !frame->activity))
+        place->activity = place->is_in_lock = place->is_contended = 0;
+    const bool is_open = place->activity == COMPUTING;
+    if (is_open)
+        place->activity = frame->activity     ? frame->activity
+                          : frame->is_runtime ? IN_OPENMP
+                                              : COMPUTING;
+    place->is_runtime = frame->is_runtime && (is_open || place->is_runtime) && !frame->activity;
+    place->is_in_lock |= frame->is_lock && (is_open || place->activity == IN_OPENMP);
+    place->is_contended |= place->is_in_lock && frame->is_contended;
+    if (place->is_contended && place->activity == COMPUTING)
+        place->activity = BLOCKED;
+}
+
+struct place *activity_of_all(struct database *db)
+{
+    const uint64_t count = database_overview(db)->contexts;
+    struct place *places = memory_new(count, sizeof *places);
+    struct meaning *meanings = memory_new(database_scope_count(db), sizeof *meanings);
+    database_load_tree(db, UINT32_MAX);
+    for (uint32_t at = 1; at < count && progress_step("summing up", at, count); at++) {
+        const struct context context = database_context(db, at);
+        struct place *place = &places[at];
+        *place = places[context.parent];
+        place->loop = context.kind == KIND_LOOP       ? at
+                      : context.kind == KIND_FUNCTION ? 0
+                                                      : place->loop;
+        place->caller = context.kind == KIND_FUNCTION ? place->function : place->caller;
+        place->function = context.kind == KIND_FUNCTION ? context.scope : place->function;
+        if (!kind_is_frame(context.kind))
+            continue;
+        if (!meanings[context.scope].is_known)
+            meanings[context.scope] = understand(db, context.scope);
+        enter(place, &meanings[context.scope]);
+    }
+    free(meanings);
+    return places;
+}

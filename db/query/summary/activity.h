@@ -1,0 +1,23 @@
+/* What kind of thing a thread does at each context, told by the names on its call path. */
+#ifndef DB_QUERY_SUMMARY_ACTIVITY_H
+#define DB_QUERY_SUMMARY_ACTIVITY_H
+
+#include "db/store/database.h"
+
+enum activity { COMPUTING, IN_MPI, IN_OPENMP, IN_IO, IN_SYSTEM, IN_GPU, BLOCKED, ACTIVITIES };
+
+struct place {
+    uint32_t activity : 3;
+    uint32_t is_in_lock : 1;   /* below a call that takes one */
+    uint32_t is_contended : 1; /* and there it spins, or has gone to the kernel */
+    uint32_t is_runtime : 1;   /* in OpenMP's own code, which what it calls need not be */
+    uint32_t function;         /* the scope of the innermost frame that is not inlined */
+    uint32_t caller;           /* likewise, of the next */
+    uint32_t loop;             /* the context of the innermost loop in that, or 0 */
+};
+
+/* By context. The caller frees it. */
+struct place *activity_of_all(struct database *db);
+const char *activity_name(enum activity activity);
+
+#endif

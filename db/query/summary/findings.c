@@ -1,0 +1,121 @@
+#include "db/query/summary/findings.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/memory.h"
+#include "db/query/collected.h"
+#include "db/query/rows.h"
+
+enum { DEVIATIONS = 3, WIDEST_FUNCTION = 40 };
+
+/* A run that is over at once is all start-up. */
+#define LEAST_SAVING_S 0.01
+
+struct item *inquiry_add(struct inquiry *inquiry, enum section section, const char *name)
+{
+    const struct item item = { section, name, "", "", .file = "", .metric = inquiry->survey.busy };
+    buffer_add(&inquiry->items, &item, sizeof item);
+    return (struct item *)(inquiry->items.bytes + inquiry->items.size) - 1;
+}
+
+static struct cell cell_of(const struct inquiry *inquiry, double amount)
+{
+    const struct survey *survey = &inquiry->survey;
+    return survey->has_samples ? amount_cell(inquiry->view, survey->metric, (uint64_t)amount)
+                               : time_cell((uint64_t)amount);
+}
+
+struct item *inquiry_find(struct inquiry *inquiry, const char *name, double saving,
+                          const char *view, struct subject subject)
+{
+    const struct survey *survey = &inquiry->survey;
+    const struct scope scope = database_scope(survey->db, subject.scope);
+    struct item *item = inquiry_add(inquiry, SECTION_FINDING, name);
+    saving = fmin(saving, (double)survey->elapsed);
+    if (saving > 0) {
+        item->value = cell_of(inquiry, saving);
+        item->share = share_cell((uint64_t)saving, survey->elapsed);
+    }
+    item->view = view;
+    item->subject = subject;
+    item->file = database_string(survey->db, scope.file);
+    item->line = scope.line;
+    return item;
+}
+
+const char *inquiry_text(struct inquiry *inquiry, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return view_keep(inquiry->view, text);
+}
+
+const char *inquiry_cell(struct inquiry *inquiry, struct cell cell)
+{
+    char text[FORMAT_SIZE];
+    if (cell.type == CELL_AMOUNT && strcmp(cell.unit, "B") == 0)
+        return view_keep(inquiry->view, format_with_unit(text, cell.number, "B"));
+    return view_keep(inquiry->view, cell.type == CELL_TEXT ? cell.text : format_cell(text, &cell));
+}
+
+const char *inquiry_amount(struct inquiry *inquiry, double amount)
+{
+    return inquiry_cell(inquiry, cell_of(inquiry, amount));
+}
+
+const char *inquiry_function(struct inquiry *inquiry, uint32_t scope)
+{
+    struct buffer name = { 0 };
+    struct database *db = inquiry->survey.db;
+    format_name(&name, database_string(db, database_scope(db, scope).name), WIDEST_FUNCTION);
+    const char *kept = view_keep(inquiry->view, buffer_text(&name));
+    buffer_free(&name);
+    return kept;
+}
+
+bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among)
+{
+    const struct survey *survey = &inquiry->survey;
+    return survey->elapsed && saving >= NOTABLE_SHARE * (double)survey->elapsed &&
+           saving >= LEAST_SAVING_S * survey->second &&
+           saving > DEVIATIONS * sqrt(among * survey->period);
+}
+
+struct consulted inquiry_consult(struct inquiry *inquiry, const char *view)
+{
+    struct consulted consulted = { .view = view_create(view_type_named(view),
+                                                       inquiry->survey.profile) };
+    consulted.rows = view_children(consulted.view, consulted.view->root, &consulted.count);
+    consulted.count = *consulted.view->failure.text ? 0 : consulted.count;
+    return consulted;
+}
+
+struct cell consulted_cell(const struct consulted *consulted, size_t row, const char *column)
+{
+    size_t number = 0;
+    while (strcmp(consulted->view->columns[number], column) != 0)
+        number++;
+    struct cell cell = view_cell(consulted->view, consulted->rows[row], number);
+    cell.text = cell.type == CELL_TEXT ? cell.text : "";
+    return cell;
+}
+
+double inquiry_time(const struct inquiry *inquiry, struct cell cell)
+{
+    return (double)cell.number / pow(10, cell.decimals) * inquiry->survey.second;
+}
+
+const char *inquiry_place_at(struct inquiry *inquiry, struct item *finding, uint32_t context)
+{
+    const struct origin origin = collected_origin(inquiry->survey.db, context);
+    finding->file = database_string(inquiry->survey.db, origin.file);
+    finding->line = origin.line;
+    return origin.function ? inquiry_function(inquiry, origin.function) : "an unknown function";
+}

@@ -1,0 +1,52 @@
+/* What each finder of a fault gets and gives. To add one, list it in summary.c. */
+#ifndef DB_QUERY_SUMMARY_FINDINGS_H
+#define DB_QUERY_SUMMARY_FINDINGS_H
+
+#include "db/query/format.h"
+#include "db/query/summary/summary.h"
+#include "db/query/summary/survey.h"
+
+/* A fault is worth a word from this share of the run's length on. */
+#define NOTABLE_SHARE 0.05
+
+struct inquiry {
+    struct view *view;
+    struct survey survey;
+    struct buffer items;
+};
+
+typedef void finder(struct inquiry *inquiry);
+finder find_uneven_ranks, find_late_rank, find_thread_faults, find_shared_cores,
+    find_contended_lock, find_tiny_requests, find_tiny_messages, find_scalar_loop,
+    find_growing_heap;
+
+/* It moves when the next is added. */
+struct item *inquiry_add(struct inquiry *inquiry, enum section section, const char *name);
+/* `saving` is of the run's length, in the survey's scale. The place is the subject's, if it has
+ * one. */
+struct item *inquiry_find(struct inquiry *inquiry, const char *name, double saving,
+                          const char *view, struct subject subject);
+/* These last as long as the view. */
+const char *inquiry_text(struct inquiry *inquiry, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const char *inquiry_amount(struct inquiry *inquiry, double amount);
+const char *inquiry_cell(struct inquiry *inquiry, struct cell cell);
+const char *inquiry_function(struct inquiry *inquiry, uint32_t scope);
+/* Whether it matters, and is more than the noise of sampling in an amount of `among`. */
+bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among);
+
+/* The rows of another view of the same profile, which the caller destroys. None if it fails. */
+struct consulted {
+    struct view *view;
+    struct row *const *rows;
+    size_t count;
+};
+
+struct consulted inquiry_consult(struct inquiry *inquiry, const char *view);
+struct cell consulted_cell(const struct consulted *consulted, size_t row, const char *column);
+/* A cell of time, in the survey's scale. */
+double inquiry_time(const struct inquiry *inquiry, struct cell cell);
+/* Gives a finding the program's own line behind a context, and returns that line's function. */
+const char *inquiry_place_at(struct inquiry *inquiry, struct item *finding, uint32_t context);
+
+#endif

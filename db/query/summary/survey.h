@@ -1,0 +1,64 @@
+/* Where a run's time went, by activity, thread, function and loop: what the findings start from. */
+#ifndef DB_QUERY_SUMMARY_SURVEY_H
+#define DB_QUERY_SUMMARY_SURVEY_H
+
+#include "db/query/profile.h"
+#include "db/query/summary/activity.h"
+
+enum { SURVEYED_FUNCTIONS = 48, SURVEYED_LOOPS = 8 };
+
+/* All amounts are in the scale of `metric`. */
+struct survey {
+    struct profile *profile; /* selected, but unfiltered */
+    struct database *db;
+    bool has_samples; /* without them there is nothing below the next four */
+    uint32_t metric;  /* elapsed time if there is one; else CPU time; else the first */
+    uint32_t busy;    /* CPU time, or else the same */
+    double second;    /* its amount for one, or 0 if it is no time */
+    uint64_t elapsed; /* the run's length */
+    double period;
+
+    uint64_t activities[ACTIVITIES], total; /* of the threads that are no helpers */
+    uint64_t unexplained; /* the part of BLOCKED that is known only as a lack of CPU time */
+
+    struct surveyed_thread {
+        uint64_t of[ACTIVITIES], total;
+        uint64_t preempted; /* part of BLOCKED */
+        uint32_t rank;      /* its position in `ranks`, or their count */
+        bool counts;        /* it is selected, and no helper */
+    } * threads;
+    uint32_t rank_count; /* 0 unless there are several */
+    struct surveyed_rank {
+        int32_t number;
+        uint32_t first, threads; /* that count */
+        uint64_t useful;
+    } * ranks;
+    struct range process; /* the threads of the busiest */
+
+    /* The costliest by their own computing, with what is inlined in them. */
+    size_t function_count, loop_count;
+    struct surveyed_function {
+        uint64_t cost;
+        uint64_t lonely_cost; /* of that process's first thread, below callers that no other has */
+        uint32_t scope, lonely_caller;
+        uint64_t *by_rank, *by_thread; /* the latter of `process` */
+    } functions[SURVEYED_FUNCTIONS];
+    struct surveyed_loop {
+        uint64_t cost, inclusive;
+        uint32_t context; /* the costliest */
+    } loops[SURVEYED_LOOPS];
+
+    uint64_t lock_wait; /* as samples show it */
+    uint32_t lock_context;
+};
+
+void survey_take(struct survey *survey, struct profile *profile);
+void survey_free(struct survey *survey);
+
+/* Outside MPI, OpenMP's runtime and waits. */
+static inline uint64_t survey_useful(const struct surveyed_thread *thread)
+{
+    return thread->of[COMPUTING] + thread->of[IN_IO] + thread->of[IN_SYSTEM] + thread->of[IN_GPU];
+}
+
+#endif

@@ -1,0 +1,311 @@
+#include "db/report/summary_page.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "common/cli.h"
+#include "common/clock.h"
+#include "common/file.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "db/query/format.h"
+#include "db/report/report.h"
+
+enum { PAGE_HEIGHT = 23, NARROWEST = 30, FEWEST_LOOPS = 3, TALL = 36 };
+
+#define LEAST_SHOWN 0.005
+
+struct writer {
+    struct summary_page *page;
+    struct view *view;
+    struct row *const *rows;
+    size_t count, width; /* without the lead */
+    struct buffer text;
+};
+
+static const struct item *item_at(const struct writer *writer, size_t index)
+{
+    return summary_item(writer->view, writer->rows[index]);
+}
+
+static const struct item *find(const struct writer *writer, enum section section, const char *name)
+{
+    for (size_t i = 0; i < writer->count; i++)
+        if (item_at(writer, i)->section == section &&
+            (!name || strcmp(item_at(writer, i)->name, name) == 0))
+            return item_at(writer, i);
+    return NULL;
+}
+
+static struct summary_line *add_line(struct writer *writer, const char *lead, const char *text,
+                                     size_t length)
+{
+    struct summary_page *page = writer->page;
+    struct buffer fitted = { 0 };
+    char *whole = memory_printf("%.*s", (int)length, text);
+    text_fit(&fitted, whole, writer->width, CUT_END);
+    page->lines = memory_grow(page->lines, &page->capacity, page->count + 1, sizeof *page->lines);
+    page->lines[page->count] =
+        (struct summary_line){ arena_string(&page->arena, lead, strlen(lead)),
+                               .text =
+                                   arena_string(&page->arena, buffer_text(&fitted), fitted.size) };
+    buffer_free(&fitted);
+    free(whole);
+    return &page->lines[page->count++];
+}
+
+/* Uses up the text, in at most so many lines. Returns the first, which moves with the next. */
+static struct summary_line *put(struct writer *writer, const char *lead, size_t most)
+{
+    const size_t first = writer->page->count;
+    const char *text = buffer_text(&writer->text);
+    for (size_t line = 1; line < most && text_width(text) > writer->width; line++, lead = "") {
+        size_t end = strnlen(text, writer->width);
+        while (end && text[end] != ' ')
+            end--;
+        if (!end)
+            break;
+        add_line(writer, lead, text, end);
+        text += end + strspn(text + end, " ");
+    }
+    add_line(writer, lead, text, strlen(text));
+    writer->text.size = 0;
+    return &writer->page->lines[first];
+}
+
+static void put_cell(struct writer *writer, const char *before, const struct cell *cell,
+                     const char *after)
+{
+    char text[FORMAT_SIZE];
+    buffer_printf(&writer->text, "%s%s%s", before,
+                  cell->type == CELL_NUMBER ? text_count(text, cell->number)
+                                            : format_cell(text, cell),
+                  after);
+}
+
+static void put_run(struct writer *writer)
+{
+    const struct overview *overview = profile_overview(writer->view->profile);
+    const struct item *duration = find(writer, SECTION_RUN, "duration");
+    char date[32] = "";
+    struct tm local;
+    buffer_printf(&writer->text, "%s", find(writer, SECTION_RUN, "command")->detail);
+    put(writer, "ran", 1)->is_strong = true;
+    if (duration)
+        put_cell(writer, "for ", &duration->value, " ");
+    put_cell(writer, "on ", &find(writer, SECTION_RUN, "ranks")->value,
+             overview->ranks == 1 ? " rank" : " ranks");
+    put_cell(writer, " and ", &find(writer, SECTION_RUN, "threads")->value,
+             overview->threads == 1 ? " thread" : " threads");
+    if (overview_has_date(overview) &&
+        localtime_r(&(time_t){ (time_t)(overview->start / NS_PER_S) }, &local))
+        strftime(date, sizeof date, ", %Y-%m-%d %H:%M", &local);
+    buffer_printf(&writer->text, "%s", date);
+    put(writer, "", 1);
+    for (size_t i = 0; i < writer->count; i++) {
+        if (item_at(writer, i)->section == SECTION_NOW) {
+            buffer_printf(&writer->text, "%s", item_at(writer, i)->detail);
+            put(writer, "seen", 2)->row = writer->rows[i];
+        }
+    }
+}
+
+static void put_time(struct writer *writer)
+{
+    const struct item *first = find(writer, SECTION_TIME, NULL);
+    if (!first)
+        return;
+    struct cell total = first->value;
+    total.number = 0;
+    for (const struct item *item = first; item->section == SECTION_TIME; item++) {
+        total.number += item->value.number;
+        if (item->share.real < LEAST_SHOWN)
+            continue;
+        buffer_printf(&writer->text, "%s%s", writer->text.size ? ", " : "", item->name);
+        put_cell(writer, " ", &item->share, "");
+    }
+    put(writer, "time", 2)->is_strong = true;
+    put_cell(writer, "of ", &total, " of ");
+    buffer_printf(&writer->text, "%s%s", first->detail,
+                  profile_overview(writer->view->profile)->threads > 1 ? ", over all threads" : "");
+    put(writer, "", 1);
+}
+
+static void put_loops(struct writer *writer, size_t most)
+{
+    for (size_t i = 0, shown = 0; i < writer->count && shown < most; i++) {
+        const struct item *item = item_at(writer, i);
+        char share[FORMAT_SIZE];
+        if (item->section != SECTION_LOOP || (shown && item->share.real < LEAST_SHOWN))
+            continue;
+        buffer_printf(&writer->text, "%-6s %s in ", format_cell(share, &item->share), item->name);
+        const size_t used = text_width(buffer_text(&writer->text)) + strlen(item->detail) + 3;
+        format_name(&writer->text, item->title,
+                    used + NARROWEST / 2 < writer->width ? writer->width - used : NARROWEST / 2);
+        buffer_printf(&writer->text, *item->detail ? " (%s)" : "%s", item->detail);
+        put(writer, shown++ ? "" : "loops", 1)->row = writer->rows[i];
+    }
+}
+
+static void put_efficiencies(struct writer *writer)
+{
+    const struct item *all = find(writer, SECTION_EFFICIENCY, NULL),
+                      *mpi = find(writer, SECTION_EFFICIENCY, "MPI efficiency");
+    if (!all)
+        return;
+    put_cell(writer, "efficiency ", &all[0].share, "");
+    put_cell(writer, " = load balance ", &all[1].share, "");
+    put_cell(writer, " x communication ", &all[2].share, "");
+    if (mpi) {
+        put_cell(writer, " = MPI ", &mpi[0].share, "");
+        put_cell(writer, " x threads ", &mpi[1].share, "");
+    }
+    put(writer, "POP", 2);
+}
+
+static void put_trust(struct writer *writer)
+{
+    const struct item *samples = find(writer, SECTION_TRUST, "samples"),
+                      *error = find(writer, SECTION_TRUST, "error of a share"),
+                      *note = find(writer, SECTION_TRUST, "note");
+    const size_t notes = profile_overview(writer->view->profile)->note_count;
+    if (samples) {
+        put_cell(writer, "", &samples->value,
+                 samples->value.number == 1 ? " sample, " : " samples, ");
+        put_cell(writer, "", &samples[1].share, " with whole stacks");
+        if (samples[2].value.number)
+            put_cell(writer, ", ", &samples[2].value, " lost");
+    }
+    if (error && *error->detail)
+        buffer_printf(&writer->text, "%s%s", samples ? "; " : "", error->detail);
+    else if (error)
+        put_cell(writer, samples ? "; shares good to " : "shares good to about ", &error->share,
+                 "");
+    const bool has_line = writer->text.size;
+    if (has_line)
+        put(writer, "trust", 1);
+    if (!note)
+        return;
+    if (notes > 1)
+        buffer_printf(&writer->text, "%zu notes, first: ", notes);
+    buffer_printf(&writer->text, "%s", note->detail);
+    put(writer, has_line ? "" : "trust", 1);
+}
+
+static void put_finding(struct writer *writer, size_t index, size_t number)
+{
+    const struct item *item = item_at(writer, index);
+    char *lead = memory_printf("%zu.", number);
+    buffer_printf(&writer->text, "%s", item->title);
+    if (item->line)
+        buffer_printf(&writer->text, ", %s:%u", path_base(item->file), (unsigned)item->line);
+    struct summary_line *line = put(writer, lead, 2);
+    line->row = writer->rows[index];
+    line->is_strong = true;
+    if (item->value.type) {
+        put_cell(writer, "Could save ", &item->value, "");
+        put_cell(writer, " (", &item->share, "). ");
+    }
+    buffer_printf(&writer->text, "%s", item->detail);
+    put(writer, "", 2);
+    free(lead);
+}
+
+static void put_findings(struct writer *writer, size_t height)
+{
+    size_t shown = 0, left_out = 0;
+    add_line(writer, "", "", 0);
+    for (size_t i = 0; i < writer->count; i++) {
+        const size_t before = writer->page->count;
+        if (item_at(writer, i)->section != SECTION_FINDING)
+            continue;
+        put_finding(writer, i, shown + 1);
+        if (left_out || (shown && writer->page->count + 1 > height)) {
+            writer->page->count = before;
+            left_out++;
+        }
+        shown += !left_out;
+    }
+    if (!shown) {
+        buffer_printf(&writer->text,
+                      "No finding: no fault that this data can show takes 5%% of the run.");
+        put(writer, "", 2);
+    }
+    if (left_out)
+        buffer_printf(&writer->text, "%zu further finding%s in CSV. ", left_out,
+                      text_plural(left_out));
+    for (size_t i = 0, told = 0; i < writer->count; i++)
+        if (item_at(writer, i)->section == SECTION_ADVICE)
+            buffer_printf(&writer->text, "%s%s-e %s tells %s", told ? "; " : cli_measure,
+                          told ? "" : " ", item_at(writer, i)->name, item_at(writer, i)->detail),
+                told++;
+    if (writer->text.size)
+        put(writer, "more", height > writer->page->count ? height - writer->page->count : 1);
+}
+
+void summary_page_create(struct summary_page *page, struct view *view, unsigned width,
+                         size_t height)
+{
+    struct writer writer = { page, view,
+                             .width = width > NARROWEST + SUMMARY_LEAD ? width - SUMMARY_LEAD
+                                                                       : NARROWEST };
+    *page = (struct summary_page){ 0 };
+    writer.rows = view_children(view, view->root, &writer.count);
+    put_run(&writer);
+    put_time(&writer);
+    put_loops(&writer, height >= TALL ? SIZE_MAX : FEWEST_LOOPS);
+    put_efficiencies(&writer);
+    put_trust(&writer);
+    put_findings(&writer, height);
+    buffer_free(&writer.text);
+}
+
+void summary_page_free(struct summary_page *page)
+{
+    free(page->lines);
+    arena_free(&page->arena);
+    *page = (struct summary_page){ 0 };
+}
+
+void report_summary(struct buffer *out, struct view *view, const struct text_layout *layout)
+{
+    struct summary_page page;
+    summary_page_create(&page, view, layout->width, PAGE_HEIGHT - !!*layout->selection);
+    for (const struct summary_line *line = page.lines; line < page.lines + page.count; line++)
+        buffer_printf(out, "%-*s%s\n", *line->text ? SUMMARY_LEAD : 0, line->lead, line->text);
+    summary_page_free(&page);
+}
+
+void explain_summary(struct buffer *out, const struct item *item, unsigned width)
+{
+    static const char *const parts[][2] = {
+        { "time   ",
+          "Each sample goes to the outermost call on its path that names an activity; all else is "
+          "computing. Threads that only wait are left out." },
+        { "loops  ", "The computing in a loop's own lines and in what is inlined there, as a share "
+                     "of all that time." },
+        { "POP    ",
+          "Useful time is that outside MPI, OpenMP's runtime and waits. Efficiency is its mean "
+          "over the "
+          "threads, as a share of the run's length; load balance is the mean as a share of the "
+          "most; "
+          "communication is the most as a share of the run's length. Above 80% is good." },
+        { "trust  ", "Sampling moves a share by no more than that many points, 19 times in 20." },
+        { "1.     ", "A finding's saving is how much shorter the run could be without that fault "
+                     "alone. Savings "
+                     "overlap, so they do not add up." },
+    };
+    if (item) {
+        char *place = memory_printf(item->line ? "%s:%u" : "", item->file, (unsigned)item->line);
+        const char *const texts[] = { item->section == SECTION_LOOP ? item->name : "", item->title,
+                                      item->detail, place };
+        for (size_t i = 0; i < LENGTH(texts); i++)
+            if (*texts[i])
+                report_paragraph(out, "", texts[i], width);
+        buffer_printf(out, "\n");
+        free(place);
+    }
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        report_paragraph(out, parts[i][0], parts[i][1], width);
+}

@@ -1,0 +1,172 @@
+"""Comparisons: of programs that were edited and built again, and of runs whose costs are known."""
+
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+from pytest import approx
+
+from harness import mpirun, real_database, rows, run
+from screen import Screen
+
+SOURCE = """\
+#include <time.h>
+static volatile double sink;
+static double used(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec + time.tv_nsec / 1e9;
+}
+HOW static void relax(double seconds)
+{
+    for (const double end = used() + seconds; used() < end;)
+        for (int i = 0; i < 50000; i++)
+            sink = sink * 0.5;
+}
+__attribute__((noinline)) void step(double first, double second)
+{
+    double end = used() + first;
+    do {
+        for (int row = 0; row < 50000; row++)
+            sink = sink + 1;
+    } while (used() < end);
+    end = used() + second;
+    do {
+        for (int column = 0; column < 50000; column++)
+            sink = sink - 3;
+    } while (used() < end);
+}
+int main(void)
+{
+    step(0.15, SECOND);
+    relax(0.15);
+    return 0;
+}
+"""
+EXTRA = "__attribute__((noinline)) void extra(void) { step(0.06, 0); sink = 0; }\nint main"
+
+
+def measured(name, source=SOURCE, second=0.1, how="noinline", binary="app", build=True):
+    Path("app.c").write_text(source)
+    run("gcc", "-O2", "-g", f"-DSECOND={second}", f"-DHOW=__attribute__(({how})) inline", "-w",
+        "app.c", "-o", binary)
+    run("measure", "-q", "-o", f"{name}.run" if build else name, f"./{binary}")
+    if build:
+        run("db", "build", "-o", name, f"{name}.run")
+
+
+def edited():
+    source = SOURCE.replace("static volatile", "\n\n// shifted\nstatic volatile")
+    source = source.replace("    end = used() + second;", "\n" * 5 + "    end = used() + second;")
+    return source.replace("int main", EXTRA).replace("    return 0;", "    extra();\n    return 0;")
+
+
+def diff(*options):
+    return rows(run("db", "diff", "--format", "csv", *options).stdout)
+
+
+def changed(table, cost="E"):
+    return {row["name"]: (row[f"cpu time B verdict ({cost})"],
+                          float(row[f"cpu time B change ({cost})"]))
+            for row in table if row[f"cpu time B verdict ({cost})"] not in ("same", "noise")}
+
+
+@pytest.mark.parametrize("has_source", [True, False], ids=["by text", "by place"])
+def test_a_slower_loop_is_found_through_a_rebuild(has_source):
+    measured("before", binary="old", build=has_source)
+    source = edited().replace("step(0.06, 0)", "sink = 1")
+    measured("after", source, second=0.3, how="always_inline")
+    if not has_source:
+        os.utime("old", (0, 0))  # so that its source is known to be another
+    loop = next(n for n, text in enumerate(source.splitlines(), 1) if "int column" in text)
+    assert changed(diff("--view", "loops", "before", "after")) == {
+        f"loop at app.c:{loop} in step": ("more", approx(0.2, rel=0.1))}
+    table = diff("before", "after")
+    assert list(table[0])[:6] == "depth kind name file line module".split()
+    assert table[0]["name"] == "step" and float(table[0]["cpu time B ratio (E)"]) == approx(1.8, 0.1)
+    tree = changed(diff("--view", "top-down", "before", "after"), "I")
+    assert "relax" not in tree and {verdict for verdict, _ in tree.values()} == {"more"}
+    assert "grew by" in run("db", "diff", "--fail-above", "30", "before", "after", status=3).stderr
+    run("db", "diff", "--fail-above=70%", "before", "after")
+    run("db", "diff", "--fail-above", "0", "after", "before")
+
+
+def test_an_unchanged_program_has_only_noise():
+    measured("before")
+    measured("after")
+    for view in ("functions", "loops", "lines", "top-down", "bottom-up", "flat"):
+        table = diff("--view", view, "before", "after")
+        assert table and changed(table) == changed(table, "I") == {}
+    assert "within sampling noise" in run("db", "diff", "--fail-above=0", "before", "after").stdout
+
+
+def test_what_only_one_run_has():
+    measured("before")
+    measured("after", edited())
+    assert changed(diff("before", "after"), "I")["extra"] == ("new", approx(0.06, rel=0.15))
+    assert changed(diff("after", "before"), "I")["extra"][0] == "gone"
+    assert " gone " in run("db", "diff", "--cost", "inclusive", "after", "before").stdout
+
+
+@pytest.fixture
+def three():
+    for name, stacks in dict(a="main;f 1000\nmain;g 400\nmain;g;f 100\nmain;old 90\n",
+                             b="main;f.constprop.0 1030\nmain;g 900\nmain;g;f 100\n",
+                             c="main;f 200\nmain;g 400\nmain;g;f 100\nmain;h 50\n").items():
+        Path(name).write_text(stacks)
+    return "a", "b", "c"
+
+
+def test_known_costs_of_three_runs(three):
+    columns = [f"samples {name} (E)" for name in ("A", "B", "C", "C change", "B verdict", "C verdict")]
+    assert [[row["name"], *map(row.get, columns)] for row in diff(*three)] == [
+        ["f", "1100", "1130", "300", "-800", "noise", "less"],
+        ["old", "90", "0", "0", "-90", "gone", "gone"],
+        ["h", "0", "0", "50", "50", "same", "new"],
+        ["g", "400", "900", "400", "0", "more", "same"],
+        ["main", "0", "0", "0", "0", "same", "same"]]
+    assert diff("--metric", "samples B", *three)[0]["name"] == "g"
+    assert run("db", "diff", "--fail-above", "20", *three, status=3).stderr.count("grew") == 1
+
+
+def test_scaling_loss():
+    table = diff(real_database("lammps-imbalanced"), real_database("lammps-16-ranks"), "--view",
+                 "top-down")
+    before, after = (float(table[0][f"REALTIME (sec) {run} (I)"]) for run in "AB")
+    assert float(table[0]["REALTIME (sec) B strong (I)"]) == approx(1 - before / after)
+    assert float(table[0]["REALTIME (sec) B weak (I)"]) == approx(1 - 8 * before / after)
+
+
+def test_scaling_of_work_that_each_rank_repeats():
+    measured("one")
+    run(*mpirun(3), "measure", "-q", "-o", "three", "./app")
+    (step, ) = [row for row in diff("one", "three") if row["name"] == "step"]
+    assert float(step["cpu time B strong (E)"]) == approx(0.5 / 1.2, abs=0.04)
+    assert float(step["cpu time B weak (E)"]) == approx(0, abs=0.04)
+    assert changed(diff("--rank", "0", "one", "three")) == {}
+
+
+def test_wrong_use(three, solver):
+    assert "2 to 8" in run("db", "diff", "a", status=2).stderr
+    assert "2 to 8" in run("db", "diff", *"a" * 9, status=2).stderr
+    assert "at most 8" in run("tview", *"a" * 9, status=2).stderr
+    assert "no percentage" in run("db", "diff", "--fail-above", "x", "a", "b", status=2).stderr
+    assert "none of" in run("db", "diff", "--view", "io", "a", "b", status=2).stderr
+    assert "absent" in run("db", "diff", "a", "absent", status=1).stderr
+    assert "no metric in common" in run("db", "diff", "a", "database", status=1).stderr
+
+
+def test_the_viewer(three, size):
+    with Screen("tview", "a", "b", size=size, pane=None) as screen:
+        screen.after("", "[1 top-down]", "A a B b", "A B B-A B/A", "1590 ~ 2030 ~ +440 ~ 1.28x ~ total",
+                     "+500 ~ 2.00x ~ g", "-90 ~ gone ~ old", "~+30 ~ f")
+        screen.after("2", "[2 bottom-up]", "+500 ~ 2.25x> ~ g")
+        screen.after("x", "400 in A and 900 in B")
+        screen.after("Escape 3", "[3 flat]", "B-A")
+        screen.after("4", "[3 flat]", "That is of one run")
+        screen.after("2 w C-u out.csv Enter", "db diff --view bottom-up")
+        command = screen.text().partition("db diff")[2].partition("\n\n")[0].replace("\\\n", "")
+        assert run("db", "diff", *shlex.split(command)).stdout == Path("out.csv").read_text()
+        screen.after("Escape D", "[2 bottom-up]", "1100 ~ f", without=["B-A"])

@@ -1,0 +1,108 @@
+"""Jobs that are still running, hang or were killed: the view of stacks, and the live viewer."""
+
+import glob
+import os
+import re
+import signal
+from pathlib import Path
+
+import pytest
+
+from answer_programs import job, line, ranks, stuck
+from harness import mpirun, need, profile, rows, run, wait_until
+from screen import Screen
+
+
+def stacks():
+    result = run("db", "report", "stacks", "--format", "csv", "measurements", status=None)
+    return {(row["who"], row["state"], re.sub(r"^[_a-zA-Z]*?(pthread_mutex_lock|read|join).*", r"\1",
+                                              row["call"]), row["name"], row["line"])
+            for row in rows(result.stdout) if not row["who"].startswith("helper")}
+
+
+def heading():
+    return " ".join(run("db", "report", "stacks", "measurements").stdout.split())
+
+
+def hangs_at(expected, *command):
+    with job(*command):
+        assert wait_until(lambda: stacks() == expected), stacks()
+    assert stacks() == expected
+
+
+@pytest.mark.parametrize("flag, options", [("-O2", []), ("-O0", ["-t"]), ("-O0", ["-e", "walltime"])])
+def test_two_mutexes(flag, options):
+    expected = {(f"thread {number}", "blocked", call, name, line("stuck.c", mark))
+                for number, call, name, mark in [(0, "join", "main", "join"),
+                                                 (1, "pthread_mutex_lock", "from_left", "left"),
+                                                 (2, "pthread_mutex_lock", "from_right", "right")]}
+    hangs_at(expected, "measure", *options, stuck(flag), "mutexes")
+
+
+@pytest.mark.parametrize("flag, way", [("-O2", "later"), ("-O0", "at once")])
+def test_a_read_that_never_returns(flag, way):
+    hangs_at({("thread 0", "blocked", "read", "read_input", line("stuck.c", "read"))}, "measure",
+             stuck(flag), way)
+    assert "read_input (stuck.c" in heading() and "< main" in run(
+        "db", "report", "stacks", "--format", "csv", "measurements").stdout
+    assert "thread 0 in read_input" in run("db", "report", "measurements").stdout
+
+
+@pytest.mark.parametrize("options", [[], ["-e", "mpit"]], ids=["samples", "mpit"])
+def test_ranks_that_spin_in_mpi(options):
+    expected = {("rank 0,2-3", "in MPI", "MPI_Barrier", "main", line("ranks.c", "barrier")),
+                ("rank 1", "blocked", "read", "read_input", line("ranks.c", "never"))}
+    hangs_at(expected, *mpirun(4), "measure", *options, ranks(), "hangs")
+    assert heading().startswith("3 ranks in MPI_Barrier, rank 1 in read_input (")
+
+
+def test_without_a_look_it_does_not_claim_to_know():
+    with job("measure", stuck(), "later"):
+        wait_until(lambda: "read_input" in str(stacks()))
+    os.remove(*glob.glob("measurements/*/main/stacks"))
+    assert {row[1] for row in stacks()} == {"blocked, last ran"} and "stopped after" in heading()
+
+
+def test_a_job_that_has_ended_has_no_stacks():
+    profile("sh", "-c", 'touch "go on"; (sleep 0.4; touch stop) & exec "$0" phases', stuck())
+    assert "still running" in run("db", "report", "stacks", status=1).stderr
+    assert not glob.glob("measurements/*/main/stacks")
+
+
+@pytest.mark.parametrize("options", [[], ["-t"]], ids=["totals", "traced"])
+def test_the_viewer_follows_and_keeps_its_place(options, monkeypatch, tmp_path):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with job("measure", *options, stuck(), "phases") as process:
+        wait_until(lambda: "early" in str(stacks()))
+        with Screen("tview", "measurements", size=(100, 40), pane=None) as screen:
+            screen.after("", "running", "seen thread 0 in")
+            screen.after("1 / warm_up Enter l", "> ~ warm_up", "loop at")
+            Path("go on").touch()
+            screen.after("", "running", "a_later_one", "> ~ warm_up", "loop at")
+            screen.after("!", "running", "thread 0 running ~ a_later_one", "phases", "main")
+            for key in "4 5 6 7 8 9 2 3".split():
+                screen.after(key, f"[{key}")
+            Path("stop").touch()
+            screen.after("1", "> ~ warm_up", "The job has ended", without=["running"])
+            screen.after("q", "status 0")
+        assert process.stdout.read() == "ended\n"
+    assert not glob.glob("tview-live-*")
+
+
+def test_it_reads_only_what_is_new_and_leaves_nothing(monkeypatch, tmp_path):
+    need("strace")
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")  # which cannot work under strace
+    trace = "strace -f -y -o calls -e trace=read,pread64,mmap,openat".split()
+    with job("measure", "-t", "-e", "usertime@10000", stuck(), "phases"):
+        wait_until(lambda: glob.glob("measurements/*/main/*.log"))
+        with Screen(*trace, "tview", "measurements") as screen:
+            screen.shows("running")
+            wait_until(lambda: Path("calls").read_text().count('run/main/launch", O_RDWR') > 4)
+            os.kill(int(Path("calls").read_text().split()[0]), signal.SIGKILL)
+            assert wait_until(lambda: not glob.glob("tview-live-*"))
+    calls = re.findall(r"(\w+)\(.*measurements/.*\.log>.*= (\w+)$", Path("calls").read_text(), re.M)
+    assert {call for call, _ in calls} <= {"read", "pread64"}
+    contents = sum(int(size) for _, size in calls if size not in ("32", "2704"))
+    assert 50000 < contents <= os.path.getsize(*glob.glob("measurements/*/main/*.log"))
+    assert not re.search(r'"measurements/[^"]*", O_(RDWR|WRONLY)', Path("calls").read_text())
