@@ -1,11 +1,15 @@
 #include "db/query/period.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "db/store/database.h"
 
 enum { VALUES_SEEN = 4096 };
+
+#define LONGEST_S 0.01 /* that profilers use */
 
 /* Most places that a thread was seen at, it was seen at once. */
 static double lower_quartile(struct database *db, uint32_t metric)
@@ -39,5 +43,6 @@ double period_of(struct profile *profile, uint32_t number)
                  mean = overview->trace_records
                             ? (double)metric->total / (double)overview->trace_records
                             : quartile;
-    return mean < quartile ? mean : quartile;
+    return fmin(fmin(mean, quartile),
+                strcmp(metric->unit, "s") == 0 ? LONGEST_S * pow(10, metric->decimals) : mean);
 }

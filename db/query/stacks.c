@@ -127,7 +127,7 @@ static void add_group(struct view *view, struct database *db, const struct group
                       struct buffer *heading)
 {
     const size_t count = group->threads.size / sizeof(uint32_t);
-    const char *call = database_string(db, group->origin.call),
+    const char *call = waiting_plain_name(database_string(db, group->origin.call)),
                *function = database_string(db, database_scope(db, group->origin.function).name),
                *state = group->is_in_mpi ? "in MPI" : database_string(db, group->state);
     struct buffer who = { 0 }, text = { 0 };

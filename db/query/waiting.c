@@ -15,6 +15,17 @@ static bool matches_any(const char *const *globs, const char *name)
     return *globs;
 }
 
+const char *waiting_plain_name(const char *name)
+{
+    static const char *const prefixes[] = { "_", "GI_", "libc_" };
+    for (size_t i = 0; i < LENGTH(prefixes);) {
+        const bool has = strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
+        name += has ? strlen(prefixes[i]) : 0;
+        i = has ? 0 : i + 1;
+    }
+    return name;
+}
+
 bool waiting_is_mpi(const char *name, const char *module)
 {
     static const char *const local[] = { "*MPI_Wti*", "*mpi_wti*", NULL };
@@ -46,8 +57,7 @@ bool waiting_begins(const char *name, const char *module)
                                           NULL };
     if (waiting_is_mpi(name, module))
         return true;
-    name += strspn(name, "_"); /* as in the C library's __GI___poll */
-    name += strncmp(name, "GI_", 3) == 0 ? 2 + strspn(name + 2, "_") : 0;
+    name = waiting_plain_name(name);
     return matches_any(others, name) && !waiting_pauses(name);
 }
 

@@ -4,6 +4,8 @@
 
 #include "db/query/profile.h"
 
+/* Without the C library's prefixes, as in __GI___libc_write. */
+const char *waiting_plain_name(const char *name);
 /* Whether it is one of MPI's functions that may wait. */
 bool waiting_is_mpi(const char *name, const char *module);
 /* Whether a call of this function waits for other ranks or threads, or for an event. */

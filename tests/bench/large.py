@@ -55,7 +55,7 @@ class Viewer:
     def __init__(self, database: str) -> None:
         self.terminal, theirs = os.openpty()
         self.process = subprocess.Popen(
-            ["tview", "--no-settings", database], stdin=theirs, stdout=theirs,
+            ["tview", "--no-settings", "--pane=top-down", database], stdin=theirs, stdout=theirs,
             env={**os.environ, "TERM": "xterm-256color", "LINES": "50", "COLUMNS": "200"})
         os.close(theirs)
         self.await_frame()

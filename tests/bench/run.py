@@ -36,6 +36,19 @@ def build() -> None:
          f"{ours:.3f} s against {perf:.3f} s")
 
 
+def answer() -> None:
+    def after_the_end() -> float:
+        shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+        command = [*MEASURE, "--report", "sh", "-c", '"$@" -screen none; date +%s.%N', "sh"]
+        ended = float(output(*command, *lammps(steps)).split()[0])
+        return time.time() - ended
+
+    steps = int(100 * 5 / seconds(*lammps(100)))
+    (wait, ) = medians(3, after_the_end)
+    show("seconds from the end of a 5 s LAMMPS run to its summary, cold cache", wait, 0.5,
+         f"{steps} steps")
+
+
 def accuracy() -> None:
     binary, errors = compiled("tests/programs/uneven.c"), {}
     for mode in ("cycle", "threads", "calls", "handler"):

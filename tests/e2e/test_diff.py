@@ -162,7 +162,7 @@ def test_the_viewer(three, size):
     with Screen("tview", "a", "b", size=size, pane=None) as screen:
         screen.after("", "[1 top-down]", "A a B b", "A B B-A B/A", "1590 ~ 2030 ~ +440 ~ 1.28x ~ total",
                      "+500 ~ 2.00x ~ g", "-90 ~ gone ~ old", "~+30 ~ f")
-        screen.after("2", "[2 bottom-up]", "+500 ~ 2.25x> ~ g")
+        screen.after("2", "[2 bottom-up]", "+500 ~ 2.25x ~ > ~ g")
         screen.after("x", "400 in A and 900 in B")
         screen.after("Escape 3", "[3 flat]", "B-A")
         screen.after("4", "[3 flat]", "That is of one run")

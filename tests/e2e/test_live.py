@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -15,8 +16,7 @@ from screen import Screen
 
 def stacks():
     result = run("db", "report", "stacks", "--format", "csv", "measurements", status=None)
-    return {(row["who"], row["state"], re.sub(r"^[_a-zA-Z]*?(pthread_mutex_lock|read|join).*", r"\1",
-                                              row["call"]), row["name"], row["line"])
+    return {(row["who"], row["state"], re.sub(".*join.*", "join", row["call"]), row["name"], row["line"])
             for row in rows(result.stdout) if not row["who"].startswith("helper")}
 
 
@@ -58,7 +58,7 @@ def test_ranks_that_spin_in_mpi(options):
 
 def test_without_a_look_it_does_not_claim_to_know():
     with job("measure", stuck(), "later"):
-        wait_until(lambda: "read_input" in str(stacks()))
+        time.sleep(1.3)  # until a heartbeat shows that it has long been silent
     os.remove(*glob.glob("measurements/*/main/stacks"))
     assert {row[1] for row in stacks()} == {"blocked, last ran"} and "stopped after" in heading()
 
@@ -78,7 +78,7 @@ def test_the_viewer_follows_and_keeps_its_place(options, monkeypatch, tmp_path):
             screen.after("", "running", "seen thread 0 in")
             screen.after("1 / warm_up Enter l", "> ~ warm_up", "loop at")
             Path("go on").touch()
-            screen.after("", "running", "a_later_one", "> ~ warm_up", "loop at")
+            screen.after("", "running", f"loop at stuck.c:{line('stuck.c', 'later')}", "> ~ warm_up", "loop at")
             screen.after("!", "running", "thread 0 running ~ a_later_one", "phases", "main")
             for key in "4 5 6 7 8 9 2 3".split():
                 screen.after(key, f"[{key}")

@@ -10,7 +10,7 @@ import pytest
 from harness import BUILD, ROOT, need, program, run
 
 COMMANDS = ["measure", "struct", "db", "tview"]
-DB_COMMANDS = ["build", "info", "report", "export", "check"]
+DB_COMMANDS = ["build", "info", "report", "diff", "export", "check"]
 
 
 @pytest.mark.parametrize("command", COMMANDS)

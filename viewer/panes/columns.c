@@ -376,7 +376,9 @@ void columns_draw_row(const struct columns *columns, struct pen *pen, const stru
     }
     if (columns->shows_bar) {
         const struct sort *sort = &columns->view->sort;
-        const uint64_t value = sort->key == SORT_BODY
+        const uint64_t value = sort_key_compares(sort->key)
+                                   ? change_of(columns->view, row, sort->metric, sort->cost).size
+                               : sort->key == SORT_BODY
                                    ? view_value(columns->view, row, *sort).number
                                    : row->values[value_index(sort->metric, sort->cost)];
         const uint64_t total = profile_total(columns->view->profile, sort->metric);

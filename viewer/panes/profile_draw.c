@@ -99,7 +99,10 @@ void profile_pane_draw(void *opaque, struct area area)
     struct profile_pane *pane = opaque;
     struct tree *tree = &pane->tree;
     profile_pane_update(pane);
-    pane->workspace->hints = hints_of(pane->type);
+    pane->workspace->hints = pane->workspace->operands
+                                 ? "Enter\texpand\tH\tlargest change\ts\tsort\tx\texplain\tD\teach "
+                                   "run\t/\tsearch\tm\tmetric\tw\twrite"
+                                 : hints_of(pane->type);
     below_draw(&pane->below, &area, tree->view, tree_row(tree));
     pane_draw_warning(&area, tree->view->warning);
     columns_choose(&pane->columns, pane->workspace, tree->view, area.width);

@@ -7,6 +7,8 @@
 #include "db/query/compare/matching.h"
 #include "db/store/database.h"
 
+enum { DEEPEST = 16 };
+
 /* Its place is a line, or else an address. */
 struct piece {
     uint32_t function, number; /* scopes of its run; or among a function's loops, the merge's */
@@ -14,6 +16,7 @@ struct piece {
     uint64_t place, cost;
     uint64_t target; /* the place in the latest run, or 0 if it has none */
     struct piece *partner;
+    uint32_t depth; /* of a loop, in its function */
 };
 
 /* One function of one run, and what the latest run has of it. */
@@ -40,16 +43,24 @@ static struct piece *list_pieces(struct profile *profile, size_t *count)
 {
     struct database *db = profile_database(profile);
     struct piece *pieces = memory_new(database_scope_count(db), sizeof *pieces);
-    for (uint32_t at = 1; at < database_overview(db)->contexts; at++)
-        if (database_context_kind(db, at) == KIND_LOOP)
-            pieces[database_context(db, at).scope].cost += profile_inclusive(profile, 0, at);
+    for (uint32_t at = 1; at < database_overview(db)->contexts; at++) {
+        if (database_context_kind(db, at) != KIND_LOOP)
+            continue;
+        const struct context loop = database_context(db, at),
+                             outer = database_context(db, loop.parent);
+        pieces[loop.scope].cost += profile_inclusive(profile, 0, at);
+        pieces[loop.scope].depth = 1 + (outer.kind == KIND_LOOP ? pieces[outer.scope].depth : 0);
+    }
     *count = 0;
     for (uint32_t i = 1; i < database_scope_count(db); i++) {
         const struct scope scope = database_scope(db, i);
         if (scope.kind == KIND_LOOP || scope.kind == KIND_LINE)
-            pieces[(*count)++] =
-                (struct piece){ scope.function, i, scope, scope.line ? scope.line : scope.address,
-                                .cost = pieces[i].cost };
+            pieces[(*count)++] = (struct piece){ scope.function,
+                                                 i,
+                                                 scope,
+                                                 scope.line ? scope.line : scope.address,
+                                                 .cost = pieces[i].cost,
+                                                 .depth = pieces[i].depth };
     }
     memory_sort(pieces, *count, sizeof *pieces, compare_pieces);
     return pieces;
@@ -90,6 +101,24 @@ static uint64_t shared_cost(const struct piece *a, const struct piece *b)
     return a->cost < b->cost ? a->cost : b->cost;
 }
 
+/* Pairs the loose loops of one depth in their order, or only says how much cost that would pair. */
+static uint64_t pair_in_order(struct work *work, uint32_t depth, bool is_final)
+{
+    struct piece *other = (struct piece *)work->common->loops.bytes,
+                 *end = other + work->common->loops.size / sizeof *other;
+    uint64_t cost = 0;
+    for (struct piece *piece = work->pieces;; piece++, other++) {
+        while (other < end && (other->partner || other->depth != depth))
+            other++;
+        while (piece < work->end && (!is_loose(work, piece) || piece->depth != depth))
+            piece++;
+        if (piece == work->end || other == end)
+            return piece == work->end && other == end ? cost : 0;
+        cost += shared_cost(piece, other);
+        piece->partner = is_final ? other : piece->partner;
+    }
+}
+
 /*
  * Loops that no text pins down are either where they were, or have moved and kept their order.
  * Whichever gives more cost a partner is believed.
@@ -98,38 +127,25 @@ static void match_loops(struct work *work)
 {
     struct piece *others = (struct piece *)work->common->loops.bytes;
     const size_t count = work->common->loops.size / sizeof *others;
-    uint64_t by_place = 0, by_order = 0;
+    uint64_t by_place[DEEPEST] = { 0 };
     memory_sort(others, count, sizeof *others, compare_pieces);
     for (size_t i = 0; i < count; i++)
         others[i].partner = NULL;
     for (struct piece *piece = work->pieces; piece < work->end; piece++) {
+        const bool is_pinned = !is_loose(work, piece);
         for (size_t i = 0; piece->scope.kind == KIND_LOOP && !piece->partner && i < count; i++)
             if (others[i].place == piece->target &&
+                (is_pinned || others[i].depth == piece->depth) &&
                 (!piece->scope.line || others[i].scope.address == piece->scope.address))
                 piece->partner = &others[i];
-        if (piece->partner && is_loose(work, piece))
-            by_place += shared_cost(piece, piece->partner);
-        else if (piece->partner)
+        if (piece->partner && is_pinned)
             piece->partner->partner = piece;
+        else if (piece->partner && piece->depth < DEEPEST)
+            by_place[piece->depth] += shared_cost(piece, piece->partner);
     }
-    for (int is_final = 0; is_final <= (by_order > by_place); is_final++) {
-        size_t next = 0;
-        for (struct piece *piece = work->pieces;; piece++) {
-            while (next < count && others[next].partner)
-                next++;
-            while (piece < work->end && !is_loose(work, piece))
-                piece++;
-            if ((piece == work->end) != (next == count))
-                return; /* they are not equally many */
-            if (piece == work->end)
-                break;
-            by_order += shared_cost(piece, &others[next]);
-            piece->partner = is_final ? &others[next] : piece->partner;
-            next++;
-        }
-        if (is_final)
-            return;
-    }
+    for (uint32_t depth = 1; count && depth < DEEPEST; depth++)
+        if (pair_in_order(work, depth, false) > by_place[depth])
+            pair_in_order(work, depth, true);
 }
 
 static void add_piece(struct work *work, struct piece *piece, uint64_t target)
@@ -171,7 +187,8 @@ static void add_function(struct work *work)
         if (piece->scope.kind == KIND_LOOP && !piece->partner && piece->target)
             buffer_add(&work->common->loops,
                        &(struct piece){ 0, work->matching->scopes[work->run][piece->number],
-                                        piece->scope, piece->target, .cost = piece->cost },
+                                        piece->scope, piece->target, .cost = piece->cost,
+                                        .depth = piece->depth },
                        sizeof *piece);
 }
 

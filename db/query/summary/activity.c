@@ -32,18 +32,6 @@ static bool is_any(const char *globs, const char *name)
     return false;
 }
 
-/* As in __GI___libc_write. */
-static const char *without_prefixes(const char *name)
-{
-    static const char *const prefixes[] = { "_", "GI_", "libc_" };
-    for (size_t i = 0; i < LENGTH(prefixes);) {
-        const bool has = strncmp(name, prefixes[i], strlen(prefixes[i])) == 0;
-        name += has ? strlen(prefixes[i]) : 0;
-        i = has ? 0 : i + 1;
-    }
-    return name;
-}
-
 static enum activity of_system(const char *name)
 {
     static const char
@@ -67,7 +55,7 @@ static enum activity of_system(const char *name)
 static struct meaning understand(struct database *db, uint32_t number)
 {
     const struct scope scope = database_scope(db, number);
-    const char *name = database_string(db, scope.name), *plain = without_prefixes(name),
+    const char *name = database_string(db, scope.name), *plain = waiting_plain_name(name),
                *module = database_string(db, database_module(db, scope.module).name);
     struct meaning meaning = {
         .is_known = true,

@@ -48,6 +48,7 @@ APART static void carry(float *values)
     {                                                                                              \
         for (const double end = used() + seconds; used() < end;)                                   \
             (has("scalar") ? carry : scale)(numbers);                                              \
+        kept = #name;                                                                              \
     }
 WORK(set_up)
 WORK(solve)

@@ -49,7 +49,7 @@ APART static void phases(void)
 {
     while (access("go on", F_OK) != 0)
         early(20000);
-    while (access("stop", F_OK) != 0)
+    while (access("stop", F_OK) != 0) /* later */
         a_later_one(20000);
     sink = 0;
 }
