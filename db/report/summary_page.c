@@ -126,9 +126,10 @@ static void put_time(struct writer *writer)
         put_cell(writer, " ", &item->share, "");
     }
     put(writer, "time", 2)->is_strong = true;
-    put_cell(writer, "of ", &total, " of ");
+    put_cell(writer, "of ", &total,
+             strcmp(total.unit, "s") == 0 || strcmp(total.unit, "us") == 0 ? " of " : " ");
     buffer_printf(&writer->text, "%s%s", first->detail,
-                  profile_overview(writer->view->profile)->threads > 1 ? ", over all threads" : "");
+                  profile_overview(writer->view->profile)->threads > 1 ? ", summed" : "");
     put(writer, "", 1);
 }
 

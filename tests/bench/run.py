@@ -129,7 +129,7 @@ def main() -> None:
                       DEBUGINFOD_URLS="", OMPI_MCA_oob_tcp_if_include="lo",
                       OMPI_MCA_btl="self,vader")
     for benchmark in (build, accuracy, sample, startup, memory, overhead, convert, structure, sweep,
-                      mpi, openmp, resources, trace, real, large, ranks):
+                      mpi, openmp, resources, answer, trace, real, large, ranks):
         if benchmark.__name__ not in os.environ.get("BENCH", benchmark.__name__).split():
             continue
         with tempfile.TemporaryDirectory() as folder:

@@ -70,7 +70,7 @@ def test_selections_by_thread_and_time(built):
 
 
 @pytest.mark.parametrize("command,status,words", [
-    (["report"], 2, "top-down"),
+    (["report", "nonsense"], 2, "top-down"),
     (["report", "topdown"], 2, "did you mean top-down"),
     (["report", "flat", "--rank", "3-1"], 2, "0,4-7"),
     (["report", "flat", "--rank", "5"], 1, "report threads"),

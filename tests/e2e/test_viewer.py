@@ -112,7 +112,7 @@ def test_the_timeline_shows_phases_and_zooms_pans_and_deepens():
         screen.until(lambda text: "> main" in text and "M" in lane(text).upper())
         screen.press("]", "]")
         screen.shows("> spin (inlined)")
-        screen.press("[", "0")
+        screen.press("[", "*")
         screen.until(lambda text: lane(text) == lane(whole))
         screen.press("Escape")
         screen.until(lambda text: "second" not in text)
@@ -132,6 +132,8 @@ def test_threads_that_do_not_fit_are_merged():
 def test_no_trace_no_source_and_a_second_database(split):
     profile(program("phases.c", "-g0"), "first:0.05")
     with Screen("tview", "database", split[0]) as screen:
+        screen.after("", "B-A", "new")
+        screen.press("D")
         screen.shows("compile it with -g")
         screen.press("4")
         screen.shows("no trace", "-t")

@@ -14,7 +14,7 @@ def test_totals_events_and_idle_time(size):
         screen.after("Escape o 4", "[4 timeline]", "GPU 0/7", "GPU 1/14",
                      "10.0 ms from ~ scale<float>",
                      "grid 64x2x1, block 128x1x1, 24 registers, 1536 B shared")
-        screen.after("0 G" + " h" * 30, "this stream is idle", "CPU spent ~ in spin")
+        screen.after("* G" + " h" * 30, "this stream is idle", "CPU spent ~ in spin")
         screen.after("c", "625 us from ~ <copy device to host>",
                      "5.00 MB at 8.00 GB/s, from device to pinned memory")
         screen.after("O", "no OpenMP regions", "-e omptp")

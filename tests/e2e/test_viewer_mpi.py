@@ -34,7 +34,7 @@ def test_the_map_zooms_from_thousands_of_ranks_to_the_sites_of_one_pair(wide, si
         screen.after("/ 1000:4095 Enter", "1000 to 4095: 1 message, 4,096 bytes")
         screen.after("H Enter", "from 3000 to 77", f"wide.c {line} send 1 5.00M")
         screen.after("Escape", "3000 to 77: 2 messages")
-        screen.after("0 b", "messages up to", "a cell is")
+        screen.after("* b", "messages up to", "a cell is")
         screen.after("c", f"from {first}-{first + side - 1} to 0-{side - 1}", f"send {side} ")
         screen.after("Enter", "[1 top-down]", "> MPI_Send from wide.c", "the call", "MPI_Send(NULL")
 

@@ -98,7 +98,7 @@ def test_calls_and_flame(screen):
     assert {name: boxes(text)[name] for name in wanted} == approx(wanted, abs=1.5)
     text = screen.after("Enter", ">exchange", "│copy", "zoomed to 35.0%", without=["force"])
     assert boxes(text)["copy"] == approx(100 * 12 / 14, abs=1.5)
-    screen.after("0 / force Enter", "│exchange >force", "16.0 s 40.0% of CPUTIME")
+    screen.after("* / force Enter", "│exchange >force", "16.0 s 40.0% of CPUTIME")
 
 
 def phases(text, label):

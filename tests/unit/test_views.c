@@ -18,7 +18,8 @@ static char *path_of(struct view *view, const struct row *row)
         char call[24] = "";
         if (kind_is_frame(row->kind))
             snprintf(call, sizeof call, "@%u%s", label.call_line,
-                     row->kind == KIND_INLINE && view->type == view_types[0] ? "i" : "");
+                     row->kind == KIND_INLINE && view->type == view_type_named("top-down") ? "i"
+                                                                                           : "");
         char *longer = memory_printf("/%s%s%.*s%s", label.name, call, (int)row->group, "''", path);
         free(path);
         path = longer;

@@ -97,7 +97,7 @@ static void add_time(struct inquiry *inquiry)
         struct item *item = inquiry_add(inquiry, SECTION_TIME, activity_name(activity));
         item->value = amount_cell(inquiry->view, survey->metric, survey->activities[activity]);
         item->share = share_cell(survey->activities[activity], survey->total);
-        item->detail = survey->unexplained ? "cpu time, and the time in which nothing ran" : metric;
+        item->detail = survey->unexplained ? "cpu time and of time in which nothing ran" : metric;
     }
     for (const struct surveyed_loop *loop = survey->loops;
          loop < survey->loops + survey->loop_count; loop++) {
