@@ -21,9 +21,9 @@ static double lower_quartile(struct database *db, uint32_t metric)
     for (uint64_t i = 0; i < count; i++)
         amounts[i] = database_keyed_value(db, metric, rows.start + i, &(uint32_t){ 0 }).amount;
     memory_sort(amounts, count, sizeof *amounts, compare_keys);
-    const double quartile = (double)amounts[count / 4];
+    const uint64_t quartile = amounts[count / 4];
     free(amounts);
-    return quartile;
+    return (double)quartile;
 }
 
 double period_of(struct profile *profile, uint32_t number)

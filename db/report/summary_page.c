@@ -298,9 +298,9 @@ void explain_summary(struct buffer *out, const struct item *item, unsigned width
                      "overlap, so they do not add up." },
     };
     if (item) {
-        char *place = memory_printf(item->line ? "%s:%u" : "", item->file, (unsigned)item->line);
+        char *place = memory_printf("%s:%u", item->file, (unsigned)item->line);
         const char *const texts[] = { item->section == SECTION_LOOP ? item->name : "", item->title,
-                                      item->detail, place };
+                                      item->detail, item->line ? place : "" };
         for (size_t i = 0; i < LENGTH(texts); i++)
             if (*texts[i])
                 report_paragraph(out, "", texts[i], width);

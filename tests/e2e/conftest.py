@@ -14,7 +14,8 @@ pytest.register_assert_rewrite("struct_lines")
 UNWANTED = ("TVIEW_DEBUG_PATH", "COLUMNS", "VISUAL", "NO_COLOR", "TVIEW_SSH")
 # The other modules compare times, and so need the cores for themselves.
 SHARING = re.compile(r"test_(struct_|import_[efh]|viewer_(m|ra|s|t)|(db|export|hazards|io|large|"
-                     r"live|mem|mpi|nothing_lost|project|remote|report_views|unit|viewer_panes)\.py)")
+                     r"live|mem|mpi|nothing_lost|project|remote|report_views|unit|"
+                     r"viewer_panes)\.py)")
 
 
 def pytest_collection_modifyitems(items):

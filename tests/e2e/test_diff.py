@@ -85,7 +85,8 @@ def test_a_slower_loop_is_found_through_a_rebuild(has_source):
         f"loop at app.c:{loop} in step": ("more", approx(0.2, rel=0.1))}
     table = diff("before", "after")
     assert list(table[0])[:6] == "depth kind name file line module".split()
-    assert table[0]["name"] == "step" and float(table[0]["cpu time B ratio (E)"]) == approx(1.8, 0.1)
+    assert table[0]["name"] == "step"
+    assert float(table[0]["cpu time B ratio (E)"]) == approx(1.8, 0.1)
     tree = changed(diff("--view", "top-down", "before", "after"), "I")
     assert "relax" not in tree and {verdict for verdict, _ in tree.values()} == {"more"}
     assert "grew by" in run("db", "diff", "--fail-above", "30", "before", "after", status=3).stderr
@@ -120,7 +121,8 @@ def three():
 
 
 def test_known_costs_of_three_runs(three):
-    columns = [f"samples {name} (E)" for name in ("A", "B", "C", "C change", "B verdict", "C verdict")]
+    names = "A", "B", "C", "C change", "B verdict", "C verdict"
+    columns = [f"samples {name} (E)" for name in names]
     assert [[row["name"], *map(row.get, columns)] for row in diff(*three)] == [
         ["f", "1100", "1130", "300", "-800", "noise", "less"],
         ["old", "90", "0", "0", "-90", "gone", "gone"],
@@ -160,8 +162,9 @@ def test_wrong_use(three, solver):
 
 def test_the_viewer(three, size):
     with Screen("tview", "a", "b", size=size, pane=None) as screen:
-        screen.after("", "[1 top-down]", "A a B b", "A B B-A B/A", "1590 ~ 2030 ~ +440 ~ 1.28x ~ total",
-                     "+500 ~ 2.00x ~ g", "-90 ~ gone ~ old", "~+30 ~ f")
+        screen.after("", "[1 top-down]", "A a B b", "A B B-A B/A",
+                     "1590 ~ 2030 ~ +440 ~ 1.28x ~ total", "+500 ~ 2.00x ~ g",
+                     "-90 ~ gone ~ old", "~+30 ~ f")
         screen.after("2", "[2 bottom-up]", "+500 ~ 2.25x ~ > ~ g")
         screen.after("x", "400 in A and 900 in B")
         screen.after("Escape 3", "[3 flat]", "B-A")

@@ -71,7 +71,8 @@ def test_pipes_of_any_kind():
     for command in ("cat stacks | db export folded -", "db export folded <(gzip <stacks)",
                     "cat stacks | db export folded /dev/stdin"):
         assert "main;solve;dot 50\n" in run("bash", "-c", command).stdout
-    with Screen("sh", "-c", f"cat {shlex.quote(os.getcwd())}/stacks | tview --pane top-down -") as screen:
+    piped = f"cat {shlex.quote(os.getcwd())}/stacks | tview --pane top-down -"
+    with Screen("sh", "-c", piped) as screen:
         screen.cursor_on("dot")
         screen.press("q")
         screen.shows("status 0")

@@ -78,7 +78,8 @@ def test_each_call_with_its_offset_and_result():
                              ("readv", "30", "1011", "30"), ("preadv64", "30", "5", "30"),
                              ("sendfile", "3000", "100", "3000")]
     assert {(row["path"], row["error"])
-            for row in events if row["error"]} >= {("missing", "ENOENT"), ("<bad descriptor>", "EBADF")}
+            for row in events if row["error"]} >= {("missing", "ENOENT"),
+                                                   ("<bad descriptor>", "EBADF")}
 
     sizes = {(row["kind"], row["size_from"], row["size_to"]): row["calls"]
              for row in report("io-sizes") if row["path"].endswith("/posix")}

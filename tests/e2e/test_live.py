@@ -16,7 +16,8 @@ from screen import Screen
 
 def stacks():
     result = run("db", "report", "stacks", "--format", "csv", "measurements", status=None)
-    return {(row["who"], row["state"], re.sub(".*join.*", "join", row["call"]), row["name"], row["line"])
+    return {(row["who"], row["state"], re.sub(".*join.*", "join", row["call"]), row["name"],
+             row["line"])
             for row in rows(result.stdout) if not row["who"].startswith("helper")}
 
 
@@ -30,7 +31,8 @@ def hangs_at(expected, *command):
     assert stacks() == expected
 
 
-@pytest.mark.parametrize("flag, options", [("-O2", []), ("-O0", ["-t"]), ("-O0", ["-e", "walltime"])])
+@pytest.mark.parametrize("flag, options",
+                         [("-O2", []), ("-O0", ["-t"]), ("-O0", ["-e", "walltime"])])
 def test_two_mutexes(flag, options):
     expected = {(f"thread {number}", "blocked", call, name, line("stuck.c", mark))
                 for number, call, name, mark in [(0, "join", "main", "join"),
@@ -78,7 +80,8 @@ def test_the_viewer_follows_and_keeps_its_place(options, monkeypatch, tmp_path):
             screen.after("", "running", "seen thread 0 in")
             screen.after("1 / warm_up Enter l", "> ~ warm_up", "loop at")
             Path("go on").touch()
-            screen.after("", "running", f"loop at stuck.c:{line('stuck.c', 'later')}", "> ~ warm_up", "loop at")
+            later = f"loop at stuck.c:{line('stuck.c', 'later')}"
+            screen.after("", "running", later, "> ~ warm_up", "loop at")
             screen.after("!", "running", "thread 0 running ~ a_later_one", "phases", "main")
             for key in "4 5 6 7 8 9 2 3".split():
                 screen.after(key, f"[{key}")

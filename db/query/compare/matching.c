@@ -154,7 +154,7 @@ static uint32_t find_function(struct matching *matching, uint32_t run, const str
 static void add_functions(struct matching *matching, uint32_t run, const struct names *names)
 {
     struct database *db = database_of(matching, run);
-    for (uint32_t i = 1; i < database_scope_count(db); i++) {
+    for (uint32_t i = 1; names->list && i < database_scope_count(db); i++) {
         struct scope scope = database_scope(db, i);
         if (scope.kind != KIND_FUNCTION)
             continue;

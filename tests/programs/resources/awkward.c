@@ -180,10 +180,9 @@ static void sockets(void)
 {
     struct msghdr message = { .msg_iov = &(struct iovec){ bytes, 300 }, .msg_iovlen = 1 };
     socketpair(AF_UNIX, SOCK_STREAM, 0, ends);
-    send(ends[0], bytes, 4000, 0);
-    sendmsg(ends[0], &message, 0);
-    recvmsg(ends[1], &message, 0);
-    recv(ends[1], bytes, 4000, 0);
+    if (send(ends[0], bytes, 4000, 0) < 0 || sendmsg(ends[0], &message, 0) < 0 ||
+        recvmsg(ends[1], &message, 0) < 0 || recv(ends[1], bytes, 4000, 0) < 0)
+        abort();
     for (int fd = 3; fd < 2000; fd++)
         close(fd);
 }
