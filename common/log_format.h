@@ -147,6 +147,7 @@ enum log_marker {
     LOG_RESUME,    /* no frame: the next may be that before the named one, further on */
     LOG_IN_REGION, /* no frame: that named one itself */
     LOG_VARIABLE,  /* no frame: the next is an address of data */
+    LOG_MEASURING, /* a collector is at work */
     LOG_MARKERS,
     LOG_NAMED = 1 << 16, /* plus the number of a name, which may be mangled */
     LOG_LINE = 1 << 24,  /* times the line of its directive, may be added to a region's marker */

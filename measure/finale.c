@@ -28,25 +28,31 @@ void finale_prepare(struct finale *finale)
 }
 
 /* Counts the launchers that are there, and says whether any is still at work. */
-static bool any_runs(const struct run *run, uint32_t *count)
+static bool any_runs(const struct run *run, uint32_t *count, bool *has_failed)
 {
     struct run_files files = { 0 };
     struct log_launch launch;
     bool runs = false;
     run_files_add(&files, run->path);
-    for (uint32_t i = 0; !runs && i < files.launches.count; i++)
-        runs = launch_read(&launch, files.launches.texts[i]) && !launch.ended &&
+    for (uint32_t i = 0; !runs && i < files.launches.count; i++) {
+        if (!launch_read(&launch, files.launches.texts[i]))
+            continue;
+        runs = !launch.ended &&
                launch.heartbeat_real + SILENCE_S * NS_PER_S > clock_ns(CLOCK_REALTIME);
+        *has_failed |= launch.wait_status != 0;
+    }
     *count = files.launches.count;
     run_files_free(&files);
     return runs;
 }
 
-/* After a failure the launcher must soon hear of it, since the others may be waiting for this rank.
+/* False if the job has failed. Then the launcher must soon hear of it, since the others may be
+ * waiting for this rank.
  */
-static void wait_for_ranks(const struct run *run)
+static bool wait_for_ranks(const struct run *run)
 {
     const uint64_t patience = clock_ns(CLOCK_MONOTONIC) + LATECOMERS_S * NS_PER_S;
+    bool has_failed = run->record.wait_status;
     sigset_t ending;
     sigemptyset(&ending);
     sigaddset(&ending, SIGINT);
@@ -54,11 +60,12 @@ static void wait_for_ranks(const struct run *run)
     sigaddset(&ending, SIGHUP);
     for (uint64_t pause = FIRST_PAUSE_NS;; pause += pause < NS_PER_S / 2 ? pause / 2 : 0) {
         uint32_t count;
-        const bool runs = any_runs(run, &count), is_early = clock_ns(CLOCK_MONOTONIC) < patience;
+        const bool runs = any_runs(run, &count, &has_failed),
+                   is_early = clock_ns(CLOCK_MONOTONIC) < patience;
         const bool waits = runs ? !run->record.wait_status || pause < NS_PER_S / 10
                                 : is_early && count < run->record.rank_count;
         if (!waits || sigtimedwait(&ending, NULL, &(struct timespec){ 0, (long)pause }) > 0)
-            return;
+            return !waits && !has_failed;
     }
 }
 
@@ -116,16 +123,17 @@ void finale_show(struct finale *finale, const struct run *run)
     const bool is_rank = run->record.rank != LOG_NO_RANK,
                is_at_terminal = isatty(STDOUT_FILENO) && (!is_rank || isatty(STDIN_FILENO));
     if (finale->kind && run->record.rank <= 0) {
-        if (is_rank && !run->is_separated)
-            wait_for_ranks(run);
-        struct relay *relay =
-            finale->kind == FINALE_VIEW && !is_at_terminal && is_rank ? relay_open() : NULL;
+        const bool may_stay = !is_rank || run->is_separated || wait_for_ranks(run);
+        struct relay *relay = finale->kind == FINALE_VIEW && !is_at_terminal && is_rank && may_stay
+                                  ? relay_open()
+                                  : NULL;
         const bool views = finale->kind == FINALE_VIEW && (is_at_terminal || relay);
         char *program = find_sibling(views ? cli_tview : cli_db),
              *const viewer[] = { program, "--", run->path, NULL },
              *const report[] = { program, "report", "summary", "--", run->path, NULL };
         if (finale->kind == FINALE_VIEW && !views)
-            cli_message("there is no terminal for the viewer here, so this is its first page");
+            cli_message("%s, so this is the viewer's first page",
+                        may_stay ? "there is no terminal here" : "the job is being ended");
         const pid_t child = start(views ? viewer : report, finale->environment,
                                   relay ? relay_terminal(relay) : NULL);
         if (relay)

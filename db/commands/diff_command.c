@@ -120,6 +120,19 @@ static bool has_regressed(const struct options *options, struct profile *profile
     return has;
 }
 
+static bool can_judge(const struct comparison *comparison)
+{
+    for (uint32_t run = 0; run < comparison->run_count; run++) {
+        if (comparison->runs[run].is_incomplete) {
+            cli_message(
+                "--fail-above: %s was killed or is still running, so its total proves nothing",
+                comparison->runs[run].path);
+            return false;
+        }
+    }
+    return true;
+}
+
 int command_diff(int argc, char **argv)
 {
     struct options options = { .request.type = view_type_named("functions"), .most_percent = -1 };
@@ -133,6 +146,8 @@ int command_diff(int argc, char **argv)
         status = command_run_request(&options.request, profile_hold(profile), &options.lens.lens);
         if (!status && options.most_percent >= 0 && has_regressed(&options, profile))
             status = EXIT_REGRESSION;
+        if (!status && options.most_percent >= 0 && !can_judge(comparison_of(profile)))
+            status = EXIT_FAILURE;
         profile_close(profile);
     }
     request_free(&options.request);

@@ -32,6 +32,21 @@ bool stacks_have_data(struct profile *profile)
     return collected_has_rows(profile, SEEN_TABLE);
 }
 
+bool stacks_show_no_end(struct profile *profile)
+{
+    struct database *db = profile_database(profile_original(profile));
+    struct collected_rows rows = { .profile = profile_original(profile) };
+    for (collected_start(&rows, SEEN_TABLE, "cta"); collected_next(&rows);) {
+        const struct thread own = database_thread(db, rows.thread);
+        uint32_t first = rows.thread;
+        while (first && database_thread(db, first - 1).rank == own.rank)
+            first--;
+        if (database_thread(db, first).pid == own.pid)
+            return true;
+    }
+    return false;
+}
+
 static const char *module_of(struct database *db, const struct scope *scope)
 {
     return database_string(db, database_module(db, scope->module).name);

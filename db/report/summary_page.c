@@ -15,6 +15,7 @@
 enum { PAGE_HEIGHT = 23, NARROWEST = 30, FEWEST_LOOPS = 3, TALL = 36 };
 
 #define LEAST_SHOWN 0.005
+#define TELLING 0.4 /* of the time, in one activity that is not computing */
 
 struct writer {
     struct summary_page *page;
@@ -213,6 +214,31 @@ static void put_finding(struct writer *writer, size_t index, size_t number)
     free(lead);
 }
 
+/* Finding no cause is not the same as finding all well. */
+static void put_no_finding(struct writer *writer)
+{
+    const struct item *largest = NULL;
+    for (size_t i = 0; i < writer->count; i++) {
+        const struct item *item = item_at(writer, i);
+        if (item->section == SECTION_TIME && item != find(writer, SECTION_TIME, NULL) &&
+            strcmp(item->name, "GPU") != 0 &&
+            item->share.real > (largest ? largest->share.real : TELLING))
+            largest = item;
+    }
+    if (find(writer, SECTION_NOW, NULL)) {
+        buffer_printf(&writer->text,
+                      "The job is still running, or was killed: see its stacks, above.");
+    } else if (largest) {
+        put_cell(writer, "No cause is known, but ", &largest->share,
+                 " of the time is not computing: ");
+        buffer_printf(&writer->text, "%s.", largest->name);
+    } else {
+        buffer_printf(&writer->text,
+                      "No finding: no fault that this data can show takes 5%% of the run.");
+    }
+    put(writer, "", 2)->is_strong = largest;
+}
+
 static void put_findings(struct writer *writer, size_t height)
 {
     size_t shown = 0, left_out = 0;
@@ -228,11 +254,8 @@ static void put_findings(struct writer *writer, size_t height)
         }
         shown += !left_out;
     }
-    if (!shown) {
-        buffer_printf(&writer->text,
-                      "No finding: no fault that this data can show takes 5%% of the run.");
-        put(writer, "", 2);
-    }
+    if (!shown)
+        put_no_finding(writer);
     if (left_out)
         buffer_printf(&writer->text, "%zu further finding%s in CSV. ", left_out,
                       text_plural(left_out));

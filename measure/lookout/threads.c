@@ -155,6 +155,7 @@ bool threads_look(struct watched_threads *threads, const struct log_header *log,
     if (exists) {
         section->size = 0;
         buffer_varint(section, look.time);
+        buffer_varint(section, log->cpu_time);
         buffer_varint(section, threads->definitions.size);
         buffer_add(section, threads->definitions.bytes, threads->definitions.size);
         buffer_add(section, look.rows.bytes, look.rows.size);

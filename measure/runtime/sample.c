@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "measure/runtime/control.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/regions.h"
 #include "measure/runtime/thread.h"
@@ -119,6 +120,8 @@ uint32_t sample_node(struct sample *sample)
     unwind(&thread->unwinder, registers, &thread->stack);
     sample_shape(thread);
     sample->node = stream_node(&thread->stream, &thread->stack, &sample->shared_node);
+    if (thread->guest && thread->guest->inside)
+        sample->node = stream_child(&thread->stream, sample->node, marker_frame(LOG_MEASURING));
     if (sample->node != STREAM_NO_NODE)
         thread->last_node = sample->node;
     return sample->node;

@@ -133,6 +133,12 @@ def test_known_costs_of_three_runs(three):
     assert run("db", "diff", "--fail-above", "20", *three, status=3).stderr.count("grew") == 1
 
 
+def test_parameters_tell_apart_only_what_they_must():
+    Path("a").write_text("sorter 100\nput(int) 100\nput(char) 500\n")
+    Path("b").write_text("sorter() 100\nput(char) 500\nput(int) 100\n")
+    assert [row["samples B verdict (E)"] for row in diff("a", "b")] == ["same"] * 3
+
+
 def test_scaling_loss():
     table = diff(real_database("lammps-imbalanced"), real_database("lammps-16-ranks"), "--view",
                  "top-down")

@@ -58,6 +58,14 @@ def test_ranks_that_spin_in_mpi(options):
     assert heading().startswith("3 ranks in MPI_Barrier, rank 1 in read_input (")
 
 
+def test_a_thread_that_mostly_sleeps_is_seen_asleep():
+    with job("measure", stuck(), "polls"):
+        looks = [time.sleep(0.25) or {row[1:3] for row in stacks()} for _ in range(10)]
+    assert looks.count({("blocked", "usleep")}) >= 4
+    result = run("db", "diff", "--fail-above=5", "measurements", "measurements", status=1)
+    assert "proves nothing" in result.stderr
+
+
 def test_without_a_look_it_does_not_claim_to_know():
     with job("measure", stuck(), "later"):
         time.sleep(1.3)  # until a heartbeat shows that it has long been silent

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from answer_programs import faults, line, ranks
-from harness import mpirun, profile, real_database, report, run
+from harness import marked_line, mpirun, profile, program, real_database, report, run
 from screen import Screen
 
 EVERYTHING = "-e usertime -e mem -e iop -e pthreads -e sysmon".split()
@@ -85,6 +85,18 @@ def test_tiny_reads():
     assert row["line"] == line("faults.c", "read") and "400,000 calls" in row["detail"]
 
 
+def test_openmp_without_samples():
+    profile("-e", "omptp", program("omp/regions.c", "-fopenmp"))
+    assert finding("imbalance")["line"] == str(marked_line("omp/regions.c", "uneven"))
+
+
+def test_a_collectors_work_is_not_the_programs():
+    profile("-e", "usertime", "-e", "iop", faults(), "tiny")
+    (copy, ) = [row for row in report("functions") if row["name"].startswith("copy")]
+    assert float(copy["cpu time (E)"]) < 0.4 * float(copy["cpu time (I)"])
+    assert "<measuring>" in [row["name"] for row in report("functions")]
+
+
 def test_a_loop_that_is_not_vectorised():
     profile(faults(), "scalar")
     assert finding("scalar loop")["line"] == line("faults.c", "scalar")
@@ -108,12 +120,14 @@ def test_threads_that_share_a_core(collector):
 def test_a_sleep_is_blocked_time(collector):
     profile("-e", collector, faults(), "sleeps")
     assert 0.2 < shares("time")["blocked"] < 0.7
+    assert collector == "walltime" or "No finding" not in page()
     assert ("-e walltime" in page()) == (collector == "usertime")
 
 
 def test_healthy_ranks_have_no_fault_of_ranks():
     profile_ranks("none", "-e", "mpit")
     assert {row["name"] for row in section("finding")} <= {"scalar loop"}
+    assert shares("efficiency")["load balance"] > 0.9 and len(shares("efficiency")) == 3
 
 
 def test_uneven_ranks():

@@ -129,12 +129,12 @@ static void follow(struct summary_pane *pane, const struct item *item)
     static const struct {
         const char *start; /* of a view's name */
         const struct pane_type *pane;
-    } homes[] = { { "loops", &lists_pane },     { "balance", &balance_pane },
-                  { "mpi", &mpi_pane },         { "io", &io_pane },
-                  { "locks", &locks_pane },     { "mem", &memory_pane },
-                  { "affinity", &system_pane }, { "processes", &system_pane },
-                  { "threads", &tables_pane },  { "stacks", &stacks_pane },
-                  { "", &top_down_pane } };
+    } homes[] = {
+        { "loops", &lists_pane },    { "balance", &balance_pane }, { "mpi", &mpi_pane },
+        { "omp", &openmp_pane },     { "io", &io_pane },           { "locks", &locks_pane },
+        { "mem", &memory_pane },     { "affinity", &system_pane }, { "processes", &system_pane },
+        { "threads", &tables_pane }, { "stacks", &stacks_pane },   { "", &top_down_pane }
+    };
     size_t i = 0;
     while (strncmp(item->view, homes[i].start, strlen(homes[i].start)) != 0)
         i++;

@@ -12,6 +12,7 @@
 #include "db/query/compare/matching.h"
 #include "db/query/period.h"
 #include "db/query/profile_private.h"
+#include "db/query/stacks.h"
 #include "db/store/draft.h"
 
 /* A metric that all runs have. */
@@ -220,7 +221,7 @@ static void attach(struct profile *profile, const struct combination *all)
         struct profile *each = all->matching.profiles[run];
         own->runs[run] = (struct compared_run){ keep(profile, all->paths[run]),
                                                 keep(profile, overview_of(all, run)->command),
-                                                count_ranks(each) };
+                                                count_ranks(each), stacks_show_no_end(each) };
         own->has_scaling |= own->runs[run].ranks != own->runs->ranks;
         for (uint32_t kind = 0; kind < all->kind_count; kind++)
             own->periods[kind * own->run_count + run] =

@@ -16,6 +16,7 @@ struct comparison {
     struct compared_run {
         const char *path, *command;
         uint32_t ranks;
+        bool is_incomplete; /* its program, or that of a rank, was killed or still runs */
     } runs[MOST_COMPARED];
     const char **kinds;
     double *periods; /* by metric: what one sample weighs, or 0 if the metric is exact */

@@ -79,30 +79,48 @@ static void put_plain_name(struct buffer *out, const char *name, uint32_t line)
     }
 }
 
+/* An inlined copy of a static function has no parameters in its name. */
+static void cut_parameters(struct buffer *name)
+{
+    const char *text = buffer_text(name), *end = strrchr(text, ')');
+    for (size_t depth = 0; end && end > text; end--) {
+        depth += *end == ')' ? 1 : *end == '(' ? SIZE_MAX : 0;
+        if (!depth) {
+            name->size = (size_t)(end - text);
+            return;
+        }
+    }
+}
+
 /* What it takes to tell the functions of one name apart, in any run. */
 struct namesakes {
-    bool by_file, by_module, by_line;
+    bool by_parameters, by_file, by_module, by_line;
     uint32_t run_plus_one, first; /* the latest run that has the name, and its first such scope */
+    uint32_t whole_plus_one;      /* the latest name that had parameters */
     uint32_t last_run, last_file; /* the first that was met */
 };
 
 struct names {
-    struct string_table texts;
+    struct string_table texts, full_texts;
     struct namesakes *list;
     size_t capacity;
-    uint32_t *of_scope[MOST_COMPARED];
+    uint32_t *of_scope[MOST_COMPARED], *wholes[MOST_COMPARED];
 };
 
 static void survey_names(struct matching *matching, uint32_t run, struct names *names)
 {
     struct database *db = database_of(matching, run);
     struct buffer name = { 0 };
+    names->wholes[run] = memory_new(database_scope_count(db), sizeof(uint32_t));
     names->of_scope[run] = memory_new(database_scope_count(db), sizeof(uint32_t));
     for (uint32_t i = 1; i < database_scope_count(db); i++) {
         const struct scope scope = database_scope(db, i);
         if (scope.kind != KIND_FUNCTION)
             continue;
         put_plain_name(&name, database_string(db, scope.name), scope.line);
+        const uint32_t whole = names->wholes[run][i] =
+            string_table_add(&names->full_texts, buffer_text(&name));
+        cut_parameters(&name);
         const uint32_t number = names->of_scope[run][i] =
             string_table_add(&names->texts, buffer_text(&name));
         names->list = memory_grow(names->list, &names->capacity, number + 1, sizeof *names->list);
@@ -113,6 +131,12 @@ static void survey_names(struct matching *matching, uint32_t run, struct names *
             all->first = i;
         all->run_plus_one = run + 1;
         const struct scope first = database_scope(db, all->first);
+        const bool has_parameters = strcmp(names->full_texts.texts[whole], buffer_text(&name)) != 0;
+        all->by_parameters |=
+            has_parameters && all->whole_plus_one && all->whole_plus_one != whole + 1;
+        all->whole_plus_one = has_parameters ? whole + 1 : all->whole_plus_one;
+        if (names->wholes[run][all->first] != whole)
+            continue;
         if (strcmp(path_base(database_string(db, first.file)),
                    path_base(database_string(db, scope.file))) != 0)
             all->by_file = true;
@@ -159,8 +183,10 @@ static void add_functions(struct matching *matching, uint32_t run, const struct 
         if (scope.kind != KIND_FUNCTION)
             continue;
         const uint32_t name = names->of_scope[run][i],
-                       number = matching->function_of[run][i] =
-                           find_function(matching, run, &scope, name, &names->list[name]);
+                       number = matching->function_of[run][i] = find_function(
+                           matching, run, &scope,
+                           names->list[name].by_parameters ? ~names->wholes[run][i] : name,
+                           &names->list[name]);
         matching->functions = memory_grow(matching->functions, &matching->function_capacity,
                                           number + 1, sizeof *matching->functions);
         struct common_function *function = &matching->functions[number];
@@ -192,8 +218,10 @@ void matching_run(struct matching *matching)
         add_functions(matching, run, &names);
         matching_add_pieces(matching, run);
         free(names.of_scope[run]);
+        free(names.wholes[run]);
     }
     string_table_free(&names.texts);
+    string_table_free(&names.full_texts);
     free(names.list);
 }
 

@@ -43,7 +43,8 @@ static enum activity of_system(const char *name)
             "<blocked>|*sleep|poll|ppoll|epoll_*wait*|select|pselect|pause|wait|wait4|"
             "waitpid|waitid|sigsuspend|sigtimedwait|*futex*|*lock_wait*|pthread_cond_*wait*|"
             "pthread_*join*|pthread_barrier_wait|*sem_*wait*|accept*|flock",
-        system[] = "<starting>|mmap*|munmap|mremap|brk|madvise|mprotect|sched_yield|ioctl|syscall|"
+        system[] = "<starting>|<measuring>|mmap*|munmap|mremap|brk|madvise|mprotect|sched_yield|"
+                   "ioctl|syscall|"
                    "fork|Fork|vfork|execve|*stat|*stat64|fstatat*|dl_*|dlopen*|clock_gettime|kill|"
                    "getpid|getppid|getrusage|unlink|mkdir|rename";
     return is_any(io, name)        ? IN_IO

@@ -16,7 +16,7 @@ struct inquiry {
 };
 
 typedef void finder(struct inquiry *inquiry);
-finder find_uneven_ranks, find_late_rank, find_thread_faults, find_shared_cores,
+finder find_uneven_ranks, find_late_rank, find_thread_faults, find_uneven_region, find_shared_cores,
     find_contended_lock, find_tiny_requests, find_tiny_messages, find_scalar_loop,
     find_growing_heap;
 

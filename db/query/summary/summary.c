@@ -20,9 +20,10 @@ enum { FEW_SAMPLES = 100, LARGE_TREE = 100000, LARGE_TRACE = 2000000 };
 
 #define TELLING_SHARE 0.1 /* of an activity, from which its collector is advised */
 
-static finder *const finders[] = { find_uneven_ranks,  find_late_rank,      find_thread_faults,
-                                   find_shared_cores,  find_contended_lock, find_tiny_requests,
-                                   find_tiny_messages, find_scalar_loop,    find_growing_heap };
+static finder *const finders[] = { find_uneven_ranks,  find_late_rank,     find_thread_faults,
+                                   find_uneven_region, find_shared_cores,  find_contended_lock,
+                                   find_tiny_requests, find_tiny_messages, find_scalar_loop,
+                                   find_growing_heap };
 
 bool summary_is_slow(struct profile *profile)
 {

@@ -11,7 +11,7 @@
 #include "db/query/period.h"
 #include "db/query/pile.h"
 
-enum { HELPER_RATIO = 100, WAITING_RATIO = 10 };
+enum { HELPER_RATIO = 20, WAITING_RATIO = 10 };
 
 struct pass {
     struct survey *survey;
@@ -71,6 +71,7 @@ static void add_time(struct pass *pass, uint32_t thread, uint32_t context, uint6
     survey->threads[thread]
         .of[place.is_in_lock && has_both && !place.activity ? BLOCKED : place.activity] += amount;
     survey->threads[thread].total += amount;
+    survey->threads[thread].in_locks += place.is_in_lock ? amount : 0;
     if (place.is_in_lock ? has_both || place.is_contended
                          : !has_both && place.activity == COMPUTING)
         pass->own[context] += amount;
@@ -167,12 +168,22 @@ static void settle_threads(struct survey *survey)
                 (struct surveyed_thread){ .of[IN_GPU] = thread->total, .total = thread->total };
         busiest = thread->total > busiest ? thread->total : busiest;
     }
-    const bool knows_helpers =
-        profile_overview(survey->profile)->metrics[survey->metric].counts_samples;
+    struct range process = { 0, 0 };
+    uint64_t most_useful = 0; /* in that */
     for (uint32_t i = 0; i < count; i++) {
         struct surveyed_thread *thread = &survey->threads[i];
-        const bool only_waits = !knows_helpers && database_thread(survey->db, i).number &&
-                                thread->of[BLOCKED] > thread->total - thread->total / WAITING_RATIO;
+        if (i >= process.end) {
+            process = collected_process(survey->db, i);
+            most_useful = 0;
+            for (uint64_t k = process.start; k < process.end; k++)
+                most_useful = survey_useful(&survey->threads[k]) > most_useful
+                                  ? survey_useful(&survey->threads[k])
+                                  : most_useful;
+        }
+        const uint64_t awake = thread->total - thread->of[BLOCKED];
+        const bool only_waits = awake < thread->total / WAITING_RATIO &&
+                                thread->in_locks < thread->total / 2 &&
+                                awake < most_useful / (i == process.start ? HELPER_RATIO : 1);
         thread->counts = thread->total > busiest / HELPER_RATIO && !only_waits;
         for (size_t a = 0; !only_waits && a < ACTIVITIES; a++)
             survey->activities[a] += thread->of[a];
@@ -200,7 +211,8 @@ static void find_ranks(struct survey *survey)
             ranks[found++] = (struct surveyed_rank){ rank, .first = i };
         struct surveyed_rank *own = &ranks[survey->threads[i].rank = found - 1];
         own->first = survey->threads[i].counts && !own->threads++ ? i : own->first;
-        own->useful += survey->threads[i].counts ? survey_useful(&survey->threads[i]) : 0;
+        own->useful +=
+            survey->threads[i].counts || i == own->first ? survey_useful(&survey->threads[i]) : 0;
     }
     survey->rank_count = found > 1 ? found : 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -271,6 +283,7 @@ static void find_functions(struct pass *pass)
         if (is_wait && pass->own[at] > largest_wait) {
             largest_wait = pass->own[at];
             survey->lock_context = at;
+            survey->is_lock_of_openmp = pass->places[at].activity == IN_OPENMP;
         }
     }
     for (uint32_t scope; survey->function_count < SURVEYED_FUNCTIONS &&

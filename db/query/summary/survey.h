@@ -24,8 +24,9 @@ struct survey {
     struct surveyed_thread {
         uint64_t of[ACTIVITIES], total;
         uint64_t preempted; /* part of BLOCKED */
-        uint32_t rank;      /* its position in `ranks`, or their count */
-        bool counts;        /* it is selected, and no helper */
+        uint64_t in_locks;
+        uint32_t rank; /* its position in `ranks`, or their count */
+        bool counts;   /* it is selected, and no helper */
     } * threads;
     uint32_t rank_count; /* 0 unless there are several */
     struct surveyed_rank {
@@ -50,6 +51,7 @@ struct survey {
 
     uint64_t lock_wait; /* as samples show it */
     uint32_t lock_context;
+    bool is_lock_of_openmp;
 };
 
 void survey_take(struct survey *survey, struct profile *profile);

@@ -13,7 +13,7 @@
 #define ALONE 0.95     /* of a function's cost, on one thread */
 #define ALIKE 0.15     /* the difference of two costs */
 #define FOREMOST 0.7   /* of all waiting, for one rank */
-#define SATURATED 0.7  /* of their CPUs' time, used by a group of threads */
+#define SATURATED 0.5  /* of their CPUs' time, used by a group of threads */
 #define PREEMPTED 0.25 /* of the time of computing */
 
 static struct subject function_subject(const struct surveyed_function *function)
@@ -238,6 +238,39 @@ void find_thread_faults(struct inquiry *inquiry)
     if (is_team && inquiry_is_notable(inquiry, most - work.sum / workers, most))
         tell_of_imbalance(inquiry, &work);
     free(work.shared);
+}
+
+/* Each run of a region counts, so this also sees an imbalance that moves. One word of it is enough.
+ */
+void find_uneven_region(struct inquiry *inquiry)
+{
+    const struct item *items = (const struct item *)inquiry->items.bytes;
+    for (size_t i = 0; i < inquiry->items.size / sizeof *items; i++)
+        if (strcmp(items[i].name, "imbalance") == 0)
+            return;
+    const struct consulted regions = inquiry_consult(inquiry, "omp-regions");
+    size_t worst = 0;
+    for (size_t i = 0; i < regions.count; i++)
+        if (consulted_cell(&regions, i, "imbalance_s").number >
+            consulted_cell(&regions, worst, "imbalance_s").number)
+            worst = i;
+    const double ranks = fmax(1, (double)profile_overview(inquiry->survey.profile)->ranks),
+                 lost =
+                     regions.count
+                         ? inquiry_time(inquiry, consulted_cell(&regions, worst, "imbalance_s")) /
+                               ranks
+                         : 0;
+    if (inquiry_is_notable(inquiry, lost, 0)) {
+        struct item *item = inquiry_find(inquiry, "imbalance", lost, "omp-regions",
+                                         subject_of_row(regions.view, regions.rows[worst]));
+        item->title = "Imbalance in a parallel region";
+        item->file = inquiry_cell(inquiry, consulted_cell(&regions, worst, "file"));
+        item->line = (uint32_t)consulted_cell(&regions, worst, "line").number;
+        item->detail = inquiry_text(
+            inquiry, "Its slowest thread works longer than the mean by %s of its time.",
+            inquiry_cell(inquiry, consulted_cell(&regions, worst, "imbalance")));
+    }
+    view_destroy(regions.view);
 }
 
 /* The threads of a host that may run on the same CPUs. */

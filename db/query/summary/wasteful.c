@@ -23,13 +23,18 @@ enum {
 #define HOT_SHARE 0.25     /* of all time, in one loop */
 #define VECTOR_SAVING 0.25 /* of that loop's time: a guess, and low, since many cannot be */
 
-static double count_workers(const struct survey *survey)
+/* How many were at it at once, on average, if they also spent `unseen` on waits. */
+static double count_workers(const struct survey *survey, double unseen)
 {
     const uint64_t threads = profile_overview(survey->profile)->threads;
     double count = 0;
     for (uint32_t i = 0; i < threads; i++)
         count += survey->has_samples ? survey->threads[i].counts
                                      : profile_has_thread(survey->profile, i);
+    if (survey->has_samples)
+        count =
+            fmin(count, ((double)survey->total + (survey->metric == survey->busy ? unseen : 0)) /
+                            (double)survey->elapsed);
     return fmax(1, count);
 }
 
@@ -44,17 +49,44 @@ static void find_lock_in_samples(struct inquiry *inquiry)
     const struct survey *survey = &inquiry->survey;
     const double wait = (double)survey->lock_wait;
     if (profile_overview(survey->profile)->threads < 2 ||
-        !inquiry_is_notable(inquiry, wait / count_workers(survey), wait))
+        !inquiry_is_notable(inquiry, wait / count_workers(survey, 0), wait))
         return;
     struct item *item =
-        inquiry_find(inquiry, "contended lock", wait / count_workers(survey), "top-down",
+        inquiry_find(inquiry, "contended lock", wait / count_workers(survey, 0), "top-down",
                      collected_subject(survey->profile, survey->lock_context));
     item->metric = survey->metric;
     item->title = inquiry_text(inquiry, "Contended lock in %s",
                                inquiry_place_at(inquiry, item, survey->lock_context));
-    item->detail = inquiry_text(
-        inquiry, "Threads wait %s for locks, most of all here; -e pthreads tells who holds them.",
-        inquiry_amount(inquiry, wait));
+    item->detail = inquiry_text(inquiry, "Threads wait %s for locks, most of all here; -e %s.",
+                                inquiry_amount(inquiry, wait),
+                                survey->is_lock_of_openmp ? "omptp tells of each"
+                                                          : "pthreads tells who holds them");
+}
+
+static void find_lock_of_openmp(struct inquiry *inquiry)
+{
+    const struct consulted waits = inquiry_consult(inquiry, "omp-waits");
+    size_t i = 0;
+    while (i < waits.count && !strstr(consulted_cell(&waits, i, "kind").text, "lock") &&
+           !strstr(consulted_cell(&waits, i, "kind").text, "critical"))
+        i++;
+    const double wait =
+        i < waits.count ? inquiry_time(inquiry, consulted_cell(&waits, i, "time_s")) : 0;
+    if (inquiry_is_notable(inquiry, wait / count_workers(&inquiry->survey, 0), 0)) {
+        struct item *item =
+            inquiry_find(inquiry, "contended lock", wait / count_workers(&inquiry->survey, 0),
+                         "omp-waits", subject_of_row(waits.view, waits.rows[i]));
+        item->title =
+            inquiry_text(inquiry, "Contended OpenMP %s", consulted_cell(&waits, i, "kind").text);
+        item->file = inquiry_cell(inquiry, consulted_cell(&waits, i, "file"));
+        item->line = (uint32_t)consulted_cell(&waits, i, "line").number;
+        item->detail =
+            inquiry_text(inquiry, "Threads wait %s there, %" PRIu64 " times.",
+                         inquiry_amount(inquiry, wait), consulted_cell(&waits, i, "count").number);
+    } else {
+        find_lock_in_samples(inquiry);
+    }
+    view_destroy(waits.view);
 }
 
 void find_contended_lock(struct inquiry *inquiry)
@@ -64,10 +96,11 @@ void find_contended_lock(struct inquiry *inquiry)
         locks.count ? inquiry_time(inquiry, consulted_cell(&locks, 0, "wait_s")) : 0;
     const char *kind = locks.count ? consulted_cell(&locks, 0, "kind").text : "";
     if ((strstr(kind, "mutex") || strstr(kind, "lock")) &&
-        inquiry_is_notable(inquiry, wait / count_workers(&inquiry->survey), 0)) {
+        inquiry_is_notable(inquiry, wait / count_workers(&inquiry->survey, wait), 0)) {
         const struct subject waiter = subject_of_row(locks.view, locks.rows[0]);
-        struct item *item = inquiry_find(inquiry, "contended lock",
-                                         wait / count_workers(&inquiry->survey), "locks", waiter);
+        struct item *item =
+            inquiry_find(inquiry, "contended lock", wait / count_workers(&inquiry->survey, wait),
+                         "locks", waiter);
         const char *holder = inquiry_cell(inquiry, consulted_cell(&locks, 0, "holder"));
         item->title = inquiry_text(inquiry, "Contended lock %.30s in %s",
                                    consulted_cell(&locks, 0, "lock").text,
@@ -77,7 +110,7 @@ void find_contended_lock(struct inquiry *inquiry)
                          inquiry_amount(inquiry, wait), consulted_cell(&locks, 0, "waits").number,
                          *holder ? "; it is held longest by " : "", holder);
     } else {
-        find_lock_in_samples(inquiry);
+        find_lock_of_openmp(inquiry);
     }
     view_destroy(locks.view);
 }
@@ -148,7 +181,7 @@ void find_scalar_loop(struct inquiry *inquiry)
         const struct context context = database_context(survey->db, loop->context);
         const struct scope scope = database_scope(survey->db, context.scope),
                            function = database_scope(survey->db, scope.function);
-        const double saving = VECTOR_SAVING * (double)loop->cost / count_workers(survey);
+        const double saving = VECTOR_SAVING * (double)loop->cost / count_workers(survey, 0);
         if (scope.widths != WIDTH_SCALAR ||
             (double)loop->cost < HOT_SHARE * (double)survey->total ||
             loop->cost < loop->inclusive - loop->inclusive / 10 ||
@@ -159,7 +192,7 @@ void find_scalar_loop(struct inquiry *inquiry)
         item->title = inquiry_text(inquiry, "Hot loop not vectorised in %s",
                                    inquiry_function(inquiry, scope.function));
         item->detail = inquiry_text(
-            inquiry, "It takes %s, and has no vector instruction; the saving is a guess.",
+            inquiry, "It takes %s. The saving is a guess, and needs independent iterations.",
             inquiry_amount(inquiry, (double)loop->cost));
         return;
     }

@@ -30,6 +30,7 @@ static void read_section(struct last_seen *seen, struct cursor in, struct binari
                          struct merge *merge)
 {
     seen->time = cursor_varint(&in) % LATEST_TIME;
+    seen->cpu_time = cursor_varint(&in);
     const uint64_t size = cursor_varint(&in);
     struct log_part part = { .kind = LOG_DEFINITIONS, .extent.committed = (uint32_t)size };
     struct log log = { .file = { cursor_take(&in, size), size }, .parts = &part, .part_count = 1 };
@@ -96,7 +97,15 @@ static void add_row(struct merge *merge, uint32_t context, const char *state, ui
               (uint64_t[]){ context, merge_string(merge, state), length });
 }
 
-/* A sample after the launcher's look is the later word. Without a look, silence means a wait. */
+/* One that wakes now and then, only to sleep again, has not. */
+static bool has_resumed(const struct last_seen *seen, const struct feed *feed)
+{
+    const uint64_t used = feed->log->header.cpu_time - seen->cpu_time;
+    return feed->latest_time > seen->time && used > LATELY_NS / 10 &&
+           used > (feed->latest_time - seen->time) / 4;
+}
+
+/* Without a look, silence means a wait. */
 void last_seen_add_row(const struct last_seen *seen, struct feed *feed, uint32_t kernel_id)
 {
     const struct seen_thread *thread = seen->count
@@ -105,8 +114,9 @@ void last_seen_add_row(const struct last_seen *seen, struct feed *feed, uint32_t
                                            : NULL;
     const uint64_t end = feed->log->known_until,
                    silence = end > feed->latest_time ? end - feed->latest_time : 0;
-    const bool ran_since =
-        feed->latest_node && (seen->count ? feed->latest_time > seen->time : silence < LATELY_NS);
+    const bool ran_since = feed->latest_node && (thread        ? has_resumed(seen, feed)
+                                                 : seen->count ? feed->latest_time > seen->time
+                                                               : silence < LATELY_NS);
     if (feed->log->header.ending != LOG_OPEN || feed->definitions.gpu_label ||
         (!thread && !ran_since && (seen->count || feed->thread)))
         return;

@@ -7,7 +7,7 @@
 
 /* Has no nodes or threads if the launcher has not looked at the process. */
 struct last_seen {
-    uint64_t time;
+    uint64_t time, cpu_time; /* of the look, and the process's until then */
     struct definitions *definitions;
     struct seen_thread {
         uint64_t kernel_id, state, since, node;

@@ -365,6 +365,7 @@ struct position places_enter_marker(struct places *places, struct position calle
                                          [LOG_NOT_SAMPLED] = "<not sampled>",
                                          [LOG_STARTING] = "<starting>",
                                          [LOG_BLOCKED] = "<blocked>",
+                                         [LOG_MEASURING] = "<measuring>",
                                          [LOG_OMP_IDLE] = "<omp idle>",
                                          [LOG_OMP_RUNTIME] = "<omp runtime>",
                                          [LOG_OMP_BARRIER] = "<omp barrier wait>",

@@ -65,6 +65,9 @@ int main(int count, char **arguments)
         pthread_create(&threads[0], NULL, from_left, NULL);
         pthread_create(&threads[1], NULL, from_right, NULL);
         pthread_join(threads[0], NULL); /* join */
+    } else if (strcmp(way, "polls") == 0) {
+        while (usleep(100000) == 0) /* polls */
+            early(2000);
     } else if (strcmp(way, "phases") == 0) {
         phases();
     } else {
