@@ -74,6 +74,7 @@ struct thread {
     uint32_t number;        /* within its process image */
     uint64_t process_start; /* tells the images of one pid apart */
     uint32_t label;         /* what else its source calls it, as in "CORE 3" */
+    uint32_t lane; /* unless 0: threads of a process that have the same never overlap in time */
     bool is_gpu_stream;
 };
 

@@ -5,6 +5,7 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,10 +13,11 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "common/run_folder.h"
 #include "measure/relay.h"
 
-enum { SILENCE_S = 6, LATECOMERS_S = 2, FIRST_PAUSE_NS = 5 * 1000 * 1000 };
+enum { PATIENCE_S = 3, PAUSE_NS = 10 * 1000 * 1000 };
+
+#define FAILED "-failed"
 
 void finale_prepare(struct finale *finale)
 {
@@ -27,46 +29,74 @@ void finale_prepare(struct finale *finale)
             memcpy(memory_new(count + 1, sizeof *environ), environ, count * sizeof *environ);
 }
 
-/* Counts the launchers that are there, and says whether any is still at work. */
-static bool any_runs(const struct run *run, uint32_t *count, bool *has_failed)
+/* Each rank that has ended leaves a file in a hidden folder of the run. */
+struct tally {
+    size_t present, ended;
+    bool has_failed;
+};
+
+static void sign_off(const struct run *run, const char *folder)
 {
-    struct run_files files = { 0 };
-    struct log_launch launch;
-    bool runs = false;
-    run_files_add(&files, run->path);
-    for (uint32_t i = 0; !runs && i < files.launches.count; i++) {
-        if (!launch_read(&launch, files.launches.texts[i]))
-            continue;
-        runs = !launch.ended &&
-               launch.heartbeat_real + SILENCE_S * NS_PER_S > clock_ns(CLOCK_REALTIME);
-        *has_failed |= launch.wait_status != 0;
-    }
-    *count = files.launches.count;
-    run_files_free(&files);
-    return runs;
+    char *path =
+        memory_printf("%s/%d%s", folder, run->record.rank, run->record.wait_status ? FAILED : "");
+    mkdir(folder, 0777);
+    file_create(path, "", 0, false, &(struct error){ 0 });
+    free(path);
 }
 
-/* False if the job has failed. Then the launcher must soon hear of it, since the others may be
- * waiting for this rank.
- */
-static bool wait_for_ranks(const struct run *run)
+static struct tally take_tally(const struct run *run, const char *folder)
 {
-    const uint64_t patience = clock_ns(CLOCK_MONOTONIC) + LATECOMERS_S * NS_PER_S;
-    bool has_failed = run->record.wait_status;
+    struct tally tally = { 0 };
+    struct file_list entries;
+    file_list(&entries, folder, &(struct error){ 0 });
+    for (tally.ended = 0; tally.ended < entries.count; tally.ended++)
+        tally.has_failed |= path_has_suffix(entries.paths[tally.ended], FAILED);
+    file_list_free(&entries);
+    file_list(&entries, run->path, &(struct error){ 0 });
+    for (size_t i = 0; i < entries.count; i++)
+        tally.present += strncmp(path_base(entries.paths[i]), "rank-", strlen("rank-")) == 0;
+    file_list_free(&entries);
+    return tally;
+}
+
+/*
+ * Whether all have ended. It waits for ranks that have not begun, and if `lingers` for those that
+ * run; but never for long, since they may be waiting for the launcher to hear that this one is
+ * gone.
+ */
+static bool is_last(const struct run *run, const char *folder, bool lingers, bool *has_failed)
+{
+    const uint64_t patience = clock_ns(CLOCK_MONOTONIC) + PATIENCE_S * NS_PER_S;
     sigset_t ending;
     sigemptyset(&ending);
     sigaddset(&ending, SIGINT);
     sigaddset(&ending, SIGTERM);
     sigaddset(&ending, SIGHUP);
-    for (uint64_t pause = FIRST_PAUSE_NS;; pause += pause < NS_PER_S / 2 ? pause / 2 : 0) {
-        uint32_t count;
-        const bool runs = any_runs(run, &count, &has_failed),
-                   is_early = clock_ns(CLOCK_MONOTONIC) < patience;
-        const bool waits = runs ? !run->record.wait_status || pause < NS_PER_S / 10
-                                : is_early && count < run->record.rank_count;
-        if (!waits || sigtimedwait(&ending, NULL, &(struct timespec){ 0, (long)pause }) > 0)
-            return !waits && !has_failed;
+    for (;;) {
+        const struct tally tally = take_tally(run, folder);
+        const bool is_all = tally.ended >= tally.present;
+        *has_failed = tally.has_failed;
+        if ((is_all ? tally.present >= run->record.rank_count : !lingers) || tally.has_failed ||
+            clock_ns(CLOCK_MONOTONIC) > patience ||
+            sigtimedwait(&ending, NULL, &(struct timespec){ 0, PAUSE_NS }) > 0)
+            return is_all;
     }
+}
+
+/* The last rank to end shows the run. Only the first gets the keys, so for a view it asks first. */
+static bool is_chosen(const struct finale *finale, const struct run *run, bool *may_view)
+{
+    char *folder = path_join(run->path, ".ended"), *claim = path_join(run->path, ".shown");
+    bool has_failed = false,
+         has_claim = finale->kind == FINALE_VIEW && !run->record.rank && mkdir(claim, 0777) == 0;
+    sign_off(run, folder);
+    if (has_claim && !is_last(run, folder, true, &has_failed))
+        has_claim = rmdir(claim) != 0;
+    *may_view = has_claim && !has_failed;
+    has_claim = has_claim || (is_last(run, folder, false, &has_failed) && mkdir(claim, 0777) == 0);
+    free(folder);
+    free(claim);
+    return has_claim;
 }
 
 static char *find_sibling(const char *name)
@@ -122,8 +152,9 @@ void finale_show(struct finale *finale, const struct run *run)
 {
     const bool is_rank = run->record.rank != LOG_NO_RANK,
                is_at_terminal = isatty(STDOUT_FILENO) && (!is_rank || isatty(STDIN_FILENO));
-    if (finale->kind && run->record.rank <= 0) {
-        const bool may_stay = !is_rank || run->is_separated || wait_for_ranks(run);
+    bool may_stay = true;
+    if (finale->kind && (!is_rank || run->is_separated ? run->record.rank <= 0
+                                                       : is_chosen(finale, run, &may_stay))) {
         struct relay *relay = finale->kind == FINALE_VIEW && !is_at_terminal && is_rank && may_stay
                                   ? relay_open()
                                   : NULL;
@@ -133,7 +164,8 @@ void finale_show(struct finale *finale, const struct run *run)
              *const report[] = { program, "report", "summary", "--", run->path, NULL };
         if (finale->kind == FINALE_VIEW && !views)
             cli_message("%s, so this is the viewer's first page",
-                        may_stay ? "there is no terminal here" : "the job is being ended");
+                        may_stay ? "there is no terminal here"
+                                 : "a rank has failed, or ended long after the first");
         const pid_t child = start(views ? viewer : report, finale->environment,
                                   relay ? relay_terminal(relay) : NULL);
         if (relay)

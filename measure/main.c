@@ -175,8 +175,7 @@ static int measure(struct launch *launch, struct finale *finale, const char *pat
     const struct tview_event *sysmon = events_find(&launch->events, "sysmon");
     struct monitor *monitor = sysmon ? monitor_create(&launch->run, sysmon->rate) : NULL;
     const int status =
-        supervise(&launch->run, monitor, launch->pause_signal,
-                  finale->kind && launch->run.record.rank <= 0, path, arguments, err);
+        supervise(&launch->run, monitor, launch->pause_signal, finale->kind, path, arguments, err);
     monitor_destroy(monitor);
     free(arguments);
     if (status) {

@@ -65,7 +65,7 @@ struct watch {
     char *arguments_end;
     struct monitor *monitor;
     bool keeps_streams;
-    struct lookout *lookout;
+    pid_t lookout;
 };
 
 static void forward(struct watch *watch, const siginfo_t *info)
@@ -123,8 +123,8 @@ static uint64_t do_chore(struct watch *watch, enum chore chore)
     if (chore == POLL)
         return monitor_poll(watch->monitor, watch->program);
     if (chore == LOOK) {
-        watch->lookout = watch->lookout ? watch->lookout : lookout_create(watch->run);
-        return lookout_look(watch->lookout);
+        watch->lookout = lookout_start(watch->run);
+        return UINT64_MAX / 2;
     }
     if (!watch->witness.pid) {
         close_inherited(watch->run->record_fd, monitor_descriptor(watch->monitor),
@@ -162,7 +162,7 @@ static void wait_for(struct watch *watch, const sigset_t *watched)
             dues[next] = clock_ns(CLOCK_MONOTONIC) + pause;
         }
     }
-    lookout_destroy(watch->lookout);
+    lookout_stop(watch->lookout);
     record->wait_status = (uint32_t)status;
     record->user_time = nanoseconds(usage.ru_utime);
     record->system_time = nanoseconds(usage.ru_stime);
@@ -212,7 +212,7 @@ int supervise(struct run *run, struct monitor *monitor, int pause_signal, bool k
                            strchr(*arguments, 0),
                            monitor,
                            keeps_streams,
-                           NULL };
+                           0 };
     wait_for(&watch, &watched);
     witness_stop(&watch.witness);
     return 0;

@@ -148,9 +148,7 @@ static bool open_comparison(struct workspace *workspace, char *const *paths, siz
                             struct buffer *operands, struct error *err)
 {
     struct profile *originals[MOST_COMPARED];
-    struct lens lens = lens_copy(&options->lens.lens), selection = lens_copy(&lens);
-    for (enum setting_kind kind = SET_FILTER; kind < SETTING_KINDS; kind++)
-        lens_remove_all(&selection, kind);
+    struct lens lens = lens_copy(&options->lens.lens), selection = lens_selection(&lens);
     lens_options(&selection, true, operands);
     buffer_printf(operands, " --");
     for (size_t i = 0; i < count; i++) {

@@ -10,6 +10,11 @@
 
 enum { PATIENCE_MS = 200 };
 
+static const char *const states[] = {
+    [LIVE_SILENT] = "silent: the job is suspended, or its launchers were killed",
+    [LIVE_RUNNING] = "running"
+};
+
 void workspace_begin_work(void)
 {
     progress_watch(terminal_show_progress, PATIENCE_MS);
@@ -35,7 +40,7 @@ bool workspace_open(struct workspace *workspace, struct profile *original, const
     workspace->profile = lens_select(&own, workspace->whole, fault, err);
     workspace->version = 1;
     workspace->metric = comparison_of(original) ? comparison_of(original)->run_count - 1 : 0;
-    workspace->state = live_descriptor(workspace->live) >= 0 ? "running" : NULL;
+    workspace->state = states[live_state(workspace->live)];
     adopt(workspace, &own);
     return workspace->profile != NULL;
 }
@@ -70,7 +75,8 @@ void workspace_refresh(struct workspace *workspace)
                              : NULL;
     const bool is_running = live_descriptor(workspace->live) >= 0,
                is_new = profile && !progress_was_cancelled();
-    workspace->state = is_running ? (is_new ? "running" : "running, but this is not up to date")
+    workspace->state = is_running ? (is_new ? states[live_state(workspace->live)]
+                                            : "running, but this is not up to date")
                        : is_new   ? NULL
                                   : "the job has ended, but this is not up to date";
     if (!profile || !is_running)

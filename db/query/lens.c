@@ -104,6 +104,14 @@ void lens_remove_all(struct lens *lens, enum setting_kind kind)
             lens_remove(lens, i);
 }
 
+struct lens lens_selection(const struct lens *lens)
+{
+    struct lens selection = lens_copy(lens);
+    for (enum setting_kind kind = SET_TIME + 1; kind < SETTING_KINDS; kind++)
+        lens_remove_all(&selection, kind);
+    return selection;
+}
+
 void lens_remove_selection(struct lens *lens)
 {
     for (enum setting_kind kind = SET_RANK; kind <= SET_TIME; kind++)

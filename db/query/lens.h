@@ -48,6 +48,8 @@ const char *setting_name(enum setting_kind kind);
 bool lens_add(struct lens *lens, enum setting_kind kind, const char *value, struct error *err);
 void lens_remove(struct lens *lens, size_t index);
 void lens_remove_all(struct lens *lens, enum setting_kind kind);
+/* A copy with nothing else. */
+struct lens lens_selection(const struct lens *lens);
 void lens_remove_selection(struct lens *lens);
 struct lens lens_copy(const struct lens *lens);
 void lens_free(struct lens *lens);

@@ -3,6 +3,9 @@
 
 #include "db/query/profile.h"
 
+/* A difference within so many standard deviations is noise. */
+enum { DEVIATIONS = 3 };
+
 /*
  * What one sample of a metric weighs, or 0 if the metric is exact. Where an import does not say, it
  * is estimated.

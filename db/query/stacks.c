@@ -205,6 +205,7 @@ static void load(struct view *view, struct row *root)
         buffer_printf(&heading, ", and %zu more place%s", named - MOST_IN_HEADING,
                       text_plural(named - MOST_IN_HEADING));
     view_head(view, "%s", buffer_text(&heading));
+    view->warning = "this may be a second old, and so is not where a process has crashed";
     buffer_free(&heading);
     free(is_quiet);
 }

@@ -15,7 +15,7 @@
 enum { PAGE_HEIGHT = 23, NARROWEST = 30, FEWEST_LOOPS = 3, TALL = 36 };
 
 #define LEAST_SHOWN 0.005
-#define TELLING 0.4 /* of the time, in one activity that is not computing */
+#define TELLING 0.3 /* of the time, in one activity that is not computing */
 
 struct writer {
     struct summary_page *page;

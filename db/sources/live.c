@@ -18,42 +18,60 @@
 #include "db/sources/build.h"
 #include "db/sources/mirror.h"
 
-enum { PATIENCE_S = 6, LEAST_PAUSE_MS = 1000, REST_RATIO = 4, FIRST_TRIES = 12, RETRY_MS = 250 };
+enum {
+    PATIENCE_S = 6,
+    LONGEST_SILENCE_S = 24 * 3600,
+    LEAST_PAUSE_MS = 1000,
+    REST_RATIO = 4,
+    FIRST_TRIES = 12,
+    RETRY_MS = 250
+};
 
 struct live {
     char *run, *folder;
     int socket;
     pid_t builder;
+    uint64_t heartbeat; /* the latest that was seen */
+    enum live_state state;
 };
 
 struct message {
     bool is_built, is_last;
+    enum live_state state;
     struct error failure;
 };
 
-/* A launcher's heartbeat tells; and on its own host, whether its program still exists. */
-static bool is_running(const struct run_files *files)
+/* A silent one may be suspended, or be lost with its host. On its own host we can tell. */
+static enum live_state find_state(const struct run_files *files, uint64_t *heartbeat)
 {
     char host[sizeof((struct log_launch *)0)->host] = "";
+    const uint64_t now = clock_ns(CLOCK_REALTIME), before = *heartbeat;
+    enum live_state state = LIVE_ENDED;
     struct log_launch launch;
     gethostname(host, sizeof host - 1);
-    for (uint32_t i = 0; i < files->launches.count; i++)
-        if (launch_read(&launch, files->launches.texts[i]) && !launch.ended &&
-            launch.heartbeat_real + PATIENCE_S * NS_PER_S > clock_ns(CLOCK_REALTIME) &&
-            (strcmp(host, launch.host) != 0 || (pid_t)launch.pid <= 0 ||
-             kill((pid_t)launch.pid, 0) == 0 || errno != ESRCH))
-            return true;
-    return false;
+    for (uint32_t i = 0; state != LIVE_RUNNING && i < files->launches.count; i++) {
+        if (!launch_read(&launch, files->launches.texts[i]) || launch.ended ||
+            launch.heartbeat_real + LONGEST_SILENCE_S * NS_PER_S < now ||
+            (strcmp(host, launch.host) == 0 && (pid_t)launch.pid > 0 &&
+             kill((pid_t)launch.pid, 0) != 0 && errno == ESRCH))
+            continue;
+        const bool beats = launch.heartbeat_real + PATIENCE_S * NS_PER_S > now ||
+                           (before && launch.heartbeat_real > before);
+        *heartbeat = launch.heartbeat_real > *heartbeat ? launch.heartbeat_real : *heartbeat;
+        state = beats ? LIVE_RUNNING : LIVE_SILENT;
+    }
+    return state;
 }
 
 /* The last is built from the run itself. */
-static struct message build_next(const struct live *live)
+static struct message build_next(struct live *live)
 {
     char *copy = path_join(live->folder, "run"), *target = path_join(live->folder, "database");
     struct run_files files = { 0 };
     struct build build = { 0 };
     run_files_add(&files, live->run);
-    struct message message = { .is_last = !is_running(&files) };
+    const enum live_state state = find_state(&files, &live->heartbeat);
+    struct message message = { .is_last = state == LIVE_ENDED, state };
     struct error *err = &message.failure;
     const char *input = message.is_last ? live->run : copy;
     file_remove_tree(target);
@@ -89,7 +107,7 @@ static void fall_silent(void)
 }
 
 /* It outlives the viewer, however that ends, just long enough to tidy up. */
-static void keep_building(const struct live *live)
+static void keep_building(struct live *live)
 {
     struct message message = { 0 };
     uint64_t pause = 0;
@@ -132,7 +150,8 @@ struct live *live_start(const char *path)
     struct live *live = NULL;
     if (file_is_folder(path) && !database_is_at(path) && run_is_at(path))
         run_files_add(&files, path);
-    if (files.runs.count && !path_has_suffix(*files.runs.texts, "..") && is_running(&files)) {
+    if (files.runs.count && !path_has_suffix(*files.runs.texts, "..") &&
+        find_state(&files, &(uint64_t){ 0 }) != LIVE_ENDED) {
         live = memory_new(1, sizeof *live);
         *live =
             (struct live){ memory_string(*files.runs.texts),
@@ -168,6 +187,11 @@ void live_stop(struct live *live)
     free(live);
 }
 
+enum live_state live_state(const struct live *live)
+{
+    return live_descriptor(live) < 0 ? LIVE_ENDED : live->state;
+}
+
 int live_descriptor(const struct live *live)
 {
     return live ? live->socket : -1;
@@ -186,6 +210,7 @@ struct database *live_take(struct live *live, struct error *err)
     }
     char *target = path_join(live->folder, "database");
     *err = message.failure;
+    live->state = message.state;
     struct database *db = message.is_built ? database_open(target, err) : NULL;
     if (db)
         database_name_origin(db, live->run);

@@ -13,6 +13,10 @@ struct live;
 struct live *live_start(const char *path);
 void live_stop(struct live *live);
 
+enum live_state { LIVE_ENDED, LIVE_SILENT, LIVE_RUNNING };
+
+/* As of the latest database that was taken. */
+enum live_state live_state(const struct live *live);
 /* Is readable when the next database is ready; -1 once the job has ended and the last was taken. */
 int live_descriptor(const struct live *live);
 /* Waits for the next. NULL if it could not be built; a later one may be. */

@@ -346,6 +346,7 @@ struct thread database_thread(struct database *db, uint32_t thread)
         .number = (uint32_t)column_get(db->threads_number, thread),
         .process_start = column_get(db->threads_process_start, thread),
         .label = get_string(db, db->threads_label, thread),
+        .lane = (uint32_t)column_get(db->threads_lane, thread),
         .is_gpu_stream = column_get(db->threads_is_gpu_stream, thread),
     };
 }

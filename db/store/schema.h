@@ -40,6 +40,7 @@ enum { DATABASE_VERSION = 1, COARSE_STEP = 256 /* records of the trace for one o
     X(threads, number, CODING_DELTA)                                                               \
     X(threads, process_start, CODING_DELTA)                                                        \
     X(threads, label, CODING_PLAIN)                                                                \
+    X(threads, lane, CODING_PLAIN)                                                                 \
     X(threads, is_gpu_stream, CODING_PLAIN)                                                        \
     X(threads, values_end, CODING_DELTA)                                                           \
     X(threads, trace_end, CODING_DELTA)                                                            \

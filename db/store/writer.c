@@ -285,6 +285,7 @@ uint32_t writer_thread(struct writer *writer, const struct thread *thread)
     column_append(writer->threads_number, thread->number);
     column_append(writer->threads_process_start, thread->process_start);
     column_append(writer->threads_label, thread->label);
+    column_append(writer->threads_lane, thread->lane);
     column_append(writer->threads_is_gpu_stream, thread->is_gpu_stream);
     column_append(writer->threads_values_end,
                   writer->before.values + column_appended(writer->by_thread_amount));

@@ -1,8 +1,11 @@
 #include "measure/lookout/lookout.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/buffer.h"
@@ -29,7 +32,7 @@ struct lookout {
     size_t capacity;
 };
 
-struct lookout *lookout_create(const struct run *run)
+static struct lookout *create(const struct run *run)
 {
     struct lookout *lookout = memory_new(1, sizeof *lookout);
     *lookout = (struct lookout){ run, path_join(run->folder, SEEN_FILE),
@@ -52,10 +55,12 @@ static void look_at(const struct lookout *lookout, struct watched *process, cons
                     bool is_last)
 {
     struct log_header header;
-    if (process->has_ended || !read_header(path, &header) || header.ending != LOG_OPEN) {
+    if (process->has_ended)
+        return;
+    const bool is_read = read_header(path, &header);
+    if (!is_read || header.ending != LOG_OPEN) {
         process->section.size = 0;
-        process->has_ended |=
-            !file_exists(path) || (read_header(path, &header) && header.ending == LOG_EXITED);
+        process->has_ended = is_read ? header.ending == LOG_EXITED : !file_exists(path);
     } else if (!is_last && !process->is_gone &&
                strncmp(header.host, lookout->run->record.host, sizeof header.host) == 0) {
         process->is_gone = !threads_look(&process->threads, &header, &process->section);
@@ -89,7 +94,8 @@ static void write_all(const struct lookout *lookout)
     buffer_free(&bytes);
 }
 
-uint64_t lookout_look(struct lookout *lookout)
+/* Returns the nanoseconds until the next is due. */
+static uint64_t look(struct lookout *lookout)
 {
     const uint64_t before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     struct file_list files;
@@ -110,10 +116,8 @@ uint64_t lookout_look(struct lookout *lookout)
     return age < NS_PER_S ? age : least > NS_PER_S ? least : NS_PER_S;
 }
 
-void lookout_destroy(struct lookout *lookout)
+static void destroy(struct lookout *lookout)
 {
-    if (!lookout)
-        return;
     for (uint32_t i = 0; i < lookout->logs.count; i++)
         look_at(lookout, &lookout->list[i], lookout->logs.texts[i], true);
     write_all(lookout);
@@ -125,4 +129,40 @@ void lookout_destroy(struct lookout *lookout)
     free(lookout->list);
     free(lookout->path);
     free(lookout);
+}
+
+/* Whoever else sends that signal means the job. */
+static bool rest(uint64_t length, pid_t launcher)
+{
+    siginfo_t info;
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGRTMAX);
+    return sigtimedwait(
+               &ending, &info,
+               &(struct timespec){ (time_t)(length / NS_PER_S), (long)(length % NS_PER_S) }) < 0 ||
+           info.si_pid != launcher;
+}
+
+pid_t lookout_start(const struct run *run)
+{
+    const pid_t launcher = getpid(), child = fork();
+    if (child)
+        return child > 0 ? child : 0;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "(lookout)");
+    setpgid(0, 0); /* what is sent to the job is not for it */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        close(fd);
+    struct lookout *lookout = create(run);
+    while (getppid() == launcher && rest(look(lookout), launcher))
+        continue;
+    destroy(lookout);
+    _exit(0);
+}
+
+void lookout_stop(pid_t lookout)
+{
+    if (lookout && kill(lookout, SIGRTMAX) == 0 && kill(lookout, SIGCONT) == 0)
+        waitpid(lookout, NULL, 0);
 }

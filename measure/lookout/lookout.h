@@ -5,16 +5,18 @@
 #ifndef MEASURE_LOOKOUT_LOOKOUT_H
 #define MEASURE_LOOKOUT_LOOKOUT_H
 
+#include <sys/types.h>
+
 #include "measure/run.h"
 
 enum { LOOKOUT_FIRST_NS = 200 * 1000 * 1000 }; /* after the start, when the first look is due */
 
-struct lookout;
-
-struct lookout *lookout_create(const struct run *run);
-/* Returns the nanoseconds until the next look is due. */
-uint64_t lookout_look(struct lookout *lookout);
-/* Removes its file, unless a process was killed. */
-void lookout_destroy(struct lookout *lookout);
+/*
+ * With all signals blocked. It is a process of its own, since the launcher's death would be the
+ * program's. Returns its pid, or 0.
+ */
+pid_t lookout_start(const struct run *run);
+/* Removes its file, unless a process was killed. Takes 0 for none. */
+void lookout_stop(pid_t lookout);
 
 #endif

@@ -94,6 +94,16 @@ def test_a_slower_loop_is_found_through_a_rebuild(has_source):
     run("db", "diff", "--fail-above", "0", "after", "before")
 
 
+def test_loops_with_one_head_are_told_apart_when_they_move():
+    source = SOURCE.replace("column", "row")
+    relax = source[source.index("HOW static"):source.index("__attribute__((noinline)) void step")]
+    cheap = "        for (int row = 0; row < 50000; row++)\n            { sink = 1; break; }\n"
+    moved = source.replace(relax, "").replace("int main", relax + "int main")
+    measured("before", source)
+    measured("after", moved.replace("    do {\n", "    do {\n" + cheap, 1))
+    assert changed(diff("--view", "loops", "before", "after")) == {}
+
+
 def test_an_unchanged_program_has_only_noise():
     measured("before")
     measured("after")

@@ -100,6 +100,19 @@ def test_the_viewer_follows_and_keeps_its_place(options, monkeypatch, tmp_path):
     assert not glob.glob("tview-live-*")
 
 
+def test_a_suspended_job_is_silent_and_not_ended():
+    with job("measure", stuck(), "phases") as process:
+        wait_until(lambda: "early" in str(stacks()))
+        os.killpg(process.pid, signal.SIGSTOP)
+        with open(*glob.glob("measurements/*/main/launch"), "r+b") as launch:
+            launch.seek(24)
+            launch.write((time.time_ns() - 60 * 10**9).to_bytes(8, "little"))
+        with Screen("tview", "measurements") as screen:
+            screen.shows("silent")
+            os.killpg(process.pid, signal.SIGCONT)
+            screen.after("", "running", without=["silent"])
+
+
 def test_it_reads_only_what_is_new_and_leaves_nothing(monkeypatch, tmp_path):
     need("strace")
     monkeypatch.setenv("TMPDIR", str(tmp_path))

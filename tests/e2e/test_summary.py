@@ -54,6 +54,11 @@ def test_a_healthy_program_has_no_finding(options):
     assert page("summary") == page() == page("database")
 
 
+def test_threads_that_follow_one_another_are_one_worker():
+    profile(faults(), "waves")
+    assert section("finding") == [] and shares("efficiency")["load balance"] > 0.9
+
+
 def test_uneven_threads():
     profile(faults(), "uneven")
     first = section("finding")[0]
@@ -195,6 +200,11 @@ def test_report_prints_the_summary_once(launcher):
     output = run(*start, "measure", "--report", "sh", "-c", late, faults()).stdout
     assert output.count("loops ") == 1 and f"on {3 if launcher else 1} rank" in output
     assert "still running" not in output and os.listdir() == ["measurements"]
+
+
+@pytest.mark.parametrize("option", ["--report", "--view"])
+def test_a_rank_that_leaves_early_still_ends_the_job(option):
+    assert run(*mpirun(2), "measure", option, ranks(), "leaves", status=None, timeout=20).returncode
 
 
 def test_the_status_stays_the_programs():

@@ -4,8 +4,7 @@
 
 #include "db/query/compare/comparison.h"
 #include "db/query/format.h"
-
-enum { DEVIATIONS = 3 };
+#include "db/query/period.h"
 
 /* The count of a row's samples is taken to be Poisson's. */
 struct change change_of(const struct view *view, const struct row *row, uint32_t metric,

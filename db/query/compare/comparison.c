@@ -61,7 +61,9 @@ static bool find_common(struct combination *all, uint32_t first, bool by_name)
                strcmp(overview->metrics[*number].name, wanted->name) != 0)
             ++*number;
         if (*number == overview->metric_count ||
-            strcmp(overview->metrics[*number].unit, wanted->unit) != 0)
+            strcmp(overview->metrics[*number].unit, wanted->unit) != 0 ||
+            (!by_name && overview->metrics[*number].counts_samples &&
+             !overview->metrics[*number].samples))
             return false;
         if (overview->metrics[*number].decimals < kind->decimals)
             kind->decimals = overview->metrics[*number].decimals;
@@ -257,9 +259,7 @@ struct profile *comparison_open(struct profile *const *originals, char *const *p
     struct combination all = { .matching = { .profiles = selected, .count = (uint32_t)count },
                                .paths = paths,
                                .nodes.key_size = 2 * sizeof(uint32_t) };
-    struct lens selection = lens_copy(lens);
-    for (enum setting_kind kind = SET_FILTER; kind < SETTING_KINDS; kind++)
-        lens_remove_all(&selection, kind);
+    struct lens selection = lens_selection(lens);
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
         struct error cause;

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/intern.h"
 #include "common/memory.h"
 
 enum { LARGEST_TABLE = 1 << 25 };
@@ -51,6 +52,50 @@ static void align(uint32_t *map, const uint64_t *from, const uint64_t *to, uint3
     free(rest);
 }
 
+/* Of each line of `a`: the line of `b`, if each text has it just once. */
+static uint32_t *find_anchors(struct lines a, struct lines b)
+{
+    struct key_table texts = { .key_size = sizeof(uint64_t) };
+    struct sighting {
+        uint32_t counts[2], line;
+    } *seen = memory_new((size_t)a.count + b.count, sizeof *seen);
+    uint32_t *anchors = memory_new(a.count + 2, sizeof *anchors);
+    for (uint32_t line = 1; line <= a.count; line++)
+        seen[key_table_add(&texts, &a.hashes[line])].counts[0]++;
+    for (uint32_t line = 1; line <= b.count; line++) {
+        struct sighting *own = &seen[key_table_add(&texts, &b.hashes[line])];
+        own->counts[1]++;
+        own->line = line;
+    }
+    for (uint32_t line = 1; line <= a.count; line++) {
+        const struct sighting *own = &seen[key_table_find(&texts, &a.hashes[line])];
+        anchors[line] = own->counts[0] == 1 && own->counts[1] == 1 ? own->line : 0;
+    }
+    key_table_free(&texts);
+    free(seen);
+    return anchors;
+}
+
+/* Such a line is found wherever it has moved, and takes its neighbours along: above all those
+ * before it, as a loop's body does its head. */
+static void follow_anchors(uint32_t *map, struct lines a, struct lines b)
+{
+    uint32_t *anchors = find_anchors(a, b);
+    for (uint32_t line = 1, to = 0; line <= a.count; line++) {
+        to = anchors[line]                                              ? anchors[line]
+             : to && to < b.count && a.hashes[line] == b.hashes[to + 1] ? to + 1
+                                                                        : 0;
+        map[line] = to ? to : map[line];
+    }
+    for (uint32_t line = a.count, to = 0; line >= 1; line--) {
+        to = anchors[line]                                  ? anchors[line]
+             : to > 1 && a.hashes[line] == b.hashes[to - 1] ? to - 1
+                                                            : 0;
+        map[line] = to ? to : map[line];
+    }
+    free(anchors);
+}
+
 /* Where as many lines stand in place of others, they were edited. */
 static void pair_edited(uint32_t *map, uint32_t count, uint32_t other_count)
 {
@@ -72,13 +117,10 @@ struct line_map line_map_create(const struct buffer *from, const struct buffer *
     while (first <= a_last && first <= b_last && a.hashes[a_last] == b.hashes[b_last])
         map.lines[a_last--] = b_last--;
     const size_t rows = a_last + 1 - first, columns = b_last + 1 - first;
-    if ((rows + 1) * (columns + 1) <= LARGEST_TABLE) {
+    if ((rows + 1) * (columns + 1) <= LARGEST_TABLE)
         align(map.lines, a.hashes, b.hashes, first, rows, columns);
-        pair_edited(map.lines, a.count, b.count);
-    } else {
-        free(map.lines);
-        map = (struct line_map){ 0 };
-    }
+    follow_anchors(map.lines, a, b);
+    pair_edited(map.lines, a.count, b.count);
     free(a.hashes);
     free(b.hashes);
     return map;

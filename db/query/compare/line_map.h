@@ -9,7 +9,7 @@ struct line_map {
     uint32_t count;
 };
 
-/* Blanks do not count. Without lines if the two differ too widely to tell. The caller frees them.
+/* Blanks do not count. The caller frees them.
  */
 struct line_map line_map_create(const struct buffer *from, const struct buffer *to);
 

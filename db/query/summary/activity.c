@@ -92,6 +92,7 @@ static void enter(struct place *place, const struct meaning *frame)
 {
     if (frame->is_work || (place->is_runtime && !frame->is_runtime && !frame->activity))
         place->activity = place->is_in_lock = place->is_contended = 0;
+    place->is_in_region |= frame->is_work;
     const bool is_open = place->activity == COMPUTING;
     if (is_open)
         place->activity = frame->activity     ? frame->activity

@@ -8,9 +8,10 @@
 
 #include "common/memory.h"
 #include "db/query/collected.h"
+#include "db/query/period.h"
 #include "db/query/rows.h"
 
-enum { DEVIATIONS = 3, WIDEST_FUNCTION = 40 };
+enum { WIDEST_FUNCTION = 40 };
 
 /* A run that is over at once is all start-up. */
 #define LEAST_SAVING_S 0.01
@@ -100,7 +101,8 @@ struct consulted inquiry_consult(struct inquiry *inquiry, const char *view)
 struct cell consulted_cell(const struct consulted *consulted, size_t row, const char *column)
 {
     size_t number = 0;
-    while (strcmp(consulted->view->columns[number], column) != 0)
+    while (number + 1 < consulted->view->column_count &&
+           strcmp(consulted->view->columns[number], column) != 0)
         number++;
     struct cell cell = view_cell(consulted->view, consulted->rows[row], number);
     cell.text = cell.type == CELL_TEXT ? cell.text : "";
@@ -118,4 +120,30 @@ const char *inquiry_place_at(struct inquiry *inquiry, struct item *finding, uint
     finding->file = database_string(inquiry->survey.db, origin.file);
     finding->line = origin.line;
     return origin.function ? inquiry_function(inquiry, origin.function) : "an unknown function";
+}
+
+struct subject inquiry_subject_of(const struct surveyed_function *function)
+{
+    return (struct subject){ .function = function ? function->scope : 0,
+                             .scope = function ? function->scope : 0 };
+}
+
+const char *inquiry_in(struct inquiry *inquiry, const struct surveyed_function *function)
+{
+    return function ? inquiry_text(inquiry, " in %s", inquiry_function(inquiry, function->scope))
+                    : "";
+}
+
+double inquiry_count_workers(const struct survey *survey, double unseen)
+{
+    const uint64_t threads = profile_overview(survey->profile)->threads;
+    double count = 0;
+    for (uint32_t i = 0; i < threads; i++)
+        count += survey->has_samples ? survey->threads[i].counts
+                                     : profile_has_thread(survey->profile, i);
+    if (survey->has_samples)
+        count =
+            fmin(count, ((double)survey->total + (survey->metric == survey->busy ? unseen : 0)) /
+                            (double)survey->elapsed);
+    return fmax(1, count);
 }

@@ -32,6 +32,11 @@ const char *inquiry_text(struct inquiry *inquiry, const char *format, ...)
 const char *inquiry_amount(struct inquiry *inquiry, double amount);
 const char *inquiry_cell(struct inquiry *inquiry, struct cell cell);
 const char *inquiry_function(struct inquiry *inquiry, uint32_t scope);
+/* " in NAME", and a subject; both for NULL too. */
+const char *inquiry_in(struct inquiry *inquiry, const struct surveyed_function *function);
+struct subject inquiry_subject_of(const struct surveyed_function *function);
+/* How many were at it at once, on average, if they also spent `unseen` on waits. */
+double inquiry_count_workers(const struct survey *survey, double unseen);
 /* Whether it matters, and is more than the noise of sampling in an amount of `among`. */
 bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among);
 

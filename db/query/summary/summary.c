@@ -43,7 +43,8 @@ static void add_run(struct inquiry *inquiry)
     const struct consulted stacks = inquiry_consult(inquiry, stacks_view.name);
     if (stacks.count) {
         struct item *item = inquiry_add(inquiry, SECTION_NOW, "last seen");
-        item->detail = view_keep(inquiry->view, stacks.view->heading);
+        item->detail =
+            inquiry_text(inquiry, "%s, up to 1 s before the end of the data", stacks.view->heading);
         item->view = stacks_view.name;
     }
     view_destroy(stacks.view);
@@ -210,7 +211,7 @@ static void add_advice(struct inquiry *inquiry)
         if (!all[i].has &&
             (double)survey->activities[all[i].activity] >= TELLING_SHARE * (double)survey->total)
             inquiry_add(inquiry, SECTION_ADVICE, all[i].collector)->detail = all[i].tells;
-    if (!survey->has_samples)
+    if (!survey->has_samples && !overview->samples)
         inquiry_add(inquiry, SECTION_ADVICE, "usertime")->detail = "where the time went";
     else if (inquiry->items.size == before && survey->loop_count && !has_metric(overview, "PAPI"))
         inquiry_add(inquiry, SECTION_ADVICE, "hwcsamp")->detail =

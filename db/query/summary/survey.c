@@ -21,6 +21,7 @@ struct pass {
     uint64_t *own;     /* by context: its computing, or else its wait for a lock */
     uint8_t *surveyed; /* by scope: its place among the functions, plus one */
     struct pile calls;
+    uint32_t *workers; /* by thread */
 };
 
 /* A function below one caller, in the busiest process. */
@@ -34,7 +35,7 @@ static void add_if_wanted(void *opaque, uint32_t thread, struct value value)
 {
     struct pass *pass = opaque;
     if (value.metric == pass->metric)
-        pass->add(pass, thread, value.context, value.amount);
+        pass->add(pass, pass->workers[thread], value.context, value.amount);
 }
 
 static void visit(struct pass *pass, uint32_t metric,
@@ -59,7 +60,7 @@ static void visit(struct pass *pass, uint32_t metric,
         if (has_time)
             profile_visit_values(profile, thread, add_if_wanted, pass);
         else
-            add(pass, thread, value.context, value.amount);
+            add(pass, pass->workers[thread], value.context, value.amount);
     }
 }
 
@@ -101,6 +102,7 @@ static void add_function(struct pass *pass, uint32_t thread, uint32_t context, u
         return;
     struct call *call = pile_get(&pass->calls, (uint32_t[4]){ place.function, place.caller });
     function->by_thread[thread - survey->process.start] += amount;
+    function->is_in_region &= place.is_in_region;
     call->function = function;
     call->caller = place.caller;
     *(thread == survey->process.start ? &call->first : &call->others) += amount;
@@ -181,10 +183,11 @@ static void settle_threads(struct survey *survey)
                                   : most_useful;
         }
         const uint64_t awake = thread->total - thread->of[BLOCKED];
-        const bool only_waits = awake < thread->total / WAITING_RATIO &&
+        const bool only_waits = awake < thread->total / WAITING_RATIO && !thread->of[IN_OPENMP] &&
                                 thread->in_locks < thread->total / 2 &&
                                 awake < most_useful / (i == process.start ? HELPER_RATIO : 1);
-        thread->counts = thread->total > busiest / HELPER_RATIO && !only_waits;
+        thread->counts =
+            (thread->total > busiest / HELPER_RATIO && !only_waits) || thread->of[IN_OPENMP];
         for (size_t a = 0; !only_waits && a < ACTIVITIES; a++)
             survey->activities[a] += thread->of[a];
         survey->total += only_waits ? 0 : thread->total;
@@ -288,10 +291,11 @@ static void find_functions(struct pass *pass)
     }
     for (uint32_t scope; survey->function_count < SURVEYED_FUNCTIONS &&
                          (scope = take_largest(costs, scopes, &cost));) {
-        survey->functions[survey->function_count++] = (struct surveyed_function){
-            cost, .scope = scope, .by_rank = memory_new(survey->rank_count + 1, sizeof cost),
-            memory_new(survey->process.end - survey->process.start + 1, sizeof cost)
-        };
+        survey->functions[survey->function_count++] =
+            (struct surveyed_function){ cost, .scope = scope, .is_in_region = true,
+                                        .by_rank = memory_new(survey->rank_count + 1, sizeof cost),
+                                        memory_new(survey->process.end - survey->process.start + 1,
+                                                   sizeof cost) };
         pass->surveyed[scope] = (uint8_t)survey->function_count;
     }
     free(costs);
@@ -328,6 +332,26 @@ static void find_loops(struct pass *pass)
     free(costs);
 }
 
+/* Threads that follow one another count as one, the first of them. */
+static uint32_t *find_workers(struct survey *survey)
+{
+    const uint64_t count = profile_overview(survey->profile)->threads;
+    uint32_t *workers = memory_new(count, sizeof *workers);
+    struct pile lanes = { .size = sizeof(uint32_t) };
+    struct range process = { 0, 0 };
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t lane = database_thread(survey->db, i).lane;
+        process = i < process.end ? process : collected_process(survey->db, i);
+        uint32_t *first = lane && profile_has_thread(survey->profile, i)
+                              ? pile_get(&lanes, (uint32_t[4]){ (uint32_t)process.start, lane })
+                              : &(uint32_t){ 0 };
+        *first = *first ? *first : i + 1;
+        workers[i] = *first - 1;
+    }
+    pile_free(&lanes);
+    return workers;
+}
+
 void survey_take(struct survey *survey, struct profile *profile)
 {
     const struct overview *overview = profile_overview(profile);
@@ -336,9 +360,11 @@ void survey_take(struct survey *survey, struct profile *profile)
     choose_metrics(survey);
     if (!survey->has_samples)
         return;
-    struct pass pass = { survey, activity_of_all(survey->db),
+    struct pass pass = { survey,
+                         activity_of_all(survey->db),
                          .own = memory_new(overview->contexts, sizeof *pass.own),
                          .surveyed = memory_new(database_scope_count(survey->db), 1),
+                         .workers = find_workers(survey),
                          .calls.size = sizeof(struct call) };
     visit(&pass, survey->metric, add_time);
     if (survey->busy != survey->metric)
@@ -353,6 +379,7 @@ void survey_take(struct survey *survey, struct profile *profile)
     find_loops(&pass);
     free(pass.places);
     free(pass.own);
+    free(pass.workers);
     free(pass.surveyed);
 }
 

@@ -42,6 +42,7 @@ struct survey {
         uint64_t cost;
         uint64_t lonely_cost; /* of that process's first thread, below callers that no other has */
         uint32_t scope, lonely_caller;
+        bool is_in_region;             /* of OpenMP, wherever that process runs it */
         uint64_t *by_rank, *by_thread; /* the latter of `process` */
     } functions[SURVEYED_FUNCTIONS];
     struct surveyed_loop {

@@ -224,6 +224,7 @@ static void add_threads(struct feed *feed, struct log_stream stream,
                              .rank = header->rank,
                              .pid = header->pid,
                              .process_start = feed_time(feed, 0),
+                             .lane = feed->log->parts[stream.first].stream,
                              .label = feed->definitions.gpu_label,
                              .is_gpu_stream = feed->definitions.gpu_label };
     struct costs costs = costs_of(feed->log, stream);

@@ -126,7 +126,7 @@ void last_seen_add_row(const struct last_seen *seen, struct feed *feed, uint32_t
         add_row(merge, sampled, "running", 0);
     else if (thread && thread->context)
         add_row(merge, thread->context, thread->state == THREAD_STOPPED ? "stopped" : "blocked",
-                end > thread->since ? end - thread->since : 0);
+                seen->time > thread->since ? seen->time - thread->since : 0);
     else if (feed->waiting_node)
         add_row(merge, feed_leaf(feed, feed->waiting_node), "blocked", 0);
     else

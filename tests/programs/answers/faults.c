@@ -81,6 +81,12 @@ APART static void copy(size_t size, int count)
         continue;
 }
 
+static void *briefly(void *unused)
+{
+    solve(0.04);
+    return unused;
+}
+
 int main(int count, char **arguments)
 {
     pthread_t other;
@@ -95,6 +101,11 @@ int main(int count, char **arguments)
     if (has("sleeps"))
         usleep(600000);
     has("tiny") ? copy(8, 400000) : copy(1 << 16, 100);
+    for (int wave = 0; has("waves") && wave < 8; wave++) {
+        pthread_create(&other, NULL, briefly, NULL);
+        briefly(NULL);
+        pthread_join(other, NULL);
+    }
     pthread_create(&other, NULL, work, NULL);
     work(&other);
     return pthread_join(other, NULL);

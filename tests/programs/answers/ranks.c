@@ -42,6 +42,8 @@ int main(int count, char **arguments)
     const char *fault = arguments[count - 1];
     if (strcmp(fault, "hangs") == 0 && rank == 1)
         read_input();
+    if (strcmp(fault, "leaves") == 0 && rank == 0)
+        return force(0.05), 0;
     for (int step = 0; step < 5; step++) {
         force(strcmp(fault, "uneven") == 0 && rank == 1 ? 0.16 : 0.06);
         if (strcmp(fault, "sleeps") == 0 && rank == 1)

@@ -1,0 +1,78 @@
+/* The finding of a contended lock, from whichever collector knows most. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "db/query/collected.h"
+#include "db/query/subject.h"
+#include "db/query/summary/findings.h"
+
+static void find_lock_in_samples(struct inquiry *inquiry)
+{
+    const struct survey *survey = &inquiry->survey;
+    const double wait = (double)survey->lock_wait;
+    if (profile_overview(survey->profile)->threads < 2 ||
+        !inquiry_is_notable(inquiry, wait / inquiry_count_workers(survey, 0), wait))
+        return;
+    struct item *item =
+        inquiry_find(inquiry, "contended lock", wait / inquiry_count_workers(survey, 0), "top-down",
+                     collected_subject(survey->profile, survey->lock_context));
+    item->metric = survey->metric;
+    item->title = inquiry_text(inquiry, "Contended lock in %s",
+                               inquiry_place_at(inquiry, item, survey->lock_context));
+    item->detail = inquiry_text(inquiry, "Threads wait %s for locks, most of all here; -e %s.",
+                                inquiry_amount(inquiry, wait),
+                                survey->is_lock_of_openmp ? "omptp tells of each"
+                                                          : "pthreads tells who holds them");
+}
+
+static void find_lock_of_openmp(struct inquiry *inquiry)
+{
+    const struct consulted waits = inquiry_consult(inquiry, "omp-waits");
+    size_t i = 0;
+    while (i < waits.count && !strstr(consulted_cell(&waits, i, "kind").text, "lock") &&
+           !strstr(consulted_cell(&waits, i, "kind").text, "critical"))
+        i++;
+    const double wait =
+        i < waits.count ? inquiry_time(inquiry, consulted_cell(&waits, i, "time_s")) : 0;
+    if (inquiry_is_notable(inquiry, wait / inquiry_count_workers(&inquiry->survey, 0), 0)) {
+        struct item *item = inquiry_find(inquiry, "contended lock",
+                                         wait / inquiry_count_workers(&inquiry->survey, 0),
+                                         "omp-waits", subject_of_row(waits.view, waits.rows[i]));
+        item->title =
+            inquiry_text(inquiry, "Contended OpenMP %s", consulted_cell(&waits, i, "kind").text);
+        item->file = inquiry_cell(inquiry, consulted_cell(&waits, i, "file"));
+        item->line = (uint32_t)consulted_cell(&waits, i, "line").number;
+        item->detail =
+            inquiry_text(inquiry, "Threads wait %s there, %" PRIu64 " times.",
+                         inquiry_amount(inquiry, wait), consulted_cell(&waits, i, "count").number);
+    } else {
+        find_lock_in_samples(inquiry);
+    }
+    view_destroy(waits.view);
+}
+
+void find_contended_lock(struct inquiry *inquiry)
+{
+    const struct consulted locks = inquiry_consult(inquiry, "locks");
+    const double wait =
+        locks.count ? inquiry_time(inquiry, consulted_cell(&locks, 0, "wait_s")) : 0;
+    const char *kind = locks.count ? consulted_cell(&locks, 0, "kind").text : "";
+    if ((strstr(kind, "mutex") || strstr(kind, "lock")) &&
+        inquiry_is_notable(inquiry, wait / inquiry_count_workers(&inquiry->survey, wait), 0)) {
+        const struct subject waiter = subject_of_row(locks.view, locks.rows[0]);
+        struct item *item =
+            inquiry_find(inquiry, "contended lock",
+                         wait / inquiry_count_workers(&inquiry->survey, wait), "locks", waiter);
+        const char *holder = inquiry_cell(inquiry, consulted_cell(&locks, 0, "holder"));
+        item->title = inquiry_text(inquiry, "Contended lock %.30s in %s",
+                                   consulted_cell(&locks, 0, "lock").text,
+                                   inquiry_place_at(inquiry, item, waiter.context));
+        item->detail =
+            inquiry_text(inquiry, "Threads wait %s for it, %" PRIu64 " times%s%.40s.",
+                         inquiry_amount(inquiry, wait), consulted_cell(&locks, 0, "waits").number,
+                         *holder ? "; it is held longest by " : "", holder);
+    } else {
+        find_lock_of_openmp(inquiry);
+    }
+    view_destroy(locks.view);
+}
