@@ -159,6 +159,16 @@ static struct omp_thread *own_of(const struct thread *thread)
     return thread->omp && thread->omp->number_plus_one == thread->number + 1 ? thread->omp : NULL;
 }
 
+static unsigned activity_of(const struct thread *thread)
+{
+    const struct omp_thread *own = own_of(thread);
+    if (!own)
+        return WORKING;
+    if (own->visit && visit_is_over(own->visit))
+        return IDLE;
+    return own->awaited != WORKING ? own->awaited : own->visit ? own->visit->activity : WORKING;
+}
+
 static void shape(struct thread *thread)
 {
     struct stack *stack = &thread->stack;
@@ -173,7 +183,7 @@ static void shape(struct thread *thread)
     const size_t inner = visit ? count_inner(stack, visit) : SIZE_MAX;
     if (inner != SIZE_MAX)
         stack->depth = inner;
-    fold(stack, own && own->awaited != WORKING ? own->awaited : visit ? visit->activity : WORKING);
+    fold(stack, activity_of(thread));
     drop_runtime(stack);
     if (inner != SIZE_MAX)
         put_below(stack, visit->region);
@@ -187,7 +197,7 @@ static bool place_unsampled(struct thread *thread)
     return true;
 }
 
-const struct stack_shaper omp_stack_shaper = { shape, place_unsampled };
+const struct stack_shaper omp_stack_shaper = { shape, place_unsampled, activity_of };
 
 static void make_caller(struct thread *thread, struct path *head, const void *unused)
 {

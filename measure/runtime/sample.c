@@ -72,6 +72,11 @@ void sample_shape_with(const struct stack_shaper *shaper)
     stack_shaper = shaper;
 }
 
+unsigned sample_activity(const struct sample *sample)
+{
+    return stack_shaper ? stack_shaper->activity(sample->thread) : 0;
+}
+
 void sample_shape_only(struct thread *thread)
 {
     if (stack_shaper)

@@ -58,12 +58,16 @@ struct stack_shaper {
     void (*shape)(struct thread *thread); /* its `stack` */
     /* May put there the place of a thread's cost that has no sample. */
     bool (*place_unsampled)(struct thread *thread);
+    /* A number for what it does now: working, idling, or a kind of wait. */
+    unsigned (*activity)(const struct thread *thread);
 };
 
 /* While the process starts. */
 void sample_shape_with(const struct stack_shaper *shaper);
 /* Does nothing without one. */
 void sample_shape_only(struct thread *thread);
+/* 0 without one. */
+unsigned sample_activity(const struct sample *sample);
 /* First puts in the regions that the program has named. */
 void sample_shape(struct thread *thread);
 

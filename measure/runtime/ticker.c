@@ -143,7 +143,8 @@ static uint64_t weigh(const struct ticker *ticker, int64_t difference, uint64_t 
 
 /*
  * Kernel ticks can keep missing the kernel, when the program's cycle fits theirs or it runs only
- * briefly between sleeps. The places that they last hit then share what is owed beyond `allowed`.
+ * briefly between sleeps. The places that they last hit then share what is owed beyond `allowed`,
+ * but only those where the thread worked or waited as it does now.
  */
 static void shed_debt(const struct sample *now, uint64_t allowed)
 {
@@ -155,7 +156,7 @@ static void shed_debt(const struct sample *now, uint64_t allowed)
         struct kernel_hit *hit = &ticker->in_kernel[ticker->shares_given++ % places];
         if (hit->node_before && hit->node_before == now->thread->last_node)
             hit->cpu_time = now->cpu_time; /* the program is still in that phase */
-        if (now->cpu_time - hit->cpu_time > RECENT_NS)
+        if (now->cpu_time - hit->cpu_time > RECENT_NS || hit->activity != sample_activity(now))
             continue;
         struct sample guess = *now;
         guess.node = guess.shared_node = hit->node;
@@ -190,7 +191,8 @@ static void on_timer(struct thread *thread, const void *context)
     if (in_kernel)
         ticker->in_kernel[ticker->kernel_hits++ % KERNEL_PLACES] =
             (struct kernel_hit){ sample.cpu_time, sample.instruction,
-                                 thread->last_node ? sample_node(&sample) : 0, before };
+                                 thread->last_node ? sample_node(&sample) : 0, before,
+                                 sample_activity(&sample) };
     if (ticker->deferred)
         restart_task_clock(ticker);
     ticker->deferred = false;

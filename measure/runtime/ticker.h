@@ -39,6 +39,7 @@ struct ticker {
         uint64_t cpu_time;
         uintptr_t instruction;
         uint32_t node, node_before;
+        unsigned activity;
     } in_kernel[KERNEL_PLACES]; /* the latest that the timer found there */
     size_t kernel_hits, shares_given;
     uint64_t last_time;     /* of the task clock's latest tick, on the log's clock */

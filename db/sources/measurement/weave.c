@@ -106,6 +106,13 @@ static void leave(struct weave *weave)
     weave->has_next = rows_add_until_event(weave->rows, weave->feed, &weave->next);
 }
 
+/* Waits are events. A sample of one that falls just beside it says nothing about the gaps. */
+static bool is_timed_wait(const struct node *node)
+{
+    return node->binary == NOT_DEFINED && node->address >= LOG_OMP_BARRIER &&
+           node->address <= LOG_OMP_ORDERED;
+}
+
 void weave_before(struct weave *weave, const struct log_cost *cost, uint32_t context)
 {
     while (weave->has_next && weave->next.begin < cost->time) {
@@ -117,7 +124,8 @@ void weave_before(struct weave *weave, const struct log_cost *cost, uint32_t con
         }
         leave(weave);
     }
-    if (cost->samples && !cost->is_wait && context != TRACE_IDLE)
+    if (cost->samples && !cost->is_wait && context != TRACE_IDLE &&
+        !is_timed_wait(&weave->feed->definitions.nodes[cost->node]))
         weave->sampled = context;
 }
 
