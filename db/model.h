@@ -83,10 +83,9 @@ struct metric {
     const char *name, *unit, *description;
     unsigned decimals;
     bool is_untraced; /* a trace of costs does not have it, so no time range does */
-    uint64_t total;
-    /* If its source says so: how many samples it had on the CPU, and their sum. None: it is exact.
-     */
     bool counts_samples;
+    uint64_t total;
+    /* If it counts them: how many samples it had on the CPU, and their sum. None: it is exact. */
     uint64_t samples, sampled;
 };
 
