@@ -1,5 +1,6 @@
 /* Gives the stand-in GPU work of known sizes and durations. The argument chooses a life. */
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,10 +39,13 @@ static NOINLINE void prepare(void)
     spin(0.2);
 }
 
+static sem_t launched; /* streams are numbered in the order of their first use */
+
 static NOINLINE void *work_beside(void *stream)
 {
     for (int i = 0; i < 4; i++)
         sink += cuLaunchKernel(&reduce, 8, 1, 1, 32, 4, 2, 0, stream, NULL, NULL);
+    sem_post(&launched);
     sink += cuStreamSynchronize(stream);
     return NULL;
 }
@@ -75,8 +79,11 @@ static void do_all(void)
     upload();
     compute(6);
     prepare();
-    for (int i = 0; i < 2; i++)
+    sem_init(&launched, 0, 0);
+    for (int i = 0; i < 2; i++) {
         pthread_create(&threads[i], NULL, work_beside, &streams[i]);
+        sem_wait(&launched);
+    }
     for (int i = 0; i < 2; i++)
         pthread_join(threads[i], NULL);
     replay();
