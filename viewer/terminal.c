@@ -20,7 +20,7 @@
 
 enum { ESCAPE_DELAY_MS = 50, EMPTY_READS_UNTIL_GONE = 3, BAR_WIDTH = 20, MOST_WAITING = 256 };
 
-static SCREEN *screen;
+static SCREEN *volatile screen;
 static FILE *input;
 static sigset_t mask_while_waiting;
 static WINDOW *key_window; /* a pad: reading from any other window would send it to the screen */
@@ -48,10 +48,11 @@ void terminal_close(void)
 {
     if (!screen)
         return;
+    SCREEN *closing = screen;
     endwin();
+    screen = NULL; /* first, for a signal that comes while it is freed */
     delwin(key_window);
-    delscreen(screen);
-    screen = NULL;
+    delscreen(closing);
 }
 
 static void on_fatal_signal(int number)
