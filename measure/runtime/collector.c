@@ -39,17 +39,25 @@ bool collector_has_name(const struct tview_collector *collector, const char *nam
     return false;
 }
 
+static void hide_module(uintptr_t address)
+{
+    struct module *module = module_at(address);
+    if (module)
+        module->is_collector = true;
+}
+
 static const struct tview_collector *find(const char *name)
 {
+    if (linkage_needs_preload) /* its stubs and libgcc's helpers lie outside the gathered code */
+        hide_module((uintptr_t)tview_code_start);
     for (int i = 0; i < COLLECTOR_COUNT; i++)
         if (collector_has_name(collectors[i], name))
             return collectors[i];
     const struct tview_collector *found = linkage_find_collector(name);
-    struct module *module = found ? module_at((uintptr_t)found->start) : NULL;
-    if (module)
-        module->is_collector = true;
-    if (found)
+    if (found) {
+        hide_module((uintptr_t)found->start);
         log_header->wants_calls |= 1 << LOG_PLUGINS;
+    }
     return found;
 }
 
