@@ -180,6 +180,8 @@ struct database *remote_open(const char *name, struct error *err)
     const bool arrived = mkdtemp(folder)
                              ? fetch(name, folder, &is_file, err)
                              : error_set(err, "%s: cannot be created: %s", folder, strerror(errno));
+    if (!arrived || interruption)
+        file_remove_tree(folder); /* before a second signal can end the process */
     defer_signals(false);
     if (arrived && !interruption) {
         char *copy =
