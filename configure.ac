@@ -14,6 +14,8 @@ AC_ARG_ENABLE([measure],
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AC_ARG_ENABLE([sanitizers],
   [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan])])
+AC_ARG_ENABLE([fuzzers],
+  [AS_HELP_STRING([--enable-fuzzers], [likewise, and for make fuzz; needs CC=clang])])
 AC_ARG_WITH([papi],
   [AS_HELP_STRING([--without-papi], [do without counters even if PAPI is found])],
   [], [with_papi=check])
@@ -160,6 +162,7 @@ m4_foreach_w([tv_name], [measure struct db tview], [
 AC_SUBST([enable_measure])
 AC_SUBST([enable_werror])
 AC_SUBST([enable_sanitizers])
+AC_SUBST([enable_fuzzers])
 AC_SUBST([have_papi])
 AC_SUBST([cuda_home])
 AC_SUBST([CUPTI_CFLAGS])
