@@ -72,6 +72,8 @@ int cli_option_error(int result, char *const *argv)
     const char *word = argv[optind - 1];
     if (result == ':')
         return cli_usage_error("option '%s' needs a value", word);
+    if (optopt && strncmp(word, "--", 2) == 0 && strchr(word, '='))
+        return cli_usage_error("option '%.*s' takes no value", (int)strcspn(word, "="), word);
     if (optopt > 0 && optopt < 128 && strncmp(word, "--", 2) != 0)
         return cli_usage_error("unknown option '-%c'", optopt);
     return cli_usage_error("unknown option '%s'", word);

@@ -64,14 +64,19 @@ char *memory_string(const char *text)
     return checked(strdup(text));
 }
 
-char *memory_printf(const char *format, ...)
+char *memory_vprintf(const char *format, va_list arguments)
 {
     char *text = NULL;
+    return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *memory_printf(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text);
+    return text;
 }
 
 void memory_sort(void *items, size_t count, size_t size, int (*compare)(const void *, const void *))

@@ -5,6 +5,7 @@
 #ifndef COMMON_MEMORY_H
 #define COMMON_MEMORY_H
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* For when a library could not allocate. */
@@ -20,6 +21,8 @@ void *memory_grow(void *items, size_t *capacity, size_t needed, size_t size)
 void memory_trim(void);
 char *memory_string(const char *text) __attribute__((returns_nonnull));
 char *memory_printf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *memory_vprintf(const char *format, va_list arguments)
+    __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* qsort that accepts an empty array at NULL. */
 void memory_sort(void *items, size_t count, size_t size,

@@ -1,5 +1,6 @@
 #include "common/pattern.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,7 +38,7 @@ static bool matches_whole(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-static size_t bare_length(const char *name)
+size_t name_bare_length(const char *name)
 {
     const char *module = strrchr(name, '[');
     return module && module > name && module[-1] == ' ' && path_has_suffix(name, "]")
@@ -47,7 +48,7 @@ static size_t bare_length(const char *name)
 
 bool glob_matches(const char *glob, const char *name)
 {
-    const size_t length = bare_length(name);
+    const size_t length = name_bare_length(name);
     if (matches_whole(glob, name))
         return true;
     if (!name[length])
@@ -58,9 +59,22 @@ bool glob_matches(const char *glob, const char *name)
     return matches;
 }
 
+bool glob_matches_any(const char *globs, const char *name)
+{
+    for (size_t length; *globs; globs += length + (globs[length] == '|')) {
+        char glob[64];
+        length = strcspn(globs, "|");
+        assert(length < sizeof glob);
+        *(char *)mempcpy(glob, globs, length) = '\0';
+        if (glob_matches(glob, name))
+            return true;
+    }
+    return false;
+}
+
 char *glob_for(const char *name)
 {
-    const size_t length = bare_length(name);
+    const size_t length = name_bare_length(name);
     char *glob = memory_new(2 * length + 1, 1), *out = glob;
     for (size_t i = 0; i < length; i++) {
         if (strchr("*?[\\", name[i]))
@@ -73,7 +87,8 @@ char *glob_for(const char *name)
 enum likeness pattern_likeness(const struct pattern *pattern, const char *name)
 {
     const size_t length = strlen(pattern->text);
-    if (strncmp(pattern->text, name, length) == 0 && (!name[length] || length == bare_length(name)))
+    if (strncmp(pattern->text, name, length) == 0 &&
+        (!name[length] || length == name_bare_length(name)))
         return LIKE_ITSELF;
     return glob_matches(pattern->text, name) ? LIKE_A_GLOB
            : pattern_matches(pattern, name)  ? LIKE_A_PART

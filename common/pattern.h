@@ -19,8 +19,12 @@ bool pattern_matches(const struct pattern *pattern, const char *text);
 
 /* For the rest, a name counts with or without HPCToolkit's " [MODULE]" at its end. */
 
+/* Its length without that. */
+size_t name_bare_length(const char *name);
 /* Whether a shell glob matches a whole name. */
 bool glob_matches(const char *glob, const char *name);
+/* Likewise for short globs with bars between them. */
+bool glob_matches_any(const char *globs, const char *name);
 /* A glob for just that name. The caller frees it. */
 char *glob_for(const char *name);
 

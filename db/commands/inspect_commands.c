@@ -10,9 +10,12 @@
 
 static int print_info_help(void)
 {
-    printf("Usage: %s info [--format=text|json] [--all-metrics] [DB]\n"
+    printf("Usage: %s info [OPTION]... [DB]\n"
            "Show what ran, what was measured, and the notes on how far to trust it.\n"
-           "DB is a database, or anything that '%s build' reads (default: database).\n",
+           "DB is a database, or anything that '%s build' reads (default: database).\n\n"
+           "      --format=FORMAT  text or json\n"
+           "      --all-metrics    also the imported metrics that are zero everywhere\n"
+           "  -h, --help           show this help\n",
            cli_db, cli_db);
     return cli_finish(EXIT_SUCCESS);
 }
@@ -33,7 +36,7 @@ int command_info(int argc, char **argv)
             return option == 'h' ? print_info_help() : cli_option_error(option, argv);
         as_json = strcmp(optarg, "json") == 0;
         if (!as_json && strcmp(optarg, "text") != 0)
-            return cli_usage_error("--format is text or json, not '%s'", optarg);
+            return cli_usage_error("--format: it is text or json, not '%s'", optarg);
     }
     int status;
     struct profile *profile = command_open(argc - optind, argv + optind, &status);
@@ -56,7 +59,8 @@ int command_check(int argc, char **argv)
     if (option == 'h') {
         printf("Usage: %s check [DB]\n"
                "Verify every checksum of a database (default: database), and that its profile,\n"
-               "its sums and its trace agree.\n",
+               "its sums and its trace agree.\n\n"
+               "  -h, --help  show this help\n",
                cli_db);
         return cli_finish(EXIT_SUCCESS);
     }

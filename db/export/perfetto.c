@@ -7,6 +7,7 @@
 #include "common/text.h"
 #include "db/export/export.h"
 #include "db/query/call_tree.h"
+#include "db/query/collected.h"
 #include "db/query/format.h"
 #include "db/store/database.h"
 
@@ -112,19 +113,13 @@ static void put_track(struct writer *writer, uint64_t number, uint32_t thread)
     writer->name.size = 0;
 }
 
-static bool is_same_process(const struct thread *a, const struct thread *b)
-{
-    return a->rank == b->rank && a->host == b->host && a->pid == b->pid &&
-           a->process_start == b->process_start;
-}
-
 static void write_perfetto(struct export *export, struct output *out)
 {
     struct writer writer = { export->profile, profile_database(export->profile), .out = out };
     const uint64_t count = profile_overview(export->profile)->threads;
     call_tree_create(&writer.tree, export->profile, 0, export->with_loops);
     buffer_printf(&out->pending, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[");
-    struct thread previous = { 0 };
+    struct range process = { 0, 0 };
     for (uint32_t i = 0; i < count; i++) {
         const struct range trace = database_trace(writer.db, i),
                            tracks = database_tracks(writer.db, i);
@@ -133,7 +128,8 @@ static void write_perfetto(struct export *export, struct output *out)
             continue;
         const struct thread thread = database_thread(writer.db, i);
         writer.tid++;
-        if (!writer.pid || !is_same_process(&thread, &previous)) {
+        if (i >= process.end) {
+            process = collected_process(writer.db, i);
             writer.pid = writer.tid;
             name_process(&writer, &thread);
         }
@@ -141,7 +137,6 @@ static void write_perfetto(struct export *export, struct output *out)
         put_slices(&writer, i);
         for (uint64_t track = tracks.start; track < tracks.end; track++)
             put_track(&writer, track, thread.number);
-        previous = thread;
     }
     buffer_printf(&out->pending, "\n]}\n");
     buffer_free(&writer.name);

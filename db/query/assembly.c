@@ -5,6 +5,8 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/search.h"
+#include "db/query/code.h"
 #include "db/store/database.h"
 #include "struct/outline.h"
 
@@ -48,17 +50,12 @@ static struct scope find_anchor(struct profile *profile, uint32_t number, uint32
 /* The instruction that holds the address, or the count. */
 static size_t find_instruction(const struct listing *listing, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = listing->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (listing->instructions[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address - listing->instructions[low - 1].address <
-                       listing->instructions[low - 1].size
-               ? low - 1
+    struct bisection at = bisection_of(0, listing->count);
+    while (at.low < at.high)
+        bisection_step(&at, listing->instructions[at.middle].address <= address);
+    return at.low && address - listing->instructions[at.low - 1].address <
+                         listing->instructions[at.low - 1].size
+               ? at.low - 1
                : listing->count;
 }
 
@@ -118,8 +115,7 @@ bool assembly_update(struct assembly *assembly, struct profile *profile, uint32_
         char *path = assembly->path = find_binary(assembly, db, anchor.module, lens);
         const uint32_t owner = database_scope(db, scope).function;
         if (path && !anchor.address)
-            anchor.address = listing_find(
-                path, database_string(db, database_scope(db, owner ? owner : scope).name));
+            anchor.address = listing_find(path, scope_name(db, owner ? owner : scope));
         if (path && !anchor.address)
             return error_set(&assembly->failure,
                              "no sample fell in this code itself, and no one symbol has its name");

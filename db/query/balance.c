@@ -7,6 +7,7 @@
 
 #include "common/memory.h"
 #include "common/progress.h"
+#include "db/query/code.h"
 #include "db/query/rows.h"
 #include "db/query/waiting.h"
 
@@ -19,8 +20,7 @@ static void classify(struct database *db, struct row *row)
 {
     const struct scope scope = database_scope(db, row->scope);
     const char *name = database_string(db, scope.name);
-    row->is_waiting =
-        waiting_begins(name, database_string(db, database_module(db, scope.module).name));
+    row->is_waiting = waiting_begins(name, module_name(db, scope.module));
     row->group = row->is_waiting ? WAITING : WORK;
     row->subject = row->is_waiting ? WAITS : waiting_pauses(name) ? PAUSES_WAITING : PLAIN;
 }

@@ -3,6 +3,7 @@
 
 #include "common/memory.h"
 #include "common/progress.h"
+#include "db/query/code.h"
 #include "db/query/rows.h"
 
 /* A stack of n frames has n * n / 2 chains of callers. Those of 4,096 calls of one function fit. */
@@ -22,15 +23,6 @@ struct assignment {
     struct instance instance;
 };
 
-/* 0 for a frame that nothing called. */
-static uint32_t caller_of(struct database *db, uint32_t frame)
-{
-    do
-        frame = database_context(db, frame).parent;
-    while (frame && !kind_is_frame(database_context_kind(db, frame)));
-    return frame;
-}
-
 /* Gives each row its instances. `subject` counts them meanwhile. */
 static void distribute(struct view *view, const struct assignment *list, size_t count)
 {
@@ -43,7 +35,7 @@ static void distribute(struct view *view, const struct assignment *list, size_t 
                                                       row->subject * sizeof(struct instance));
         struct instances *instances = row->detail;
         instances->items[instances->count++] = list[i].instance;
-        row->has_children = row->has_children || caller_of(view->db, list[i].instance.outermost);
+        row->has_children = row->has_children || frame_caller(view->db, list[i].instance.outermost);
         row_add(view, row, list[i].instance.callee);
     }
 }
@@ -70,7 +62,7 @@ static size_t assign_callers(struct view *view, struct row_finder *finder, struc
     size_t count = 0;
     for (size_t i = 0; i < instances->count; i++) {
         const struct instance instance = instances->items[i];
-        const uint32_t caller = caller_of(view->db, instance.outermost);
+        const uint32_t caller = frame_caller(view->db, instance.outermost);
         if (!caller)
             continue;
         const struct context called = database_context(view->db, instance.outermost);

@@ -4,6 +4,7 @@
 
 #include "common/intern.h"
 #include "common/memory.h"
+#include "db/query/code.h"
 #include "db/store/database.h"
 
 #define NO_FUNCTION UINT32_MAX
@@ -38,7 +39,7 @@ void call_graph_create(struct call_graph *graph, struct profile *profile, uint32
         const uint64_t cost = profile_inclusive(profile, metric, at);
         struct graph_function *function = &graph->functions[callee];
         function->name = database_string(db, scope.name);
-        function->module = database_string(db, database_module(db, scope.module).name);
+        function->module = module_name(db, scope.module);
         function->exclusive += profile_exclusive(profile, metric, at);
         count_once(&function->inclusive, &function->covered_end, subtree, cost);
         if (caller == NO_FUNCTION)

@@ -133,11 +133,6 @@ struct cell view_value(struct view *view, const struct row *row, struct sort col
     return mean_cell(view, view->sort.metric, column.key == SORT_MEAN ? spread->mean : lost);
 }
 
-static struct cell line_cell(uint32_t line)
-{
-    return line ? number_cell(line) : (struct cell){ .type = CELL_EMPTY };
-}
-
 static uint32_t widest_vector(uint32_t widths)
 {
     while (widths & (widths - 1))

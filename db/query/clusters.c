@@ -8,6 +8,7 @@
 
 #include "common/memory.h"
 #include "common/progress.h"
+#include "db/query/code.h"
 #include "db/query/rows.h"
 #include "db/query/spread.h"
 
@@ -127,7 +128,7 @@ static void add_row(struct view *view, const struct clustering *c, uint32_t numb
     cells[3] = mean_cell(view, metric, total);
     if (excess <= 0)
         return;
-    cells[4] = text_cell(database_string(view->db, database_scope(view->db, row->scope).name));
+    cells[4] = text_cell(scope_name(view->db, row->scope));
     cells[5] = mean_cell(view, metric, cluster->sums[telling] / cluster->size);
     if (others)
         cells[6] = mean_cell(view, metric, elsewhere);

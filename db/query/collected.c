@@ -5,6 +5,7 @@
 #include "common/cli.h"
 #include "common/pattern.h"
 #include "common/progress.h"
+#include "db/query/code.h"
 #include "db/query/profile_private.h"
 #include "db/query/rows.h"
 #include "db/query/subject.h"
@@ -71,6 +72,12 @@ bool collected_next(struct collected_rows *rows)
     return false;
 }
 
+void collected_warn_of_filters(struct view *view)
+{
+    if (profile_is_filtered(view->profile))
+        view->warning = "filters do not apply to this view";
+}
+
 bool collected_check(struct view *view, bool has_data, const char *what, const char *collector,
                      bool serves_ranges)
 {
@@ -78,8 +85,7 @@ bool collected_check(struct view *view, bool has_data, const char *what, const c
         return error_set(&view->failure,
                          "the run has no %s\nthat needs %s -e %s, and a program that makes some",
                          what, cli_measure, collector);
-    if (profile_is_filtered(view->profile))
-        view->warning = "filters do not apply to this view";
+    collected_warn_of_filters(view);
     return serves_ranges || !profile_has_time(view->profile) ||
            error_set(&view->failure,
                      "the run has only totals of %s, so there are none for a time range", what);
@@ -93,19 +99,12 @@ void collected_report(struct view *view, const struct collected_rows *rows)
 
 bool collected_is_systems(struct database *db, const struct scope *function)
 {
-    static const char *const modules[] = { "libc.so*",     "libc-2.*",   "ld-*",
-                                           "libpthread*",  "libstdc++*", "libc++*",
-                                           "libgfortran*", "libgcc_s*",  NULL },
-                             *const files[] = { "*/include/c++/*", "/usr/include/*bits/*",
-                                                "/usr/include/*.h", "*/bits/gthr*.h", NULL };
-    const char *module = database_string(db, database_module(db, function->module).name),
-               *file = database_string(db, function->file);
-    bool is = !function->module;
-    for (const char *const *glob = modules; *glob; glob++)
-        is |= glob_matches(*glob, module);
-    for (const char *const *glob = files; *glob; glob++)
-        is |= glob_matches(*glob, file);
-    return is;
+    static const char modules[] =
+        "libc.so*|libc-2.*|ld-*|libpthread*|libstdc++*|libc++*|libgfortran*|libgcc_s*",
+                      files[] =
+                          "*/include/c++/*|/usr/include/*bits/*|/usr/include/*.h|*/bits/gthr*.h";
+    return !function->module || glob_matches_any(modules, module_name(db, function->module)) ||
+           glob_matches_any(files, database_string(db, function->file));
 }
 
 /* Or else the context itself. */
@@ -115,8 +114,7 @@ static uint32_t outermost_mpi_call(struct database *db, uint32_t context)
         const struct context frame = database_context(db, at);
         const struct scope scope = database_scope(db, frame.scope);
         if (kind_is_frame(frame.kind) &&
-            waiting_is_mpi(database_string(db, scope.name),
-                           database_string(db, database_module(db, scope.module).name)))
+            waiting_is_mpi(database_string(db, scope.name), module_name(db, scope.module)))
             context = at;
     }
     return context;
@@ -147,9 +145,9 @@ struct origin collected_origin(struct database *db, uint32_t context)
 struct cell *collected_origin_cells(struct database *db, struct cell *cells,
                                     const struct origin *origin)
 {
-    *cells++ = text_cell(database_string(db, database_scope(db, origin->function).name));
+    *cells++ = text_cell(scope_name(db, origin->function));
     *cells++ = text_cell(database_string(db, origin->file));
-    *cells++ = index_cell(origin->line ? origin->line + UINT64_C(1) : 0);
+    *cells++ = line_cell(origin->line);
     return cells;
 }
 
@@ -194,6 +192,12 @@ struct subject collected_subject(struct profile *profile, uint32_t context)
                                         : context);
     subject.is_only_there = true;
     return subject;
+}
+
+void collected_find_path(struct view *view, const struct row *row, struct subject *subject)
+{
+    if (row->parent)
+        *subject = collected_subject(view->profile, row->subject);
 }
 
 static uint64_t part_before(uint64_t begin, uint64_t end, uint64_t time, uint64_t limit)

@@ -26,8 +26,9 @@ struct collected_rows {
 void collected_start(struct collected_rows *rows, const char *name, const char *types);
 bool collected_next(struct collected_rows *rows);
 
-/* Sets the view's failure if the run lacks what `collector` records, or has a time range that it
- * cannot serve. */
+void collected_warn_of_filters(struct view *view);
+/* Also sets the view's failure if the run lacks what `collector` records, or has a time range that
+ * it cannot serve. */
 bool collected_check(struct view *view, bool has_data, const char *what, const char *collector,
                      bool serves_ranges);
 /* Likewise for a fault. */
@@ -57,6 +58,8 @@ bool collected_is_selected(const struct profile *profile, struct range threads);
 uint32_t collected_function(struct database *db, uint32_t context);
 /* That frame, for other views of the profile. */
 struct subject collected_subject(struct profile *profile, uint32_t context);
+/* For a table whose rows have such contexts for their subjects. */
+void collected_find_path(struct view *view, const struct row *row, struct subject *subject);
 
 /* Of `time`, spread from `begin` to `end`, the part in the profile's time range. */
 uint64_t collected_time_within(const struct profile *profile, uint64_t begin, uint64_t end,

@@ -5,8 +5,6 @@
 #include "common/progress.h"
 #include "db/query/rows.h"
 
-enum { FUNCTION_DEPTH = 3 };
-
 static struct row *find_function(struct view *view, struct row_finder *finder,
                                  const struct context *frame)
 {
@@ -90,7 +88,7 @@ const struct view_type flat_view = {
     .summary = "modules, files, functions, loops and lines, whoever called them",
     .shape = SHAPE_TREE,
     .first_sort = EXCLUSIVE,
-    .inclusive_from_depth = FUNCTION_DEPTH + 1,
+    .inclusive_from_depth = FLAT_FUNCTION_DEPTH + 1,
     .is_bulk = true,
     .load = load,
 };

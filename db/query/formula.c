@@ -32,18 +32,26 @@ static void emit(struct parser *parser, struct operation operation)
     parser->wants_operand = false;
 }
 
+/* A position comes before a name, and an exact name before one in another case. Or else the count.
+ */
+static uint32_t metric_named(const struct overview *overview, const char *name, size_t length)
+{
+    const unsigned long position =
+        strspn(name, "0123456789") >= length ? strtoul(name, NULL, 10) : 0;
+    if (length && position && position <= overview->metric_count)
+        return (uint32_t)position - 1;
+    for (int is_exact = 1; is_exact >= 0; is_exact--)
+        for (uint32_t i = 0; i < overview->metric_count; i++)
+            if ((is_exact ? strncmp : strncasecmp)(overview->metrics[i].name, name, length) == 0 &&
+                !overview->metrics[i].name[length])
+                return i;
+    return (uint32_t)overview->metric_count;
+}
+
 static bool find_metric(struct parser *parser, const char *name, size_t length, uint32_t *metric)
 {
     const struct overview *overview = parser->overview;
-    if (!overview)
-        return true;
-    for (*metric = 0; *metric < overview->metric_count; ++*metric)
-        if (strncasecmp(overview->metrics[*metric].name, name, length) == 0 &&
-            !overview->metrics[*metric].name[length])
-            return true;
-    const unsigned long number = strspn(name, "0123456789") >= length ? strtoul(name, NULL, 10) : 0;
-    *metric = (uint32_t)(number - 1);
-    if (number && number <= overview->metric_count)
+    if (!overview || (*metric = metric_named(overview, name, length)) < overview->metric_count)
         return true;
     error_format(parser->err, "there is no such metric; there are");
     for (size_t i = 0; i < overview->metric_count; i++)
@@ -252,9 +260,11 @@ char *derived_with_names(const char *definition, const struct overview *overview
         const bool is_metric = *at == '$' || *at == '@';
         const unsigned long number =
             is_metric && isdigit((uint8_t)at[1]) ? strtoul(at + 1, &end, 10) : 0;
-        if (number && number <= overview->metric_count && !isalpha((uint8_t)*end) &&
-            !strchr(overview->metrics[number - 1].name, '}')) {
-            buffer_printf(&out, "%c{%s}", *at, overview->metrics[number - 1].name);
+        const char *name =
+            number && number <= overview->metric_count ? overview->metrics[number - 1].name : NULL;
+        if (name && !isalpha((uint8_t)*end) && *end != '_' && !strchr(name, '}') &&
+            metric_named(overview, name, strlen(name)) == number - 1) {
+            buffer_printf(&out, "%c{%s}", *at, name);
             at = end;
         } else {
             const size_t length = is_metric && at[1] == '{' ? strcspn(at, "}") : 1;

@@ -7,6 +7,11 @@
 
 enum cost { INCLUSIVE, EXCLUSIVE };
 
+static inline const char *cost_name(enum cost cost)
+{
+    return cost == INCLUSIVE ? "inclusive" : "exclusive";
+}
+
 static inline size_t value_index(uint32_t metric, enum cost cost)
 {
     return 2 * (size_t)metric + cost;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/file.h"
+#include "db/query/code.h"
 #include "db/query/rows.h"
 
 const char *kind_name(uint32_t kind)
@@ -58,8 +59,7 @@ static const char *make_name(struct view *view, const struct row *row, const str
     /* In a list nothing above the row says where it is. */
     const uint32_t function = scope->function ? scope->function : row->scope;
     if (view->type->shape == SHAPE_LIST || row == view->top || (view->flatten && row->level == 1))
-        buffer_printf(text, " in %s",
-                      database_string(view->db, database_scope(view->db, function).name));
+        buffer_printf(text, " in %s", scope_name(view->db, function));
     return buffer_text(text);
 }
 
@@ -76,7 +76,7 @@ struct label view_label(struct view *view, const struct row *row)
     if (row->kind == KIND_LINE && scope.kind != KIND_LINE) /* the rest of a function */
         scope.line = 0;
     struct label label = { .file = database_string(db, scope.file),
-                           .module = database_string(db, database_module(db, scope.module).name),
+                           .module = module_name(db, scope.module),
                            .call_file = database_string(db, row->call_file),
                            .line = scope.line,
                            .call_line = row->call_line,

@@ -68,19 +68,6 @@ static void keep_matching(struct lanes *lanes, const char *filter)
     free(numbers.ranges);
 }
 
-static void list_ranks(struct database *db, const uint32_t *threads, size_t count,
-                       struct buffer *out)
-{
-    for (size_t i = 0; i < count; i++) {
-        const int32_t low = database_thread(db, threads[i]).rank;
-        int32_t high = low;
-        for (; i + 1 < count && database_thread(db, threads[i + 1]).rank - 1 <= high; i++)
-            high = database_thread(db, threads[i + 1]).rank;
-        buffer_printf(out, high > low ? "%s%" PRId32 "-%" PRId32 : "%s%" PRId32,
-                      out->size ? "," : "", low, high);
-    }
-}
-
 void lanes_list(const struct lanes *lanes, size_t first, size_t count, struct buffer *ranks,
                 struct buffer *threads)
 {
@@ -90,7 +77,7 @@ void lanes_list(const struct lanes *lanes, size_t first, size_t count, struct bu
     if (database_overview(db)->ranks > 1 && low != NO_RANK && high != NO_RANK &&
         !lanes->is_searched && !(first && database_thread(db, edge[-1]).rank == low) &&
         !(first + count < lanes->count && database_thread(db, *end).rank == high))
-        list_ranks(db, lanes->threads + first, count, ranks);
+        members_list_ranks(lanes->profile, lanes->threads + first, count, ranks);
     else
         members_list_threads(lanes->profile, lanes->threads + first, count, threads);
 }

@@ -60,7 +60,7 @@ size_t members_widest_name(struct profile *profile)
 static bool follows(struct database *db, const uint32_t *pair, enum unit unit)
 {
     const struct thread a = database_thread(db, pair[0]), b = database_thread(db, pair[1]);
-    return unit == UNIT_RANK ? b.rank == a.rank + 1
+    return unit == UNIT_RANK ? (int64_t)b.rank - a.rank == 1 || b.rank == a.rank
                              : b.rank == a.rank && b.pid == a.pid && b.number == a.number + 1;
 }
 
@@ -75,7 +75,7 @@ static void list(struct profile *profile, const uint32_t *threads, size_t count,
         buffer_printf(out, "%s", first ? "," : "");
         put_name(profile, threads[first], unit, out);
         const struct thread last = database_thread(db, threads[i]);
-        if (i > first)
+        if (unit == UNIT_RANK ? last.rank != database_thread(db, threads[first]).rank : i > first)
             buffer_printf(out, "-%" PRIu32, unit == UNIT_RANK ? (uint32_t)last.rank : last.number);
     }
 }
@@ -95,4 +95,10 @@ void members_list_threads(struct profile *profile, const uint32_t *threads, size
                           struct buffer *out)
 {
     list(profile, threads, count, UNIT_THREAD, out);
+}
+
+void members_list_ranks(struct profile *profile, const uint32_t *threads, size_t count,
+                        struct buffer *out)
+{
+    list(profile, threads, count, UNIT_RANK, out);
 }

@@ -15,5 +15,8 @@ void members_list(struct profile *profile, const uint32_t *members, size_t count
 /* Likewise for threads of the database, whatever the unit. */
 void members_list_threads(struct profile *profile, const uint32_t *threads, size_t count,
                           struct buffer *out);
+/* And for the ranks of such threads. */
+void members_list_ranks(struct profile *profile, const uint32_t *threads, size_t count,
+                        struct buffer *out);
 
 #endif

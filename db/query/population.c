@@ -4,6 +4,7 @@
 #include "common/memory.h"
 #include "common/progress.h"
 #include "common/radix.h"
+#include "common/search.h"
 #include "db/query/profile_private.h"
 
 static bool has_several_ranks(struct profile *profile)
@@ -150,16 +151,11 @@ static void add_from_part(const struct buffer *part, uint64_t start, uint64_t en
 {
     const struct keyed_value *values = (const struct keyed_value *)part->bytes;
     const size_t count = part->size / sizeof *values;
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (values[middle].key >> 32 < start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (; low < count && values[low].key >> 32 < end; low++)
-        totals[(uint32_t)values[low].key] += values[low].value;
+    struct bisection at = bisection_of(0, count);
+    while (at.low < at.high)
+        bisection_step(&at, values[at.middle].key >> 32 < start);
+    for (; at.low < count && values[at.low].key >> 32 < end; at.low++)
+        totals[(uint32_t)values[at.low].key] += values[at.low].value;
 }
 
 void profile_add_by_thread(struct profile *profile, uint32_t metric, uint32_t start, uint32_t end,

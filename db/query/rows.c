@@ -128,10 +128,10 @@ struct cell *table_add_about(struct view *view, size_t subject)
 
 void view_head(struct view *view, const char *format, ...)
 {
-    char text[256];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
     view->heading = view_keep(view, text);
+    free(text);
 }

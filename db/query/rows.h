@@ -11,6 +11,8 @@ extern const struct view_type top_down_view, hot_path_view, bottom_up_view, flat
     threads_view, tracks_view, clusters_view, tables_view, table_view, flame_view, timeline_view,
     source_view, assembly_view;
 
+enum { FLAT_FUNCTION_DEPTH = 3 }; /* below a module and a file */
+
 /* One of the contexts whose costs a row has. */
 struct part {
     uint32_t context;
@@ -83,6 +85,11 @@ static inline struct cell index_cell(uint64_t number_plus_one)
     return number_plus_one ? number_cell(number_plus_one - 1) : (struct cell){ .type = CELL_EMPTY };
 }
 
+static inline struct cell line_cell(uint32_t line)
+{
+    return line ? number_cell(line) : (struct cell){ .type = CELL_EMPTY };
+}
+
 static inline struct cell bytes_cell(uint64_t bytes)
 {
     return (struct cell){ .type = CELL_AMOUNT, .number = bytes, .unit = "B" };
@@ -111,6 +118,8 @@ enum { THREAD_COLUMNS = 4 };
 enum { CLUSTER_MEMBERS = 2 }; /* the column */
 void thread_add_columns(struct view *view);
 struct cell thread_cell(struct view *view, uint32_t thread, size_t column);
+/* For a table whose rows have threads for their subjects. */
+void thread_find_subject(struct view *view, const struct row *row, struct subject *subject);
 /* Appends the name of a frame, a loop or a line. */
 void code_name(struct database *db, uint32_t kind, const struct scope *scope, struct buffer *out);
 void code_add_columns(struct view *view);

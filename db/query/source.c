@@ -103,12 +103,13 @@ struct source_place source_place_of(struct profile *profile, uint32_t at, const 
 
 void source_expand_tabs(struct buffer *out, const char *line)
 {
-    for (size_t length; *line; line += length) {
+    for (size_t length, stop = 0; *line; line += length) {
         length = strcspn(line, "\t");
         buffer_add(out, line, length);
         if (line[length] == '\t') {
-            buffer_printf(out, "%*s", (int)(TAB_WIDTH - text_width(buffer_text(out)) % TAB_WIDTH),
-                          "");
+            const size_t past_stop = text_width(buffer_text(out) + stop) % TAB_WIDTH;
+            buffer_printf(out, "%*s", (int)(TAB_WIDTH - past_stop), "");
+            stop = out->size;
             length++;
         }
     }

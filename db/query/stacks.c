@@ -8,6 +8,7 @@
 #include "common/memory.h"
 #include "common/seen_format.h"
 #include "common/text.h"
+#include "db/query/code.h"
 #include "db/query/collected.h"
 #include "db/query/format.h"
 #include "db/query/members.h"
@@ -47,11 +48,6 @@ bool stacks_show_no_end(struct profile *profile)
     return false;
 }
 
-static const char *module_of(struct database *db, const struct scope *scope)
-{
-    return database_string(db, database_module(db, scope->module).name);
-}
-
 /* MPI's outermost call; or else the innermost of the program's frames, and the call that it made.
  */
 static void locate(struct database *db, uint32_t context, const char *program, struct group *group)
@@ -63,10 +59,11 @@ static void locate(struct database *db, uint32_t context, const char *program, s
         const struct scope scope = database_scope(db, frame.scope);
         if (!kind_is_frame(frame.kind))
             continue;
-        mpi = waiting_is_mpi(database_string(db, scope.name), module_of(db, &scope)) ? at : mpi;
+        mpi = waiting_is_mpi(database_string(db, scope.name), module_name(db, scope.module)) ? at
+                                                                                             : mpi;
         own = own || collected_is_systems(db, &scope) ? own : at;
         call = own || frame.kind == KIND_INLINE ? call : at;
-        group->is_helper &= strcmp(module_of(db, &scope), program) != 0;
+        group->is_helper &= strcmp(module_name(db, scope.module), program) != 0;
     }
     group->is_in_mpi = mpi;
     group->context = mpi ? mpi : !own ? collected_function(db, context) : call ? call : own;
@@ -105,21 +102,6 @@ static int compare_groups(const void *left, const void *right)
                : COMPARE(*(const uint32_t *)a->threads.bytes, *(const uint32_t *)b->threads.bytes);
 }
 
-static void put_ranks(struct database *db, const uint32_t *threads, size_t count,
-                      struct buffer *out)
-{
-    for (size_t i = 0, start = 0; i < count; i++) {
-        const int32_t rank = database_thread(db, threads[i]).rank;
-        if (i + 1 < count && database_thread(db, threads[i + 1]).rank == rank + 1)
-            continue;
-        buffer_printf(out, "%s%" PRId32, start ? "," : "",
-                      database_thread(db, threads[start]).rank);
-        if (i > start)
-            buffer_printf(out, "-%" PRId32, rank);
-        start = i + 1;
-    }
-}
-
 /* Appends who they are, and returns what they are. */
 static const char *put_members(struct view *view, const struct group *group, struct buffer *out)
 {
@@ -132,7 +114,7 @@ static const char *put_members(struct view *view, const struct group *group, str
                      (!i || database_thread(view->db, threads[i - 1]).rank != thread.rank);
     }
     if (are_ranks)
-        put_ranks(view->db, threads, count, out);
+        members_list_ranks(view->profile, threads, count, out);
     else
         members_list_threads(view->profile, threads, count, out);
     return are_ranks ? "rank" : "thread";
@@ -143,7 +125,7 @@ static void add_group(struct view *view, struct database *db, const struct group
 {
     const size_t count = group->threads.size / sizeof(uint32_t);
     const char *call = waiting_plain_name(database_string(db, group->origin.call)),
-               *function = database_string(db, database_scope(db, group->origin.function).name),
+               *function = scope_name(db, group->origin.function),
                *state = group->is_in_mpi ? "in MPI" : database_string(db, group->state);
     struct buffer who = { 0 }, text = { 0 };
     const char *unit = put_members(view, group, &who);
@@ -218,8 +200,7 @@ bool stacks_name_frame(struct view *view, const struct row *row, size_t depth, s
     for (uint32_t at = row->subject; at; at = database_context(db, at).parent) {
         const struct context frame = database_context(db, at);
         if (kind_is_frame(frame.kind) && !depth--) {
-            format_name(out, database_string(db, database_scope(db, frame.scope).name),
-                        width * 2 / 3);
+            format_name(out, scope_name(db, frame.scope), width * 2 / 3);
             if (callee.call_line)
                 buffer_printf(out, "  %s:%" PRIu32,
                               path_base(database_string(db, callee.call_file)), callee.call_line);
@@ -236,5 +217,5 @@ const struct view_type stacks_view = {
     .shape = SHAPE_TABLE,
     .columns = "count who state call name file line for_s call_path",
     .load = load,
-    .find_subject = resources_find_path,
+    .find_subject = collected_find_path,
 };

@@ -61,7 +61,7 @@ static struct cell cell(struct view *view, const struct row *row, size_t column)
     return (struct cell){ .type = CELL_TEXT, .text = database_string(view->db, text) };
 }
 
-static void find_subject(struct view *view, const struct row *row, struct subject *subject)
+void thread_find_subject(struct view *view, const struct row *row, struct subject *subject)
 {
     (void)view;
     subject->thread_plus_one = row->subject + 1;
@@ -74,5 +74,5 @@ const struct view_type threads_view = {
     .load = load,
     .add_columns = add_columns,
     .cell = cell,
-    .find_subject = find_subject,
+    .find_subject = thread_find_subject,
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/code.h"
 #include "db/query/rows.h"
 #include "db/query/timeline_private.h"
 
@@ -79,7 +80,7 @@ const char *timeline_function_name(struct timeline *timeline, uint32_t function)
         return "other code";
     if (function && function == timeline->marked.scope)
         return buffer_text(&timeline->marked_name);
-    return database_string(timeline->db, database_scope(timeline->db, function).name);
+    return scope_name(timeline->db, function);
 }
 
 void timeline_mark(struct timeline *timeline, const struct subject *subject)

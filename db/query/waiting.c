@@ -4,16 +4,10 @@
 
 #include "common/memory.h"
 #include "common/pattern.h"
+#include "db/query/code.h"
 #include "db/store/database.h"
 
 enum { QUIET_RATIO = 100, WAITING_RATIO = 10 };
-
-static bool matches_any(const char *const *globs, const char *name)
-{
-    while (*globs && !glob_matches(*globs, name))
-        globs++;
-    return *globs;
-}
 
 const char *waiting_plain_name(const char *name)
 {
@@ -28,49 +22,31 @@ const char *waiting_plain_name(const char *name)
 
 bool waiting_is_mpi(const char *name, const char *module)
 {
-    static const char *const local[] = { "*MPI_Wti*", "*mpi_wti*", NULL };
-    static const char *const mpi[] = { "MPI_[A-Z]*", "PMPI_*", "pmpi_*", "hpcrun_MPI_*", NULL };
-    return (matches_any(mpi, name) ||
+    static const char local[] = "*MPI_Wti*|*mpi_wti*";
+    static const char mpi[] = "MPI_[A-Z]*|PMPI_*|pmpi_*|hpcrun_MPI_*";
+    return (glob_matches_any(mpi, name) ||
             (strncmp(name, "mpi_", 4) == 0 && strncmp(module, "libmpi", 6) == 0)) &&
-           !matches_any(local, name);
+           !glob_matches_any(local, name);
 }
 
 bool waiting_begins(const char *name, const char *module)
 {
-    static const char *const others[] = { "<omp idle>",
-                                          "<omp * wait>",
-                                          "<omp barrier*",
-                                          "cu*Synchronize*",
-                                          "GOMP_barrier*",
-                                          "gomp_*barrier*",
-                                          "kmp*_barrier*",
-                                          "pthread_barrier_wait*",
-                                          "pthread_cond_wait*",
-                                          "pthread_cond_timedwait*",
-                                          "pthread_join*",
-                                          "futex_wait*",
-                                          "futex_abstimed_wait*",
-                                          "poll",
-                                          "ppoll",
-                                          "epoll_wait",
-                                          "epoll_pwait",
-                                          NULL };
+    static const char others[] =
+        "<omp idle>|<omp * wait>|<omp "
+        "barrier*|cu*Synchronize*|GOMP_barrier*|gomp_*barrier*|kmp*_barrier*|pthread_barrier_wait*|"
+        "pthread_cond_wait*|pthread_cond_timedwait*|pthread_join*|futex_wait*|futex_abstimed_wait*|"
+        "poll|ppoll|epoll_wait|epoll_pwait";
     if (waiting_is_mpi(name, module))
         return true;
     name = waiting_plain_name(name);
-    return matches_any(others, name) && !waiting_pauses(name);
+    return glob_matches_any(others, name) && !waiting_pauses(name);
 }
 
 bool waiting_pauses(const char *name)
 {
-    static const char *const tasks[] = { "gomp_barrier_handle_tasks*",
-                                         "*kmp_invoke_task*",
-                                         "*_omp_fn.*",
-                                         "*omp_task_entry*",
-                                         "*{OpenMP *",
-                                         "parallel region at *",
-                                         NULL };
-    return matches_any(tasks, name);
+    static const char tasks[] = "gomp_barrier_handle_tasks*|*kmp_invoke_task*|*_omp_fn.*|*omp_task_"
+                                "entry*|*{OpenMP *|parallel region at *";
+    return glob_matches_any(tasks, name);
 }
 
 struct blocked {
@@ -81,18 +57,13 @@ struct blocked {
 static void add_if_blocked(void *opaque, uint32_t thread, struct value value)
 {
     (void)thread;
-    static const char *const calls[] = {
-        "*poll*", "*wait*", "*sleep*", "*select*", "*futex*", NULL
-    };
+    static const char calls[] = "*poll*|*wait*|*sleep*|*select*|*futex*";
     struct blocked *blocked = opaque;
     struct database *db = blocked->db;
     if (value.metric || value.amount < blocked->least)
         return;
-    uint32_t at = value.context;
-    while (at && !kind_is_frame(database_context_kind(db, at)))
-        at = database_context(db, at).parent;
-    if (matches_any(calls,
-                    database_string(db, database_scope(db, database_context(db, at).scope).name)))
+    const uint32_t at = frame_around(db, value.context);
+    if (glob_matches_any(calls, scope_name(db, database_context(db, at).scope)))
         blocked->sum += value.amount;
 }
 

@@ -82,7 +82,7 @@ static void put_row(struct page *page, const struct row *row)
         format_row(page->view, row, page->name_width - indent, page->out, page->out);
     else
         buffer_printf(page->out, "%s, %s", page->view->type->name,
-                      page->view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive");
+                      cost_name(page->view->sort.cost));
     buffer_printf(page->out, "\n");
 }
 
@@ -178,15 +178,14 @@ void explain_change(struct buffer *out, struct view *view, const struct row *row
         const struct change change = change_of(view, row, metric, view->sort.cost);
         const struct metric *scale = &profile_overview(view->profile)->metrics[metric];
         char before[FORMAT_SIZE], after[FORMAT_SIZE], noise[FORMAT_SIZE];
-        char *line = memory_printf("Its %s %s is %s in A and %s in %c. %s Sampling alone explains "
-                                   "a difference of up to %s, "
-                                   "which is three standard deviations.",
-                                   view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive",
-                                   comparison->kinds[metric / comparison->run_count],
-                                   format_amount(before, scale, change.before),
-                                   format_amount(after, scale, change.after),
-                                   comparison_letter(comparison, metric), verdicts[change.verdict],
-                                   format_amount(noise, scale, (uint64_t)change.noise));
+        char *line = memory_printf(
+            "Its %s %s is %s in A and %s in %c. %s Sampling alone explains "
+            "a difference of up to %s, "
+            "which is three standard deviations.",
+            cost_name(view->sort.cost), comparison->kinds[metric / comparison->run_count],
+            format_amount(before, scale, change.before), format_amount(after, scale, change.after),
+            comparison_letter(comparison, metric), verdicts[change.verdict],
+            format_amount(noise, scale, (uint64_t)change.noise));
         buffer_printf(out, "\n");
         report_paragraph(out, "", line, width);
         free(line);

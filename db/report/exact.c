@@ -1,5 +1,6 @@
 /* CSV and JSON: every row, with exact values in base units. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "common/text.h"
 #include "db/query/format.h"
@@ -23,7 +24,7 @@ static void put_cell(struct buffer *out, struct cell cell, const struct syntax *
         buffer_printf(
             out, "%s",
             format_exact(number, &(struct metric){ .decimals = cell.decimals }, cell.number));
-    else if (cell.type == CELL_REAL || cell.type == CELL_SHARE)
+    else if ((cell.type == CELL_REAL || cell.type == CELL_SHARE) && isfinite(cell.real))
         buffer_printf(out, "%.15g", cell.real);
     else
         buffer_printf(out, "%s", syntax->empty);

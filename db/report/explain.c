@@ -26,11 +26,10 @@ struct page {
 __attribute__((format(printf, 3, 4))) static void say(const struct page *page, const char *lead,
                                                       const char *format, ...)
 {
-    char *text, padded[FORMAT_SIZE];
+    char padded[FORMAT_SIZE];
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        memory_exhausted();
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
     snprintf(padded, sizeof padded, "%-*.*s ", LEAD_WIDTH - 1, 30, lead);
     const size_t room = page->width > strlen(padded) + 8 ? page->width - strlen(padded) : 8;
@@ -128,8 +127,7 @@ static void say_column(const struct page *page)
             members_unit(view->profile));
     else
         say(page, *text ? text : "no value", "%s = %s, from this row's %s sums",
-            view->derived[sort.index].name, view->derived[sort.index].text,
-            sort.cost == INCLUSIVE ? "inclusive" : "exclusive");
+            view->derived[sort.index].name, view->derived[sort.index].text, cost_name(sort.cost));
 }
 
 static void say_cost(const struct page *page)
@@ -140,9 +138,8 @@ static void say_cost(const struct page *page)
     const uint64_t value = page->row->values[value_index(view->sort.metric, view->sort.cost)];
     const uint64_t total = profile_total(view->profile, view->sort.metric);
     char brief[FORMAT_SIZE], exact[FORMAT_SIZE], percent[FORMAT_SIZE], whole[FORMAT_SIZE];
-    say(page, format_amount(brief, metric, value), "%s %s: %s.",
-        view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive", metric->name,
-        meaning(view, page->row, view->sort.cost));
+    say(page, format_amount(brief, metric, value), "%s %s: %s.", cost_name(view->sort.cost),
+        metric->name, meaning(view, page->row, view->sort.cost));
     say(page, "exactly", "%s %s, which is %s of the total, %s", format_exact(exact, metric, value),
         metric->unit, format_percent(percent, value, total), format_amount(whole, metric, total));
     say(page, "metric", "%s", metric->description);

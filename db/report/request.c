@@ -118,11 +118,9 @@ bool request_take(struct request *request, enum request_option option, const cha
 
 void request_set(struct request *request, enum request_option option, const char *format, ...)
 {
-    char *value;
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&value, format, arguments) < 0)
-        memory_exhausted();
+    char *value = memory_vprintf(format, arguments);
     va_end(arguments);
     request->values[option] = string_table_keep(&request->texts, value);
     free(value);
@@ -155,7 +153,7 @@ void request_view(struct request *request, struct view *view, const struct row *
 {
     const struct view_type *type = request->type = view->type;
     const struct sort sort = view->sort;
-    const char *cost = sort.cost == INCLUSIVE ? "inclusive" : "exclusive";
+    const char *cost = cost_name(sort.cost);
     const bool compares = comparison_of(view->profile);
     if (sort.metric || compares)
         request_set(request, ASK_METRIC, "%s",

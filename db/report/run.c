@@ -10,11 +10,14 @@
 #include "db/report/report.h"
 #include "db/report/request.h"
 
-/* A whole name wins over the start of one, as "GKER" for "GKER (sec)" or "cycles" for "cycles:u".
- */
+/* The exact name wins over one in another case, and that over the start of one, as "GKER" for "GKER
+ * (sec)" or "cycles" for "cycles:u". */
 static bool find_metric(const struct overview *overview, const char *name, uint32_t *metric)
 {
     const size_t length = strlen(name);
+    for (*metric = 0; *metric < overview->metric_count + overview->hidden_metrics; ++*metric)
+        if (strcmp(name, overview->metrics[*metric].name) == 0)
+            return true;
     for (int whole = 1; whole >= 0; whole--) {
         for (*metric = 0; *metric < overview->metric_count + overview->hidden_metrics; ++*metric) {
             const char *other = overview->metrics[*metric].name;

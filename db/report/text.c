@@ -91,7 +91,7 @@ static void put_titles(struct page *page)
 {
     const struct view *view = page->view;
     const struct metric *metrics = profile_overview(view->profile)->metrics;
-    const char *cost = view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive";
+    const char *cost = cost_name(view->sort.cost);
     const uint32_t members = page->has_stats ? profile_population(view->profile)->count : 0;
     char *title =
         memory_printf("%s %s over %" PRIu32 " %s%s", cost, metrics[view->sort.metric].name, members,

@@ -264,3 +264,12 @@ def test_a_table_that_db_has_never_heard_of():
         log.write_bytes(measured + definitions + extent(6, bad, rows[1]))
         assert columns(report("table", "measurements"), "path") == [("a",)]
         assert "damaged" in str(info("measurements")["notes"])
+
+
+def test_a_flag_that_is_given_a_value_says_so():
+    assert "'--reverse' takes no value" in run("db", "report", "--reverse=1", status=2).stderr
+
+
+def test_a_view_that_filters_cannot_change_says_so(solver):
+    assert "filters do not apply" in run("db", "report", "gpu", "--filter=self:scan").stderr
+    assert run("db", "report", "gpu").stderr == ""

@@ -87,7 +87,7 @@ def test_tiny_reads():
     assert "-e iop" in page()
     profile("-e", "iop", faults(), "tiny")
     row = finding("tiny requests")
-    assert row["line"] == line("faults.c", "read") and "400,000 calls" in row["detail"]
+    assert row["line"] == line("faults.c", "read") and "1,500,000 calls" in row["detail"]
 
 
 def test_openmp_without_samples():

@@ -10,7 +10,8 @@ def test_totals_events_and_idle_time(size):
         screen.after("A", "[totals]", "kernel reduce 8 40.0 ms", "host to device 3 ~ 8.00 GB/s")
         screen.after("j Enter", "[1 top-down]", "> reduce")
         screen.after("Escape A", "[idle]", "no stream worked for", ">spin ~ prepare")
-        screen.after("A x", "grid ~ 64x2x1", "registers ~ 24", "compute")
+        screen.after("A x", "grid ~ 64x2x1", "registers ~ 24")
+        screen.after("G", "compute")
         screen.after("Escape o 4", "[4 timeline]", "GPU 0/7", "GPU 1/14",
                      "10.0 ms from ~ scale<float>",
                      "grid 64x2x1, block 128x1x1, 24 registers, 1536 B shared")

@@ -120,12 +120,30 @@ static void any_text_is_a_formula_or_has_a_fault_within_it(void **state)
     assert_in_range(accepted, 1000, 10000);
 }
 
+static void a_metric_is_never_taken_for_its_namesake(void **state)
+{
+    (void)state;
+    struct metric alike[] = {
+        { .name = "time" }, { .name = "TIME" }, { .name = "1" }, { .name = "time" }
+    };
+    const struct overview run = { .metrics = alike, .metric_count = LENGTH(alike) };
+    const uint64_t row[] = { 1, 0, 20, 0, 300, 0, 4000, 0 };
+    char *named = derived_with_names("$1 + $2 + $3 + $4", &run);
+    assert_string_equal(named, "${time} + ${TIME} + $3 + $4");
+    struct derived derived;
+    assert_true(derived_parse(&derived, named, &run, &(size_t){ 0 }, &(struct error){ 0 }));
+    assert_int_equal(derived_value(&derived, alike, row, row, INCLUSIVE), 4321);
+    derived_free(&derived);
+    free(named);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_give_what_c_gives),
         cmocka_unit_test(a_fault_is_found_where_it_stands),
         cmocka_unit_test(positions_become_names),
+        cmocka_unit_test(a_metric_is_never_taken_for_its_namesake),
         cmocka_unit_test(any_text_is_a_formula_or_has_a_fault_within_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,6 +4,8 @@
 
 #include "common/memory.h"
 #include "common/progress.h"
+#include "common/search.h"
+#include "db/query/code.h"
 #include "db/query/format.h"
 #include "db/query/gpu/views.h"
 #include "db/query/rows.h"
@@ -13,36 +15,22 @@
 static bool gives_work(struct gpu_run *run, uint32_t thread)
 {
     const struct table_cells *calls = &run->tables[GPU_CALLS];
-    uint64_t low = 0;
-    for (uint64_t high = calls->row_count; low < high;) {
-        const uint64_t middle = low + (high - low) / 2;
-        if (database_cell_thread(run->db, calls, middle) < thread)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    struct bisection at = bisection_of(0, calls->row_count);
+    while (at.low < at.high)
+        bisection_step(&at, database_cell_thread(run->db, calls, at.middle) < thread);
     return calls->row_count
-               ? low < calls->row_count && database_cell_thread(run->db, calls, low) == thread
+               ? at.low < calls->row_count && database_cell_thread(run->db, calls, at.low) == thread
                : !database_thread(run->db, thread).is_gpu_stream;
-}
-
-static uint32_t frame_around(struct database *db, uint32_t context)
-{
-    while (context && context != TRACE_IDLE && !kind_is_frame(database_context_kind(db, context)))
-        context = database_context(db, context).parent;
-    return context;
 }
 
 static uint32_t caller_of(struct database *db, uint32_t frame)
 {
-    return frame == TRACE_IDLE
-               ? 0
-               : database_context(db, frame_around(db, database_context(db, frame).parent)).scope;
+    return frame == TRACE_IDLE ? 0 : database_context(db, frame_caller(db, frame)).scope;
 }
 
 static void add_time(struct tally *frames, struct database *db, uint32_t context, uint64_t time)
 {
-    context = frame_around(db, context);
+    context = context == TRACE_IDLE ? context : frame_around(db, context);
     tally_add(frames, context == TRACE_IDLE ? TRACE_IDLE : database_context(db, context).scope,
               context, time);
 }
@@ -196,7 +184,7 @@ static void add_row(struct view *view, const struct function_time *function, uin
     *cell++ = share_cell(function->time, total);
     *cell++ = text_cell(caller ? subject_name(view->profile, caller) : "");
     *cell++ = text_cell(database_string(view->db, scope.file));
-    *cell = scope.line ? number_cell(scope.line) : (struct cell){ .type = CELL_EMPTY };
+    *cell = line_cell(scope.line);
 }
 
 static void load(struct view *view, struct row *root)

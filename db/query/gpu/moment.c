@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "common/search.h"
 #include "db/query/format.h"
 #include "db/query/gpu/idle.h"
 #include "db/query/subject.h"
@@ -17,15 +18,10 @@ bool gpu_is_stream(struct profile *profile, uint32_t thread)
 /* How many have begun by `time`. */
 static size_t count_begun(const struct gpu_event *operations, size_t count, uint64_t time)
 {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (operations[middle].begin <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    struct bisection at = bisection_of(0, count);
+    while (at.low < at.high)
+        bisection_step(&at, operations[at.middle].begin <= time);
+    return at.low;
 }
 
 static uint64_t length_of(const struct gpu_event *event)

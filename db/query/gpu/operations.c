@@ -5,6 +5,7 @@
 
 #include "common/cli.h"
 #include "common/memory.h"
+#include "common/search.h"
 #include "db/query/profile_private.h"
 
 struct gpu_run *gpu_run_of(struct profile *profile)
@@ -95,15 +96,10 @@ static void list_operations(struct gpu_run *run)
 
 static size_t first_of(const struct gpu_run *run, uint32_t thread)
 {
-    size_t low = 0;
-    for (size_t high = run->operation_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (run->operations[middle].thread < thread)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    struct bisection at = bisection_of(0, run->operation_count);
+    while (at.low < at.high)
+        bisection_step(&at, run->operations[at.middle].thread < thread);
+    return at.low;
 }
 
 const struct gpu_event *gpu_operations(struct gpu_run *run, uint32_t thread, size_t *count)

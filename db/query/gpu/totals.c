@@ -111,6 +111,7 @@ static void load(struct view *view, struct row *root)
     struct totals totals = { .keys.key_size = 2 * sizeof(uint32_t) };
     if (!gpu_check(view->profile, &view->failure))
         return;
+    collected_warn_of_filters(view);
     for (enum gpu_source source = 0; source <= GPU_WAITS; source++) {
         const uint64_t count = run->tables[source].row_count;
         for (uint64_t row = 0; row < count && progress_step("reading", row, count); row++) {
@@ -137,17 +138,11 @@ static void load(struct view *view, struct row *root)
     key_table_free(&totals.keys);
 }
 
-static void find_subject(struct view *view, const struct row *row, struct subject *subject)
-{
-    if (row->parent)
-        *subject = collected_subject(view->profile, row->subject);
-}
-
 const struct view_type gpu_view = {
     .name = "gpu",
     .summary = "what the GPUs did, by kernel and by direction of copy",
     .shape = SHAPE_TABLE,
     .columns = "kind name count time_s share bytes bandwidth mean_s min_s max_s",
     .load = load,
-    .find_subject = find_subject,
+    .find_subject = collected_find_path,
 };

@@ -5,6 +5,7 @@
 
 #include "common/cli.h"
 #include "common/memory.h"
+#include "common/search.h"
 #include "db/query/mpi/matching.h"
 #include "db/query/profile_private.h"
 
@@ -142,17 +143,13 @@ uint64_t mpi_call_end(struct mpi_job *job, uint64_t row)
 
 static uint64_t first_from(struct mpi_job *job, uint32_t thread, uint64_t time)
 {
-    uint64_t low = 0;
-    for (uint64_t high = job->events.row_count; low < high;) {
-        const uint64_t middle = low + (high - low) / 2;
-        const uint32_t own = database_cell_thread(job->db, &job->events, middle);
-        if (own < thread ||
-            (own == thread && time && mpi_event_field(job, middle, EVENT_END) < time))
-            low = middle + 1;
-        else
-            high = middle;
+    struct bisection at = bisection_of(0, job->events.row_count);
+    while (at.low < at.high) {
+        const uint32_t own = database_cell_thread(job->db, &job->events, at.middle);
+        bisection_step(&at, own < thread || (own == thread && time &&
+                                             mpi_event_field(job, at.middle, EVENT_END) < time));
     }
-    return low;
+    return at.low;
 }
 
 struct range mpi_events_from(struct mpi_job *job, uint32_t thread, uint64_t from)

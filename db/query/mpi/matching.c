@@ -7,6 +7,7 @@
 #include "common/memory.h"
 #include "common/progress.h"
 #include "common/radix.h"
+#include "common/search.h"
 
 #define NO_ROW UINT32_MAX
 
@@ -131,15 +132,11 @@ static struct mpi_wait *new_wait(struct matcher *m)
 /* The one that initialised MPI. */
 static uint32_t thread_of_rank(struct mpi_job *job, uint64_t rank)
 {
-    for (uint64_t low = 0, high = job->spans.row_count; low < high;) {
-        const uint64_t middle = low + (high - low) / 2;
-        const uint32_t thread = database_cell_thread(job->db, &job->spans, middle);
+    for (struct bisection at = bisection_of(0, job->spans.row_count); at.low < at.high;) {
+        const uint32_t thread = database_cell_thread(job->db, &job->spans, at.middle);
         if ((uint64_t)job->ranks[thread] == rank)
             return thread;
-        if (job->ranks[thread] < (int64_t)rank)
-            low = middle + 1;
-        else
-            high = middle;
+        bisection_step(&at, job->ranks[thread] < (int64_t)rank);
     }
     return NO_LATE_THREAD;
 }
@@ -317,15 +314,10 @@ static const struct side *last_before_end(const struct matcher *m, const struct 
                                           size_t count, const struct side *side)
 {
     const uint64_t end = side->end == NO_ROW ? UINT64_MAX : m->moments[side->end].end;
-    size_t low = 1;
-    for (size_t high = count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (began(m, &members[middle]) <= end)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &members[low - 1];
+    struct bisection at = bisection_of(1, count);
+    while (at.low < at.high)
+        bisection_step(&at, began(m, &members[at.middle]) <= end);
+    return &members[at.low - 1];
 }
 
 static void match_all_to_all(struct matcher *m, const struct side *members, size_t count)

@@ -301,16 +301,11 @@ static void load_sites(struct view *view, struct row *root)
     free(sums);
 }
 
-static void find_site(struct view *view, const struct row *row, struct subject *subject)
-{
-    *subject = collected_subject(view->profile, row->subject);
-}
-
 const struct view_type mpi_pair_view = {
     .name = "mpi-pair",
     .summary = "the call sites of some of those, named with --pair",
     .shape = SHAPE_TABLE,
     .columns = "call file line action messages bytes time_s function",
     .load = load_sites,
-    .find_subject = find_site,
+    .find_subject = collected_find_path,
 };

@@ -4,11 +4,12 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "db/query/code.h"
 
 static bool is_in_binding(struct database *db, uint32_t context)
 {
     const uint32_t module = database_scope(db, database_context(db, context).scope).module;
-    return mpi_is_binding(database_string(db, database_module(db, module).name));
+    return mpi_is_binding(module_name(db, module));
 }
 
 /* Steps to the frame that called `*context`, outside the bindings. False at the root. */
@@ -18,9 +19,7 @@ static bool step_out(struct database *db, uint32_t *context, uint32_t offset,
     struct context callee;
     do {
         callee = database_context(db, *context);
-        for (*context = callee.parent;
-             *context && !kind_is_frame(database_context_kind(db, *context));)
-            *context = database_context(db, *context).parent;
+        *context = frame_around(db, callee.parent);
     } while (*context && is_in_binding(db, *context));
     if (!*context)
         return false;
@@ -71,11 +70,10 @@ struct mpi_frame mpi_caller_of(struct mpi_job *job, uint32_t call, uint32_t cont
 void mpi_name_address(struct buffer *out, struct mpi_job *job, const struct mpi_frame *frame)
 {
     const uint32_t module = database_scope(job->db, frame->function).module;
-    buffer_printf(out, "%s+0x%" PRIx32,
-                  database_string(job->db, database_module(job->db, module).name), frame->offset);
+    buffer_printf(out, "%s+0x%" PRIx32, module_name(job->db, module), frame->offset);
 }
 
 const char *mpi_function_name(struct mpi_job *job, uint32_t function)
 {
-    return function ? database_string(job->db, database_scope(job->db, function).name) : "";
+    return function ? scope_name(job->db, function) : "";
 }

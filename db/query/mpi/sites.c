@@ -10,6 +10,7 @@
 bool mpi_view_begin(struct view *view, enum mpi_need need)
 {
     const struct mpi_job *job = mpi_job_of(view->profile);
+    collected_warn_of_filters(view);
     if (need == NEEDS_MESSAGES && job->measured < job->size)
         view->warning = "not all ranks were measured, and waits for the others are missing";
     return mpi_job_check(view->profile, need, &view->failure);
@@ -25,7 +26,7 @@ void mpi_site_cells(struct view *view, struct cell *cells, const struct mpi_fram
         cells[1] = text_cell(view_keep(view, buffer_text(&address)));
         buffer_free(&address);
     }
-    cells[2] = site->line ? number_cell(site->line) : (struct cell){ .type = CELL_EMPTY };
+    cells[2] = line_cell(site->line);
 }
 
 const struct mpi_summary *mpi_view_summary(const struct view *view)
@@ -66,19 +67,13 @@ static void load_ranks(struct view *view, struct row *root)
     }
 }
 
-static void find_rank(struct view *view, const struct row *row, struct subject *subject)
-{
-    (void)view;
-    subject->thread_plus_one = row->subject + 1;
-}
-
 const struct view_type mpi_ranks_view = {
     .name = "mpi-ranks",
     .summary = "the time of each rank, and how much of it was in MPI",
     .shape = SHAPE_TABLE,
     .columns = "rank app_s mpi_s mpi_share calls sent received host",
     .load = load_ranks,
-    .find_subject = find_rank,
+    .find_subject = thread_find_subject,
 };
 
 /* Returns the cell after `call file line`. */

@@ -5,6 +5,7 @@
 
 #include "common/memory.h"
 #include "common/progress.h"
+#include "common/search.h"
 
 typedef void total_visitor(void *state, const struct mpi_total *total);
 
@@ -182,16 +183,12 @@ struct mpi_summary mpi_list_ranks(struct profile *profile, struct arena *arena)
 
 size_t mpi_find_rank(const struct mpi_summary *summary, int64_t rank)
 {
-    size_t low = 0;
-    for (size_t high = summary->rank_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (summary->ranks[middle].rank < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < summary->rank_count && summary->ranks[low].rank == rank ? low
-                                                                         : summary->rank_count;
+    struct bisection at = bisection_of(0, summary->rank_count);
+    while (at.low < at.high)
+        bisection_step(&at, summary->ranks[at.middle].rank < rank);
+    return at.low < summary->rank_count && summary->ranks[at.low].rank == rank
+               ? at.low
+               : summary->rank_count;
 }
 
 struct parts {

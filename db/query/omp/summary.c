@@ -7,6 +7,7 @@
 #include "common/hash.h"
 #include "common/intern.h"
 #include "common/memory.h"
+#include "db/query/code.h"
 #include "db/query/pile.h"
 
 #define ID_RANGE UINT64_C(100000000000)
@@ -36,12 +37,10 @@ static const char *name_place(struct gathering *g, uint32_t context, const char 
 {
     const char *offset = strstr(at, "+0x");
     const uint32_t opener = collected_function(g->db, database_context(g->db, context).parent);
-    char *text = memory_printf(
-        "%s%s%s%s", type == REGION_TEAMS ? "teams " : "", offset ? offset + 1 : at,
-        offset ? " in " : "",
-        offset ? database_string(g->db,
-                                 database_scope(g->db, database_context(g->db, opener).scope).name)
-               : "");
+    char *text =
+        memory_printf("%s%s%s%s", type == REGION_TEAMS ? "teams " : "", offset ? offset + 1 : at,
+                      offset ? " in " : "",
+                      offset ? scope_name(g->db, database_context(g->db, opener).scope) : "");
     const char *kept = arena_string(g->arena, text, strlen(text));
     free(text);
     return kept;

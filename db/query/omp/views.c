@@ -37,6 +37,7 @@ static const struct omp_summary *summarise(struct view *view, bool needs_threads
                                      "for a time range, see the timeline");
     else
         omp_summarise(summary, view->profile, &view->arena, &view->failure);
+    collected_warn_of_filters(view);
     if (summary->unfinished)
         view->warning = "a region had not ended: it adds to the time, but not to the calls";
     return summary;
@@ -58,7 +59,7 @@ static void set_heading(struct view *view, const struct omp_summary *summary)
 static struct cell *put_place(struct cell *cell, const char *file, uint32_t line)
 {
     *cell++ = text_cell(file);
-    *cell++ = line ? number_cell(line) : empty;
+    *cell++ = line_cell(line);
     return cell;
 }
 

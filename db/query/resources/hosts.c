@@ -32,12 +32,6 @@ static bool begin(struct view *view)
                            false);
 }
 
-static void find_thread(struct view *view, const struct row *row, struct subject *subject)
-{
-    (void)view;
-    subject->thread_plus_one = row->subject + 1;
-}
-
 static struct host *host_of(struct view *view, struct pile *hosts, uint32_t thread)
 {
     const uint32_t name = database_thread(view->db, thread).host,
@@ -216,7 +210,7 @@ const struct view_type hosts_view = {
     .columns = "host process cpu_s resident on_hosts user least_free peak_load cpus memory largest "
                "largest_rank",
     .load = load_hosts,
-    .find_subject = find_thread,
+    .find_subject = thread_find_subject,
 };
 
 static struct cell *add_thread(struct view *view, uint32_t thread, size_t columns)
@@ -255,7 +249,7 @@ const struct view_type processes_view = {
     .shape = SHAPE_TABLE,
     .columns = "host rank pid program peak_resident cpu_s input output faults switches",
     .load = load_processes,
-    .find_subject = find_thread,
+    .find_subject = thread_find_subject,
 };
 
 struct binding {
@@ -295,5 +289,5 @@ const struct view_type affinity_view = {
     .shape = SHAPE_TABLE,
     .columns = "host rank pid thread cpus at_first",
     .load = load_affinity,
-    .find_subject = find_thread,
+    .find_subject = thread_find_subject,
 };

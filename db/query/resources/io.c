@@ -4,6 +4,7 @@
 
 #include "common/io_format.h"
 #include "common/memory.h"
+#include "common/search.h"
 #include "db/query/format.h"
 #include "db/query/pile.h"
 #include "db/query/resources/views.h"
@@ -144,18 +145,13 @@ static const struct summary *summarise(struct view *view, bool by_line)
 
 static const struct io_size *sizes_of(const struct summary *summary, uint32_t path, size_t *count)
 {
-    size_t low = 0;
-    for (size_t high = summary->size_count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (summary->sizes[middle].path < path)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    struct bisection at = bisection_of(0, summary->size_count);
+    while (at.low < at.high)
+        bisection_step(&at, summary->sizes[at.middle].path < path);
     for (*count = 0;
-         low + *count < summary->size_count && summary->sizes[low + *count].path == path;)
+         at.low + *count < summary->size_count && summary->sizes[at.low + *count].path == path;)
         ++*count;
-    return summary->sizes + low;
+    return summary->sizes + at.low;
 }
 
 const struct io_size *io_row_sizes(const struct view *view, const struct row *row, size_t *count)

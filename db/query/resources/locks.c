@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/lock_format.h"
 #include "common/memory.h"
+#include "db/query/code.h"
 #include "db/query/format.h"
 #include "db/query/pile.h"
 #include "db/query/resources/views.h"
@@ -150,7 +151,7 @@ const struct lock_path *locks_row_paths(const struct view *view, const struct ro
 
 static void name_origin(struct database *db, const struct origin *origin, struct buffer *out)
 {
-    buffer_printf(out, "%s", database_string(db, database_scope(db, origin->function).name));
+    buffer_printf(out, "%s", scope_name(db, origin->function));
     if (origin->line)
         buffer_printf(out, " (%s:%" PRIu32 ")", path_base(database_string(db, origin->file)),
                       origin->line);
@@ -251,7 +252,7 @@ const struct view_type lock_paths_view = {
     .shape = SHAPE_TABLE,
     .columns = "lock role time_s count call_path",
     .load = load_paths,
-    .find_subject = resources_find_path,
+    .find_subject = collected_find_path,
 };
 
 struct site {
@@ -299,5 +300,5 @@ const struct view_type lock_calls_view = {
     .shape = SHAPE_TABLE,
     .columns = "name file line call calls",
     .load = load_calls,
-    .find_subject = resources_find_path,
+    .find_subject = collected_find_path,
 };

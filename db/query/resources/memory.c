@@ -25,12 +25,6 @@ bool mem_has_data(struct profile *profile)
     return collected_has_rows(profile, MEM_TABLE) || collected_has_rows(profile, MEM_SAMPLED_TABLE);
 }
 
-void resources_find_path(struct view *view, const struct row *row, struct subject *subject)
-{
-    if (row->parent)
-        *subject = collected_subject(view->profile, row->subject);
-}
-
 static int heaviest_first(const void *left, const void *right)
 {
     const struct site *a = left, *b = right;
@@ -110,7 +104,7 @@ const struct view_type mem_view = {
     .shape = SHAPE_TABLE,
     .columns = "name file line calls bytes at_peak leaked call",
     .load = load_all,
-    .find_subject = resources_find_path,
+    .find_subject = collected_find_path,
 };
 
 static void load_peak(struct view *view, struct row *root)
@@ -133,7 +127,7 @@ const struct view_type mem_peak_view = {
     .shape = SHAPE_TABLE,
     .columns = "name file line bytes share call",
     .load = load_peak,
-    .find_subject = resources_find_path,
+    .find_subject = collected_find_path,
 };
 
 static void load_leaks(struct view *view, struct row *root)
@@ -160,5 +154,5 @@ const struct view_type leaks_view = {
     .shape = SHAPE_TABLE,
     .columns = "name file line blocks bytes call",
     .load = load_leaks,
-    .find_subject = resources_find_path,
+    .find_subject = collected_find_path,
 };

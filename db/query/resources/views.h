@@ -13,9 +13,6 @@ bool io_has_data(struct profile *profile);
 bool locks_have_data(struct profile *profile);
 bool hosts_have_data(struct profile *profile);
 
-/* For a row of those whose subject is a call path. */
-void resources_find_path(struct view *view, const struct row *row, struct subject *subject);
-
 struct io_size {
     uint32_t path; /* a string */
     bool is_write;

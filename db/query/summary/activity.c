@@ -6,6 +6,7 @@
 #include "common/memory.h"
 #include "common/pattern.h"
 #include "common/progress.h"
+#include "db/query/code.h"
 #include "db/query/collected.h"
 #include "db/query/waiting.h"
 
@@ -19,17 +20,6 @@ const char *activity_name(enum activity activity)
     static const char *const names[] = { "computing", "MPI", "OpenMP waits", "I/O",
                                          "system",    "GPU", "blocked" };
     return names[activity];
-}
-
-/* `globs` has bars between them. */
-static bool is_any(const char *globs, const char *name)
-{
-    for (char glob[40]; *globs; globs += strcspn(globs, "|"), globs += *globs == '|') {
-        *(char *)mempcpy(glob, globs, strcspn(globs, "|")) = '\0';
-        if (glob_matches(glob, name))
-            return true;
-    }
-    return false;
 }
 
 static enum activity of_system(const char *name)
@@ -47,42 +37,42 @@ static enum activity of_system(const char *name)
                    "ioctl|syscall|"
                    "fork|Fork|vfork|execve|*stat|*stat64|fstatat*|dl_*|dlopen*|clock_gettime|kill|"
                    "getpid|getppid|getrusage|unlink|mkdir|rename";
-    return is_any(io, name)        ? IN_IO
-           : is_any(blocked, name) ? BLOCKED
-           : is_any(system, name)  ? IN_SYSTEM
-                                   : COMPUTING;
+    return glob_matches_any(io, name)        ? IN_IO
+           : glob_matches_any(blocked, name) ? BLOCKED
+           : glob_matches_any(system, name)  ? IN_SYSTEM
+                                             : COMPUTING;
 }
 
 static struct meaning understand(struct database *db, uint32_t number)
 {
     const struct scope scope = database_scope(db, number);
     const char *name = database_string(db, scope.name), *plain = waiting_plain_name(name),
-               *module = database_string(db, database_module(db, scope.module).name);
+               *module = module_name(db, scope.module);
     struct meaning meaning = {
         .is_known = true,
         .is_work = waiting_pauses(name),
-        .is_contended = is_any(
+        .is_contended = glob_matches_any(
             "pthread_spin_lock|*lll_lock_wait*|*futex*|<omp lock wait>|<omp critical wait>", plain),
-        .is_lock =
-            is_any("pthread_mutex_*lock|pthread_rwlock_*lock|pthread_spin_lock|<omp lock wait>|"
-                   "<omp critical wait>",
-                   plain) &&
-            !strstr(plain, "unlock"),
-        .is_runtime = is_any("libgomp*|libomp*|libiomp*", module),
+        .is_lock = glob_matches_any(
+                       "pthread_mutex_*lock|pthread_rwlock_*lock|pthread_spin_lock|<omp lock wait>|"
+                       "<omp critical wait>",
+                       plain) &&
+                   !strstr(plain, "unlock"),
+        .is_runtime = glob_matches_any("libgomp*|libomp*|libiomp*", module),
     };
     if (waiting_is_mpi(name, module))
         meaning.activity = strcasestr(name, "mpi_file_") ? IN_IO : IN_MPI;
-    else if (is_any(
+    else if (glob_matches_any(
                  "<omp idle>|<omp *wait>|<omp barrier*|GOMP_barrier*|gomp_*barrier*|kmp*_barrier*",
                  plain) &&
              !meaning.is_work)
         meaning.activity = IN_OPENMP;
-    else if (is_any("<gpu *|cu*Synchronize*|cudaMemcpy*|cuMemcpy*", name) ||
-             is_any("libcuda*", module))
+    else if (glob_matches_any("<gpu *|cu*Synchronize*|cudaMemcpy*|cuMemcpy*", name) ||
+             glob_matches_any("libcuda*", module))
         meaning.activity = IN_GPU;
-    else if (is_any("[[]kernel*|vmlinux*", module))
+    else if (glob_matches_any("[[]kernel*|vmlinux*", module))
         meaning.activity = IN_SYSTEM;
-    else if (collected_is_systems(db, &scope) || is_any("libhpcrun*", module))
+    else if (collected_is_systems(db, &scope) || glob_matches_any("libhpcrun*", module))
         meaning.activity = of_system(plain);
     return meaning;
 }

@@ -2,11 +2,11 @@
 
 #include <math.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/code.h"
 #include "db/query/collected.h"
 #include "db/query/period.h"
 #include "db/query/rows.h"
@@ -50,12 +50,13 @@ struct item *inquiry_find(struct inquiry *inquiry, const char *name, double savi
 
 const char *inquiry_text(struct inquiry *inquiry, const char *format, ...)
 {
-    char text[2048];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    return view_keep(inquiry->view, text);
+    const char *kept = view_keep(inquiry->view, text);
+    free(text);
+    return kept;
 }
 
 const char *inquiry_cell(struct inquiry *inquiry, struct cell cell)
@@ -75,7 +76,7 @@ const char *inquiry_function(struct inquiry *inquiry, uint32_t scope)
 {
     struct buffer name = { 0 };
     struct database *db = inquiry->survey.db;
-    format_name(&name, database_string(db, database_scope(db, scope).name), WIDEST_FUNCTION);
+    format_name(&name, scope_name(db, scope), WIDEST_FUNCTION);
     const char *kept = view_keep(inquiry->view, buffer_text(&name));
     buffer_free(&name);
     return kept;

@@ -267,7 +267,7 @@ static void load(struct view *view, struct row *root)
         *cell++ = item->value;
         *cell++ = item->share;
         *cell++ = text_cell(item->file);
-        *cell++ = index_cell(item->line ? item->line + 1 : 0);
+        *cell++ = line_cell(item->line);
         *cell++ = text_cell(item->title);
         *cell = text_cell(item->detail);
     }

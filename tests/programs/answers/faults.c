@@ -100,7 +100,7 @@ int main(int count, char **arguments)
         set_up(0.4);
     if (has("sleeps"))
         usleep(600000);
-    has("tiny") ? copy(8, 400000) : copy(1 << 16, 100);
+    has("tiny") ? copy(8, 1500000) : copy(1 << 16, 100);
     for (int wave = 0; has("waves") && wave < 8; wave++) {
         pthread_create(&other, NULL, briefly, NULL);
         briefly(NULL);
