@@ -1,4 +1,4 @@
-/* The file in which a user keeps filters, formulas and the viewer's layout. */
+/* The file in which a user keeps filters, formulas and the viewer's layout; see man/tview.1. */
 #ifndef DB_QUERY_LENS_FILE_H
 #define DB_QUERY_LENS_FILE_H
 
@@ -8,8 +8,10 @@
 char *lens_file_default(void);
 /* Adds to the lens. A formula from the file is optional. */
 bool lens_file_read(struct lens *lens, const char *path, struct error *err);
-/* All but the selection. Creates the file's folder. */
-/* Formulas get the names of the overview's metrics, so that they keep their meaning elsewhere. */
+/*
+ * Writes all but the selection, or nothing if it could not be read again. Creates the folder.
+ * Formulas get the names of the overview's metrics, so that they keep their meaning elsewhere.
+ */
 bool lens_file_write(const struct lens *lens, const struct overview *overview, const char *path,
                      struct error *err);
 
