@@ -99,7 +99,9 @@ static int parse(int argc, char **argv, struct options *options)
     }
     if (add_saved_settings(options, &err))
         return GO_ON;
-    cli_message("%s", err.text);
+    if (options->names_settings)
+        return cli_usage_error("--settings: %s", err.text);
+    cli_message("%s\n--no-settings starts without that file", err.text);
     return EXIT_FAILURE;
 }
 
@@ -126,6 +128,8 @@ static bool show(struct workspace *workspaces, size_t count, const struct option
         terminal_close();
         return ok;
     }
+    if (*workspaces->message)
+        cli_message("warning: %s", workspaces->message);
     for (size_t i = 0; ok && i < (workspaces->operands ? 1 : count); i++)
         ok = print_report(&workspaces[i], err);
     return ok;

@@ -10,6 +10,8 @@
 #include "common/progress.h"
 #include "db/report/report.h"
 
+enum { NARROWEST_COMMAND = 30 }; /* the widest character fits, with quotes */
+
 void saver_free(struct saver *saver)
 {
     request_free(&saver->request);
@@ -98,22 +100,44 @@ void saver_ask(struct saver *saver, struct workspace *workspace, const struct pa
     free(name);
 }
 
-/* Between words where that will do, and else in the midst of one, outside its quotes. */
+/* One that the terminal cannot show is within quotes, and gets those in which `\xNN` is a byte. */
+static size_t put_character(struct buffer *out, const char *start, const char *end)
+{
+    struct buffer shown = { 0 };
+    char *character = memory_printf("%.*s", (int)(end - start), start);
+    text_printable(&shown, character);
+    buffer_printf(out, strcmp(buffer_text(&shown), character) == 0 ? "%s" : "'$'%s''",
+                  buffer_text(&shown));
+    buffer_free(&shown);
+    free(character);
+    return text_width(buffer_text(out));
+}
+
+/*
+ * Between words where that will do, and else in the midst of one, outside its quotes. A line must
+ * be drawn exactly as it is: one that was cut would lose a quote, and a name would become code.
+ */
 static void break_command(const char *command, struct buffer *out, size_t width)
 {
+    struct buffer shown = { 0 };
     bool is_quoted = false;
     size_t used = 0;
-    for (const char *c = command; *c; c++) {
-        const bool may_break = (*c & 0xc0) != 0x80 && used > 1 && (is_quoted || c[-1] != '\\');
-        const size_t needed = may_break && !is_quoted && c[-1] == ' ' ? strcspn(c, " ") : 2;
+    for (const char *c = command, *next; *c; c = next, shown.size = 0) {
+        for (next = c + 1; (*next & 0xc0) == 0x80;)
+            next++;
+        const size_t columns = put_character(&shown, c, next);
+        const bool may_break = used > 1 && (is_quoted || c[-1] != '\\');
+        const size_t needed =
+            may_break && !is_quoted && c[-1] == ' ' ? strcspn(c, " ") : columns + 1;
         if (may_break && used + needed + 3 > width) {
             buffer_printf(out, "%s", is_quoted ? "'\\\n'" : "\\\n");
             used = is_quoted;
         }
         is_quoted ^= *c == '\'' && (is_quoted || c == command || c[-1] != '\\');
-        buffer_add(out, c, 1);
-        used++;
+        buffer_add(out, shown.bytes, shown.size);
+        used += columns;
     }
+    buffer_free(&shown);
 }
 
 void saver_tell(struct saver *saver, struct buffer *out, unsigned width)
@@ -122,7 +146,10 @@ void saver_tell(struct saver *saver, struct buffer *out, unsigned width)
         memory_printf("Wrote %s. This command prints the same:", buffer_text(&saver->path));
     report_paragraph(out, "", line, width);
     buffer_printf(out, "\n");
-    break_command(buffer_text(&saver->command), out, width);
+    if (width < NARROWEST_COMMAND)
+        report_paragraph(out, "", "(Widen the window to see it.)", width);
+    else
+        break_command(buffer_text(&saver->command), out, width);
     buffer_printf(out, "\n");
     free(line);
 }

@@ -193,7 +193,9 @@ static void change_unit(struct workspace *workspace)
 static void save(const struct settings *settings)
 {
     struct error err;
-    if (!settings->file)
+    if (settings->workspace->operands) /* it lacks the runs' formulas, which would be lost */
+        workspace_say(settings->workspace, ONLY_ONE_RUN);
+    else if (!settings->file)
         workspace_say(settings->workspace,
                       "There is no file for settings; name one with --settings");
     else if (lens_file_write(&settings->workspace->lens,

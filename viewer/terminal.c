@@ -44,15 +44,20 @@ bool terminal_is_present(void)
     return input != NULL;
 }
 
+/* Signals wait: their handlers would find the terminal half restored, or the screen half freed. */
 void terminal_close(void)
 {
-    if (!screen)
-        return;
     SCREEN *closing = screen;
+    sigset_t all, before;
+    if (!closing)
+        return;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
     endwin();
-    screen = NULL; /* first, for a signal that comes while it is freed */
+    screen = NULL;
     delwin(key_window);
     delscreen(closing);
+    sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
 static void on_fatal_signal(int number)

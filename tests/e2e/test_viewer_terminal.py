@@ -115,3 +115,15 @@ def test_every_way_out_ends_it_and_restores_the_terminal(solver, ending):
         os.write(terminal.ours, b"q") if ending == "q" else terminal.viewer.send_signal(ending)
         assert terminal.viewer.wait(30) == (0 if ending == "q" else -ending)
         assert termios.tcgetattr(terminal.theirs) == terminal.first_modes
+
+
+@pytest.mark.parametrize("moment", [[], ["AFTER_FREEING=1"]], ids=["restoring", "freeing"])
+def test_a_signal_while_it_gives_the_terminal_back(moment):
+    Path("stacks").write_text("main 1\n")
+    library = program("late_signal.c", "-shared", "-fPIC")
+    with Terminal("env", f"LD_PRELOAD={library}", "ASAN_OPTIONS=verify_asan_link_order=0", *moment,
+                  "tview", "stacks") as terminal:
+        terminal.answer(marker=b"quit")
+        os.write(terminal.ours, b"q")
+        assert terminal.viewer.wait(30) == -signal.SIGTERM
+        assert termios.tcgetattr(terminal.theirs) == terminal.first_modes
