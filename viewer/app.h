@@ -1,4 +1,4 @@
-/* The loop that reads keys, and which pane or page they go to. */
+/* The list of panes, and the loop that draws one and waits for a key. */
 #ifndef VIEWER_APP_H
 #define VIEWER_APP_H
 

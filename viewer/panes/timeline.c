@@ -7,10 +7,9 @@
 #include "common/cli.h"
 #include "common/memory.h"
 #include "db/query/mpi/calls.h"
-#include "db/query/subject.h"
 #include "db/report/report.h"
 
-enum { WIDEST_LABEL = 18, SHORTEST_SHOWN_NS = 50 * 1000 * 1000 };
+enum { WIDEST_LABEL = 18 };
 
 static int lane_label_width(struct timeline *timeline, size_t lane)
 {
@@ -27,7 +26,7 @@ static void repaint(struct timeline_pane *pane)
     picture_free(&pane->second.picture);
 }
 
-static void mark_code(struct timeline_pane *pane, struct subject code)
+void timeline_pane_mark(struct timeline_pane *pane, struct subject code)
 {
     pane->marked_code = code;
     timeline_mark(pane->timeline, &code);
@@ -47,7 +46,7 @@ static void load(struct timeline_pane *pane)
     timeline_destroy(pane->timeline);
     struct timeline *timeline = pane->timeline =
         timeline_create(profile, (struct lane_choice){ pane->all_threads, pane->lane_filter });
-    mark_code(pane, is_same ? pane->marked_code : (struct subject){ 0 });
+    timeline_pane_mark(pane, is_same ? pane->marked_code : (struct subject){ 0 });
     const size_t lanes = timeline_lanes(timeline)->count;
     const struct viewport old = pane->port;
     const uint32_t deepest = timeline_deepest(timeline);
@@ -123,11 +122,6 @@ static void draw(void *opaque, struct area area)
     free(advice);
 }
 
-static struct window cursor_cell(const struct timeline_pane *pane)
-{
-    return viewport_cell(&pane->port, viewport_row(&pane->port), viewport_column(&pane->port));
-}
-
 uint32_t timeline_pane_function(const struct timeline_pane *pane)
 {
     return pane->lanes.picture
@@ -137,7 +131,7 @@ uint32_t timeline_pane_function(const struct timeline_pane *pane)
 
 struct window timeline_pane_marked(const struct timeline_pane *pane)
 {
-    const struct window a = pane->anchor, b = cursor_cell(pane);
+    const struct window a = pane->anchor, b = timeline_pane_cell(pane);
     struct window marked = pane->port.window;
     if (!pane->is_marking)
         return marked;
@@ -155,7 +149,7 @@ static void begin_marking(struct timeline_pane *pane)
 {
     pane->is_marking = true;
     pane->marks_rows = false;
-    pane->anchor = cursor_cell(pane);
+    pane->anchor = timeline_pane_cell(pane);
 }
 
 static void select_marked(struct timeline_pane *pane)
@@ -183,7 +177,7 @@ static void select_marked(struct timeline_pane *pane)
     buffer_free(&time);
 }
 
-static void set_lane_filter(struct timeline_pane *pane, const char *filter)
+void timeline_pane_filter(struct timeline_pane *pane, const char *filter)
 {
     free(pane->lane_filter);
     pane->lane_filter = memory_string(filter);
@@ -200,7 +194,7 @@ static bool answer_lane_filter(void *opaque, const struct prompt *prompt, size_t
                  (struct lane_choice){ pane->all_threads, prompt->text });
     const bool has_any = lanes.count > 0;
     if (has_any)
-        set_lane_filter(pane, prompt->text);
+        timeline_pane_filter(pane, prompt->text);
     lanes_free(&lanes);
     return has_any || error_set(err, "no row matches%s",
                                 lanes.hidden_count ? "; a shows the quiet ones too" : "");
@@ -214,7 +208,7 @@ static void go_back(struct timeline_pane *pane)
         viewport_act(&pane->port, ACT_BACK);
     } else {
         if (pane->marked_code.scope)
-            mark_code(pane, (struct subject){ 0 });
+            timeline_pane_mark(pane, (struct subject){ 0 });
         workspace_go_back(pane->workspace);
     }
 }
@@ -227,7 +221,7 @@ static void move(struct timeline_pane *pane, enum action action)
         return;
     }
     if (pane->marked_code.scope && (action == ACT_DEEPER || action == ACT_SHALLOWER))
-        mark_code(pane, (struct subject){ 0 });
+        timeline_pane_mark(pane, (struct subject){ 0 });
     else
         viewport_act(&pane->port, action);
     pane->marks_rows |= action_rows(action, 1, 0) != 0;
@@ -243,7 +237,7 @@ static void act(void *opaque, enum action action)
         pane->all_threads = !pane->all_threads;
         load(pane);
         if (!pane->port.lane_count)
-            set_lane_filter(pane, "");
+            timeline_pane_filter(pane, "");
         break;
     case ACT_FILTER_LANES:
         prompt_open(
@@ -299,8 +293,8 @@ static void click(void *opaque, struct mouse mouse)
     if (mouse.action == MOUSE_PRESS) {
         begin_marking(pane);
     } else if (mouse.action == MOUSE_RELEASE) {
-        pane->marks_rows = pane->anchor.first_lane != cursor_cell(pane).first_lane;
-        pane->is_marking &= pane->marks_rows || pane->anchor.from != cursor_cell(pane).from;
+        pane->marks_rows = pane->anchor.first_lane != timeline_pane_cell(pane).first_lane;
+        pane->is_marking &= pane->marks_rows || pane->anchor.from != timeline_pane_cell(pane).from;
     } else {
         viewport_act(&pane->port, mouse.action == MOUSE_WHEEL_UP ? ACT_ZOOM_IN : ACT_ZOOM_OUT);
     }
@@ -311,180 +305,6 @@ static void abandon(void *opaque)
     repaint(opaque);
 }
 
-/* Goes to the start of the next run of cells whose function matches. */
-static bool search_cells(struct timeline_pane *pane, const struct pattern *pattern, int direction)
-{
-    const struct picture *picture = &pane->lanes.picture;
-    const size_t count = picture->rows * picture->columns;
-    const size_t cursor =
-        count ? viewport_row(&pane->port) * picture->columns + viewport_column(&pane->port) : 0;
-    for (size_t step = 0; step < count; step++) {
-        const size_t at = search_order(cursor, count, direction, step);
-        const uint32_t function = picture->cells[at].function;
-        const bool starts =
-            at % picture->columns == 0 || picture->cells[at - 1].function != function;
-        if (starts && function &&
-            pattern_matches(pattern, timeline_function_name(pane->timeline, function))) {
-            viewport_place_cursor(&pane->port, at / picture->columns, at % picture->columns);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A preview may miss it. */
-static bool search(void *opaque, const struct pattern *pattern, int direction)
-{
-    return search_cells(opaque, pattern, direction) ||
-           (timeline_pane_refine(opaque, TO_THE_END) && search_cells(opaque, pattern, direction));
-}
-
-static void bookmark(void *opaque, bool returns)
-{
-    struct timeline_pane *pane = opaque;
-    if (returns) {
-        pane->port.time = pane->bookmark.time;
-        pane->port.lane = pane->bookmark.lane;
-    }
-    pane->bookmark = (struct viewport_cursor){ pane->port.time, pane->port.lane };
-}
-
-static struct subject subject(void *opaque)
-{
-    struct timeline_pane *pane = opaque;
-    if (!pane->port.lane_count)
-        return (struct subject){ 0 };
-    const struct window cell = cursor_cell(pane);
-    const uint32_t function = timeline_pane_function(pane);
-    size_t depth;
-    struct stack_frame *stack = timeline_stack(pane->timeline, &cell, function, &depth);
-    const size_t shown = cell.depth < depth && !pane->marked_code.scope ? cell.depth : depth - 1;
-    struct subject found =
-        function && function == pane->marked_code.scope
-            ? pane->marked_code
-            : subject_of_context(pane->workspace->whole, depth ? stack[shown].context : 0);
-    found.has_time = true;
-    found.thread_plus_one = timeline_lanes(pane->timeline)->threads[cell.first_lane] + 1;
-    found.from = cell.from;
-    found.to = cell.to;
-    free(stack);
-    return found;
-}
-
-/* The count of lanes if it has none. */
-static size_t lane_of(const struct timeline_pane *pane, uint32_t thread)
-{
-    const struct lanes *lanes = timeline_lanes(pane->timeline);
-    size_t lane = 0;
-    while (lane < lanes->count && lanes->threads[lane] != thread)
-        lane++;
-    return lane;
-}
-
-static void show_all_lanes(struct timeline_pane *pane)
-{
-    pane->all_threads = true;
-    set_lane_filter(pane, "");
-}
-
-/* Even if it was hidden. False if it has no trace. */
-static bool find_lane(struct timeline_pane *pane, uint32_t thread, size_t *lane)
-{
-    if (lane_of(pane, thread) == pane->port.lane_count)
-        show_all_lanes(pane);
-    *lane = lane_of(pane, thread);
-    return *lane < pane->port.lane_count;
-}
-
-void timeline_pane_go_to(struct timeline_pane *pane, uint32_t thread, uint64_t time)
-{
-    size_t lane;
-    if (find_lane(pane, thread, &lane))
-        viewport_reveal(&pane->port, time, lane);
-}
-
-/* Takes the depth at which the stack at the cursor has that function, if it does. */
-static void go_to_depth_of(struct timeline_pane *pane, uint32_t function)
-{
-    timeline_pane_paint(pane);
-    const struct window cell = cursor_cell(pane);
-    size_t depth;
-    struct stack_frame *stack =
-        timeline_stack(pane->timeline, &cell, timeline_pane_function(pane), &depth);
-    while (depth && stack[depth - 1].function != function)
-        depth--;
-    pane->port.window.depth = depth ? (uint32_t)depth - 1 : pane->port.window.depth;
-    free(stack);
-}
-
-/* An event is shown in the middle third. */
-static bool show_event(struct timeline_pane *pane, const struct subject *event)
-{
-    mark_code(pane, (struct subject){ 0 });
-    size_t lane;
-    if (!find_lane(pane, event->thread_plus_one - 1, &lane))
-        return false;
-    viewport_act(&pane->port, ACT_WHOLE_RUN);
-    pane->port.lane = lane;
-    const uint64_t length = event->to > event->from ? event->to - event->from : SHORTEST_SHOWN_NS;
-    if (event->has_time) {
-        pane->port.time = event->from + (event->to - event->from) / 2;
-        viewport_zoom_to(&pane->port,
-                         (struct window){ event->from > length ? event->from - length : 0,
-                                          event->to + length, 0, pane->port.lane_count, 0 });
-    }
-    if (event->has_time && event->is_only_there)
-        go_to_depth_of(pane, event->scope);
-    return true;
-}
-
-static bool go_to_marked_cell(struct timeline_pane *pane)
-{
-    const struct picture *picture = &pane->lanes.picture;
-    for (size_t at = 0; at < picture->rows * picture->columns; at++) {
-        if (picture->cells[at].function == pane->marked_code.scope) {
-            viewport_place_cursor(&pane->port, at / picture->columns, at % picture->columns);
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A preview may miss it. */
-static bool go_to_marked_code(struct timeline_pane *pane)
-{
-    timeline_pane_paint(pane);
-    return go_to_marked_cell(pane) ||
-           (timeline_pane_refine(pane, TO_THE_END) && go_to_marked_cell(pane));
-}
-
-/* It widens what is shown until the code is in it. */
-static bool show_code(struct timeline_pane *pane, const struct subject *code)
-{
-    mark_code(pane, *code);
-    if (go_to_marked_code(pane))
-        return true;
-    viewport_act(&pane->port, ACT_WHOLE_RUN);
-    if (!go_to_marked_code(pane))
-        show_all_lanes(pane);
-    if (go_to_marked_code(pane))
-        return true;
-    mark_code(pane, (struct subject){ 0 });
-    return false;
-}
-
-static bool show(void *opaque, const struct subject *wanted)
-{
-    struct timeline_pane *pane = opaque;
-    if (!pane->port.lane_count)
-        return true; /* the pane says why not */
-    pane->is_marking = false;
-    const bool found = wanted->thread_plus_one ? show_event(pane, wanted)
-                                               : wanted->scope && show_code(pane, wanted);
-    pane->port.history_count = 0;
-    return found;
-}
-
 static void explain(void *opaque, struct buffer *out, unsigned width)
 {
     struct timeline_pane *pane = opaque;
@@ -493,7 +313,7 @@ static void explain(void *opaque, struct buffer *out, unsigned width)
     timeline_pane_refine(pane, TO_THE_END);
     (timeline_pane_is_at_gpu(pane) ? timeline_pane_explain_gpu
                                    : timeline_pane_explain_call)(pane, out, width);
-    const struct window cell = cursor_cell(pane);
+    const struct window cell = timeline_pane_cell(pane);
     explain_timeline(out, pane->timeline, &cell, timeline_pane_function(pane), &pane->lanes.picture,
                      width);
 }
@@ -515,8 +335,7 @@ static void describe(void *opaque, struct request *request, struct lens *lens)
         request_set(request, ASK_ALL_THREADS, "%s", "");
     if (pane->marked_code.scope)
         request_mark(request, pane->workspace->whole, &pane->marked_code);
-    for (enum setting_kind kind = SET_RANK; kind <= SET_TIME; kind++)
-        lens_remove_all(lens, kind);
+    lens_remove_selection(lens);
     lens_remove_all(lens, SET_FORMULA);
     struct buffer time = { 0 };
     format_time_range(&time, window->from, window->to);
@@ -535,10 +354,10 @@ const struct pane_type timeline_pane = {
     .act = act,
     .click = click,
     .abandon = abandon,
-    .search = search,
-    .bookmark = bookmark,
-    .subject = subject,
-    .show = show,
+    .search = timeline_pane_search,
+    .bookmark = timeline_pane_bookmark,
+    .subject = timeline_pane_subject,
+    .show = timeline_pane_show,
     .explain = explain,
     .describe = describe,
 };

@@ -41,6 +41,16 @@ static inline uint32_t timeline_pane_thread(const struct timeline_pane *pane)
     return timeline_lanes(pane->timeline)->threads[pane->port.lane];
 }
 
+/* At the cursor. */
+static inline struct window timeline_pane_cell(const struct timeline_pane *pane)
+{
+    return viewport_cell(&pane->port, viewport_row(&pane->port), viewport_column(&pane->port));
+}
+
+/* Shows where that code runs, in place of a depth; a zeroed one ends that. */
+void timeline_pane_mark(struct timeline_pane *pane, struct subject code);
+/* Keeps the rows that match; "" is all. */
+void timeline_pane_filter(struct timeline_pane *pane, const char *filter);
 /* From the anchor to the cursor, or else all that is shown. */
 struct window timeline_pane_marked(const struct timeline_pane *pane);
 uint32_t timeline_pane_function(const struct timeline_pane *pane);
@@ -50,6 +60,12 @@ bool timeline_pane_refine(struct timeline_pane *pane, enum effort effort);
 void timeline_pane_draw(struct timeline_pane *pane, struct area area);
 /* Seconds, with as many decimals as it takes to tell times `step` apart. */
 const char *timeline_pane_time(char text[FORMAT_SIZE], uint64_t time, uint64_t step);
+
+/* As a pane's. */
+bool timeline_pane_search(void *opaque, const struct pattern *pattern, int direction);
+void timeline_pane_bookmark(void *opaque, bool returns);
+struct subject timeline_pane_subject(void *opaque);
+bool timeline_pane_show(void *opaque, const struct subject *wanted);
 /* Puts the cursor there, and keeps the zoom. */
 void timeline_pane_go_to(struct timeline_pane *pane, uint32_t thread, uint64_t time);
 

@@ -236,7 +236,7 @@ static void draw_second(struct timeline_pane *pane, struct area area)
 static void draw_tracks(struct timeline_pane *pane, struct area *area, int rows)
 {
     const struct viewport *port = &pane->port;
-    const uint32_t thread = timeline_lanes(pane->timeline)->threads[port->lane];
+    const uint32_t thread = timeline_pane_thread(pane);
     struct chart chart;
     for (size_t i = 0;
          2 * (int)i + 2 <= rows && chart_create(&chart, pane->workspace->whole, thread, i,
@@ -332,8 +332,7 @@ static void draw_stack(struct timeline_pane *pane, struct area area, const struc
 static void draw_details(struct timeline_pane *pane, struct area area)
 {
     const struct viewport *port = &pane->port;
-    const size_t row = viewport_row(port), column = viewport_column(port);
-    const struct window cell = viewport_cell(port, row, column);
+    const struct window cell = timeline_pane_cell(pane);
     const uint32_t function = timeline_pane_function(pane);
     struct pen pen = pen_at(area_take_top(&area, 1), 0, STYLE_BAR);
     const struct area legend = area_take_left(&area, area.width / 2);
