@@ -36,13 +36,15 @@ static void draw_page(struct app *app)
     const unsigned width = app->body.width > 2 ? (unsigned)app->body.width - 2 : 1;
     struct buffer text = { 0 };
     if (app->mode == SHOWING_HELP)
-        keys_as_text(&text, type_of(app)->keys);
+        keys_as_text(&text, app->frame.workspace->menu.type ? KEYS_MENU : type_of(app)->keys);
     else if (app->mode == SHOWING_INFO)
         info_text(&text, app->frame.workspace->profile, width);
     else if (app->mode == SHOWING_SAVED)
         saver_tell(&app->saver, &text, width);
     else
         type_of(app)->explain(app_pane(app), &text, width);
+    if (!text.size)
+        buffer_printf(&text, "There is nothing here to explain.\n");
     page_draw(&app->page, app->body, buffer_text(&text));
     buffer_free(&text);
 }
@@ -52,8 +54,7 @@ static void draw_body(struct app *app, struct area status)
     struct workspace *workspace = app->frame.workspace;
     const struct page *page = &app->page;
     if (app->mode == CANCELLED) {
-        pane_draw_excuse(app->body, "Cancelled.",
-                         "Enter goes on here; a number opens another pane.");
+        pane_draw_excuse(app->body, "Cancelled.", "Enter goes on here; Tab opens the next pane.");
         frame_draw_status(&app->frame, status, "q\tquit", "");
     } else if (app->mode > CHOOSING_PANE) {
         draw_page(app);
@@ -122,7 +123,7 @@ static void refresh(struct app *app)
         is_same = view_table_name(old, i) && view_table_name(workspace->original, i) &&
                   strcmp(view_table_name(old, i), view_table_name(workspace->original, i)) == 0;
     for (size_t i = 0; !is_same && i < PANE_COUNT; i++) {
-        if (panes[i] && (pane_types[i]->keys == KEYS_TABLE || pane_types[i]->keys == KEYS_BOOK)) {
+        if (panes[i] && pane_types[i]->keys == KEYS_TABLE) {
             pane_types[i]->destroy(panes[i]);
             panes[i] = NULL;
         }
@@ -137,11 +138,11 @@ static int wait_for_key(struct app *app)
     const struct put_off work = workspace->put_off;
     const bool may_change = is_at_pane(app) && !workspace->prompt.is_open && !workspace->is_held;
     if (!work.step)
-        return terminal_key_or(true, may_change ? live_descriptor(workspace->live) : -1);
+        return terminal_wait(may_change ? live_descriptor(workspace->live) : -1);
     const uint64_t end = clock_ns(CLOCK_MONOTONIC) + REDRAW_NS;
     int key = TERMINAL_NO_KEY;
     while (key == TERMINAL_NO_KEY && work.step(work.state) && clock_ns(CLOCK_MONOTONIC) < end)
-        key = terminal_has_hung_up() ? TERMINAL_GONE : terminal_key(false);
+        key = terminal_has_hung_up() ? TERMINAL_GONE : terminal_key();
     return key;
 }
 
@@ -154,7 +155,7 @@ static bool loop(struct app *app, struct error *err)
         const struct error *damage = profile_damage(app->frame.workspace->profile);
         if (damage)
             return error_set(err, "%s", damage->text);
-        int key = terminal_key(false);
+        int key = terminal_key();
         if (key == TERMINAL_NO_KEY) {
             draw_end_frame(app->repaint_all);
             app->repaint_all = false;
@@ -171,13 +172,19 @@ static bool loop(struct app *app, struct error *err)
     return true;
 }
 
+static const char *name_of(const struct pane_type *type)
+{
+    return type == &io_pane ? "io" : type->title;
+}
+
 bool app_find_pane(const char *name, size_t *pane, struct error *err)
 {
     error_format(err, "there is no pane '%s'; there are", name);
     for (*pane = 0; *pane < PANE_COUNT; ++*pane) {
-        if (strcasecmp(name, pane_types[*pane]->title) == 0)
+        if (strcasecmp(name, pane_types[*pane]->title) == 0 ||
+            strcasecmp(name, name_of(pane_types[*pane])) == 0)
             return true;
-        error_append(err, "%s %s", *pane ? "," : "", pane_types[*pane]->title);
+        error_append(err, "%s %s", *pane ? "," : "", name_of(pane_types[*pane]));
     }
     return false;
 }

@@ -28,7 +28,8 @@ static void enter(struct app *app, size_t pane)
 
 static bool can_show(struct app *app, size_t pane)
 {
-    const bool can = app->frame.panes[pane]->compares || !comparison_of(app->frame.workspace->profile);
+    const bool can =
+        app->frame.panes[pane]->compares || !comparison_of(app->frame.workspace->profile);
     if (!can)
         workspace_say(app->frame.workspace, ONLY_ONE_RUN);
     return can;
@@ -64,16 +65,28 @@ static void jump(struct app *app, size_t pane, bool is_insistent)
     if (type_of(app)->show(app_pane(app), &subject)) {
         workspace->origin = app->frame.panes[origin];
     } else if (is_insistent && !progress_was_cancelled()) {
-        workspace_say(workspace, "That is not to be found in %s", type_of(app)->title);
+        workspace_say(workspace, "The %s pane has nothing of that", type_of(app)->title);
         app->frame.current = origin;
     }
 }
 
+static size_t pane_of_key(const struct app *app, int key)
+{
+    size_t pane = 0;
+    while (app->frame.panes[pane]->key != key)
+        pane++;
+    return pane;
+}
+
 static void choose_pane(struct app *app, size_t pane)
 {
+    const bool takes_subject = app->mode == CHOOSING_PANE;
+    app->mode = takes_subject ? SHOWING_PANE : app->mode;
     if (!can_show(app, pane))
         return;
-    if (pane == app->frame.current && is_at_pane(app))
+    if (takes_subject)
+        jump(app, pane, true);
+    else if (pane == app->frame.current && is_at_pane(app))
         type_of(app)->act(app_pane(app), ACT_NEXT_KIND);
     else if (app->frame.panes[pane]->follows_cursor)
         jump(app, pane, false);
@@ -85,13 +98,11 @@ static void go_where_wanted(struct app *app)
 {
     struct workspace *workspace = app->frame.workspace;
     const struct pane_type *from = type_of(app), *to = workspace->destination;
-    const bool goes_back = to == workspace->origin;
-    size_t pane = 0;
     if (!to)
         return;
+    const bool goes_back = to == workspace->origin;
+    const size_t pane = pane_of_key(app, to->key);
     workspace->destination = NULL;
-    while (app->frame.panes[pane] != to)
-        pane++;
     if (workspace->takes_subject) {
         jump(app, pane, true);
     } else {
@@ -112,6 +123,20 @@ static void next_metric(struct workspace *workspace)
                              : workspace_metric(workspace)->name);
 }
 
+static void next_database(struct app *app)
+{
+    struct frame *frame = &app->frame;
+    if (app->workspace_count == 1) {
+        workspace_say(frame->workspace, "One run is open; several that you name are compared");
+        return;
+    }
+    frame->workspace =
+        app->workspaces + (size_t)(frame->workspace - app->workspaces + 1) % app->workspace_count;
+    enter(app,
+          type_of(app)->compares || !comparison_of(frame->workspace->profile) ? frame->current : 0);
+    app->settled_pane = frame->current;
+}
+
 static void act_on_pane(struct app *app, enum action action)
 {
     struct workspace *workspace = app->frame.workspace;
@@ -122,7 +147,7 @@ static void act_on_pane(struct app *app, enum action action)
         search_act(&app->search, action);
     } else if (action == ACT_OPEN_IN) {
         app->mode = CHOOSING_PANE;
-        workspace_say(workspace, "Show this in which pane? Press its number");
+        workspace_say(workspace, "Show this in which pane? Press its key");
     } else if (action == ACT_EXPLAIN) {
         toggle_page(app, SHOWING_EXPLANATION);
     } else if (action == ACT_SAVE_VIEW) {
@@ -154,13 +179,8 @@ static void act_on_page(struct app *app, enum action action)
 static void act(struct app *app, enum action action)
 {
     struct frame *frame = &app->frame;
-    const bool is_number = action >= ACT_PANE_1 && action <= ACT_PANE_STACKS;
     if (app->mode == CHOOSING_PANE) {
         app->mode = SHOWING_PANE;
-        if (is_number && can_show(app, action - ACT_PANE_1))
-            jump(app, action - ACT_PANE_1, true);
-    } else if (is_number) {
-        choose_pane(app, action - ACT_PANE_1);
     } else if (action == ACT_NEXT_PANE || action == ACT_PREVIOUS_PANE) {
         enter(app, frame_next_tab(frame, action == ACT_NEXT_PANE ? 1 : -1));
     } else if (action == ACT_HELP || action == ACT_INFO) {
@@ -168,12 +188,7 @@ static void act(struct app *app, enum action action)
     } else if (action == ACT_REDRAW) {
         app->repaint_all = true;
     } else if (action == ACT_NEXT_DATABASE) {
-        frame->workspace = app->workspaces +
-                           (size_t)(frame->workspace - app->workspaces + 1) % app->workspace_count;
-        enter(app, type_of(app)->compares || !comparison_of(frame->workspace->profile)
-                       ? frame->current
-                       : 0);
-        app->settled_pane = frame->current;
+        next_database(app);
     } else if (action >= ACT_RANKS && action <= ACT_TIME &&
                comparison_of(frame->workspace->profile)) {
         workspace_say(frame->workspace,
@@ -204,7 +219,7 @@ static void click(struct app *app, struct mouse mouse)
     } else if (mouse.action == MOUSE_PRESS && mouse.y == 0) {
         const size_t tab = frame_draw_top(&app->frame, &top, mouse.x);
         if (tab < app->frame.pane_count)
-            act(app, ACT_PANE_1 + tab);
+            choose_pane(app, tab);
     } else if (is_at_pane(app)) {
         type_of(app)->click(app_pane(app), mouse);
     } else if (app->mode == SHOWING_PANE && scroller_click(&menu->list, mouse)) {
@@ -223,10 +238,12 @@ void app_take_key(struct app *app, int key)
         prompt_key(&workspace->prompt, key);
     else if (key == TERMINAL_MOUSE)
         click(app, terminal_mouse());
+    else if (action == ACT_PANE)
+        choose_pane(app, pane_of_key(app, key));
     else if (action != ACT_NONE)
         act(app, action);
     go_where_wanted(app);
-    if (app->saver.is_done)
-        toggle_page(app, SHOWING_SAVED);
-    app->saver.is_done = false;
+    if (app->saver.is_done || workspace->wants_explanation)
+        toggle_page(app, app->saver.is_done ? SHOWING_SAVED : SHOWING_EXPLANATION);
+    app->saver.is_done = workspace->wants_explanation = false;
 }

@@ -10,8 +10,7 @@ struct area {
     int y, x, height, width;
 };
 
-/* Splits rows off the top or the bottom, or columns off the left: as many of `count` as there are.
- */
+/* Splits off rows or columns: as many of `count` as there are. */
 struct area area_take_top(struct area *area, int count);
 struct area area_take_bottom(struct area *area, int count);
 struct area area_take_left(struct area *area, int count);

@@ -58,7 +58,8 @@ static char *path_of_copy(const char *folder, const char *measured)
     struct buffer name = { 0 };
     text_clip(&name, path_base(measured), LONGEST_NAME);
     for (size_t i = 0; i < name.size; i++)
-        if (isascii(name.bytes[i]) && !isalnum(name.bytes[i]) && !(i && strchr(".-+", name.bytes[i])))
+        if (isascii(name.bytes[i]) && !isalnum(name.bytes[i]) &&
+            !(i && strchr(".-+", name.bytes[i])))
             name.bytes[i] = '_';
     char *path = path_join(folder, name.size ? buffer_text(&name) : "_");
     buffer_free(&name);

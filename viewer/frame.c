@@ -7,6 +7,11 @@
 
 enum { LEAST_TITLE = 12, ALWAYS_NAMED = 4 };
 
+static bool is_numbered(const struct pane_type *type)
+{
+    return type->key >= '1' && type->key <= '9';
+}
+
 static bool has_tab(const struct frame *frame, size_t pane)
 {
     if (comparison_of(frame->workspace->profile))
@@ -24,8 +29,7 @@ size_t frame_next_tab(const struct frame *frame, int direction)
     return pane;
 }
 
-/* So that the panes of a run's collectors stay in sight, the last numbered ones give up their
- * names. */
+/* So that the panes of collectors stay in sight, the last numbered ones give up their names. */
 struct shortening {
     bool is_short;
     size_t first_bare;
@@ -34,9 +38,9 @@ struct shortening {
 static const char *tab_name(const struct frame *frame, size_t pane, struct shortening how)
 {
     const struct pane_type *type = frame->panes[pane];
-    return pane == frame->current || !how.is_short   ? type->title
-           : pane >= how.first_bare && !type->letter ? ""
-                                                     : type->short_title;
+    return pane == frame->current || !how.is_short       ? type->title
+           : pane >= how.first_bare && is_numbered(type) ? ""
+                                                         : type->short_title;
 }
 
 static int tabs_width(const struct frame *frame, size_t first, struct shortening how)
@@ -54,7 +58,7 @@ static struct shortening shorten(const struct frame *frame, int room)
     struct shortening how = { false, frame->pane_count };
     bool has_letters = false;
     for (size_t i = 0; i < frame->pane_count; i++)
-        has_letters |= frame->panes[i]->letter && has_tab(frame, i);
+        has_letters |= !is_numbered(frame->panes[i]) && has_tab(frame, i);
     how.is_short = tabs_width(frame, 0, how) > room;
     while (has_letters && how.first_bare > ALWAYS_NAMED && tabs_width(frame, 0, how) > room)
         how.first_bare--;
@@ -70,7 +74,7 @@ static size_t draw_tabs(const struct frame *frame, struct pen *pen, int x)
         first++;
     for (size_t i = first; i < frame->pane_count; i++) {
         const int start = pen->x;
-        const int key = frame->panes[i]->letter ? frame->panes[i]->letter : '1' + (int)i;
+        const char key = frame->panes[i]->key;
         const char *name = tab_name(frame, i, how);
         if (!has_tab(frame, i))
             continue;

@@ -3,21 +3,22 @@
 #include <curses.h>
 
 #include "common/memory.h"
+#include "viewer/terminal.h"
 
 #define CONTROL(letter) ((letter) - '@')
 
-enum { ESCAPE = 27, DELETE = 127 };
+enum { ESCAPE = TERMINAL_ESCAPE, DELETE = 127 };
 
 static const char *const group_names[KEY_GROUP_COUNT] = {
     "Everywhere",
+    "Panes",
     "Selections, filters and formulas",
     "Summary",
     "Top-down, bottom-up, flat, lists, balance and calls",
     "Timeline",
     "Flame graph",
-    "Tables",
+    "Tables, MPI, OpenMP, GPU, memory, I/O, locks, system and stacks",
     "MPI, beside the keys of tables",
-    "OpenMP, GPU, memory, I/O, locks, system and stacks, beside the keys of tables",
     "Lists of columns and of settings",
     "Prompts",
 };
@@ -28,54 +29,33 @@ static const struct binding {
     enum action action;
     const char *help;
 } bindings[] = {
-    { KEYS_EVERYWHERE,
-      { '0' },
-      ACT_PANE_SUMMARY,
-      "Summary: where the time went, and what to look at first" },
-    { KEYS_EVERYWHERE, { '1' }, ACT_PANE_1, "Top-down: what each function calls" },
-    { KEYS_EVERYWHERE, { '2' }, ACT_PANE_1 + 1, "Bottom-up: who calls each function" },
-    { KEYS_EVERYWHERE, { '3' }, ACT_PANE_1 + 2, "Flat: modules, files, functions and loops" },
-    { KEYS_EVERYWHERE, { '4' }, ACT_PANE_1 + 3, "Timeline: what each thread ran when" },
-    { KEYS_EVERYWHERE,
+    { KEYS_PANES, { '0' }, ACT_PANE, "Summary: where the time went, and what to look at first" },
+    { KEYS_PANES, { '1' }, ACT_PANE, "Top-down: what each function calls" },
+    { KEYS_PANES, { '2' }, ACT_PANE, "Bottom-up: who calls each function" },
+    { KEYS_PANES, { '3' }, ACT_PANE, "Flat: modules, files, functions and loops" },
+    { KEYS_PANES, { '4' }, ACT_PANE, "Timeline: what each thread ran when" },
+    { KEYS_PANES,
       { '5' },
-      ACT_PANE_1 + 4,
+      ACT_PANE,
       "Lists: the hottest loops; again for functions, lines, modules" },
-    { KEYS_EVERYWHERE,
-      { '6' },
-      ACT_PANE_1 + 5,
-      "Balance: where uneven ranks or threads lose time" },
-    { KEYS_EVERYWHERE,
+    { KEYS_PANES, { '6' }, ACT_PANE, "Balance: where uneven ranks or threads lose time" },
+    { KEYS_PANES,
       { '7' },
-      ACT_PANE_1 + 6,
+      ACT_PANE,
       "Calls: the callers and callees of the function at the cursor" },
-    { KEYS_EVERYWHERE, { '8' }, ACT_PANE_1 + 7, "Flame graph" },
-    { KEYS_EVERYWHERE, { '9' }, ACT_PANE_9, "Tables: threads; again for clusters, events, tracks" },
-    { KEYS_EVERYWHERE, { 'M' }, ACT_PANE_MPI, "MPI: call sites; again for ranks, pairs, waits" },
-    { KEYS_EVERYWHERE,
-      { 'O' },
-      ACT_PANE_OPENMP,
-      "OpenMP: regions; again for hot regions, threads, waits" },
-    { KEYS_EVERYWHERE,
-      { 'A' },
-      ACT_PANE_GPU,
-      "GPU: totals; again for idle time, kernels, copies, waits" },
-    { KEYS_EVERYWHERE,
-      { 'Y' },
-      ACT_PANE_MEMORY,
-      "Memory: allocations; again for the high-water mark, leaks" },
-    { KEYS_EVERYWHERE, { 'I' }, ACT_PANE_IO, "I/O: files; again for sites, calls" },
-    { KEYS_EVERYWHERE, { 'X' }, ACT_PANE_LOCKS, "Locks; again for call paths, uncontended calls" },
-    { KEYS_EVERYWHERE, { 'E' }, ACT_PANE_SYSTEM, "System: hosts; again for processes, affinity" },
-    { KEYS_EVERYWHERE,
-      { '!' },
-      ACT_PANE_STACKS,
-      "Stacks: where the threads of a running or killed job are" },
-    { KEYS_EVERYWHERE, { '\t' }, ACT_NEXT_PANE, "Next pane" },
-    { KEYS_EVERYWHERE, { KEY_BTAB }, ACT_PREVIOUS_PANE, "Previous pane" },
-    { KEYS_EVERYWHERE,
-      { 'o' },
-      ACT_OPEN_IN,
-      "With a pane's number after it: show the same code there" },
+    { KEYS_PANES, { '8' }, ACT_PANE, "Flame graph" },
+    { KEYS_PANES, { '9' }, ACT_PANE, "Tables: threads; again for clusters, events, tracks" },
+    { KEYS_PANES, { 'M' }, ACT_PANE, "MPI: call sites; again for ranks, pairs, waits" },
+    { KEYS_PANES, { 'O' }, ACT_PANE, "OpenMP: regions; again for hot regions, threads, waits" },
+    { KEYS_PANES, { 'A' }, ACT_PANE, "GPU: totals; again for idle time, kernels, copies, waits" },
+    { KEYS_PANES, { 'Y' }, ACT_PANE, "Memory: allocations; again for the high-water mark, leaks" },
+    { KEYS_PANES, { 'I' }, ACT_PANE, "I/O: files; again for sites, calls" },
+    { KEYS_PANES, { 'X' }, ACT_PANE, "Locks; again for call paths, uncontended calls" },
+    { KEYS_PANES, { 'E' }, ACT_PANE, "System: hosts; again for processes, affinity" },
+    { KEYS_PANES, { '!' }, ACT_PANE, "Stacks: where the threads of a running or killed job are" },
+    { KEYS_PANES, { '\t' }, ACT_NEXT_PANE, "Next pane" },
+    { KEYS_PANES, { KEY_BTAB }, ACT_PREVIOUS_PANE, "Previous pane" },
+    { KEYS_PANES, { 'o' }, ACT_OPEN_IN, "With a pane's key after it: show the same code there" },
     { KEYS_EVERYWHERE, { 'j', KEY_DOWN }, ACT_DOWN, "Down" },
     { KEYS_EVERYWHERE, { 'k', KEY_UP }, ACT_UP, "Up" },
     { KEYS_EVERYWHERE, { KEY_NPAGE, CONTROL('F') }, ACT_PAGE_DOWN, "A page down" },
@@ -128,7 +108,10 @@ static const struct binding {
       ACT_SAVE_SETTINGS,
       "Keep the filters, formulas and layout for the next time" },
 
-    { KEYS_SUMMARY, { '\r', 'l' }, ACT_ENTER, "Open the row behind this loop or finding" },
+    { KEYS_SUMMARY,
+      { '\r', 'l', KEY_RIGHT },
+      ACT_ENTER,
+      "Open the row behind this loop or finding" },
 
     { KEYS_PROFILE,
       { 'l', KEY_RIGHT },
@@ -141,12 +124,13 @@ static const struct binding {
     { KEYS_PROFILE,
       { '\r', ' ' },
       ACT_TOGGLE,
-      "Expand or collapse; in a list, show the row's callers" },
+      "Expand or collapse; in a list, open the row in calls" },
     { KEYS_PROFILE, { 'H' }, ACT_HOT_PATH, "Follow the hot path from the row" },
-    { KEYS_PROFILE, { '+', '*' }, ACT_OPEN_ALL, "Expand all below the row that has 1% of it" },
+    { KEYS_PROFILE, { '+' }, ACT_OPEN_ALL, "Expand all below the row that has 1% of it" },
     { KEYS_PROFILE, { '-' }, ACT_CLOSE_ALL, "Collapse everything" },
     { KEYS_PROFILE, { 'z' }, ACT_ZOOM_IN, "Zoom in on the row" },
     { KEYS_PROFILE, { 'Z' }, ACT_ZOOM_OUT, "Zoom out" },
+    { KEYS_PROFILE, { '*' }, ACT_WHOLE_RUN, "Zoom out to the whole" },
     { KEYS_PROFILE, { 'F' }, ACT_FLATTEN, "In flat, take away the top level" },
     { KEYS_PROFILE, { 'u' }, ACT_UNFLATTEN, "Bring that level back" },
     { KEYS_PROFILE, { 's', '>' }, ACT_SORT, "Sort by the next column" },
@@ -175,7 +159,7 @@ static const struct binding {
 
     { KEYS_TIMELINE, { 'h', KEY_LEFT }, ACT_LEFT, "Earlier" },
     { KEYS_TIMELINE, { 'l', KEY_RIGHT }, ACT_RIGHT, "Later" },
-    { KEYS_TIMELINE, { '+', '=' }, ACT_ZOOM_IN, "Zoom in at the cursor, or on what is marked" },
+    { KEYS_TIMELINE, { '+' }, ACT_ZOOM_IN, "Zoom in at the cursor, or on what is marked" },
     { KEYS_TIMELINE, { '-' }, ACT_ZOOM_OUT, "Zoom out" },
     { KEYS_TIMELINE, { '<', ',' }, ACT_PAN_LEFT, "Pan to the left" },
     { KEYS_TIMELINE, { '>', '.' }, ACT_PAN_RIGHT, "Pan to the right" },
@@ -183,7 +167,7 @@ static const struct binding {
     { KEYS_TIMELINE, { ']' }, ACT_DEEPER, "Depth: show the callees" },
     { KEYS_TIMELINE, { 'z' }, ACT_FEWER_LANES, "Zoom in on the threads at the cursor" },
     { KEYS_TIMELINE, { 'Z' }, ACT_MORE_LANES, "Zoom out to more threads" },
-    { KEYS_TIMELINE, { '*' }, ACT_WHOLE_RUN, "The whole run" },
+    { KEYS_TIMELINE, { '*' }, ACT_WHOLE_RUN, "Zoom out to the whole" },
     { KEYS_TIMELINE, { 'a' }, ACT_ALL_THREADS, "Show or hide the threads that hardly ran" },
     { KEYS_TIMELINE, { 'F' }, ACT_FILTER_LANES, "Show only some rows, by number or name" },
     { KEYS_TIMELINE,
@@ -198,18 +182,18 @@ static const struct binding {
       { '\r' },
       ACT_ENTER,
       "Select what is marked, or else shown, for all other panes" },
-
     { KEYS_TIMELINE, { 'c' }, ACT_NEXT_CALL, "To the row's next MPI call or GPU operation" },
     { KEYS_TIMELINE, { 'C' }, ACT_PREVIOUS_CALL, "To its previous one" },
     { KEYS_TIMELINE,
       { 'p' },
       ACT_PARTNER,
       "To the MPI call's partner, or the one that it waited for" },
+
     { KEYS_FLAME, { 'h', KEY_LEFT }, ACT_LEFT, "To the box on the left" },
     { KEYS_FLAME, { 'l', KEY_RIGHT }, ACT_RIGHT, "To the box on the right" },
     { KEYS_FLAME, { 'H' }, ACT_HOT_PATH, "Follow the hot path from the box" },
     { KEYS_FLAME, { '\r', 'z', '+' }, ACT_ZOOM_IN, "Zoom in on the box" },
-    { KEYS_FLAME, { 'Z', '-' }, ACT_ZOOM_OUT, "Zoom out by one level" },
+    { KEYS_FLAME, { 'Z', '-' }, ACT_ZOOM_OUT, "Zoom out" },
     { KEYS_FLAME, { '*' }, ACT_WHOLE_RUN, "Zoom out to the whole" },
 
     { KEYS_TABLE, { 'h', KEY_LEFT }, ACT_LEFT, "Scroll the columns to the left" },
@@ -217,22 +201,24 @@ static const struct binding {
     { KEYS_TABLE, { 's', '>' }, ACT_SORT, "Sort by the next column" },
     { KEYS_TABLE, { 'S', '<' }, ACT_SORT_BACK, "Sort by the previous column" },
     { KEYS_TABLE, { 'r' }, ACT_REVERSE, "Reverse the order" },
-    { KEYS_TABLE, { '\r' }, ACT_EXPLAIN, "Show the row's details and call path" },
+    { KEYS_TABLE, { '\r' }, ACT_ENTER, "Go to the row's call path, or else explain the row" },
     { KEYS_TABLE,
       { ' ' },
       ACT_MARK,
       "Select the row's ranks, thread and time for all other panes" },
-    { KEYS_TABLE, { 'v' }, ACT_SOURCE, "Show or hide an event's source line" },
-    { KEYS_TABLE, { 'e' }, ACT_EDIT, "Open that line in $EDITOR" },
+    { KEYS_TABLE, { 'v' }, ACT_SOURCE, "Below, show or hide the source" },
+    { KEYS_TABLE, { 'J' }, ACT_SOURCE_DOWN, "Scroll the source down" },
+    { KEYS_TABLE, { 'K' }, ACT_SOURCE_UP, "Scroll the source up" },
+    { KEYS_TABLE, { 'e' }, ACT_EDIT, "Open the source in $EDITOR" },
 
     { KEYS_MPI, { '\r' }, ACT_ENTER, "Go to a site's call path, a rank's sites, or a late rank" },
     { KEYS_MPI, { '+', 'z' }, ACT_ZOOM_IN, "In pairs, zoom in; Enter goes on to one pair's sites" },
     { KEYS_MPI, { '-', 'Z' }, ACT_ZOOM_OUT, "In pairs, zoom out" },
-    { KEYS_MPI, { '*' }, ACT_WHOLE_RUN, "In pairs, show all ranks" },
+    { KEYS_MPI, { '*' }, ACT_WHOLE_RUN, "In pairs, zoom out to the whole" },
     { KEYS_MPI, { 'H' }, ACT_HOT_PATH, "In pairs, go to the hottest cell" },
     { KEYS_MPI, { 'b' }, ACT_BARS, "In pairs, show bytes, messages or time" },
     { KEYS_MPI, { 'c' }, ACT_CALL_SITE, "In pairs, list the call sites of the cell" },
-    { KEYS_BOOK, { '\r' }, ACT_ENTER, "Go to the row's call path" },
+
     { KEYS_MENU, { ' ' }, ACT_TOGGLE, "Switch on or off" },
     { KEYS_MENU, { '\r' }, ACT_ENTER, "Change" },
     { KEYS_MENU, { 'C' }, ACT_COLUMNS, "Close" },
@@ -261,7 +247,7 @@ enum action keys_action(enum key_group group, int key)
         for (size_t k = 0; k < LENGTH(bindings[i].keys); k++)
             if (bindings[i].keys[k] == key &&
                 (bindings[i].group == group ||
-                 (bindings[i].group == KEYS_TABLE && (group == KEYS_MPI || group == KEYS_BOOK)) ||
+                 (bindings[i].group == KEYS_TABLE && group == KEYS_MPI) ||
                  (bindings[i].group <= KEYS_LENS && group != KEYS_PROMPT)))
                 action = bindings[i].action;
     return action;
@@ -328,9 +314,12 @@ static void put_group(struct buffer *out, enum key_group group, const char *head
 
 void keys_as_text(struct buffer *out, enum key_group first)
 {
+    const enum key_group second = first == KEYS_MPI ? KEYS_TABLE : first;
     put_group(out, first, "%s\n", "  %-12s %s\n");
+    if (second != first)
+        put_group(out, second, "\n%s\n", "  %-12s %s\n");
     for (enum key_group group = 0; group < KEY_GROUP_COUNT; group++)
-        if (group != first)
+        if (group != first && group != second)
             put_group(out, group, "\n%s\n", "  %-12s %s\n");
 }
 

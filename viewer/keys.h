@@ -8,17 +8,7 @@
 
 enum action {
     ACT_NONE,
-    ACT_PANE_1, /* the panes follow one another */
-    ACT_PANE_9 = ACT_PANE_1 + 8,
-    ACT_PANE_SUMMARY,
-    ACT_PANE_MPI,
-    ACT_PANE_OPENMP,
-    ACT_PANE_GPU,
-    ACT_PANE_MEMORY,
-    ACT_PANE_IO,
-    ACT_PANE_LOCKS,
-    ACT_PANE_SYSTEM,
-    ACT_PANE_STACKS,
+    ACT_PANE, /* the one that has that key */
     ACT_NEXT_PANE,
     ACT_PREVIOUS_PANE,
     ACT_NEXT_KIND, /* the current pane's own key */
@@ -105,14 +95,14 @@ enum action {
 
 enum key_group {
     KEYS_EVERYWHERE,
-    KEYS_LENS, /* these two hold in every pane */
+    KEYS_PANES,
+    KEYS_LENS, /* these three hold in every pane, and no pane gives their keys another meaning */
     KEYS_SUMMARY,
     KEYS_PROFILE,
     KEYS_TIMELINE,
     KEYS_FLAME,
     KEYS_TABLE,
-    KEYS_MPI, /* these two with those of tables */
-    KEYS_BOOK,
+    KEYS_MPI, /* with those of tables */
     KEYS_MENU,
     KEYS_PROMPT,
     KEY_GROUP_COUNT,

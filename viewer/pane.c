@@ -8,6 +8,8 @@
 #include "db/report/report.h"
 #include "viewer/page.h"
 
+enum { TALLEST_DETAILS = 17 };
+
 size_t pane_draw_kinds(struct area area, const char *const *names, size_t count, size_t current,
                        int x)
 {
@@ -33,6 +35,14 @@ bool pane_click_kinds(struct area area, const char *const *names, size_t count, 
     const size_t kind = pane_draw_kinds(area, names, count, *current, mouse.x);
     *current = kind < count ? kind : *current;
     return true;
+}
+
+struct area pane_take_details(struct area *area, size_t rows)
+{
+    const int most = area->height < PANE_HEIGHT_FOR_DETAILS || !rows ? 0
+                     : area->height / 2 < TALLEST_DETAILS            ? area->height / 2
+                                                                     : TALLEST_DETAILS;
+    return area_take_bottom(area, rows < (size_t)most ? (int)rows + 1 : most);
 }
 
 void pane_draw_excuse(struct area area, const char *headline, const char *advice)

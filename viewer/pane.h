@@ -5,13 +5,15 @@
 #include "db/report/request.h"
 #include "viewer/workspace.h"
 
+enum { PANE_HEIGHT_FOR_DETAILS = 12 };
+
 struct pane_type {
     const char *title, *short_title;
+    char key; /* which keys.c binds to ACT_PANE */
     enum key_group keys;
     bool compares;       /* it can show several runs */
     bool follows_cursor; /* entering it is a jump from the code at the cursor */
-    /* For a pane beyond the numbered ones: its key, and whether the run gives it a tab. */
-    char letter;
+    /* Optional: whether the run gives it a tab. */
     bool (*has_data)(struct workspace *workspace);
 
     void *(*create)(const struct pane_type *type, struct workspace *workspace);
@@ -46,6 +48,8 @@ size_t pane_draw_kinds(struct area area, const char *const *names, size_t count,
 /* Makes the one that was clicked current. False if the click was elsewhere. */
 bool pane_click_kinds(struct area area, const char *const *names, size_t count, size_t *current,
                       struct mouse mouse);
+/* For a title and so many rows: up to half of the area, from its bottom; none of a low one. */
+struct area pane_take_details(struct area *area, size_t rows);
 /* In place of a pane's contents. */
 void pane_draw_failure(struct area area, const struct error *err);
 void pane_draw_excuse(struct area area, const char *headline, const char *advice);

@@ -135,10 +135,10 @@ static void collect_mouse_events(void)
                                 event.y, event.x };
 }
 
-static int read_key(WINDOW *window)
+static int read_key(void)
 {
     if (!unread.count) {
-        const int key = wgetch(window);
+        const int key = wgetch(key_window);
         if (key != KEY_MOUSE)
             return key == ERR ? TERMINAL_NO_KEY : key == KEY_ENTER || key == '\n' ? '\r' : key;
         collect_mouse_events();
@@ -154,19 +154,19 @@ struct mouse terminal_mouse(void)
     return mouse;
 }
 
-int terminal_key(bool wait)
-{
-    return terminal_key_or(wait, -1);
-}
-
-int terminal_key_or(bool wait, int other)
+int terminal_key(void)
 {
     if (waiting.taken < waiting.count)
         return waiting.keys[waiting.taken++];
     waiting.taken = waiting.count = 0;
+    return read_key();
+}
+
+int terminal_wait(int other)
+{
     for (int empty_reads = 0; empty_reads < EMPTY_READS_UNTIL_GONE;) {
-        const int key = read_key(key_window);
-        if (key != TERMINAL_NO_KEY || !wait)
+        const int key = terminal_key();
+        if (key != TERMINAL_NO_KEY)
             return key;
         struct pollfd watched[] = { { fileno(input), POLLIN, 0 }, { other, POLLIN, 0 } };
         if (ppoll(watched, LENGTH(watched), NULL, &mask_while_waiting) > 0 && !watched->revents)
@@ -195,8 +195,7 @@ bool terminal_show_progress(const char *activity, double share)
         wrefresh(bar);
         delwin(bar);
     }
-    for (int key;
-         waiting.count < LENGTH(waiting.keys) && (key = read_key(key_window)) != TERMINAL_NO_KEY;) {
+    for (int key; waiting.count < LENGTH(waiting.keys) && (key = read_key()) != TERMINAL_NO_KEY;) {
         if (key == TERMINAL_ESCAPE) {
             waiting.taken = waiting.count = 0;
             return false;

@@ -25,10 +25,10 @@ struct mouse {
 bool terminal_is_present(void);
 bool terminal_open(struct error *err);
 void terminal_close(void);
-/* A curses key, with Enter as '\r'. Without `wait`, TERMINAL_NO_KEY if none is pending. */
-int terminal_key(bool wait);
-/* Or TERMINAL_OTHER, if that descriptor, unless it is -1, becomes readable first. */
-int terminal_key_or(bool wait, int other);
+/* A curses key, with Enter as '\r'; or TERMINAL_NO_KEY if none is pending. */
+int terminal_key(void);
+/* Waits for one. TERMINAL_OTHER if that descriptor, unless it is -1, becomes readable first. */
+int terminal_wait(int other);
 /* Also lets a resize in, as waiting for a key does. */
 bool terminal_has_hung_up(void);
 /* What the latest TERMINAL_MOUSE stands for. */

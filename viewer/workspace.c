@@ -179,6 +179,14 @@ void workspace_say(struct workspace *workspace, const char *format, ...)
     va_end(arguments);
 }
 
+void workspace_hint(struct workspace *workspace, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(workspace->hints, sizeof workspace->hints, format, arguments);
+    va_end(arguments);
+}
+
 void workspace_go(struct workspace *workspace, const struct pane_type *to, bool with_subject)
 {
     workspace->destination = to;

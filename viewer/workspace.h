@@ -27,7 +27,7 @@ struct workspace {
     uint32_t metric;         /* the one that panes are sorted by or drawn from */
 
     char message[512];     /* replaces the hints until the next key */
-    const char *hints;     /* for pen_hints; the pane sets them when it is drawn */
+    char hints[256];       /* for pen_hints; the pane sets them when it is drawn */
     struct pattern sought; /* zeroed unless matches are to stand out */
     struct prompt prompt;
     struct menu menu;
@@ -36,6 +36,7 @@ struct workspace {
         void *state;
     } put_off;
 
+    bool wants_explanation;                   /* of the cursor's row, once the pane has acted */
     const struct pane_type *destination;      /* where a pane wants to go, once it has acted */
     bool takes_subject;                       /* the code at its cursor is to be shown there */
     const struct view_type *destination_view; /* the one of its views to turn to, or NULL */
@@ -64,6 +65,8 @@ bool workspace_is(const struct workspace *workspace, enum setting_kind kind, con
 
 const struct metric *workspace_metric(const struct workspace *workspace);
 void workspace_say(struct workspace *workspace, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void workspace_hint(struct workspace *workspace, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 void workspace_go(struct workspace *workspace, const struct pane_type *to, bool with_subject);
 /* To where the latest jump came from. False if there was none. */

@@ -58,8 +58,8 @@ static void put_escaped(struct buffer *out, const char *text)
 {
     struct buffer kept = { 0 };
     for (const char *c = text; *c; c++)
-        buffer_printf(&kept, escaped_byte(c) || (*c == ' ' && (c == text || !c[1])) ? "\\x%02x" : "%c",
-                      *c);
+        buffer_printf(
+            &kept, escaped_byte(c) || (*c == ' ' && (c == text || !c[1])) ? "\\x%02x" : "%c", *c);
     text_clean(out, buffer_text(&kept));
     buffer_free(&kept);
 }
@@ -97,7 +97,8 @@ static bool read_line(struct lens *lens, char *rest, size_t count, struct error 
     if (!check_limits(count, rest, 0, err))
         return false;
     struct error cause;
-    if ((kind == SET_FORMULA && !derived_check(rest, &cause)) || !lens_add(lens, kind, rest, &cause))
+    if ((kind == SET_FORMULA && !derived_check(rest, &cause)) ||
+        !lens_add(lens, kind, rest, &cause))
         return error_set(err, "%s: %.300s", setting_name(kind), cause.text);
     lens->settings[lens->count - 1].is_off = is_off;
     lens->settings[lens->count - 1].is_optional = true;

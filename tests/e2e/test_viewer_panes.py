@@ -132,5 +132,5 @@ def test_tables_and_clusters(screen):
     screen.after("U 9 9", "[gpu]", "scan 9.00 s 9.25 s 250 ms", "fft 9.25 s 9.75 s 500 ms")
     screen.after("S", "time_s↓", "> 0 1 fft", "scan")
     screen.after("/ sc.n Enter v", "> 0 1 scan", "solver.c:7", "7> output();")
-    screen.after("Enter", "time_s 0.25 s", "call path scan", "output", "main")
+    screen.after("x", "time_s 0.25 s", "call path scan", "output", "main")
     screen.after("q o 4", "[4 timeline]", ">rank 0:1 GPU", "stack at 9.1", "1> output", "2 scan")

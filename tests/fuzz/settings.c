@@ -20,8 +20,8 @@ enum { SETTINGS, RANKS, THREADS, TIME, KEYS, PARTS };
 enum { THREAD_COUNT = 6, STEP_NS = 1000 };
 
 /* Each is called by the one at half its position. */
-static const char *const names[] = { "main",     "solve<int>(char*)", "force",     "MPI_Wait",
-                                     "exp [m]",  "größe",             "odd\n\033[", "\\x41 ?" };
+static const char *const names[] = { "main",  "solve<int>(char*)", "force",  "MPI_Wait", "exp [m]",
+                                     "größe", "odd\n\033[",        "\\x41 ?" };
 
 static struct thread thread_of(uint32_t number)
 {
@@ -45,9 +45,10 @@ static struct profile *open_run(void)
     merge_span(merge, 0, LENGTH(names) * STEP_NS, "run");
     for (size_t i = 0; i < LENGTH(names); i++) {
         const struct scope scope = { .kind = KIND_FUNCTION, .name = merge_string(merge, names[i]) };
-        contexts[i] = merge_context(merge, &(struct context){ .parent = contexts[i / 2],
-                                                              .kind = KIND_FUNCTION,
-                                                              .scope = merge_scope(merge, &scope) });
+        contexts[i] =
+            merge_context(merge, &(struct context){ .parent = contexts[i / 2],
+                                                    .kind = KIND_FUNCTION,
+                                                    .scope = merge_scope(merge, &scope) });
     }
     for (uint32_t number = 0; number < THREAD_COUNT; number++) {
         const struct thread thread = thread_of(number);
@@ -92,7 +93,8 @@ static void write_and_read(const struct lens *lens, const struct overview *overv
     FUZZ_EXPECT(lens_file_read(&again, "again", &err) && again.count == lens->count);
     for (size_t i = 0; i < lens->count; i++) {
         const struct setting *a = &lens->settings[i], *b = &again.settings[i];
-        FUZZ_EXPECT(a->kind == b->kind && a->is_off == b->is_off && strcmp(a->value, b->value) == 0);
+        FUZZ_EXPECT(a->kind == b->kind && a->is_off == b->is_off &&
+                    strcmp(a->value, b->value) == 0);
     }
     if (lens_find(lens, SET_FORMULA, NULL) < lens->count)
         FUZZ_EXPECT(!lens_file_write(lens, overview, "again", &err) ||
@@ -119,8 +121,8 @@ static void look_at(struct profile *profile, const struct lens *lens)
     for (struct row *row; (row = walk_next(&walk)); walk_descend(&walk, row)) {
         view_hot_child(view, row);
         for (uint32_t i = 0; i < view->derived_count; i++)
-            FUZZ_EXPECT(
-                !isinf(view_value(view, row, (struct sort){ .key = SORT_DERIVED, .index = i }).real));
+            FUZZ_EXPECT(!isinf(
+                view_value(view, row, (struct sort){ .key = SORT_DERIVED, .index = i }).real));
     }
     const uint64_t total = view->root->values[value_index(0, INCLUSIVE)];
     FUZZ_EXPECT(profile_has_time(profile) ? total <= true_total(profile)

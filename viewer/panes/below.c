@@ -6,8 +6,9 @@
 #include "db/query/subject.h"
 #include "db/report/report.h"
 #include "viewer/page.h"
+#include "viewer/pane.h"
 
-enum { LEAST_HEIGHT = 12, HEIGHT_FOR_NAME = 3, HEIGHT_LEFT_ABOVE = 3 };
+enum { HEIGHT_FOR_NAME = 3, HEIGHT_LEFT_ABOVE = 3 };
 
 static struct code_place place_of(const struct below *below, struct view *view,
                                   const struct row *row)
@@ -66,8 +67,8 @@ static void draw_absence(const struct code *code, struct area area, struct view 
 static int height_of(const struct below *below, int height)
 {
     if (below->has_focus)
-        return height < LEAST_HEIGHT ? height : height - HEIGHT_LEFT_ABOVE;
-    if (workspace_is(below->workspace, SET_BELOW, "nothing") || height < LEAST_HEIGHT)
+        return height < PANE_HEIGHT_FOR_DETAILS ? height : height - HEIGHT_LEFT_ABOVE;
+    if (workspace_is(below->workspace, SET_BELOW, "nothing") || height < PANE_HEIGHT_FOR_DETAILS)
         return 0;
     return below->is_plot || below->code.is_assembly || below->code.has_had_text ||
                    source_any(below->workspace->profile)
@@ -84,10 +85,11 @@ void below_draw(struct below *below, struct area *area, struct view *view, const
     code_visit(&below->code, workspace, &place, workspace_is(workspace, SET_BELOW, "assembly"));
     struct area own = below->area = area_take_bottom(area, height_of(below, area->height));
     if (below->has_focus)
-        workspace->hints =
+        workspace_hint(
+            workspace, "%s",
             below->is_plot
                 ? "Esc\tback\th l\tmove\tEnter\tselect\tp\tnext plot\tw\twrite"
-                : "Esc\tback\t]\thottest\t/\tsearch\te\tedit\ta\tmachine code\tx\texplain";
+                : "Esc\tback\t]\thottest\t/\tsearch\te\tedit\ta\tmachine code\tx\texplain");
     if (!own.height)
         return;
     if (below->is_plot) {

@@ -1,6 +1,5 @@
 #include "viewer/panes/book.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +19,6 @@ struct book {
         struct sheet sheet;
     } pages[MOST_BOOK_PAGES];
     struct area tabs;
-    char hints[160];
 };
 
 void *book_create(const struct pane_type *type, const struct book_page *pages,
@@ -68,10 +66,8 @@ void book_draw(void *opaque, struct area area)
     struct book *book = opaque;
     struct sheet *sheet = sheet_of(book);
     const struct book_page *kind = book->pages[book->current].kind;
-    snprintf(book->hints, sizeof book->hints,
-             "%c\t%s\tEnter\tcall path\tv\tsource\ts\tsort\tx\tdetails\to\topen in",
-             book->type->letter, book->names[(book->current + 1) % book->count]);
-    book->workspace->hints = book->hints;
+    sheet_hint(sheet, book->type->key,
+               book->count > 1 ? book->names[(book->current + 1) % book->count] : NULL, NULL);
     book->tabs = area_take_top(&area, 1);
     sheet_draw_source(sheet, &area);
     if (kind->draw_details && sheet_row(sheet) && !sheet->shows_source)
@@ -80,23 +76,11 @@ void book_draw(void *opaque, struct area area)
     pane_draw_kinds(book->tabs, book->names, book->count, book->current, -1);
 }
 
-/* With a metric that has something there. */
-static void go_to_path(struct workspace *workspace, uint32_t context)
-{
-    const size_t count = profile_overview(workspace->profile)->metric_count;
-    for (size_t i = 0;
-         i < count && !profile_inclusive(workspace->profile, workspace->metric, context); i++)
-        workspace->metric = (uint32_t)((workspace->metric + 1) % count);
-    workspace_go(workspace, &top_down_pane, true);
-}
-
 void book_act(void *opaque, enum action action)
 {
     struct book *book = opaque;
     if (action == ACT_NEXT_KIND)
         book->current = (book->current + 1) % book->count;
-    else if (action == ACT_ENTER && book_subject(book).context)
-        go_to_path(book->workspace, book_subject(book).context);
     else
         sheet_act(sheet_of(book), action);
 }
@@ -129,8 +113,7 @@ struct subject book_subject(void *book)
     return sheet_subject(sheet_of(book));
 }
 
-/* Code leads to the first row within it, or else within the nearest frame around it that has one.
- */
+/* Code leads to the first row within it, or else within the nearest frame around it. */
 static bool find_code(struct book *book, struct subject code)
 {
     code.thread_plus_one = 0;

@@ -30,7 +30,7 @@ void book_explain(void *book, struct buffer *out, unsigned width);
 void book_describe(void *book, struct request *request, struct lens *lens);
 
 #define BOOK_FUNCTIONS                                                                             \
-    .keys = KEYS_BOOK, .destroy = book_destroy, .draw = book_draw, .act = book_act,                \
+    .keys = KEYS_TABLE, .destroy = book_destroy, .draw = book_draw, .act = book_act,               \
     .click = book_click, .abandon = book_abandon, .search = book_search,                           \
     .bookmark = book_bookmark, .subject = book_subject, .show = book_show,                         \
     .explain = book_explain, .describe = book_describe

@@ -97,6 +97,7 @@ static bool show(void *opaque, const struct subject *subject)
 const struct pane_type calls_pane = {
     .title = "calls",
     .short_title = "calls",
+    .key = '7',
     .follows_cursor = true,
     .compares = true,
     PROFILE_PANE_COMMON,

@@ -105,8 +105,9 @@ static void list_all(struct columns *columns)
     if (view->type == view_type_named("loops") && !comparison)
         add(columns, (struct column){ .value = { .cost = EXCLUSIVE, .key = SORT_BODY } });
     for (size_t i = 0; i < LENGTH(statistics); i++)
-        add(columns, (struct column){
-                         statistics[i].kind, { .key = statistics[i].key }, .statistic = &statistics[i] });
+        add(columns, (struct column){ statistics[i].kind,
+                                      { .key = statistics[i].key },
+                                      .statistic = &statistics[i] });
     for (struct column *column = columns->all; column < columns->all + columns->count; column++) {
         char *name = name_of(columns, column);
         column->is_hidden = lens_find(lens, SET_HIDE, name) < lens->count;
@@ -285,8 +286,8 @@ static void describe_item(void *opaque, size_t index, struct menu_item *item)
     item->is_on = !column->is_hidden;
     buffer_printf(&item->name, "%s", name);
     if (column->statistic)
-        buffer_printf(&item->remark, "%s%s", columns->shows_stats ? "" : "after B: ",
-                      column->statistic->meaning);
+        buffer_printf(&item->remark, "%s%s",
+                      columns->shows_stats ? "" : "after B: ", column->statistic->meaning);
     else if (column->value.key == SORT_BODY)
         buffer_printf(&item->remark, "a loop's own lines, and the code that is inlined there");
     else if (sort_key_compares(column->value.key))

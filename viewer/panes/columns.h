@@ -17,7 +17,7 @@ struct statistic {
 
 struct column {
     enum column_kind kind;
-    struct sort value; /* a statistic's is only its key */
+    struct sort value;                 /* a statistic's is only its key */
     const struct statistic *statistic; /* or NULL */
     bool is_hidden, is_shown;
     int x, width;

@@ -33,16 +33,16 @@ static void draw_headings(const struct columns *columns, struct pen *pen)
     for (const struct column *column = columns->all, *end = column + columns->count; column < end;
          column++) {
         width += column->is_shown ? column->width : 0;
-        unseen += !column->is_shown && !column->is_hidden &&
-                  (!column->statistic || columns->shows_stats);
+        unseen +=
+            !column->is_shown && !column->is_hidden && (!column->statistic || columns->shows_stats);
         if (width && (column->statistic ? column + 1 == end : column->value.cost == EXCLUSIVE)) {
             struct buffer heading = { 0 };
             put_heading(columns, column, &heading);
             pen_write(pen, STYLE_PLAIN, " ");
-            const bool is_told = columns->shows_stats && !column->statistic &&
-                                 column->value.key != SORT_DERIVED &&
-                                 columns_sort_of(columns, column).metric == columns->view->sort.metric &&
-                                 (int)heading.size >= width; /* beside the titles */
+            const bool is_told =
+                columns->shows_stats && !column->statistic && column->value.key != SORT_DERIVED &&
+                columns_sort_of(columns, column).metric == columns->view->sort.metric &&
+                (int)heading.size >= width; /* beside the titles */
             pen_field(pen, STYLE_STRONG, is_told ? "" : buffer_text(&heading), 1 - width, CUT_END);
             buffer_free(&heading);
             width = 0;

@@ -135,7 +135,7 @@ static void draw_caption(const struct flame_pane *pane, struct area area)
     pen_printf(&pen, STYLE_PLAIN, " of %s, of which %s its own", metric->name,
                format_amount(amount, metric, node->own));
     if (pane->top)
-        pen_printf(&pen, STYLE_STRONG, "   zoomed to %s (0)",
+        pen_printf(&pen, STYLE_STRONG, "   zoomed to %s (Z)",
                    format_percent(percent, pane->tree.nodes[pane->top].inclusive, total));
     pen_write(&name, STYLE_PLAIN, " ");
     pen_name(&name, STYLE_STRONG, node->name, 0);
@@ -147,8 +147,9 @@ static void draw(void *opaque, struct area area)
     if (pane->version != pane->workspace->version || pane->metric != pane->workspace->metric)
         load(pane);
     const struct call_node *nodes = pane->tree.nodes;
-    pane->workspace->hints =
-        "Enter\tzoom\tEsc\tback\tH\thot path\t/\tsearch\to\topen in\tx\texplain";
+    workspace_hint(
+        pane->workspace,
+        "Enter\tzoom\tH\thot path\t/\tsearch\tx\texplain\to\topen in\tm\tmetric\tw\twrite");
     while (!is_below(&pane->tree, pane->cursor, pane->top))
         pane->top = nodes[pane->top].parent;
     draw_caption(pane, area_take_bottom(&area, 2));
@@ -312,6 +313,7 @@ static void describe(void *opaque, struct request *request, struct lens *lens)
 const struct pane_type flame_pane = {
     .title = "flame",
     .short_title = "flame",
+    .key = '8',
     .keys = KEYS_FLAME,
     .create = create,
     .destroy = destroy,

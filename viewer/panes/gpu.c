@@ -23,7 +23,7 @@ static void *create(const struct pane_type *type, struct workspace *workspace)
 const struct pane_type gpu_pane = {
     .title = "GPU",
     .short_title = "GPU",
-    .letter = 'A',
+    .key = 'A',
     .has_data = has_data,
     .create = create,
     BOOK_FUNCTIONS,

@@ -15,6 +15,7 @@ static size_t kind_of(const struct profile_pane *pane)
 static void choose(struct profile_pane *pane, size_t kind)
 {
     pane->type = view_type_named(kinds[kind % LENGTH(kinds)]);
+    pane->next_kind = kinds[(kind + 1) % LENGTH(kinds)];
     profile_pane_update(pane);
 }
 
@@ -47,11 +48,8 @@ static void act(void *opaque, enum action action)
 static void click(void *opaque, struct mouse mouse)
 {
     struct profile_pane *pane = opaque;
-    const size_t kind =
-        mouse.action == MOUSE_PRESS && area_holds(pane->kinds, mouse.y, mouse.x)
-            ? pane_draw_kinds(pane->kinds, kinds, LENGTH(kinds), kind_of(pane), mouse.x)
-            : LENGTH(kinds);
-    if (kind < LENGTH(kinds))
+    size_t kind = kind_of(pane);
+    if (pane_click_kinds(pane->kinds, kinds, LENGTH(kinds), &kind, mouse))
         choose(pane, kind);
     else
         profile_pane_click(pane, mouse);
@@ -67,6 +65,7 @@ static bool show(void *opaque, const struct subject *subject)
 const struct pane_type lists_pane = {
     .title = "lists",
     .short_title = "lists",
+    .key = '5',
     .compares = true,
     PROFILE_PANE_COMMON,
     .create = create,

@@ -12,15 +12,13 @@
 enum { SITES, RANKS, PAIRS, WAITS, KINDS };
 
 static const struct page_kind {
-    const char *view, *hints;
+    const char *view, *enter;
     void (*draw_details)(struct view *view, const struct row *row, struct area *area);
 } kinds[KINDS] = {
-    [SITES] = { "mpi-sites", "M\tranks\tEnter\tcall path\tv\tsource\ts\tsort\tx\tdetails",
-                mpi_draw_site },
-    [RANKS] = { "mpi-ranks", .hints = "M\tpairs\tEnter\tits sites\ts\tsort\tx\tdetails" },
-    [PAIRS] = { "mpi-pair", .hints = "Esc\tback to the map\tEnter\tcall path\tv\tsource\ts\tsort" },
-    [WAITS] = { "mpi-waits", "M\tsites\tEnter\tsee the late rank\tv\tsource\ts\tsort\tx\tdetails",
-                mpi_draw_wait },
+    [SITES] = { "mpi-sites", "call path", mpi_draw_site },
+    [RANKS] = { "mpi-ranks", .enter = "its sites" },
+    [PAIRS] = { "mpi-pair", .enter = "call path" },
+    [WAITS] = { "mpi-waits", "the late rank", mpi_draw_wait },
 };
 
 struct mpi_pane {
@@ -73,12 +71,13 @@ static struct sheet *sheet_of(struct mpi_pane *pane)
 static void draw_sheet(struct mpi_pane *pane, struct sheet *sheet, struct area area)
 {
     const struct page_kind *kind = &kinds[pane->current];
-    pane->workspace->hints = kind->hints;
+    sheet_hint(sheet, mpi_pane.key, names[(pane->current + 1) % KINDS], kind->enter);
     if (pane->current == PAIRS) {
         struct buffer name = { 0 };
         struct pen pen = pen_at(area_take_top(&area, 1), 0, STYLE_PLAIN);
         heat_map_name(&name, &pane->block);
         pen_printf(&pen, STYLE_STRONG, " the calls for messages from %s", buffer_text(&name));
+        pen_write(&pen, STYLE_WARM, "  the map (Esc)");
         buffer_free(&name);
     }
     sheet_draw_source(sheet, &area);
@@ -96,8 +95,8 @@ static void draw(void *opaque, struct area area)
     if (sheet) {
         draw_sheet(pane, sheet, area);
     } else {
-        pane->workspace->hints = "M\twaits\tEnter\tzoom, sites\t-\tout\tb\tbytes, count, "
-                                 "time\tH\thottest\tc\tsites\t/\tfrom:to";
+        workspace_hint(pane->workspace, "M\twaits\tEnter\tzoom, sites\t-\tout\tb\tquantity\t"
+                                        "H\thottest\tx\texplain\tc\tsites\t/\tfrom:to\tw\twrite");
         heat_map_draw(&pane->map, pane->workspace, area);
     }
     pane_draw_kinds(pane->tabs, names, KINDS, pane->current, -1);
@@ -228,7 +227,7 @@ const struct pane_type mpi_pane = {
     .title = "MPI",
     .short_title = "MPI",
     .keys = KEYS_MPI,
-    .letter = 'M',
+    .key = 'M',
     .has_data = has_data,
     .create = create,
     .destroy = destroy,

@@ -8,8 +8,9 @@
 #include "common/radix.h"
 #include "db/query/format.h"
 #include "db/query/mpi/views.h"
+#include "viewer/pane.h"
 
-enum { LEAST_HEIGHT = 12, TALLEST_CHART = 16, LABEL_WIDTH = 13, WIDEST_BAR = 40 };
+enum { TALLEST_CHART = 16, LABEL_WIDTH = 13, WIDEST_BAR = 40 };
 
 static void draw_bar(struct area area, int row, const char *label, const char *value, double share)
 {
@@ -73,7 +74,7 @@ void mpi_draw_site(struct view *view, const struct row *row, struct area *area)
 {
     const struct mpi_summary *summary = mpi_view_summary(view);
     const struct mpi_site *site = &summary->sites[row->subject];
-    const int third = area->height < LEAST_HEIGHT ? 0 : area->height / 3;
+    const int third = area->height < PANE_HEIGHT_FOR_DETAILS ? 0 : area->height / 3;
     struct area below =
         area_take_bottom(area, third < TALLEST_CHART ? third + !!third : TALLEST_CHART);
     struct pen title = pen_at(area_take_top(&below, 1), 0, STYLE_BAR);
@@ -100,7 +101,8 @@ static const char *words_of(struct view *view, const struct row *row, const char
 
 void mpi_draw_wait(struct view *view, const struct row *row, struct area *area)
 {
-    const struct area below = area_take_bottom(area, area->height < LEAST_HEIGHT ? 0 : 3);
+    const struct area below =
+        area_take_bottom(area, area->height < PANE_HEIGHT_FOR_DETAILS ? 0 : 3);
     struct pen first = pen_at(below, 0, STYLE_BAR), second = pen_at(below, 1, STYLE_PLAIN),
                third = pen_at(below, 2, STYLE_PLAIN);
     char a[FORMAT_SIZE], b[FORMAT_SIZE], c[FORMAT_SIZE];

@@ -7,13 +7,7 @@
 #include "db/query/omp/views.h"
 #include "viewer/panes/book.h"
 
-enum {
-    LEAST_HEIGHT = 12,
-    TALLEST_CHART = 17,
-    LABEL_WIDTH = 14,
-    NUMBER_WIDTH = AMOUNT_WIDTH + 2,
-    WIDEST_BAR = 60
-};
+enum { LABEL_WIDTH = 14, NUMBER_WIDTH = AMOUNT_WIDTH + 2, WIDEST_BAR = 60 };
 
 static int by_work(const void *left, const void *right)
 {
@@ -44,10 +38,9 @@ static void draw_members(struct view *view, const struct row *row, struct area *
 {
     const struct omp_region *region = omp_row_region(view, row);
     const size_t count = region->member_count;
-    if (area->height < LEAST_HEIGHT || !count)
+    struct area below = pane_take_details(area, count);
+    if (!below.height)
         return;
-    const int most = area->height / 2 < TALLEST_CHART ? area->height / 2 : TALLEST_CHART;
-    struct area below = area_take_bottom(area, count < (size_t)most ? (int)count + 1 : most);
     struct pen title = pen_at(area_take_top(&below, 1), 0, STYLE_BAR);
     struct omp_member *members = memory_new(count, sizeof *members);
     const size_t rows = (size_t)below.height;
@@ -75,7 +68,8 @@ static void draw_members(struct view *view, const struct row *row, struct area *
 static void draw_place(struct view *view, const struct row *row, struct area *area)
 {
     const struct omp_region *region = omp_row_region(view, row);
-    struct pen pen = pen_at(area_take_bottom(area, area->height >= LEAST_HEIGHT), 0, STYLE_BAR);
+    struct pen pen =
+        pen_at(area_take_bottom(area, area->height >= PANE_HEIGHT_FOR_DETAILS), 0, STYLE_BAR);
     char time[FORMAT_SIZE];
     pen_printf(&pen, STYLE_PLAIN, " %s in the %s at %s", format_duration(time, region->time),
                omp_frame_names[region->type], region->place);
@@ -100,7 +94,7 @@ static void *create(const struct pane_type *type, struct workspace *workspace)
 const struct pane_type openmp_pane = {
     .title = "OpenMP",
     .short_title = "OMP",
-    .letter = 'O',
+    .key = 'O',
     .has_data = has_data,
     .create = create,
     BOOK_FUNCTIONS,

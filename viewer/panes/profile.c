@@ -157,8 +157,10 @@ static bool change_zoom(struct profile_pane *pane, enum action action)
             refusal = "There is nothing below this row";
         else if (tree_row(tree) != view->top)
             tree_zoom(tree, tree_row(tree), 0);
-    } else if (action == ACT_ZOOM_OUT) {
+    } else if (action == ACT_ZOOM_OUT || action == ACT_WHOLE_RUN) {
         refusal = tree_zoom_out(tree) ? NULL : "It is not zoomed in";
+        while (action == ACT_WHOLE_RUN && tree_zoom_out(tree)) {
+        }
     } else if (action == ACT_FLATTEN) {
         if (!tree_zoom(tree, view->top, view->flatten + 1))
             refusal = view->type == view_type_named("flat")
@@ -308,14 +310,14 @@ void profile_pane_describe(void *opaque, struct request *request, struct lens *l
         request_set(request, ASK_STATS, "%s", "");
 }
 
-#define PLAIN_PROFILE_PANE(name, short_name, can_compare)                                          \
+#define PLAIN_PROFILE_PANE(digit, name, short_name, can_compare)                                   \
     {                                                                                              \
-        .title = (name), .short_title = (short_name), .compares = (can_compare),                   \
+        .key = (digit), .title = (name), .short_title = (short_name), .compares = (can_compare),   \
         PROFILE_PANE_COMMON, .create = profile_pane_create, .draw = profile_pane_draw,             \
         .act = profile_pane_act, .click = profile_pane_click, .show = profile_pane_show            \
     }
 
-const struct pane_type top_down_pane = PLAIN_PROFILE_PANE("top-down", "top", true);
-const struct pane_type bottom_up_pane = PLAIN_PROFILE_PANE("bottom-up", "bottom", true);
-const struct pane_type flat_pane = PLAIN_PROFILE_PANE("flat", "flat", true);
-const struct pane_type balance_pane = PLAIN_PROFILE_PANE("balance", "balance", false);
+const struct pane_type top_down_pane = PLAIN_PROFILE_PANE('1', "top-down", "top", true);
+const struct pane_type bottom_up_pane = PLAIN_PROFILE_PANE('2', "bottom-up", "bottom", true);
+const struct pane_type flat_pane = PLAIN_PROFILE_PANE('3', "flat", "flat", true);
+const struct pane_type balance_pane = PLAIN_PROFILE_PANE('6', "balance", "balance", false);

@@ -22,6 +22,7 @@ struct profile_pane {
     uint32_t hidden_levels; /* of indentation, scrolled off to the left */
 
     struct area kinds;            /* of the lists */
+    const char *next_kind;        /* likewise */
     uint32_t trail[TREE_HISTORY]; /* of the calls: the functions before this one */
     size_t trail_count;
 };

@@ -81,17 +81,23 @@ static void draw_titles(struct profile_pane *pane, struct area *area)
                    pane->hidden_levels, text_plural(pane->hidden_levels));
 }
 
-static const char *hints_of(const struct view_type *type)
+static void give_hints(const struct profile_pane *pane)
 {
-    if (type->needs_function)
-        return "h\tcaller\tl\tcallee\tEnter\tgo there\tEsc\tback\to\topen in";
-    if (type->shape == SHAPE_LIST)
-        return type->has_stats
-                   ? "p\tplot\tG\twaiting calls\tx\texplain\ty\tranks or threads\to\topen "
-                     "in\ts\tsort"
-                   : "5\tnext list\to\topen in\tB\tby rank\tx\texplain\ts\tsort\t/\tsearch";
-    return "Enter\texpand\tH\thot path\t/\tsearch\ts\tsort\tx\texplain\tz\tzoom\to\topen in\t"
-           "B\tby rank\tp\tplot\tf\tfilter\tv\tsource\ta\tmachine code\tw\twrite";
+    const struct view_type *type = pane->type;
+    const bool compares = pane->workspace->operands;
+    workspace_hint(pane->workspace, "%s%s%s%s\t%s\to\topen in\tw\twrite\tf\tfilter\tv\tsource%s",
+                   pane->next_kind ? "5\t" : "", pane->next_kind ? pane->next_kind : "",
+                   pane->next_kind ? "\t" : "",
+                   type->needs_function        ? "h\tcaller\tl\tcallee\tEnter\tgo there"
+                   : type->has_stats           ? "Enter\tcalls\tp\tplot\tG\twaiting calls"
+                   : type->shape == SHAPE_LIST ? "Enter\tcalls"
+                   : compares                  ? "Enter\texpand\tH\tlargest change"
+                                               : "Enter\texpand\tH\thot path",
+                   compares ? "s\tsort\tx\texplain\t/\tsearch\tm\tmetric"
+                            : "/\tsearch\ts\tsort\tx\texplain",
+                   compares          ? ""
+                   : type->has_stats ? "\ty\tranks or threads"
+                                     : "\tB\tspread\tp\tplot\ta\tmachine code");
 }
 
 void profile_pane_draw(void *opaque, struct area area)
@@ -99,10 +105,7 @@ void profile_pane_draw(void *opaque, struct area area)
     struct profile_pane *pane = opaque;
     struct tree *tree = &pane->tree;
     profile_pane_update(pane);
-    pane->workspace->hints = pane->workspace->operands
-                                 ? "Enter\texpand\tH\tlargest change\ts\tsort\tx\texplain\tD\teach "
-                                   "run\t/\tsearch\tm\tmetric\tw\twrite"
-                                 : hints_of(pane->type);
+    give_hints(pane);
     below_draw(&pane->below, &area, tree->view, tree_row(tree));
     pane_draw_warning(&area, tree->view->warning);
     columns_choose(&pane->columns, pane->workspace, tree->view, area.width);

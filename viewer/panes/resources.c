@@ -7,16 +7,7 @@
 #include "db/query/subject.h"
 #include "viewer/panes/book.h"
 
-enum { LEAST_HEIGHT = 12, TALLEST = 17, LABEL_WIDTH = 16, WIDEST_BAR = 40 };
-
-/* Up to half of the area, for a title and so many rows. */
-static struct area take_details(struct area *area, size_t rows)
-{
-    const int most = area->height < LEAST_HEIGHT || !rows ? 0
-                     : area->height / 2 < TALLEST         ? area->height / 2
-                                                          : TALLEST;
-    return area_take_bottom(area, rows < (size_t)most ? (int)rows + 1 : most);
-}
+enum { LABEL_WIDTH = 16, WIDEST_BAR = 40 };
 
 static void draw_chart(struct area area, struct chart *chart)
 {
@@ -42,7 +33,7 @@ static void draw_heap(struct view *view, const struct row *row, struct area *are
     size_t track;
     if (chart_find(view->profile, MEM_TRACK, &thread, &track) &&
         make_chart(&chart, view->profile, thread, track, area->width))
-        draw_chart(take_details(area, 1), &chart);
+        draw_chart(pane_take_details(area, 1), &chart);
 }
 
 static void draw_tracks(struct view *view, const struct row *row, struct area *area)
@@ -50,7 +41,7 @@ static void draw_tracks(struct view *view, const struct row *row, struct area *a
     struct chart chart;
     const uint32_t thread = subject_of_row(view, row).thread_plus_one - 1;
     const size_t count = chart_count(view->profile, thread);
-    struct area below = take_details(area, count ? 2 * count - 1 : 0);
+    struct area below = pane_take_details(area, count ? 2 * count - 1 : 0);
     for (size_t i = 0;
          below.height >= 2 && make_chart(&chart, view->profile, thread, i, below.width); i++)
         draw_chart(area_take_top(&below, 2), &chart);
@@ -61,7 +52,7 @@ static void draw_sizes(struct view *view, const struct row *row, struct area *ar
 {
     size_t count;
     const struct io_size *sizes = io_row_sizes(view, row, &count);
-    struct area below = take_details(area, count);
+    struct area below = pane_take_details(area, count);
     struct pen title = pen_at(area_take_top(&below, 1), 0, STYLE_BAR);
     uint64_t most = 1;
     pen_printf(&title, STYLE_PLAIN, " %srequests, by their size in bytes and up to twice that",
@@ -97,7 +88,7 @@ static void draw_paths(struct view *view, const struct row *row, struct area *ar
 {
     size_t count, waiters = 0;
     const struct lock_path *paths = locks_row_paths(view, row, &count);
-    struct area below = take_details(area, count);
+    struct area below = pane_take_details(area, count);
     struct pen title = pen_at(area_take_top(&below, 1), 0, STYLE_BAR);
     pen_write(&title, STYLE_PLAIN, " who waited, and who held it meanwhile");
     while (waiters < count && !paths[waiters].is_holder)
@@ -119,7 +110,7 @@ static void draw_paths(struct view *view, const struct row *row, struct area *ar
     }
 }
 
-#define PANE(name, long_title, brief, key, test, ...)                                              \
+#define PANE(name, long_title, brief, letter, test, ...)                                           \
     static bool name##_is_wanted(struct workspace *workspace)                                      \
     {                                                                                              \
         return test(workspace->original);                                                          \
@@ -131,7 +122,7 @@ static void draw_paths(struct view *view, const struct row *row, struct area *ar
     }                                                                                              \
     const struct pane_type name##_pane = { .title = (long_title),                                  \
                                            .short_title = (brief),                                 \
-                                           .letter = (key),                                        \
+                                           .key = (letter),                                        \
                                            .has_data = name##_is_wanted,                           \
                                            .create = name##_create,                                \
                                            BOOK_FUNCTIONS }

@@ -10,6 +10,8 @@
 #include "db/report/report.h"
 #include "viewer/pane.h"
 
+enum { WIDEST_HINT = 16 };
+
 void sheet_free(struct sheet *sheet)
 {
     code_free(&sheet->code);
@@ -135,6 +137,28 @@ static void draw_count(const struct sheet *sheet, struct area *heading)
     free(text);
 }
 
+void sheet_hint(struct sheet *sheet, char key, const char *next, const char *enter)
+{
+    const struct subject subject = sheet_subject(sheet);
+    struct buffer hints = { 0 };
+    if (next) {
+        buffer_printf(&hints, "%c\t", key);
+        text_fit(&hints, next, WIDEST_HINT, CUT_END);
+        buffer_printf(&hints, "\t");
+    }
+    if (sheet_row(sheet) && (enter || subject.context))
+        buffer_printf(&hints, "Enter\t%s\t", enter ? enter : "call path");
+    if (subject.scope)
+        buffer_printf(&hints, "v\tsource\t");
+    if (sheet_row(sheet))
+        buffer_printf(&hints, "s\tsort\tx\texplain\t%s/\tsearch\to\topen in\tw\twrite",
+                      subject.thread_plus_one || sheet->view->type == view_type_named("clusters")
+                          ? "Space\tselect\t"
+                          : "");
+    workspace_hint(sheet->workspace, "%s", buffer_text(&hints));
+    buffer_free(&hints);
+}
+
 void sheet_draw_source(struct sheet *sheet, struct area *area)
 {
     if (!sheet->shows_source)
@@ -171,7 +195,7 @@ void sheet_draw(struct sheet *sheet, struct area *heading, struct area area)
         draw_row(sheet, &pen, sheet->rows[i]);
     }
     if (!sheet->list.count)
-        pane_draw_excuse(area, "No row is in the selection.", "");
+        pane_draw_excuse(area, "There is nothing to list.", "");
 }
 
 /* Beyond the last column is the table's own order. */
@@ -203,6 +227,16 @@ static void select_row(struct sheet *sheet)
     buffer_free(&time);
 }
 
+/* With a metric that has something there. */
+static void go_to_path(struct workspace *workspace, uint32_t context)
+{
+    const size_t count = profile_overview(workspace->profile)->metric_count;
+    for (size_t i = 0;
+         i < count && !profile_inclusive(workspace->profile, workspace->metric, context); i++)
+        workspace->metric = (uint32_t)((workspace->metric + 1) % count);
+    workspace_go(workspace, &top_down_pane, true);
+}
+
 void sheet_act(struct sheet *sheet, enum action action)
 {
     const struct sort sort = sheet->view->sort;
@@ -218,7 +252,12 @@ void sheet_act(struct sheet *sheet, enum action action)
         sheet->first_column += end_column(sheet) < count && sheet->first_column + 1 < count;
     } else if (action == ACT_SOURCE) {
         sheet->shows_source = !sheet->shows_source;
-    } else if (action == ACT_EDIT) {
+    } else if (action == ACT_ENTER && sheet_subject(sheet).context) {
+        go_to_path(sheet->workspace, sheet_subject(sheet).context);
+    } else if (action == ACT_ENTER) {
+        sheet->workspace->wants_explanation = sheet_row(sheet);
+    } else if (action == ACT_EDIT || action == ACT_SOURCE_DOWN || action == ACT_SOURCE_UP) {
+        sheet->shows_source |= action != ACT_EDIT;
         visit_source(sheet);
         code_act(&sheet->code, action);
     } else if (action == ACT_MARK && sheet_row(sheet)) {

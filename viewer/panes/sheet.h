@@ -29,6 +29,8 @@ void sheet_show(struct sheet *sheet, struct workspace *workspace, const char *vi
                 struct view_options options);
 void sheet_free(struct sheet *sheet);
 
+/* The pane's key leads to the `next` table, if any. `enter` is for a pane's own use of that key. */
+void sheet_hint(struct sheet *sheet, char key, const char *next, const char *enter);
 /* Takes the lower part of the area, if the source is shown. */
 void sheet_draw_source(struct sheet *sheet, struct area *area);
 /* Its count of rows goes at the right end of `heading`, which keeps the rest. */

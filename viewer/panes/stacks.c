@@ -4,11 +4,10 @@
 #include "db/query/subject.h"
 #include "viewer/panes/book.h"
 
-enum { LEAST_HEIGHT = 12 };
-
 static void draw_stack(struct view *view, const struct row *row, struct area *area)
 {
-    struct area below = area_take_bottom(area, area->height < LEAST_HEIGHT ? 0 : area->height / 2);
+    struct area below =
+        area_take_bottom(area, area->height < PANE_HEIGHT_FOR_DETAILS ? 0 : area->height / 2);
     struct pen title = pen_at(area_take_top(&below, 1), 0, STYLE_BAR);
     struct buffer line = { 0 };
     pen_write(&title, STYLE_PLAIN, " their stack, from the inside out");
@@ -36,7 +35,7 @@ static void *create(const struct pane_type *type, struct workspace *workspace)
 
 const struct pane_type stacks_pane = { .title = "stacks",
                                        .short_title = "stacks",
-                                       .letter = '!',
+                                       .key = '!',
                                        .has_data = has_data,
                                        .create = create,
                                        BOOK_FUNCTIONS };

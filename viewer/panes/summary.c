@@ -100,14 +100,15 @@ static void draw(void *opaque, struct area area)
 {
     struct summary_pane *pane = opaque;
     struct workspace *workspace = pane->workspace;
-    workspace->hints = "Enter\topen\t1\ttop-down\t4\ttimeline\t5\tloops\ti\tnotes\tw\twrite";
+    workspace_hint(
+        workspace,
+        "Enter\topen\t1\ttop-down\t4\ttimeline\t5\tloops\tx\texplain\ti\tabout\tw\twrite");
     pane->area = area;
     summary_page_free(&pane->page);
     if (!pane->is_wanted && summary_is_slow(workspace->profile)) {
         const struct overview *overview = profile_overview(workspace->profile);
-        pane_draw_excuse(
-            area, *overview->command ? overview->command : overview->origin,
-            "The summary of this large run is on its way; a number opens another pane.");
+        pane_draw_excuse(area, *overview->command ? overview->command : overview->origin,
+                         "The summary of this large run is on its way; Tab opens the next pane.");
         workspace_put_off(workspace, linger, pane);
         return;
     }
@@ -232,7 +233,7 @@ const struct pane_type summary_pane = {
     .title = "summary",
     .short_title = "sum",
     .keys = KEYS_SUMMARY,
-    .letter = '0',
+    .key = '0',
     .create = create,
     .destroy = destroy,
     .draw = draw,

@@ -60,8 +60,7 @@ static void draw(void *opaque, struct area area)
 {
     struct tables_pane *pane = opaque;
     load(pane);
-    pane->workspace->hints =
-        "9\tnext table\tEnter\tdetails\ts\tsort\tSpace\tselect\to\topen in\tv\tsource";
+    sheet_hint(&pane->sheet, tables_pane.key, pane->names[(pane->current + 1) % pane->count], NULL);
     sheet_draw_source(&pane->sheet, &area);
     pane->kinds = area_take_top(&area, 1);
     sheet_draw(&pane->sheet, &pane->kinds, area);
@@ -133,6 +132,7 @@ static void describe(void *pane, struct request *request, struct lens *lens)
 const struct pane_type tables_pane = {
     .title = "tables",
     .short_title = "tables",
+    .key = '9',
     .keys = KEYS_TABLE,
     .create = create,
     .destroy = destroy,

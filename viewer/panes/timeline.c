@@ -103,16 +103,17 @@ static void draw(void *opaque, struct area area)
     if (!pane->timeline || timeline_lanes(pane->timeline)->profile != pane->workspace->whole)
         load(pane);
     pane->workspace->is_held = pane->is_marking;
-    pane->workspace->hints =
+    workspace_hint(
+        pane->workspace, "%s",
         !pane->port.lane_count ? ""
         : pane->is_marking     ? "h l\ttime\tj k\trows\tEnter\tselect\t+\tzoom\tEsc\tcancel"
         : timeline_pane_is_at_gpu(pane)
-            ? "+ -\tzoom\t[ ]\tdepth\tc C\toperations\tx\tdetails\tSpace\tmark\tEnter\tselect"
+            ? "+ -\tzoom\t[ ]\tdepth\tc C\toperations\tx\texplain\tSpace\tmark\tEnter\tselect"
         : mpi_has_calls(pane->workspace->whole)
-            ? "+ -\tzoom\t[ ]\tdepth\tc C\tMPI "
-              "calls\tp\tpartner\tx\tdetails\tSpace\tmark\tEnter\tselect"
-            : "+ -\tzoom\t[ ]\tdepth\tSpace\tmark\tEnter\tselect\t< >\tpan\t*\twhole "
-              "run\tv\tdepths, summary\tF\trows\to\topen in\tx\tstatistics";
+            ? "+ -\tzoom\t[ ]\tdepth\tc C\tMPI calls\t"
+              "p\tpartner\tx\texplain\tSpace\tmark\tEnter\tselect"
+            : "+ -\tzoom\t[ ]\tdepth\tSpace\tmark\tEnter\tselect\tx\texplain\t< >\tpan\t"
+              "*\twhole run\tv\tdepths, summary\tF\trows\to\topen in\tw\twrite");
     if (pane->port.lane_count) {
         timeline_pane_draw(pane, area);
         return;
@@ -347,6 +348,7 @@ static void describe(void *opaque, struct request *request, struct lens *lens)
 const struct pane_type timeline_pane = {
     .title = "timeline",
     .short_title = "time",
+    .key = '4',
     .keys = KEYS_TIMELINE,
     .create = create,
     .destroy = destroy,

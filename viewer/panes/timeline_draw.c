@@ -9,13 +9,7 @@
 #include "db/query/mpi/calls.h"
 #include "viewer/panes/timeline.h"
 
-enum {
-    TICK_SPACING = 11,
-    HEIGHT_FOR_DETAILS = 12,
-    HEIGHT_FOR_OVERVIEW = 16,
-    LEAST_SECOND = 5,
-    TALLEST_SUMMARY = 12
-};
+enum { TICK_SPACING = 11, HEIGHT_FOR_OVERVIEW = 16, LEAST_SECOND = 5, TALLEST_SUMMARY = 12 };
 
 /* Returns whether it had to. */
 static bool paint(struct timeline_pane *pane, struct canvas *canvas, enum picture_kind kind,
@@ -355,13 +349,13 @@ void timeline_pane_draw(struct timeline_pane *pane, struct area area)
     struct viewport *port = &pane->port;
     const bool has_calls = mpi_has_calls(pane->workspace->whole);
     const struct area call =
-        area_take_bottom(&area, area.height >= HEIGHT_FOR_DETAILS &&
+        area_take_bottom(&area, area.height >= PANE_HEIGHT_FOR_DETAILS &&
                                         (has_calls || gpu_has_data(pane->workspace->whole))
                                     ? 2
                                     : 0);
     const int margin = pane->label_width + 2, has_overview = area.height >= HEIGHT_FOR_OVERVIEW;
-    const int room =
-        area.height - 3 - has_overview - (area.height >= HEIGHT_FOR_DETAILS ? area.height / 3 : 0);
+    const int room = area.height - 3 - has_overview -
+                     (area.height >= PANE_HEIGHT_FOR_DETAILS ? area.height / 3 : 0);
     const bool wants_second =
         pane->second_kind == SECOND_DEPTHS || pane->second_kind == SECOND_SUMMARY;
     viewport_resize(port, wants_second ? room - room / 2 : room, area.width - margin - 1);
