@@ -4,18 +4,28 @@ AC_CONFIG_SRCDIR([common/error.h])
 AC_CONFIG_HEADERS([config.h])
 AC_ARG_PROGRAM
 AC_PROG_CC
+AC_CHECK_TOOL([AR], [ar], [ar])
+AC_CHECK_TOOL([OBJCOPY], [objcopy], [objcopy])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; install it first])])
-CPPFLAGS="$CPPFLAGS -D_GNU_SOURCE"
+
+dnl What make cannot hold. Folders to install in may have spaces and quotes.
+AS_CASE([$srcdir], [*[[\ \"\'\#\$\&\(\)\,\:\;\%\=\\]]*], [AC_MSG_ERROR([make cannot work with the path $srcdir
+Build inside that folder, or reach it by a path without spaces or punctuation, such as ../configure.])])
+AS_CASE([$prefix$exec_prefix$bindir$libdir$includedir$datarootdir$datadir$docdir$mandir], [*\#*],
+  [AC_MSG_ERROR([make cannot install in a folder with a number sign in its name; install elsewhere, and move it])])
 
 AC_ARG_ENABLE([measure],
   [AS_HELP_STRING([--disable-measure], [leave out measure, for a machine that only views])],
   [], [enable_measure=yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnings errors])])
 AC_ARG_ENABLE([sanitizers],
-  [AS_HELP_STRING([--enable-sanitizers], [build with AddressSanitizer and UBSan])])
+  [AS_HELP_STRING([--enable-sanitizers@<:@=thread@:>@],
+    [build with AddressSanitizer and UBSan, or with ThreadSanitizer])],
+  [AS_CASE([$enableval], [yes|no|thread], [],
+    [AC_MSG_ERROR([--enable-sanitizers takes no value, or thread])])])
 AC_ARG_ENABLE([fuzzers],
-  [AS_HELP_STRING([--enable-fuzzers], [likewise, and for make fuzz; needs CC=clang])])
+  [AS_HELP_STRING([--enable-fuzzers], [build with AddressSanitizer and UBSan, for make fuzz; needs CC=clang])])
 AC_ARG_WITH([papi],
   [AS_HELP_STRING([--without-papi], [do without counters even if PAPI is found])],
   [], [with_papi=check])
@@ -156,14 +166,18 @@ AC_MSG_RESULT([$have_pytest])
 dnl The commands name one another in messages, so they must know their installed names.
 tv_transform=`echo "$program_transform_name" | sed 's/[[$]][[$]]/$/g'`
 m4_foreach_w([tv_name], [measure struct db tview], [
-  AC_DEFINE_UNQUOTED([NAME_]m4_toupper(tv_name), ["`echo tv_name | sed "$tv_transform"`"],
-    [The installed name of ]tv_name[.])])
+  tv_installed=`echo tv_name | sed "$tv_transform"`
+  AS_CASE([$tv_installed], [''|*[[!A-Za-z0-9._+-]]*],
+    [AC_MSG_ERROR([a command cannot be named '$tv_installed'; use letters, digits and . _ + -])])
+  AC_SUBST([name_]tv_name, [$tv_installed])
+  AC_DEFINE_UNQUOTED([NAME_]m4_toupper(tv_name), ["$tv_installed"], [The installed name of ]tv_name[.])])
 
 AC_SUBST([enable_measure])
 AC_SUBST([enable_werror])
 AC_SUBST([enable_sanitizers])
 AC_SUBST([enable_fuzzers])
 AC_SUBST([have_papi])
+AC_SUBST([have_cmocka])
 AC_SUBST([cuda_home])
 AC_SUBST([CUPTI_CFLAGS])
 AC_SUBST([mpi_adapters])
@@ -171,12 +185,15 @@ AC_SUBST([static_libs])
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
+have_mpi=no
+test "$enable_measure" = yes && have_mpi="Open MPI, MPICH and its kin$mpi_names"
 cat <<SUMMARY
 
 $PACKAGE_STRING will be installed in $prefix
   measure                       $enable_measure
   hardware counters (PAPI)      $have_papi
-  MPI libraries                 Open MPI, MPICH and its kin$mpi_names
+  MPI libraries                 $have_mpi
+  OpenMP                        $enable_measure
   CUDA (CUPTI)                  ${cuda_home:-no}
   statically linked programs    $have_static
   unit tests (cmocka)           $have_cmocka
