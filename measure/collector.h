@@ -5,7 +5,8 @@
  * may stand in front of any function. Its own frames are left out of all stacks.
  *
  * A later version adds members only at the ends of these structs, and a release loads the
- * collectors of every version up to its own.
+ * collectors of every version up to its own. Leave zero whatever you do not use, flags included.
+ * A collector can rely on what its own version has, since an older release refuses it.
  */
 #ifndef TVIEW_COLLECTOR_H
 #define TVIEW_COLLECTOR_H
@@ -19,7 +20,7 @@ extern "C" {
 
 #define TVIEW_COLLECTOR_VERSION 1
 
-/* As it follows -e. */
+/* As it follows -e. The one that `start` gets stays valid, and so does its host. */
 struct tview_event {
     char collector[24];
     char argument[256];
@@ -53,15 +54,17 @@ enum tview_type {
 
 #define TVIEW_MAX_FIELDS 16
 
+struct tview_field {
+    const char *name; /* NULL after the last */
+    unsigned type;    /* an enum tview_type */
+    const char *unit; /* of an amount, as a metric's */
+    unsigned decimals;
+    unsigned metric; /* unless 0, the amount is also that cost, at the row's first place */
+};
+
 struct tview_table {
     const char *name, *description;
-    struct tview_field {
-        const char *name; /* NULL after the last */
-        unsigned type;
-        const char *unit; /* of an amount, as a metric's */
-        unsigned decimals;
-        unsigned metric; /* unless 0, the amount is also that cost, at the row's first place */
-    } fields[TVIEW_MAX_FIELDS];
+    struct tview_field fields[TVIEW_MAX_FIELDS];
     /* Its events are in the timeline without any cost. A second place is where the thread was
      * before. */
     bool is_drawn;
@@ -98,15 +101,13 @@ struct tview_host {
     bool (*enter)(const void *caller);
     void (*leave)(void);
 
-    /* Between those two, and in a collector's own functions. A place serves the thread that got it.
-     */
+    /* Between those two, and in a collector's own functions. A place is for one thread. */
 
     /* The thread's call path, and below it a frame of that name unless it is 0. 0 in a pause. */
     uint64_t (*here)(uint64_t name);
     /* Likewise, but cheaper: of the path there is only the call that returns to that address. */
     uint64_t (*call_site)(const void *return_address, uint64_t name);
-    /* One that is shown by the name of the static variable at that address; 0 if it is not static.
-     */
+    /* One that is shown by the name of the static variable at that address; 0 for any other. */
     uint64_t (*variable)(const void *address);
     void (*charge)(uint64_t place, unsigned metric, uint64_t amount);
     /*
@@ -126,9 +127,10 @@ struct tview_host {
 
 /* Only `version`, a name and `start` are needed. But for `check`, they run with signals blocked. */
 struct tview_collector {
-    unsigned version;
-    const char
-        *names[3]; /* of up to 23 letters, digits, - and _. A library's event has the first */
+    unsigned version; /* TVIEW_COLLECTOR_VERSION */
+    /* Of up to 23 letters, digits, - and _. A library's event has the first; leave the rest NULL.
+     */
+    const char *names[3];
     /* In `measure`, before the program starts. Each of these two returns NULL, or what is wrong. */
     const char *(*check)(const struct tview_event *event);
     /* In each program that is measured, before `main`. Wrappers can be called before it. */

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/cli.h"
 #include "common/memory.h"
@@ -40,24 +38,6 @@ static bool is_cycles(const char *name)
     return false;
 }
 
-/* Why no hardware event can work here, or NULL. The kernel knows better than PAPI's tables. */
-static const char *hardware_refusal(void)
-{
-    const char *refusal = events_perf_refusal();
-    if (refusal)
-        return refusal;
-    const struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
-                                            .size = PERF_ATTR_SIZE_VER0,
-                                            .config = PERF_COUNT_HW_CPU_CYCLES,
-                                            .exclude_kernel = 1,
-                                            .exclude_hv = 1 };
-    const long fd = syscall(SYS_perf_event_open, &cycles, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd < 0)
-        return "this machine has no hardware counters, as is common in a virtual machine";
-    close((int)fd);
-    return NULL;
-}
-
 /* PAPI's verdict, unless the kernel can do without it. */
 static struct trial try_event(const char *name, bool on_overflow, bool is_static, bool *by_papi)
 {
@@ -85,7 +65,7 @@ static char *full_catalogue(void)
 
 static const char *cause_of(const struct trial *trial)
 {
-    const char *refusal = trial->verdict == TRIAL_UNAVAILABLE ? hardware_refusal() : NULL;
+    const char *refusal = trial->verdict == TRIAL_UNAVAILABLE ? kernel_hardware_refusal() : NULL;
     return refusal ? refusal : trial->cause;
 }
 
@@ -200,7 +180,7 @@ static bool check_event(struct events *events, unsigned position, bool *by_papi,
         suggest(name, trial.verdict == TRIAL_UNKNOWN, is_read(event) ? "+=" : "+", err);
         return false;
     }
-    const char *refusal = hardware_refusal(), *cause = refusal ? refusal : trial.cause;
+    const char *refusal = kernel_hardware_refusal(), *cause = refusal ? refusal : trial.cause;
     if (events->strict)
         return error_set(err, "%s:%s: %s\nwithout --strict, CPU time is measured instead",
                          event->collector, name, cause);
@@ -219,8 +199,7 @@ bool counters_check(struct events *events, struct error *err)
     for (unsigned i = 0; i < events->count;) {
         const unsigned before = events->count;
         bool by_papi = false;
-        if (strncmp(events->list[i].collector, "hwc", 3) == 0 &&
-            !check_event(events, i, &by_papi, err))
+        if (events_is_counter(&events->list[i]) && !check_event(events, i, &by_papi, err))
             return false;
         if (by_papi)
             names[count++] = events->list[i].argument;

@@ -1,28 +1,26 @@
 #include "measure/events.h"
 
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/cli.h"
-#include "common/clock.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "measure/counters.h"
 #include "measure/gpu.h"
+#include "measure/kernel_events.h"
 #include "measure/plugin_check.h"
 #include "measure/shared/settings.h"
-#include "measure/shared/task_clock.h"
 
-enum { MOST_MPI_DEPTH = 4096, MOST_POLLS = 100 };
+#define SEPARATORS " ;\t\n"
+
+enum { MOST_MPI_DEPTH = 4096, MOST_POLLS = 100, MOST_BYTES = 1 << 30 };
 
 /* The launcher's side of a collector; measure/runtime/collector.h has the other. */
 struct collector_rules {
     const char *name, *usage, *summary;
-    const char *default_argument; /* if it takes a list: A,B is one event for each */
+    const char *default_argument; /* if it takes counters: A,B is one event for each */
     /* What is wrong with the event as written, or NULL. */
     const char *(*vet)(const struct tview_event *event);
     void (*print_state)(void);
@@ -31,31 +29,18 @@ struct collector_rules {
     enum log_family family; /* of one that counts calls */
 };
 
-const char *events_perf_refusal(void)
-{
-    const struct perf_event_attr attributes = task_clock_attributes(NS_PER_S);
-    const long fd = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    if (fd >= 0) {
-        close((int)fd);
-        return NULL;
-    }
-    return errno == EACCES ? "perf_event_open is forbidden here (it needs "
-                             "kernel.perf_event_paranoid at 2 or below)"
-                           : "perf_event_open is not available here (a container may forbid it)";
-}
-
 static const char too_often[] = "the highest rate is 20000 samples a second";
 
 static const char *vet_timer(const struct tview_event *event)
 {
-    if (*event->argument && strcmp(event->argument, EVENT_RENAMED) != 0)
+    if (*event->argument)
         return "it takes no argument; a rate is written after @";
     return event->rate > MAX_HERTZ ? too_often : NULL;
 }
 
 static void print_timer(void)
 {
-    const char *refusal = events_perf_refusal();
+    const char *refusal = kernel_refusal();
     if (refusal)
         printf("    works on kernel ticks only, usually 250 a second:\n    %s\n", refusal);
     else
@@ -98,9 +83,9 @@ static const char *vet_mem(const struct tview_event *event)
 {
     if (*event->argument && strcmp(event->argument, "sampled") != 0)
         return "its one argument is 'sampled'";
-    return event->rate && (!*event->argument || event->in_hertz)
-               ? "a rate is in bytes, as in mem:sampled@4096"
-               : NULL;
+    if (event->rate && (!*event->argument || event->in_hertz))
+        return "a rate is in bytes, as in mem:sampled@4096";
+    return event->rate > MOST_BYTES ? "the largest rate is 1073741824 bytes" : NULL;
 }
 
 static const char *vet_sysmon(const struct tview_event *event)
@@ -152,16 +137,21 @@ static const struct collector_rules collectors[] = {
       .vet = vet_sysmon, COUNTS(LOG_PLUGINS), .needs_trace = true },
 };
 
-static const struct collector_rules *find_collector(const char *name, const char *text,
-                                                    struct error *err)
+/* NULL if none of ours has the first `length` letters as its name. */
+static const struct collector_rules *find_collector(const char *name, size_t length)
+{
+    for (size_t i = 0; i < LENGTH(collectors); i++)
+        if (strlen(collectors[i].name) == length && memcmp(collectors[i].name, name, length) == 0)
+            return &collectors[i];
+    return NULL;
+}
+
+static bool refuse_unknown(const char *name, const char *text, struct error *err)
 {
     const struct collector_rules *nearest = collectors;
-    for (size_t i = 0; i < LENGTH(collectors); i++) {
-        if (strcmp(collectors[i].name, name) == 0)
-            return &collectors[i];
+    for (size_t i = 0; i < LENGTH(collectors); i++)
         if (text_distance(collectors[i].name, name) < text_distance(nearest->name, name))
             nearest = &collectors[i];
-    }
     error_format(err, "-e %s: there is no collector '%s'; ", text, name);
     if (strncmp(name, "PAPI_", 5) == 0 || strstr(text, "::") || strcmp(name, "cycles") == 0) {
         error_append(err, "did you mean -e hwc:%s?", text);
@@ -172,46 +162,52 @@ static const struct collector_rules *find_collector(const char *name, const char
         for (size_t i = 0; i < LENGTH(collectors); i++)
             error_append(err, "%s %s", i ? "," : "", collectors[i].name);
     }
-    return NULL;
+    return false;
+}
+
+/* A counter is measured once, whichever collector does it; and so is any other collector. */
+static const char *identity_of(const struct tview_event *event)
+{
+    return events_is_counter(event) ? event->argument : event->collector;
 }
 
 static bool append(struct events *events, const struct tview_event *event, struct error *err)
 {
-    for (unsigned i = 0; i < events->count; i++)
-        if (events_family(event) == LOG_PLUGINS
-                ? strcmp(events->list[i].collector, event->collector) == 0
-                : (*event->argument || strcmp(events->list[i].collector, event->collector) == 0) &&
-                      strcasecmp(events->list[i].argument, event->argument) == 0)
-            return error_set(err, "%s is given twice; name it once",
-                             *event->argument && events_family(event) != LOG_PLUGINS
-                                 ? event->argument
-                                 : event->collector);
+    for (const struct tview_event *other = events->list; other < events->list + events->count;
+         other++)
+        if (events_is_counter(other) == events_is_counter(event) &&
+            strcasecmp(identity_of(other), identity_of(event)) == 0)
+            return error_set(err, "%s is given twice; name it once", identity_of(event));
     if (events->count == LOG_MAX_EVENTS)
         return error_set(err, "at most %d events can be measured in one run", LOG_MAX_EVENTS);
     events->list[events->count++] = *event;
     return true;
 }
 
-static bool add_library(struct events *events, const char *library, const char *text,
-                        struct error *err)
+static bool has_library(const struct events *events, const char *library)
 {
     for (unsigned i = 0; i < events->library_count; i++)
         if (strcmp(events->libraries[i], library) == 0)
-            return error_set(
-                err, "-e %s: %s", text,
-                strncmp(text, "io", 2) == 0
-                    ? "name only one of iop, io and iot; each has all of those before it"
-                    : "that collector is given twice; name it once");
-    if (events->library_count < LOG_MAX_EVENTS) /* or else the event is refused */
-        events->libraries[events->library_count++] = library;
+            return true;
+    return false;
+}
+
+static bool append_with_library(struct events *events, const struct tview_event *event,
+                                const char *library, struct error *err)
+{
+    if (!append(events, event, err))
+        return false;
+    events->libraries[events->library_count++] = memory_string(library);
     return true;
 }
 
 /* The length of the path at its start, or 0 if it names no file. */
-static size_t measure_path(const char *text)
+static size_t path_length(const char *text)
 {
     const char *suffix = strstr(text, ".so");
     const size_t plain = strcspn(text, ":@");
+    if (find_collector(text, plain))
+        return 0;
     while (suffix && suffix[3] && !strchr(":@", suffix[3]))
         suffix = strstr(suffix + 1, ".so");
     return suffix ? (size_t)(suffix - text) + 3 : memchr(text, '/', plain) ? plain : 0;
@@ -220,41 +216,48 @@ static size_t measure_path(const char *text)
 static bool add_plugin(struct events *events, const char *text, size_t length, struct error *err)
 {
     char *given = memory_printf("%.*s", (int)length, text),
-         *rest = memory_printf("x%s", text + length), *path = realpath(given, NULL);
+         *rest = memory_printf("x%s", text + length), *path = NULL;
     struct tview_event event;
     struct error why;
-    const char *fault = path ? event_parse(&event, rest) : strerror(errno);
-    free(given);
-    free(rest);
-    if (!fault && !plugin_check(path, &event, &why))
+    const char *fault = event_parse(&event, rest);
+    if (!fault && !(path = plugin_check(given, &event, &why)))
         fault = why.text;
-    if (!fault && find_collector(event.collector, text, &why))
+    if (!fault && find_collector(event.collector, strlen(event.collector)))
         fault = "its name is that of one of measure's own collectors";
-    if (!fault)
-        return add_library(events, path, text, err) && append(events, &event, err);
+    const bool ok = fault ? error_set(err, "-e %s: %s", text, fault)
+                          : append_with_library(events, &event, path, err);
     free(path);
-    return error_set(err, "-e %s: %s", text, fault);
+    free(rest);
+    free(given);
+    return ok;
 }
 
 bool events_add(struct events *events, const char *text, struct error *err)
 {
-    if (measure_path(text))
-        return add_plugin(events, text, measure_path(text), err);
+    if (path_length(text))
+        return add_plugin(events, text, path_length(text), err);
     struct tview_event event;
     const char *fault = event_parse(&event, text);
     if (fault)
         return error_set(err, "-e %s: %s", text, fault);
-    const struct collector_rules *rules = find_collector(event.collector, text, err);
+    const struct collector_rules *rules = find_collector(event.collector, strlen(event.collector));
     if (!rules)
-        return false;
+        return refuse_unknown(event.collector, text, err);
     if ((fault = rules->vet(&event)))
         return error_set(err, "-e %s: %s", text, fault);
     if (rules->vet == vet_mpi && events_find_mpi(events))
         return error_set(
             err, "-e %s: name only one of mpip, mpi and mpit; each has all of those before it",
             text);
-    if (rules->library && !add_library(events, rules->library, text, err))
-        return false;
+    const struct tview_event *read = events_find(events, "hwcsamp");
+    if (rules->vet == vet_hwcsamp && read && read->rate != event.rate)
+        return error_set(err, "-e %s: hwcsamp reads all its events together; give them one rate",
+                         text);
+    if (rules->library && has_library(events, rules->library) && !events_find(events, rules->name))
+        return error_set(
+            err, "-e %s: name only one of iop, io and iot; each has all of those before it", text);
+    if (rules->library)
+        return append_with_library(events, &event, rules->library, err);
     if (!rules->default_argument)
         return append(events, &event, err);
     if (!*event.argument)
@@ -262,10 +265,34 @@ bool events_add(struct events *events, const char *text, struct error *err)
     struct tview_event part = event;
     for (char *rest = event.argument, *name; (name = strsep(&rest, ","));) {
         snprintf(part.argument, sizeof part.argument, "%s", name);
-        if (*name && !append(events, &part, err))
+        if (!*name)
+            return error_set(err, "-e %s: an event's name is missing beside a comma", text);
+        if (!append(events, &part, err))
             return false;
     }
     return true;
+}
+
+bool events_add_list(struct events *events, const char *list, struct error *err)
+{
+    char *word = memory_new(strlen(list) + 1, 1);
+    bool ok = true;
+    while (ok && *(list += strspn(list, SEPARATORS))) {
+        char *end = word;
+        for (; *list && !strchr(SEPARATORS, *list); *end++ = *list++)
+            list += list[0] == '\\' && list[1];
+        *end = '\0';
+        ok = events_add(events, word, err);
+    }
+    free(word);
+    return ok;
+}
+
+void events_free(struct events *events)
+{
+    while (events->library_count)
+        free(events->libraries[--events->library_count]);
+    buffer_free(&events->changes);
 }
 
 const struct tview_event *events_find(const struct events *events, const char *collector)
@@ -287,10 +314,13 @@ const struct tview_event *events_find_mpi(const struct events *events)
 static const struct collector_rules *rules_of(const struct tview_event *event)
 {
     static const struct collector_rules outside = { COUNTS(LOG_PLUGINS) };
-    for (size_t i = 0; i < LENGTH(collectors); i++)
-        if (strcmp(collectors[i].name, event->collector) == 0)
-            return &collectors[i];
-    return &outside;
+    const struct collector_rules *own = find_collector(event->collector, strlen(event->collector));
+    return own ? own : &outside;
+}
+
+bool events_is_counter(const struct tview_event *event)
+{
+    return rules_of(event)->default_argument;
 }
 
 enum log_family events_family(const struct tview_event *event)
@@ -306,9 +336,9 @@ bool events_need_trace(const struct events *events)
     return false;
 }
 
-const char *events_metric(const struct tview_event *event)
+const char *events_metric(const struct events *events, const struct tview_event *event)
 {
-    if (strcmp(event->argument, EVENT_RENAMED) == 0)
+    if (strcmp(event->collector, "pcsamp") == 0 && events_find(events, "usertime"))
         return "pc time";
     return *event->argument                            ? event->argument
            : strcmp(event->collector, "walltime") == 0 ? "wall time"
@@ -321,13 +351,9 @@ static bool complete(struct events *events, struct error *err)
     const struct tview_event *timed = events_find(events, "walltime");
     if (!timed)
         timed = events_find(events, "hwcsamp");
-    if (timed && !events_find(events, "usertime") &&
-        !append(events, &(struct tview_event){ .collector = "usertime", .rate = timed->rate }, err))
-        return false;
-    const struct tview_event *instructions = events_find(events, "pcsamp");
-    if (instructions && events_find(events, "usertime"))
-        strcpy(events->list[instructions - events->list].argument, EVENT_RENAMED);
-    return true;
+    return !timed || events_find(events, "usertime") ||
+           append(events, &(struct tview_event){ .collector = "usertime", .rate = timed->rate },
+                  err);
 }
 
 /* Samples show what ran between the calls of a trace. They come first, and so lead the views. */

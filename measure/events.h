@@ -12,7 +12,7 @@ struct events {
     struct tview_event list[LOG_MAX_EVENTS];
     struct encoding encodings[LOG_MAX_EVENTS]; /* once they are checked, of those that have one */
     unsigned count;
-    const char *libraries[LOG_MAX_EVENTS]; /* of collectors: names of ours, and paths of others */
+    char *libraries[LOG_MAX_EVENTS]; /* of collectors: names of ours, and paths of others */
     unsigned library_count;
     bool is_static; /* in a static program that has no launcher, and so no PAPI */
     bool is_traced;
@@ -23,6 +23,10 @@ struct events {
 
 /* Adds what one -e option names. False if it is malformed. */
 bool events_add(struct events *events, const char *text, struct error *err);
+/* Likewise, of several between blanks or semicolons. A backslash takes the next letter as it is. */
+bool events_add_list(struct events *events, const char *list, struct error *err);
+/* Keeps the list itself. */
+void events_free(struct events *events);
 /* Tries the events on this machine; may replace one and note that. False if one is unusable. */
 bool events_check(struct events *events, struct error *err);
 /* Sets the variables that tell the runtime. */
@@ -31,16 +35,15 @@ void events_export(const struct events *events);
 const struct tview_event *events_find(const struct events *events, const char *collector);
 /* The event of mpip, mpi or mpit, or NULL. */
 const struct tview_event *events_find_mpi(const struct events *events);
+/* Whether its argument names a PAPI event. */
+bool events_is_counter(const struct tview_event *event);
 /* LOG_FAMILIES for one that samples. */
 enum log_family events_family(const struct tview_event *event);
 /* Whether any of them is of no use without a trace. */
 bool events_need_trace(const struct events *events);
 /* The name of an event's metric. */
-const char *events_metric(const struct tview_event *event);
+const char *events_metric(const struct events *events, const struct tview_event *event);
 /* Prints each collector and whether it works here. */
 void events_list(void);
-
-/* Why perf_event_open fails for a software event and what to do about it, or NULL if it works. */
-const char *events_perf_refusal(void);
 
 #endif

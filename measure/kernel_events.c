@@ -1,11 +1,14 @@
 #include "measure/kernel_events.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
+#include "measure/shared/task_clock.h"
 
 static const struct {
     const char *name;
@@ -26,6 +29,38 @@ static const struct {
     { "perf::MAJOR-FAULTS", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS_MAJ },
 };
 
+/* On failure errno says why. */
+static bool opens(const struct perf_event_attr *attributes)
+{
+    const long fd = syscall(SYS_perf_event_open, attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0)
+        close((int)fd);
+    return fd >= 0;
+}
+
+const char *kernel_refusal(void)
+{
+    const struct perf_event_attr attributes = task_clock_attributes(NS_PER_S);
+    if (opens(&attributes))
+        return NULL;
+    return errno == EACCES ? "perf_event_open is forbidden here (it needs "
+                             "kernel.perf_event_paranoid at 2 or below)"
+                           : "perf_event_open is not available here (a container may forbid it)";
+}
+
+const char *kernel_hardware_refusal(void)
+{
+    const struct perf_event_attr cycles = { .type = PERF_TYPE_HARDWARE,
+                                            .size = PERF_ATTR_SIZE_VER0,
+                                            .config = PERF_COUNT_HW_CPU_CYCLES,
+                                            .exclude_kernel = 1,
+                                            .exclude_hv = 1 };
+    const char *refusal = kernel_refusal();
+    return refusal || opens(&cycles)
+               ? refusal
+               : "this machine has no hardware counters, as is common in a virtual machine";
+}
+
 bool kernel_event_try(const char *name, struct encoding *encoding)
 {
     enum { ANY_PERIOD = 1000000 };
@@ -36,10 +71,8 @@ bool kernel_event_try(const char *name, struct encoding *encoding)
                                    .config = events[i].config,
                                    .factor = 1 };
         const struct perf_event_attr attributes = term_attributes(&term, ANY_PERIOD);
-        const long fd = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-        if (fd < 0)
+        if (!opens(&attributes))
             return false;
-        close((int)fd);
         *encoding = (struct encoding){ .term_count = 1, .terms = { term } };
         return true;
     }

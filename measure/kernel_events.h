@@ -8,6 +8,10 @@
 #include "common/buffer.h"
 #include "measure/counter_trial.h"
 
+/* Why perf_event_open fails for a software event and what to do about it, or NULL if it works. */
+const char *kernel_refusal(void);
+/* Why no hardware event can work here, or NULL. The kernel knows better than PAPI's tables. */
+const char *kernel_hardware_refusal(void);
 /* False unless `name` is one of them and the kernel agrees to sample it. */
 bool kernel_event_try(const char *name, struct encoding *encoding);
 /* Corrects the verdict on one that does not work, if PAPI did not know its name. */

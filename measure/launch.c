@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "common/cli.h"
-#include "common/memory.h"
 #include "measure/shared/settings.h"
 #include "measure/summary.h"
 
@@ -35,11 +34,8 @@ static const char *setting(const char *name)
 
 static bool read_events(struct events *events, struct error *err)
 {
-    char *words = memory_string(setting(SETTING_EVENTS) ? setting(SETTING_EVENTS) : "");
-    bool ok = true;
-    for (char *rest = words, *word; ok && (word = strsep(&rest, " ;\t\n"));)
-        ok = !*word || events_add(events, word, err);
-    free(words);
+    const bool ok =
+        !setting(SETTING_EVENTS) || events_add_list(events, setting(SETTING_EVENTS), err);
     if (!ok)
         error_append(err, " (in " SETTING_EVENTS ")");
     return ok && (events->count || events_add(events, "usertime", err));
@@ -86,7 +82,7 @@ bool launch_begin(struct launch *launch, struct error *err)
                                &rank, launch->command, buffer_text(&launch->events.changes), err);
     if (ok && rank.number <= 0) /* one rank speaks for a parallel job */
         warn_of_changes(launch);
-    buffer_free(&launch->events.changes);
+    events_free(&launch->events);
     if (!ok)
         return false;
     events_export(&launch->events);

@@ -15,6 +15,7 @@
  *     measure_end();
  *
  * puts all that the calling thread does in between below the frame "region assembly". These nest.
+ * The first 200 bytes of the name are copied.
  */
 #ifndef TVIEW_MEASURE_H
 #define TVIEW_MEASURE_H
@@ -25,7 +26,10 @@
 extern "C" {
 #endif
 
-/* The request rides on a system call that ignores its arguments, where the runtime sees it. */
+/*
+ * The request rides on a system call that ignores its arguments, where the runtime sees it. These
+ * numbers never change, and a runtime ignores those that it does not know.
+ */
 #define MEASURE_REQUEST_ 0x747669657763746cL
 #define MEASURE_PAUSE_ 1L
 #define MEASURE_RESUME_ 2L

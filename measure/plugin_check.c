@@ -2,10 +2,13 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "measure/loadable.h"
 
 struct verdict {
     bool is_given;
@@ -40,7 +43,7 @@ static bool examine(const char *path, struct tview_event *event, struct error *e
 }
 
 /* In a child, since loading it runs its code. */
-bool plugin_check(const char *path, struct tview_event *event, struct error *err)
+static bool examine_apart(const char *path, struct tview_event *event, struct error *err)
 {
     struct verdict *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -60,4 +63,19 @@ bool plugin_check(const char *path, struct tview_event *event, struct error *err
     *err = verdict.fault;
     return verdict.is_given ? !*verdict.fault.text
                             : error_set(err, "it crashed or exited when it was loaded");
+}
+
+char *plugin_check(const char *given, struct tview_event *event, struct error *err)
+{
+    char *real = realpath(given, NULL);
+    if (!real) {
+        error_format(err, "%s", strerror(errno));
+        return NULL;
+    }
+    char *path = loadable_path(real, err);
+    free(real);
+    if (path && examine_apart(path, event, err))
+        return path;
+    free(path);
+    return NULL;
 }

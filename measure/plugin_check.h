@@ -5,7 +5,8 @@
 #include "common/error.h"
 #include "measure/collector.h"
 
-/* `path` is absolute. Gives the event the collector's name. */
-bool plugin_check(const char *path, struct tview_event *event, struct error *err);
+/* Gives the event the collector's name. Returns the path to preload, for the caller to free; or
+ * NULL. */
+char *plugin_check(const char *given, struct tview_event *event, struct error *err);
 
 #endif

@@ -10,10 +10,9 @@
 #include "common/cursor.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "measure/loadable.h"
 #include "measure/shared/cupti_library.h"
 #include "measure/shared/settings.h"
-
-static bool runtime_is_searched; /* LD_PRELOAD has its bare name */
 
 static int check_runnable(const char *path, struct error *err)
 {
@@ -125,8 +124,10 @@ static char *find_runtime(const char *library, struct error *err)
     }
     if (!found)
         error_format(err, "%s/%s/%s: is missing; run make install again", self, places[0], library);
+    char *loadable = found ? loadable_path(found, err) : NULL;
+    free(found);
     free(self);
-    return found;
+    return loadable;
 }
 
 static void append_to_variable(const char *name, const char *separator, const char *value)
@@ -151,31 +152,6 @@ static void remove_other_runtimes(void)
     free(entries);
 }
 
-/* Frees `path`. LD_PRELOAD splits at spaces, LD_LIBRARY_PATH at semicolons, and both at colons. */
-static bool preload(char *path, bool comes_first, struct error *err)
-{
-    const bool is_searched = strchr(path, ' ');
-    const bool ok = (!strpbrk(path, is_searched ? ":;" : ":") && !strchr(path_base(path), ' ')) ||
-                    error_set(err,
-                              "%s: the loader cannot preload from this path; it must have no : or "
-                              ";, and the file's name no space",
-                              path);
-    const char *entry = is_searched ? path_base(path) : path;
-    char *joined = comes_first ? memory_printf("%s:%s", entry, getenv("LD_PRELOAD")) : NULL;
-    if (ok && joined)
-        setenv("LD_PRELOAD", joined, 1);
-    else if (ok)
-        append_to_variable("LD_PRELOAD", ":", entry);
-    if (ok && is_searched) {
-        *strrchr(path, '/') = '\0';
-        append_to_variable("LD_LIBRARY_PATH", ":", path);
-    }
-    runtime_is_searched |= is_searched;
-    free(joined);
-    free(path);
-    return ok;
-}
-
 bool program_preload_runtime(const char *library, bool with_cuda, struct error *err)
 {
     remove_other_runtimes();
@@ -190,13 +166,21 @@ bool program_preload_runtime(const char *library, bool with_cuda, struct error *
     }
     if (with_cuda)
         setenv(CUDA_INJECTION, runtime, 1);
-    return preload(runtime, false, err);
+    append_to_variable("LD_PRELOAD", ":", runtime);
+    free(runtime);
+    return true;
 }
 
 bool program_preload_collector(const char *library, struct error *err)
 {
     char *path = *library == '/' ? memory_string(library) : find_runtime(library, err);
-    return path && preload(path, true, err);
+    if (!path)
+        return false;
+    char *joined = memory_printf("%s:%s", path, getenv("LD_PRELOAD"));
+    setenv("LD_PRELOAD", joined, 1);
+    free(joined);
+    free(path);
+    return true;
 }
 
 static bool is_open_mpi(const char *path)
@@ -215,13 +199,11 @@ static bool is_open_mpi(const char *path)
 char **program_arguments(const char *path, char *const *command)
 {
     enum { ALWAYS = 7 };
-    char *names[ALWAYS + 2] = { "LD_PRELOAD",        SETTING_FOLDER, SETTING_EVENTS,
+    char *names[ALWAYS + 1] = { "LD_PRELOAD",        SETTING_FOLDER, SETTING_EVENTS,
                                 SETTING_ENCODINGS,   SETTING_TRACE,  SETTING_PAUSED,
                                 SETTING_PAUSE_SIGNAL };
     static const char list[] = "OMPI_MCA_mca_base_env_list"; /* cannot be combined with -x */
     size_t count = 0, forwarded = ALWAYS;
-    if (runtime_is_searched)
-        names[forwarded++] = "LD_LIBRARY_PATH";
     if (getenv(CUDA_INJECTION))
         names[forwarded++] = CUDA_INJECTION;
     if (!is_open_mpi(path))

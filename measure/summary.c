@@ -68,7 +68,8 @@ static void print_rates(const struct run *run, const struct events *events,
         else
             cli_message(
                 "%s%s sample%s of %s in %.2f s of CPU time (%s a second)", who,
-                text_count(count, samples), text_plural(samples), events_metric(event), seconds,
+                text_count(count, samples), text_plural(samples), events_metric(events, event),
+                seconds,
                 text_count(rate, seconds > 0 ? (uint64_t)((double)samples / seconds + 0.5) : 0));
     }
 }

@@ -18,8 +18,9 @@ void gpu_print_state(void)
 {
 }
 
-bool plugin_check(const char *path, struct tview_event *event, struct error *err)
+char *plugin_check(const char *given, struct tview_event *event, struct error *err)
 {
-    (void)path, (void)event;
-    return error_set(err, "it works only in a dynamically linked program");
+    (void)given, (void)event;
+    error_format(err, "it works only in a dynamically linked program");
+    return NULL;
 }

@@ -11,11 +11,9 @@
 bool counted_event_configure(struct counted_event *counted, const struct tview_event *event,
                              const char *description)
 {
-    const char *text = getenv(SETTING_ENCODINGS);
-    for (unsigned i = 0; text && i < collectors_position; i++)
-        text = (text = strchr(text, ' ')) ? text + 1 : NULL;
+    const char *list = getenv(SETTING_ENCODINGS);
     struct encoding *encoding = &counted->encoding;
-    if (!text || !encoding_parse(encoding, text)) {
+    if (!list || !encoding_parse(encoding, list, collectors_position)) {
         process_note("an event was not measured, since it came without its encoding",
                      event->argument);
         return false;

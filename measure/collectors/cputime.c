@@ -21,9 +21,9 @@ static const char *start(const struct tview_host *host, const struct tview_event
 {
     (void)host;
     const bool with_stacks = strcmp(event->collector, "usertime") == 0;
-    const bool renamed = strcmp(event->argument, EVENT_RENAMED) == 0;
+    const bool is_second = !with_stacks && collectors_have_event("usertime");
     const struct tview_metric metric = {
-        .name = renamed ? "pc time" : "cpu time",
+        .name = is_second ? "pc time" : "cpu time",
         .unit = "s",
         .description = with_stacks ? "user plus system CPU time"
                                    : "user plus system CPU time, without callers",

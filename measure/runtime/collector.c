@@ -18,6 +18,7 @@ static const struct tview_collector *const collectors[COLLECTOR_COUNT] = {
 
 unsigned collectors_position;
 
+static const char *event_list; /* while they are started */
 static const struct tview_collector *in_use[LOG_MAX_EVENTS];
 static size_t use_count;
 
@@ -48,8 +49,6 @@ static void hide_module(uintptr_t address)
 
 static const struct tview_collector *find(const char *name)
 {
-    if (linkage_needs_preload) /* its stubs and libgcc's helpers lie outside the gathered code */
-        hide_module((uintptr_t)tview_code_start);
     for (int i = 0; i < COLLECTOR_COUNT; i++)
         if (collector_has_name(collectors[i], name))
             return collectors[i];
@@ -61,7 +60,23 @@ static const struct tview_collector *find(const char *name)
     return found;
 }
 
-/* Returns NULL, or what is wrong. */
+bool collectors_have_event(const char *name)
+{
+    char text[EVENT_TEXT_SIZE];
+    struct tview_event event;
+    for (const char *rest = event_list; event_take(&rest, text);)
+        if (!event_parse(&event, text) && strcmp(event.collector, name) == 0)
+            return true;
+    return false;
+}
+
+static bool takes_several(const struct tview_collector *collector)
+{
+    return collector == &cputime_collector || collector == &hwc_collector ||
+           collector == &hwcsamp_collector;
+}
+
+/* Returns NULL, or what is wrong. The launcher has checked it, but a script may have changed it. */
 static const char *start_event(const char *text)
 {
     static struct tview_event events[LOG_MAX_EVENTS];
@@ -69,8 +84,15 @@ static const char *start_event(const char *text)
         return "it was not understood";
     const struct tview_event *event = &events[collectors_position];
     const struct tview_collector *collector = find(event->collector);
+    if (!collector)
+        return "its library is not preloaded";
+    bool is_repeated = is_in_use(collector) && !takes_several(collector);
+    for (const struct tview_event *other = events; other < event; other++)
+        is_repeated |=
+            strcmp(other->collector, event->collector) == 0 &&
+            (collector == &cputime_collector || strcmp(other->argument, event->argument) == 0);
     const char *fault =
-        collector ? collector->start(&host_functions, event) : "its library is not preloaded";
+        is_repeated ? "it is given twice" : collector->start(&host_functions, event);
     if (!fault && !is_in_use(collector))
         in_use[use_count++] = collector;
     return fault;
@@ -78,14 +100,15 @@ static const char *start_event(const char *text)
 
 void collectors_configure(const char *events)
 {
-    for (; *(events += strspn(events, " ")); collectors_position++) {
-        char text[EVENT_TEXT_SIZE + 32] = "";
-        const size_t length = strcspn(events, " ");
-        memcpy(text, events, length < EVENT_TEXT_SIZE ? length : EVENT_TEXT_SIZE - 1);
-        events += length;
+    static const char failure[] = " was not measured";
+    if (linkage_needs_preload) /* its stubs and libgcc's helpers lie outside the gathered code */
+        hide_module((uintptr_t)tview_code_start);
+    event_list = events;
+    for (char text[EVENT_TEXT_SIZE + sizeof failure]; event_take(&events, text);
+         collectors_position++) {
         const char *fault = start_event(text);
         if (fault)
-            process_note(strcat(text, " was not measured"), fault);
+            process_note(strcat(text, failure), fault);
     }
     regions_declare();
 }

@@ -33,6 +33,9 @@ COLLECTORS(X)
 
 bool collector_has_name(const struct tview_collector *collector, const char *name);
 
+/* Whether an event names that collector, even one that has not been started yet. */
+bool collectors_have_event(const char *name);
+
 /* Of the event that is being started. */
 extern unsigned collectors_position;
 

@@ -54,11 +54,13 @@ void encoding_format(const struct encoding *encoding, char text[ENCODING_TEXT_SI
                     t->type, t->config, t->config1, t->config2, t->flags, (uint64_t)t->factor);
 }
 
-bool encoding_parse(struct encoding *encoding, const char *text)
+bool encoding_parse(struct encoding *encoding, const char *list, unsigned position)
 {
     enum { FIELDS = 6 };
     char *end;
-    *encoding = (struct encoding){ .processor = strtoull(text, &end, 16) };
+    for (; position && *list; list++)
+        position -= *list == ' ';
+    *encoding = (struct encoding){ .processor = strtoull(list, &end, 16) };
     while (*end == '.' && encoding->term_count < MAX_TERMS) {
         uint64_t f[FIELDS];
         for (int i = 0; i < FIELDS; i++) {

@@ -37,8 +37,9 @@ static inline bool encoding_is_clock(const struct encoding *encoding)
            (term->config == PERF_COUNT_SW_CPU_CLOCK || term->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
-/* Hexadecimal numbers with dots between them. Parsing ends at a space. */
+/* Hexadecimal numbers with dots between them. */
 void encoding_format(const struct encoding *encoding, char text[ENCODING_TEXT_SIZE]);
-bool encoding_parse(struct encoding *encoding, const char *text);
+/* The one at `position` of a list with spaces between them. */
+bool encoding_parse(struct encoding *encoding, const char *list, unsigned position);
 
 #endif

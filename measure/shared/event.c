@@ -44,6 +44,15 @@ const char *event_parse(struct tview_event *event, const char *text)
     return text[end] ? parse_rate(event, text + end + 1) : NULL;
 }
 
+bool event_take(const char **list, char text[EVENT_TEXT_SIZE])
+{
+    const char *start = *list + strspn(*list, " ");
+    const size_t length = strcspn(start, " ");
+    *(char *)mempcpy(text, start, length < EVENT_TEXT_SIZE ? length : EVENT_TEXT_SIZE - 1) = '\0';
+    *list = start + length;
+    return length;
+}
+
 void event_format(const struct tview_event *event, char text[EVENT_TEXT_SIZE])
 {
     const int used = snprintf(text, EVENT_TEXT_SIZE, "%s%s%s", event->collector,

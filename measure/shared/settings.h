@@ -1,5 +1,5 @@
 /*
- * Each option of `measure` has an environment variable. The launcher reads them as defaults, and
+ * Most options of `measure` have an environment variable. The launcher reads them as defaults, and
  * then sets them to tell the runtime, in the program and all its children, what to do.
  */
 #ifndef MEASURE_SHARED_SETTINGS_H

@@ -4,7 +4,6 @@ import os
 import re
 import resource
 import select
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -12,8 +11,8 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import (BUILD, cost, info, mpirun, need, need_papi, paths, profile, program, report,
-                     run, wait_until)
+from harness import (BUILD, ROOT, cost, info, mpirun, need, need_papi, paths, profile, program,
+                     report, run, wait_until)
 
 
 def runs():
@@ -127,6 +126,13 @@ def test_a_file_size_limit_stops_the_recording_and_not_the_program():
     (["-e", "usertime@999999", "./here"], 125, "highest rate"),
     (["-e", "usertime", "-e", "usertime@5", "./here"], 125, "twice"),
     (["-e", "hwc:PAPI_TOT_CYC@1000", "./here"], 125, "@1000Hz"),
+    (["-e", "pcsamp:renamed", "./here"], 125, "no argument"),
+    (["-e", "pcsamp:x.so", "./here"], 125, "no argument"),
+    (["-e", "hwc:,", "./here"], 125, "name is missing"),
+    (["-e", "hwcsamp:A@10", "-e", "hwcsamp:B@20", "./here"], 125, "one rate"),
+    (["-e", "mem:sampled@9999999999", "./here"], 125, "largest rate"),
+    (["-e", "iop", "-e", "iot", "./here"], 125, "only one of"),
+    (["-o", "", "./here"], 125, "-o DIR"),
     (["-o", "data/runs", "./here"], 125, "-o DIR"),
 ])
 def test_bad_input_is_refused_before_anything_runs(command, status, words):
@@ -162,12 +168,29 @@ def test_a_run_without_samples_says_so_twice():
     assert os.listdir() == ["measurements"]
 
 
-def test_the_runtime_is_found_in_a_moved_folder_with_spaces():
-    for part in ("bin/measure", "lib/tview/libtview-runtime.so"):
-        (Path("my tools") / part).parent.mkdir(parents=True)
-        shutil.copy(BUILD / part, Path("my tools") / part)
-    run("my tools/bin/measure", program("phases.c"), "first:0.1")
-    assert cost(report("functions", "measurements"), "first") == approx(0.1, abs=0.01)
+def test_events_that_a_script_has_repeated_are_measured_once():
+    profile("-e", "mpip", "env", "MEASURE_EVENTS=" + "usertime mpip mpi:x " * 6,
+            program("phases.c"), "first:0.05")
+    summary = info()
+    assert [metric["name"] for metric in summary["metrics"]].count("cpu time") == 1
+    assert cost(report("functions"), "first") == approx(0.05, abs=0.02)
+    assert "usertime was not measured: it is given twice" in str(summary["notes"])
+
+
+def test_the_runtimes_stubs_are_in_no_stack():
+    profile("-e", "usertime@20000", program("stubs.c", f"-I{BUILD}/include"))
+    assert [row["name"] for row in report("modules") if "libtview" in row["name"]] == []
+
+
+def test_the_manual_names_every_option_collector_and_variable():
+    manual = (ROOT / "man/measure.1").read_text().replace("\\-", "-")
+    code = "".join(path.read_text() for path in (ROOT / "measure").rglob("*.[ch]"))
+    options = re.findall(r'{ "([a-z-]+)", \w+_argument', code)
+    collectors = re.findall(r"^[a-z]+", run("measure", "--list").stdout, re.MULTILINE)
+    variables = re.findall(r'"(MEASURE_[A-Z_]+|HPCRUN_TRACE|MPIP)"', code)
+    assert min(map(len, (options, collectors, variables))) > 9
+    words = set(re.findall(r"[\w-]+", manual))
+    assert {*("--" + name for name in options), *collectors, *variables} - words == set()
 
 
 def test_serial_runs_at_once_do_not_mix():

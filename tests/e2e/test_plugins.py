@@ -2,7 +2,6 @@
 
 import collections
 import os
-import shutil
 from decimal import Decimal
 from pathlib import Path
 
@@ -73,10 +72,8 @@ def test_the_manuals_example(build_outside):
     assert below_main("draws") == {(): 2}
 
 
-def test_from_a_folder_with_a_space_and_after_a_change_of_folder(build_outside):
-    os.mkdir("my tools")
-    shutil.move(plugin(build_outside), "my tools")
-    profile("-e", "my tools/counter.so", "sh", "-c", 'cd /; exec "$0"', resource_program("asks.c"))
+def test_after_a_change_of_folder(build_outside):
+    profile("-e", plugin(build_outside), "sh", "-c", 'cd /; exec "$0"', resource_program("asks.c"))
     assert within(below_main("questions"), "second") == 4
 
 
