@@ -134,7 +134,7 @@ static bool open_binary(struct analysis *a, struct error *err)
     if (!a->binary->code_count && binary_has_dwarf(a->binary))
         return error_set(err,
                          "%s: holds debug information, but no code\n"
-                         "Name the program or library that it belongs to.",
+                         "name the program or library that it belongs to",
                          path);
     module_id(&a->binary->image, a->outline->id);
     if (a->request->id && strcmp(a->request->id, a->outline->id) != 0)

@@ -71,8 +71,7 @@ static void join(struct piece *hot, struct piece *cold)
     hot->cold = cold;
 }
 
-/* For code without unwind tables. Of local functions with one name, the jump tells which is meant.
- */
+/* For code without unwind tables. Among local functions of one name, the jump decides. */
 static void join_by_name(struct function_table *table)
 {
     struct string_table stems = { 0 };

@@ -82,8 +82,8 @@ static bool deliver(struct job *job, struct outline *outline, const struct deliv
                                              path_base(delivery->binary), job->jobs };
     struct saved saved = { 0 };
     bool ok = outline != NULL;
-    if (ok && job->listing)
-        job->listing->print(outline, &job->shared);
+    if (ok && job->printer)
+        job->printer->print(outline, &job->shared);
     else if (ok && job_to_stdout(job))
         xml_write(outline, job->jobs, &job->shared);
     else if (ok)
@@ -150,9 +150,8 @@ static bool describe_module(struct job *job, const struct run_modules *modules,
                           &delivery, &err);
     else
         error_append(
-            &err,
-            ", so its code will be shown by address\n"
-            "Put the measured binary or its .struct file in this folder, and run this again.");
+            &err, ", so its code will be shown by address\n"
+                  "put the measured binary or its .struct file in this folder, and run this again");
     prefer_earlier(module, modules->folder, &outline, &origin);
     prefer_earlier(module, ".", &outline, &origin);
     delivery.origin = origin ? origin : delivery.origin;
@@ -172,7 +171,7 @@ bool describe_run(struct job *job, const char *path)
         described += describe_module(job, &modules, &modules.list[i]);
     if (!count)
         cli_message("%s: has no samples, and so no code to describe", modules.folder);
-    else if (!job->listing)
+    else if (!job->printer)
         cli_message("%s has the structure of %u of its %u module%s%s", modules.folder, described,
                     count, text_plural(count), described == count ? ", and needs no binaries" : "");
     job->run = path;

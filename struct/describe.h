@@ -6,7 +6,7 @@
 
 struct job {
     const char *output;            /* NULL: named after each binary; "-": stdout */
-    const struct listing *listing; /* NULL for XML */
+    const struct printer *printer; /* NULL for XML */
     unsigned jobs;
     bool no_cache;
 

@@ -1,4 +1,4 @@
-/* Finds a measured module again, or a structure file of it. Only its id counts, never its name. */
+/* Finds a measured module again. Only its id counts, never its name. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -63,8 +63,7 @@ static void assign(const struct mender *m, uint32_t loop, const struct statement
     m->placement->loops[loop].place.line = statement->keyword;
 }
 
-/* Can a loop of `outer` have `inner` directly in it? A schedule needs a second loop, over chunks.
- */
+/* Can a loop of `outer` have `inner` directly in it? A schedule adds a loop over chunks. */
 static bool may_hold(const struct mender *m, const struct statement *outer, uint32_t inner)
 {
     const struct statement *s = m->placement->statements[inner];
@@ -153,8 +152,7 @@ static const struct statement *statement_of_lines(const struct mender *m, uint32
     return s && s->keyword > definition ? s : NULL;
 }
 
-/* A loop at no statement may have its function's first line, or one of the call that is its test.
- */
+/* A loop at no statement may have its function's first line, or one of a call in its test. */
 static void find_lost_statement(const struct mender *m, uint32_t loop)
 {
     struct position *at = &m->placement->loops[loop];

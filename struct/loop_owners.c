@@ -70,18 +70,6 @@ static void claim_copies(struct loop_owners *owners, const struct flow *flow, ui
     }
 }
 
-static struct digraph reversed(const struct digraph *graph)
-{
-    struct edge *edges = memory_new(graph->first[graph->node_count], sizeof *edges);
-    for (uint32_t from = 0; from < graph->node_count; from++)
-        for (uint32_t e = graph->first[from]; e < graph->first[from + 1]; e++)
-            edges[e] = (struct edge){ graph->targets[e], from };
-    const struct digraph result =
-        digraph_create(graph->node_count, edges, graph->first[graph->node_count]);
-    free(edges);
-    return result;
-}
-
 struct loop_owners loop_owners_create(const struct flow *flow, const struct context *contexts,
                                       const struct placement *placement)
 {
@@ -93,7 +81,7 @@ struct loop_owners loop_owners_create(const struct flow *flow, const struct cont
         if (placement->statements[loop])
             claim_body(&owners, loop);
     if (owners.bodies.keys.count)
-        owners.sources = reversed(&flow->graph);
+        owners.sources = digraph_reverse(&flow->graph);
     /*
      * Without its statement, a loop's lines may be those of a macro that does much else. They are
      * then trusted only for a vectorised loop, whose last iterations can be most of its cost.

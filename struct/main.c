@@ -63,8 +63,8 @@ static int read_options(int argc, char **argv, struct job *job)
             job->jobs = (unsigned)jobs;
             break;
         case OPTION_FORMAT:
-            job->listing = listing_named(optarg);
-            if (!job->listing && strcmp(optarg, "xml") != 0)
+            job->printer = printer_named(optarg);
+            if (!job->printer && strcmp(optarg, "xml") != 0)
                 return cli_usage_error("unknown format '%s'; use xml, text or csv", optarg);
             break;
         case OPTION_NO_CACHE:
@@ -81,10 +81,10 @@ static int read_options(int argc, char **argv, struct job *job)
     if (optind == argc)
         return cli_usage_error("name a program, a shared library or a run, as in '%s ./app'",
                                cli_struct);
-    if (!job->listing && job->output && (argc - optind > 1 || run_is_at(argv[optind])))
+    if (!job->printer && job->output && (argc - optind > 1 || run_is_at(argv[optind])))
         return cli_usage_error(
             "a structure file describes one binary; leave out -o to get one each");
-    if (job->listing && !job->output)
+    if (job->printer && !job->output)
         job->output = "-";
     return KEEP_GOING;
 }
@@ -95,7 +95,7 @@ static bool finish(const struct job *job)
     struct error err;
     if (job_to_stdout(job)) {
         fwrite(shared->bytes, 1, shared->size, stdout);
-    } else if (!job->listing) {
+    } else if (!job->printer) {
         struct buffer run = { 0 };
         if (job->run) {
             buffer_add(&run, " ", 1);
@@ -103,7 +103,7 @@ static bool finish(const struct job *job)
         }
         cli_message("next: %s build%s", cli_db, buffer_text(&run));
         buffer_free(&run);
-    } else if (output_listing(job->output, shared, job->listing->signature, &err)) {
+    } else if (output_printed(job->output, shared, job->printer->signature, &err)) {
         cli_message("wrote %s", job->output);
     } else {
         cli_message("%s", err.text);

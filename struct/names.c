@@ -7,44 +7,40 @@
 #include "common/buffer.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "config.h"
+#include "struct/demangle.h"
 
-#define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
-#ifdef HAVE_LIBIBERTY_DEMANGLE_H
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
-
-enum { LONGEST_TEXT = 16 * 1024 };
+enum { LONGEST_TEXT = 16 * 1024, LONGEST_CHARACTER = 4 };
 
 static bool is_plain(const char *text)
 {
     size_t length = 0;
-    while (text[length] >= ' ' && text[length] <= '~')
+    while (length < LONGEST_TEXT && text[length] >= ' ' && text[length] <= '~')
         length++;
-    return !text[length] && length <= LONGEST_TEXT;
+    return !text[length];
+}
+
+/* Cut last, and between characters, so that doing it again changes nothing. */
+static const char *clean_and_cut(struct buffer *out, const char *text)
+{
+    char *start = memory_printf("%.*s", LONGEST_TEXT + LONGEST_CHARACTER, text);
+    text_clean(out, start);
+    free(start);
+    if (out->size > LONGEST_TEXT)
+        for (out->size = LONGEST_TEXT; (out->bytes[out->size] & 0xc0) == 0x80;)
+            out->size--;
+    return buffer_text(out);
 }
 
 const char *names_keep(struct names *names, const char *text)
 {
     struct buffer clean = { 0 };
-    if (!is_plain(text)) {
-        char *cut = memory_printf("%.*s", LONGEST_TEXT, text);
-        text_clean(&clean, cut);
-        free(cut);
-        text = buffer_text(&clean);
-    }
+    if (!is_plain(text))
+        text = clean_and_cut(&clean, text);
     pthread_mutex_lock(&names->lock);
     const char *kept = string_table_keep(names->table, text);
     pthread_mutex_unlock(&names->lock);
     buffer_free(&clean);
     return kept;
-}
-
-bool symbol_is_mangled(const char *symbol)
-{
-    return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
 }
 
 /* The length of `.WORD` or `.WORD.NUMBER` at the start of `text`, or 0. */
@@ -98,41 +94,14 @@ static void drop_clone_suffixes(char *symbol)
     }
 }
 
-/* A module's procedure, as gfortran and Flang spell it. NULL for other names. */
-static char *demangle_fortran(const char *symbol)
-{
-    static const struct spelling {
-        const char *before, *between;
-    } spellings[] = { { "__", "_MOD_" }, { "_QM", "P" } };
-    static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_";
-    for (const struct spelling *s = spellings; s < spellings + LENGTH(spellings); s++) {
-        if (strncmp(symbol, s->before, strlen(s->before)) != 0)
-            continue;
-        const char *module = symbol + strlen(s->before), *between = strstr(module, s->between);
-        if (!between || !islower((unsigned char)*module))
-            continue;
-        const char *name = between + strlen(s->between), *rest = name + strspn(name, letters);
-        if (rest > name && (!*rest || *rest == '.'))
-            return memory_printf("%.*s::%s", (int)(between - module), module, name);
-    }
-    return NULL;
-}
-
-/* NULL if `symbol` is readable as it is. */
-static char *demangle(const char *symbol)
-{
-    if (symbol_is_mangled(symbol))
-        return cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP);
-    return demangle_fortran(symbol);
-}
-
 const char *names_function(struct names *names, const char *symbol, const char *suffix)
 {
-    char *bare = memory_string(symbol);
+    char *bare = memory_new(strnlen(symbol, LONGEST_TEXT) + 1, 1);
+    memcpy(bare, symbol, strnlen(symbol, LONGEST_TEXT));
     if (*bare)
         bare[1 + strcspn(bare + 1, "@")] = '\0';
     drop_clone_suffixes(bare);
-    char *readable = demangle(bare);
+    char *readable = demangle(bare, LONGEST_TEXT);
     const char *name = readable ? readable : bare;
     char *whole = *suffix ? memory_printf("%s%s", name, suffix) : NULL;
     const char *kept = names_keep(names, whole ? whole : name);

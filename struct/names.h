@@ -13,7 +13,7 @@ struct names {
     pthread_mutex_t lock;
 };
 
-/* `text` as valid UTF-8 without control characters, cut if it is absurdly long. */
+/* `text` as valid UTF-8 without control characters, cut at 16 KiB. */
 const char *names_keep(struct names *names, const char *text);
 /* The function that `symbol` belongs to, demangled and without version or clone, then `suffix`. */
 const char *names_function(struct names *names, const char *symbol, const char *suffix);
@@ -22,7 +22,6 @@ const char *names_path(struct names *names, const char *path);
 /* The absolute path of an existing file. */
 const char *names_real_path(struct names *names, const char *path);
 
-bool symbol_is_mangled(const char *symbol);
 /* Is it the rarely run part that the compiler moved out of a function? */
 bool symbol_is_cold(const char *symbol);
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/preorder.h"
 #include "struct/flow/vectors.h"
 #include "struct/loop_owners.h"
 
@@ -125,8 +126,7 @@ static uint32_t add_loop(struct weaver *w, uint32_t number)
     return add_scope(w, &key, scope);
 }
 
-/* `candidate` if its scope lies inside that of `loop`, and otherwise `loop`. Both may be NO_LOOP.
- */
+/* `candidate` if its scope lies inside that of `loop`, or else `loop`. Both may be NO_LOOP. */
 static uint32_t inner_of(const struct weaver *w, uint32_t loop, uint32_t candidate)
 {
     if (loop == NO_LOOP || candidate == NO_LOOP)
@@ -278,62 +278,39 @@ static void find_first_instructions(struct nest *nest)
     free(first);
 }
 
-struct sibling {
-    uint64_t address;
-    uint32_t line, number;
-};
-
-static int compare_siblings(const void *first, const void *second)
+static uint32_t line_in_host(const struct outline_scope *scope)
 {
-    const struct sibling *a = first, *b = second;
-    if (a->line != b->line)
-        return COMPARE(a->line, b->line);
-    return a->address != b->address ? COMPARE(a->address, b->address)
-                                    : COMPARE(a->number, b->number);
+    return scope->kind == OUTLINE_LOOP ? scope->line : scope->call_line;
 }
 
-/* The tree as a graph, with the children of each scope in the order of the source. */
-static struct digraph children_in_order(const struct nest *nest)
+static int compare_siblings(uint32_t first, uint32_t second, const void *scopes)
 {
-    const uint32_t count = nest->scope_count - 1;
-    struct sibling *siblings = memory_new(count, sizeof *siblings);
-    struct edge *edges = memory_new(count, sizeof *edges);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct outline_scope *scope = &nest->scopes[i + 1];
-        const uint32_t line = scope->kind == OUTLINE_LOOP ? scope->line : scope->call_line;
-        siblings[i] = (struct sibling){ scope->address, line, i + 1 };
-    }
-    memory_sort(siblings, count, sizeof *siblings, compare_siblings);
-    for (uint32_t i = 0; i < count; i++)
-        edges[i] = (struct edge){ nest->scopes[siblings[i].number].parent, siblings[i].number };
-    const struct digraph tree = digraph_create(count + 1, edges, count);
-    free(siblings);
-    free(edges);
-    return tree;
+    const struct outline_scope *a = (const struct outline_scope *)scopes + first;
+    const struct outline_scope *b = (const struct outline_scope *)scopes + second;
+    if (line_in_host(a) != line_in_host(b))
+        return COMPARE(line_in_host(a), line_in_host(b));
+    return a->address != b->address ? COMPARE(a->address, b->address) : COMPARE(first, second);
 }
 
 static void put_in_preorder(struct nest *nest)
 {
-    struct digraph tree = children_in_order(nest);
+    uint32_t *parents = memory_new(nest->scope_count, sizeof *parents);
+    for (size_t i = 1; i < nest->scope_count; i++)
+        parents[i] = nest->scopes[i].parent;
+    struct preorder order =
+        preorder_create(parents, nest->scope_count, compare_siblings, nest->scopes);
     struct outline_scope *ordered = memory_new(nest->scope_count, sizeof *ordered);
-    uint32_t *numbers = memory_new(nest->scope_count, sizeof *numbers);
-    uint32_t *stack = memory_new(nest->scope_count, sizeof *stack);
-    for (uint32_t depth = 1, next = 0; depth; next++) {
-        const uint32_t old = stack[--depth];
-        numbers[old] = next;
-        ordered[next] = nest->scopes[old];
-        if (old)
-            ordered[next].parent = numbers[ordered[next].parent];
-        for (uint32_t e = tree.first[old + 1]; e > tree.first[old]; e--)
-            stack[depth++] = tree.targets[e - 1];
+    for (size_t i = 0; i < nest->scope_count; i++) {
+        ordered[order.places[i]] = nest->scopes[i];
+        if (i)
+            ordered[order.places[i]].parent = order.places[parents[i]];
     }
     for (size_t i = 0; i < nest->span_count; i++)
-        nest->spans[i].scope = numbers[nest->spans[i].scope];
+        nest->spans[i].scope = order.places[nest->spans[i].scope];
     free(nest->scopes);
     nest->scopes = ordered;
-    free(stack);
-    free(numbers);
-    digraph_free(&tree);
+    preorder_free(&order);
+    free(parents);
 }
 
 struct nest nest_create(struct flow *flow, const struct function_source *source,

@@ -5,6 +5,12 @@
 #include "struct/elf/binary.h"
 #include "struct/source/statements.h"
 
+const char *const outline_kinds[3] = {
+    [OUTLINE_FUNCTION] = "function",
+    [OUTLINE_INLINE] = "inline",
+    [OUTLINE_LOOP] = "loop",
+};
+
 void outline_destroy(struct outline *outline)
 {
     if (!outline)

@@ -1,6 +1,6 @@
 /*
  * The outline of one binary: its functions, inlined calls and loops as a tree, and for each run of
- * instructions the innermost of them and the source line. This is all that `db` sees of `struct`.
+ * instructions the innermost of them and the source line. This is what `db` needs of `struct`.
  *
  * Addresses are the ELF file's virtual addresses: a run-time address less the load bias.
  * Strings belong to the outline and are never NULL: "" and line 0 mean unknown.
@@ -21,6 +21,9 @@
 
 enum outline_kind { OUTLINE_FUNCTION, OUTLINE_INLINE, OUTLINE_LOOP };
 
+/* Their names, in a structure file and in CSV. */
+extern const char *const outline_kinds[3];
+
 struct outline_scope {
     enum outline_kind kind;
     uint32_t parent; /* an earlier scope; OUTLINE_NO_PARENT for a function, and only for one */
@@ -34,8 +37,7 @@ struct outline_scope {
     const char *call_file; /* where an inlined call stands in its host */
     uint32_t call_line;
     uint64_t address; /* a function's entry, a loop's header, an inlined call's first instruction */
-    uint16_t
-        vector_bits; /* of a loop: the register width of its widest copy; 0 if all are scalar */
+    uint16_t vector_bits; /* of a loop: the register width of its widest copy, or 0 */
 };
 
 struct outline_span {

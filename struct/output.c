@@ -12,7 +12,7 @@
 #include "struct/xml/xml.h"
 
 #define SUFFIX ".struct"
-#define ADVICE "\nMove it away, or choose another place with -o FILE."
+#define ADVICE "\nmove it away, or choose another place with -o FILE"
 
 enum { ID_DIGITS = 12 }; /* in the name of a file whose usual name is taken */
 
@@ -161,7 +161,7 @@ bool output_structure(const struct outline *outline, const struct destination *d
              write_file(saved->path, &xml, err);
     }
     if (!ok)
-        error_append(err, destination->folder ? "\nMove that away, or work on a copy of the run."
+        error_append(err, destination->folder ? "\nmove that away, or work on a copy of the run"
                                               : ADVICE);
     buffer_free(&xml);
     outline_destroy(old);
@@ -179,7 +179,7 @@ static bool begins_with(const char *path, const char *signature)
     return same;
 }
 
-bool output_listing(const char *path, const struct buffer *contents, const char *signature,
+bool output_printed(const char *path, const struct buffer *contents, const char *signature,
                     struct error *err)
 {
     const bool ok = has_contents(path) && !begins_with(path, signature)

@@ -20,7 +20,7 @@ struct destination {
 bool output_structure(const struct outline *outline, const struct destination *destination,
                       struct saved *saved, struct error *err);
 /* Writes text or CSV. Replaces only a file that begins with `signature`, as `contents` do. */
-bool output_listing(const char *path, const struct buffer *contents, const char *signature,
+bool output_printed(const char *path, const struct buffer *contents, const char *signature,
                     struct error *err);
 
 #endif

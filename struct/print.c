@@ -6,7 +6,6 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
-#include "struct/xml/xml.h"
 
 static const char text_heading[] = "Outline of ";
 static const char csv_heading[] =
@@ -73,7 +72,7 @@ static void print_csv(const struct outline *outline, struct buffer *out)
         buffer_printf(out, "%s", csv_heading);
     for (size_t i = 0; i < outline->scope_count; i++) {
         const struct outline_scope *scope = &outline->scopes[i];
-        buffer_printf(out, "%d,%s,", depth_of(outline, scope), xml_kinds[scope->kind]);
+        buffer_printf(out, "%d,%s,", depth_of(outline, scope), outline_kinds[scope->kind]);
         text_csv(out, scope->name);
         buffer_add(out, ",", 1);
         text_csv(out, scope->file);
@@ -88,14 +87,14 @@ static void print_csv(const struct outline *outline, struct buffer *out)
     }
 }
 
-const struct listing *listing_named(const char *name)
+const struct printer *printer_named(const char *name)
 {
-    static const struct listing listings[] = {
+    static const struct printer printers[] = {
         { .name = "text", .signature = text_heading, .print = print_text },
         { .name = "csv", .signature = csv_heading, .print = print_csv },
     };
-    for (size_t i = 0; i < LENGTH(listings); i++)
-        if (strcmp(name, listings[i].name) == 0)
-            return &listings[i];
+    for (size_t i = 0; i < LENGTH(printers); i++)
+        if (strcmp(name, printers[i].name) == 0)
+            return &printers[i];
     return NULL;
 }

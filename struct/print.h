@@ -5,7 +5,7 @@
 #include "common/buffer.h"
 #include "struct/outline.h"
 
-struct listing {
+struct printer {
     const char *name;      /* as given to --format */
     const char *signature; /* how its output always begins */
     /* Appends to `out`, which holds nothing but other outlines in this format. */
@@ -13,6 +13,6 @@ struct listing {
 };
 
 /* NULL if there is none. */
-const struct listing *listing_named(const char *name);
+const struct printer *printer_named(const char *name);
 
 #endif

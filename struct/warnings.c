@@ -47,7 +47,12 @@ void warnings_add(struct outline *outline, struct names *names, const struct bin
              memory_printf("lines and inlined calls are missing: %s belongs to another build",
                            stale_debug_file));
     const struct debug_losses losses = debug ? debug_losses(debug) : (struct debug_losses){ 0 };
-    if (losses.has_damaged_section)
+    if (losses.has_oversized_section)
+        warn(outline, names,
+             memory_printf("lines, names or inlined calls are missing: the debug information would "
+                           "decompress to over %d times the size of its file",
+                           MOST_EXPANSION));
+    else if (losses.has_damaged_section)
         warn(outline, names,
              memory_string("lines, names or inlined calls are missing: a section of the debug "
                            "information cannot be decompressed"));

@@ -16,6 +16,7 @@
 #define NO_CONTEXT UINT32_MAX
 
 enum { DEEPEST_INLINE = 160 }; /* what is inlined deeper is part of its host */
+enum { MOST_EXPANSION = 64 };  /* of a file's compressed sections, against its whole size */
 
 struct debug_info;
 struct debug_reader;
@@ -65,7 +66,7 @@ uint32_t debug_unit_at(const struct debug_info *info, uint64_t address);
 
 struct debug_losses {
     size_t damaged; /* units that could not be read in full */
-    bool has_damaged_section;
+    bool has_damaged_section, has_oversized_section;
     size_t split;            /* units whose .dwo file was not found */
     const char *split_path;  /* one of those */
     const char *shared_path; /* the dwz file, if it was needed and not found */

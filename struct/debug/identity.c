@@ -10,6 +10,7 @@
 #include "common/buffer.h"
 #include "common/memory.h"
 #include "struct/debug/reader.h"
+#include "struct/demangle.h"
 
 enum { LONGEST_CHAIN = 8, MOST_QUALIFIERS = 24 };
 
@@ -161,8 +162,7 @@ static void number_namesakes(struct open_unit *unit)
     string_table_free(&names);
 }
 
-/* To GCC all lambdas of a function that take the same are `<lambda(int)>`, in templates' names too.
- */
+/* GCC spells all lambdas with the same parameters alike, also in the names of templates. */
 static void print_named(struct debug_reader *reader, struct declaration d, struct buffer *name)
 {
     buffer_printf(name, "%s", d.name);

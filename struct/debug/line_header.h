@@ -1,9 +1,9 @@
 /*
  * The header of a line table, DWARF 2 to 5.
  *
- * Line tables are not read through libdwarf. Its release 20210528
- * starts each DWARF 5 sequence in file 0 instead of file 1, which puts ordinary GCC and Clang code
- * in the wrong file, and it joins paths in static buffers, which threads overwrite.
+ * Line tables are not read through libdwarf. Its release 20210528 starts each DWARF 5 sequence in
+ * file 0 instead of file 1, which puts ordinary GCC and Clang code in the wrong file, and it joins
+ * paths in static buffers, which threads overwrite.
  */
 #ifndef STRUCT_DEBUG_LINE_HEADER_H
 #define STRUCT_DEBUG_LINE_HEADER_H

@@ -65,10 +65,13 @@ static void walk(struct entry root)
         /* A damaged link to a sibling may lead backwards. */
         const uint64_t offset = entry_offset(entry);
         level->next.die = NULL;
-        if (offset > reached) {
+        if (offset > reached && offset <= UINT32_MAX) {
             reached = offset;
             uint32_t parent = level->parent;
-            if (note(entry, offset, &parent) && depth < DEEPEST_ENTRY)
+            const bool looks_inside = note(entry, offset, &parent);
+            if (looks_inside && depth == DEEPEST_ENTRY)
+                unit_mark_damaged(entry.unit);
+            else if (looks_inside)
                 levels[depth++] = (struct level){ entry_child(entry), parent };
             level->next = entry_sibling(entry);
         } else {

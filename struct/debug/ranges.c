@@ -5,6 +5,9 @@
 #include "common/memory.h"
 #include "struct/debug/reader.h"
 
+/* Entries may share a list. Countless ones that share a long one would fill any memory. */
+enum { MOST_REREADINGS = 16, SPARE_BYTES = 1 << 20 };
+
 void ranges_add(struct range_list *list, const struct binary *binary, struct owned_range range)
 {
     const uint64_t start = range.range.start;
@@ -144,8 +147,13 @@ void entry_ranges(struct entry entry, uint32_t owner, struct range_list *list)
         return;
     }
     struct cursor items = find_list(unit, attribute);
-    while (!items.failed && (unit->header.version < 5 ? read_old_item : read_item)(&items, &sink))
+    const bool is_old = unit->header.version < 5;
+    const size_t all = cursor_left(&unit->sections.of[is_old ? SECTION_RANGES : SECTION_RNGLISTS]);
+    const size_t before = cursor_left(&items);
+    items.failed |= list->bytes_read > MOST_REREADINGS * (uint64_t)all + SPARE_BYTES;
+    while (!items.failed && (is_old ? read_old_item : read_item)(&items, &sink))
         continue;
+    list->bytes_read += before - cursor_left(&items);
     if (items.failed)
         unit_mark_damaged(unit);
 }

@@ -42,6 +42,7 @@ struct unit_file {
 struct range_list {
     struct owned_range *items;
     size_t count, capacity;
+    uint64_t bytes_read; /* of range lists, to fill it */
 };
 
 struct debug_info {

@@ -10,6 +10,7 @@
 #include "struct/debug/library.h"
 
 enum { COMPRESSION_ZSTD = 2 }; /* ELFCOMPRESS_ZSTD, which older headers lack */
+enum { SPARE_ROOM = 1 << 20 }; /* beyond MOST_EXPANSION, for tiny files */
 
 const char *const section_names[SECTION_COUNT] = {
     [SECTION_INFO] = ".debug_info",         [SECTION_LINE] = ".debug_line",
@@ -21,9 +22,11 @@ const char *const section_names[SECTION_COUNT] = {
 
 struct loading {
     struct dwarf_file *file;
-    const struct section *packed[SECTION_COUNT];
+    struct cursor packed[SECTION_COUNT];
     enum debug_section which[SECTION_COUNT];
+    Elf64_Chdr headers[SECTION_COUNT];
     size_t count;
+    uint64_t room; /* for the rest, once decompressed */
     atomic_bool failed;
 };
 
@@ -52,26 +55,41 @@ static bool decompress(const Elf64_Chdr *header, struct cursor packed, void *byt
            size == header->ch_size;
 }
 
+static void add_packed(struct loading *loading, enum debug_section which,
+                       const struct section *section)
+{
+    struct cursor packed = cursor_over(section->bytes, section->size);
+    const Elf64_Chdr header = take_compression(section, &packed);
+    if (packed.failed) {
+        loading->failed = true;
+    } else if (header.ch_size > loading->room) {
+        loading->file->is_too_large = true;
+    } else if (header.ch_size) {
+        loading->room -= header.ch_size;
+        loading->which[loading->count] = which;
+        loading->headers[loading->count] = header;
+        loading->packed[loading->count++] = packed;
+    }
+}
+
 static void inflate_section(void *state, size_t item, unsigned worker)
 {
     (void)worker;
     struct loading *loading = state;
-    const struct section *section = loading->packed[item];
-    struct cursor packed = cursor_over(section->bytes, section->size);
-    const Elf64_Chdr header = take_compression(section, &packed);
-    /* Not memory_new: a size that cannot be had is damage, and no reason to exit. */
-    void *bytes = header.ch_size && header.ch_size <= UINT32_MAX ? malloc(header.ch_size) : NULL;
-    loading->file->inflated[loading->which[item]] = bytes;
-    if (bytes && decompress(&header, packed, bytes))
-        loading->file->sections.of[loading->which[item]] = cursor_over(bytes, header.ch_size);
-    else if (header.ch_size || packed.failed)
+    const Elf64_Chdr *header = &loading->headers[item];
+    /* Not memory_new: a size that cannot be had may be damage, and is no reason to exit. */
+    void *bytes = loading->file->inflated[loading->which[item]] = malloc(header->ch_size);
+    if (bytes && decompress(header, loading->packed[item], bytes))
+        loading->file->sections.of[loading->which[item]] = cursor_over(bytes, header->ch_size);
+    else
         loading->failed = true;
 }
 
 void dwarf_file_load(struct dwarf_file *file, const struct binary *binary, bool is_split,
                      unsigned jobs)
 {
-    struct loading loading = { .file = file };
+    struct loading loading = { .file = file,
+                               .room = MOST_EXPANSION * (uint64_t)binary->file.size + SPARE_ROOM };
     *file = (struct dwarf_file){ 0 };
     for (enum debug_section i = 0; i < SECTION_COUNT; i++) {
         const char *suffix = is_split && i != SECTION_CU_INDEX ? ".dwo" : "";
@@ -80,12 +98,10 @@ void dwarf_file_load(struct dwarf_file *file, const struct binary *binary, bool 
         snprintf(old_name, sizeof old_name, ".z%s%s", section_names[i] + 1, suffix);
         const struct section *section = binary_last_section(binary, name);
         file->sections.of[i] = cursor_over("", 0);
-        if (section && !(section->flags & SHF_COMPRESSED)) {
+        if (section && !(section->flags & SHF_COMPRESSED))
             file->sections.of[i] = cursor_over(section->bytes, section->size);
-        } else if (section || (section = binary_last_section(binary, old_name))) {
-            loading.which[loading.count] = i;
-            loading.packed[loading.count++] = section;
-        }
+        else if (section || (section = binary_last_section(binary, old_name)))
+            add_packed(&loading, i, section);
     }
     parallel_for(loading.count, jobs, inflate_section, &loading);
     file->is_damaged = loading.failed;

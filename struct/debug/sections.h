@@ -2,7 +2,7 @@
 #ifndef STRUCT_DEBUG_SECTIONS_H
 #define STRUCT_DEBUG_SECTIONS_H
 
-#include "struct/elf/binary.h"
+#include "struct/debug/debug.h"
 
 /* Those that are never needed, such as the large location lists, are not listed. */
 enum debug_section {
@@ -29,7 +29,8 @@ struct sections {
 struct dwarf_file {
     struct sections sections;
     void *inflated[SECTION_COUNT];
-    bool is_damaged; /* a section cannot be decompressed */
+    bool is_damaged;   /* a section cannot be decompressed */
+    bool is_too_large; /* one was left out, because of MOST_EXPANSION */
 };
 
 /* `binary` must outlive `file`. With `is_split`, takes the sections that end in `.dwo`. */
@@ -52,8 +53,7 @@ struct unit_header {
     bool holds_types; /* and nothing else */
 };
 
-/* False unless a plausible unit starts at `offset`. `bytes` is empty if not even its length fits.
- */
+/* False unless a plausible unit starts at `offset`. `bytes` is empty if its length is wrong. */
 bool unit_header_read(struct unit_header *header, const struct sections *sections, uint64_t offset);
 
 #endif

@@ -21,8 +21,7 @@ static bool is_boundary(const struct sections *sections, uint64_t offset)
            unit_header_read(&header, sections, offset);
 }
 
-/* The first place from `offset` on that looks like a unit and is followed by another, or the end.
- */
+/* The first place from `offset` on that looks like a unit with another after it, or the end. */
 static uint64_t search_unit(const struct sections *sections, uint64_t offset)
 {
     struct unit_header header;
@@ -33,8 +32,7 @@ static uint64_t search_unit(const struct sections *sections, uint64_t offset)
     return offset;
 }
 
-/* How many bad headers follow one another from `*offset`, by their lengths; 0 if those lead astray.
- */
+/* How many bad headers follow one another from `*offset`; 0 if their lengths lead astray. */
 static unsigned step_over_damage(const struct sections *sections, uint64_t *offset)
 {
     enum { MOST_IN_A_ROW = 8, LEAST_UNIT = 11 };
@@ -134,9 +132,11 @@ static void add_bare_tables(struct debug_info *info, unsigned jobs)
     for (uint32_t i = 0; i < info->own.count; i++)
         key_table_add(&taken, &info->units[info->own.first + i].lines);
     const struct cursor all = info->own.dwarf.sections.of[SECTION_LINE];
-    for (struct cursor rest = all; cursor_left(&rest); take_counted(&rest, &(unsigned){ 0 })) {
+    for (struct cursor rest = all; cursor_left(&rest);) {
         const uint64_t offset = (uint64_t)(rest.at - all.at);
-        if (key_table_find(&taken, &offset) == INTERN_MISSING)
+        const struct cursor table = take_counted(&rest, &(unsigned){ 0 });
+        if ((cursor_left(&table) || rest.failed) &&
+            key_table_find(&taken, &offset) == INTERN_MISSING)
             add_unit(info, UINT64_MAX, offset);
     }
     key_table_free(&taken);
@@ -203,8 +203,10 @@ struct debug_losses debug_losses(const struct debug_info *info)
     struct debug_losses losses = {
         .damaged = info->lost_units,
         .has_damaged_section = info->own.dwarf.is_damaged || info->shared.dwarf.is_damaged,
+        .has_oversized_section = info->own.dwarf.is_too_large || info->shared.dwarf.is_too_large,
     };
-    for (const struct unit *unit = info->units; unit < info->units + info->unit_count; unit++) {
+    for (size_t i = 0; i < info->unit_count; i++) {
+        const struct unit *unit = &info->units[i];
         losses.damaged += unit->is_damaged;
         if (unit->missing_split && !losses.split++)
             losses.split_path = unit->missing_split;

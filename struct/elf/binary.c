@@ -8,6 +8,8 @@
 
 #include "common/memory.h"
 
+enum { MOST_SEGMENTS = 256, MOST_CODE_GIB = 3 };
+
 static bool in_file(const struct binary *binary, uint64_t offset, uint64_t size)
 {
     return offset <= binary->file.size && size <= binary->file.size - offset;
@@ -15,7 +17,7 @@ static bool in_file(const struct binary *binary, uint64_t offset, uint64_t size)
 
 static bool damaged(const struct binary *binary, const char *what, struct error *err)
 {
-    return error_set(err, "%s: is truncated or damaged: %s\nCopy or build it again.", binary->path,
+    return error_set(err, "%s: is truncated or damaged: %s\ncopy or build it again", binary->path,
                      what);
 }
 
@@ -27,9 +29,9 @@ static bool check_magic(const struct binary *binary, struct error *err)
     if (file->size >= 2 && memcmp(file->bytes, "#!", 2) == 0)
         return error_set(err,
                          "%s: is a script, not an ELF binary\n"
-                         "Name the compiled program that it starts.",
+                         "name the compiled program that it starts",
                          binary->path);
-    return error_set(err, "%s: is %snot an ELF binary\nName a compiled program or shared library.",
+    return error_set(err, "%s: is %snot an ELF binary\nname a compiled program or shared library",
                      binary->path, file->size ? "" : "empty, ");
 }
 
@@ -42,15 +44,18 @@ static bool read_header(struct binary *binary, bool is_linked, struct error *err
     if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_ident[EI_DATA] != ELFDATA2LSB)
         return error_set(err,
                          "%s: is not a 64-bit little-endian binary, the only kind supported\n"
-                         "Build the program for such a machine.",
+                         "build the program for such a machine",
                          binary->path);
     if (is_linked && header->e_type != ET_EXEC && header->e_type != ET_DYN)
-        return error_set(err, "%s: is %s\nName a linked program or shared library.", binary->path,
+        return error_set(err, "%s: is %s\nname a linked program or shared library", binary->path,
                          header->e_type == ET_REL ? "an object file" : "not executable code");
     if ((header->e_phentsize != sizeof(Elf64_Phdr) && (is_linked || header->e_phnum)) ||
         header->e_phoff % 8 ||
         !in_file(binary, header->e_phoff, header->e_phnum * sizeof(Elf64_Phdr)))
         return damaged(binary, "its program headers cannot be read", err);
+    if (header->e_phnum > MOST_SEGMENTS)
+        return error_set(err, "%s: has %u segments, and the limit is %d\nlink it with fewer",
+                         binary->path, header->e_phnum, MOST_SEGMENTS);
     if (header->e_shoff % 8 ||
         !in_file(binary, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
         return damaged(binary, "its section headers lie beyond its end", err);
@@ -68,15 +73,15 @@ static void start_libelf(void)
     elf_version(EV_CURRENT);
 }
 
-static void read_section(struct binary *binary, size_t index, size_t names)
+/* Not by elf_strptr, which would decompress a table of any size. */
+static void read_section(struct binary *binary, size_t index, const struct section *names)
 {
     struct section *section = &binary->sections[index];
     *section = (struct section){ .name = "", .bytes = binary->file.bytes };
     const Elf64_Shdr *header = elf64_getshdr(elf_getscn(binary->elf, index));
     if (!header)
         return;
-    const char *name = elf_strptr(binary->elf, names, header->sh_name);
-    section->name = name ? name : "";
+    section->name = section_string(names, header->sh_name);
     section->type = header->sh_type;
     section->link = header->sh_link;
     section->flags = header->sh_flags;
@@ -103,8 +108,13 @@ static bool read_sections(struct binary *binary, struct error *err)
         return damaged(binary, "its section headers cannot be read", err);
     binary->sections = memory_new(count, sizeof *binary->sections);
     binary->section_count = count;
+    struct section table = { 0 };
+    if (names < count) {
+        read_section(binary, names, &table);
+        table = binary->sections[names];
+    }
     for (size_t i = 0; i < count; i++)
-        read_section(binary, i, names);
+        read_section(binary, i, &table);
     return true;
 }
 
@@ -144,6 +154,22 @@ static bool check_segments(const struct binary *binary, struct error *err)
     return true;
 }
 
+/* Headers that name the same bytes again and again would make a small file endless work. */
+static bool check_sizes(const struct binary *binary, struct error *err)
+{
+    const uint64_t too_much = 2 * (uint64_t)binary->file.size;
+    uint64_t contents = 0, code = 0;
+    for (size_t i = 0; i < binary->section_count && contents < too_much; i++)
+        contents += binary->sections[i].size;
+    for (size_t i = 0; i < binary->code_count; i++)
+        code += binary->code[i].end - binary->code[i].start;
+    if (contents >= too_much || code >= too_much)
+        return damaged(binary, "its sections or segments overlap", err);
+    return code <= (uint64_t)MOST_CODE_GIB << 30 ||
+           error_set(err, "%s: has more code than the limit of %d GiB\nsplit it into libraries",
+                     binary->path, MOST_CODE_GIB);
+}
+
 static struct binary *open_elf(const char *path, bool is_linked, struct error *err)
 {
     struct binary *binary = memory_new(1, sizeof *binary);
@@ -151,11 +177,12 @@ static struct binary *open_elf(const char *path, bool is_linked, struct error *e
     binary->path = memory_string(path);
     binary->real_path = real ? real : memory_string(path);
     if (!file_map(&binary->file, path, err)) {
-        error_append(err, "\nGive the path of a compiled program or shared library.");
+        error_append(err, "\ngive the path of a compiled program or shared library");
     } else if (check_magic(binary, err) && read_header(binary, is_linked, err) &&
                read_sections(binary, err) && check_segments(binary, err)) {
         find_code(binary);
-        return binary;
+        if (check_sizes(binary, err))
+            return binary;
     }
     binary_close(binary);
     return NULL;
@@ -183,6 +210,13 @@ void binary_close(struct binary *binary)
     free(binary->path);
     free(binary->real_path);
     free(binary);
+}
+
+const char *section_string(const struct section *table, uint64_t offset)
+{
+    return offset < table->size && !table->bytes[table->size - 1]
+               ? (const char *)table->bytes + offset
+               : "";
 }
 
 const struct section *binary_section(const struct binary *binary, const char *name)

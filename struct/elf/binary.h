@@ -42,6 +42,9 @@ struct binary *binary_open(const char *path, struct error *err);
 struct binary *binary_open_companion(const char *path);
 void binary_close(struct binary *binary);
 
+/* From a table of strings; "" if there is none at `offset`. */
+const char *section_string(const struct section *table, uint64_t offset);
+
 /* The first section of that name that has contents, or NULL. */
 const struct section *binary_section(const struct binary *binary, const char *name);
 /* The last. In an object file, units of types come first, each in a section of its own. */

@@ -16,10 +16,7 @@ static bool read_symbol(const struct binary *binary, const struct section *table
     if (index >= table->size / sizeof *symbol || table->link >= binary->section_count)
         return false;
     memcpy(symbol, table->bytes + index * sizeof *symbol, sizeof *symbol);
-    const struct section *strings = &binary->sections[table->link];
-    if (symbol->st_name >= strings->size || strings->bytes[strings->size - 1])
-        return false;
-    *name = (const char *)strings->bytes + symbol->st_name;
+    *name = section_string(&binary->sections[table->link], symbol->st_name);
     return **name != '\0';
 }
 

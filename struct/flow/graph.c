@@ -5,7 +5,8 @@
 #include "common/memory.h"
 #include "struct/elf/frames.h"
 
-enum { LONGEST_TABLE = 1 << 16 };
+/* In entries. The second is for all of a function's jumps together, which may share a table. */
+enum { LONGEST_TABLE = 1 << 16, MOST_TABLE_ENTRIES = 1 << 21 };
 
 /* What is known about an instruction. */
 enum {
@@ -15,13 +16,12 @@ enum {
     STOPS = 8, /* control does not go on to the next */
 };
 
-/* Its edges join instructions until the blocks are known. Number `code->count` is the last block.
- */
+/* Edges join instructions until the blocks are known. Number `code->count` is the last block. */
 struct builder {
     const struct code *code;
     uint8_t *marks;
     struct edge *edges;
-    size_t edge_count, edge_capacity;
+    size_t edge_count, edge_capacity, table_entries;
     bool has_unknown_jump;
 };
 
@@ -58,7 +58,8 @@ static void limit_table(const struct code *code, struct jump_table *table)
 static void add_computed_jump(struct builder *b, uint32_t from)
 {
     struct jump_table table;
-    if (!architecture_of(b->code->binary)->find_table(b->code, from, &table)) {
+    if (b->table_entries >= MOST_TABLE_ENTRIES ||
+        !architecture_of(b->code->binary)->find_table(b->code, from, &table)) {
         b->has_unknown_jump = true;
         add_edge(b, from, b->code->count);
         return;
@@ -69,6 +70,7 @@ static void add_computed_jump(struct builder *b, uint32_t from)
         if (target != previous)
             add_jump(b, from, target);
         previous = target;
+        b->table_entries++;
     }
 }
 

@@ -8,31 +8,13 @@
 #define NONE UINT32_MAX
 #define SEVERAL (UINT32_MAX - 1)
 
-struct digraph digraph_create(uint32_t node_count, const struct edge *edges, size_t edge_count)
-{
-    struct digraph graph = { node_count, memory_new((size_t)node_count + 2, sizeof(uint32_t)),
-                             memory_new(edge_count, sizeof(uint32_t)) };
-    for (size_t i = 0; i < edge_count; i++)
-        graph.first[edges[i].from + 2]++;
-    for (uint32_t n = 0; n < node_count; n++)
-        graph.first[n + 2] += graph.first[n + 1];
-    for (size_t i = 0; i < edge_count; i++)
-        graph.targets[graph.first[edges[i].from + 1]++] = edges[i].to;
-    return graph;
-}
-
-void digraph_free(struct digraph *graph)
-{
-    free(graph->first);
-    free(graph->targets);
-}
-
 struct node {
     uint32_t origin; /* the root that it was first reached from */
     bool entry;      /* of the innermost loop found for it so far */
     uint32_t source; /* the entry of that loop that leads here through no other, or SEVERAL */
     bool tested;     /* control can come here from a way out of that loop, before any entry */
-                     /* For Tarjan's search. */
+
+    /* For Tarjan's search. */
     uint32_t number, lowest, next_edge;
     bool pending;
 };

@@ -17,25 +17,13 @@
 #define STRUCT_FLOW_LOOPS_H
 
 #include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+
+#include "struct/digraph.h"
 
 #define NO_LOOP UINT32_MAX
 
 enum { DEEPEST_LOOP = 48 }; /* what nests deeper is part of the loop around it */
-
-struct edge {
-    uint32_t from, to;
-};
-
-/* The successors of node n are targets[first[n]] up to targets[first[n + 1]]. */
-struct digraph {
-    uint32_t node_count;
-    uint32_t *first, *targets;
-};
-
-struct digraph digraph_create(uint32_t node_count, const struct edge *edges, size_t edge_count);
-void digraph_free(struct digraph *graph);
 
 struct loop {
     uint32_t parent; /* an earlier loop, or NO_LOOP */

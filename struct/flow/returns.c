@@ -107,8 +107,7 @@ static enum verdict judge(const struct function_table *table, const struct piece
     const struct piece *body = piece->stub ? functions_at(table, piece->stub->definition) : piece;
     if (!body)
         return known_not_to_return(name) ? NEVER_RETURNS : MAY_RETURN;
-    /* Names like `err` are the program's own if it defines them; the rest mean the same anywhere.
-     */
+    /* A name like `err` is the program's own if it defines it; the rest always mean the same. */
     if ((*name == '_' || strstr(name, "longjmp")) && known_not_to_return(name))
         return NEVER_RETURNS;
     const bool way_out = has_way_out(table->binary, body, body) ||

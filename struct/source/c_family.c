@@ -75,7 +75,9 @@ static const char *after_literal(const char *at)
 
 static const char *after_raw_string(const char *quote)
 {
-    const size_t length = strcspn(quote + 1, "(\n");
+    size_t length = 0;
+    while (length <= LONGEST_DELIMITER && !strchr("(\n", quote[1 + length]))
+        length++;
     if (length > LONGEST_DELIMITER)
         return after_literal(quote);
     char *closing = memory_printf(")%.*s\"", (int)length, quote + 1);

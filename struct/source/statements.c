@@ -98,7 +98,7 @@ static char *read_source(const struct sources *sources, const char *path)
     if (fd < 0)
         return NULL;
     char *text = memory_new((size_t)status.st_size + 1, 1);
-    const bool whole = read(fd, text, (size_t)status.st_size) == status.st_size;
+    const bool whole = file_read_at(fd, text, (size_t)status.st_size, 0);
     close(fd);
     if (whole)
         return text;

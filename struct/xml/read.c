@@ -1,45 +1,41 @@
 /* Reads a structure file as a stream, and trusts nothing in it. */
-#include <libxml/parser.h>
-#include <libxml/xmlreader.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
-#include "struct/elf/binary.h"
 #include "struct/names.h"
+#include "struct/xml/elements.h"
 #include "struct/xml/xml.h"
 
-enum { DEEPEST_ELEMENT = 250 };
+enum { LARGEST_FILE_GIB = 16 }; /* so that scopes and spans can be numbered in 32 bits */
 
 struct reader {
-    const char *path;
-    struct error *err;
-    xmlTextReaderPtr xml;
+    bool wants_body;
+    uint64_t version;  /* 0 until the root has been seen */
+    const char *fault; /* what is wrong with the file, or NULL */
+    struct element *element;
     struct outline *outline;
     struct names names;
     const char **files; /* by id; the first is "" */
     size_t file_count, file_capacity, scope_capacity, span_capacity, warning_capacity;
     /* The scope that the open element at each depth is, or OUTLINE_NO_PARENT. */
-    uint32_t open[DEEPEST_ELEMENT];
+    uint32_t open[ELEMENT_LEVELS];
 };
 
-static bool damaged(struct reader *r, const char *what)
+static bool damaged(struct reader *r, const char *fault)
 {
-    return error_set(r->err,
-                     "%s: line %d: damaged structure file: %s\nRun '%s' on the binary again.",
-                     r->path, xmlTextReaderGetParserLineNumber(r->xml), what, cli_struct);
+    r->fault = fault;
+    return false;
 }
 
-/* "" if absent. Valid until the next is read. */
 static const char *attribute(struct reader *r, const char *name)
 {
-    const xmlChar *value = NULL;
-    if (xmlTextReaderMoveToAttribute(r->xml, BAD_CAST name) == 1)
-        value = xmlTextReaderConstValue(r->xml);
-    return value ? (const char *)value : "";
+    return element_attribute(r->element, name);
 }
 
 /* Reads at least one digit from `*text` on. */
@@ -106,7 +102,7 @@ static bool read_warning(struct reader *r)
     return true;
 }
 
-static bool read_scope(struct reader *r, enum outline_kind kind, int depth)
+static bool read_scope(struct reader *r, enum outline_kind kind, unsigned depth)
 {
     struct outline_scope scope = { .kind = kind, .parent = r->open[depth - 1] };
     if (kind == OUTLINE_FUNCTION ? depth != 1 : scope.parent == OUTLINE_NO_PARENT)
@@ -116,12 +112,14 @@ static bool read_scope(struct reader *r, enum outline_kind kind, int depth)
         return damaged(r, "a function has no name, or a loop has one");
     if (!*attribute(r, "address") || !read_number(r, "address", 16, UINT64_MAX, &scope.address))
         return damaged(r, "an address is missing or not a number");
-    if (!read_file(r, "file", &scope.file) || !read_line(r, "line", &scope.line) ||
-        !read_file(r, "call-file", &scope.call_file) ||
-        !read_line(r, "call-line", &scope.call_line))
+    if (!read_file(r, "file", &scope.file) || !read_line(r, "line", &scope.line))
         return false;
-    uint64_t bits;
-    if (!read_number(r, "vector-bits", 10, UINT16_MAX, &bits))
+    scope.call_file = r->files[0];
+    if (kind == OUTLINE_INLINE && (!read_file(r, "call-file", &scope.call_file) ||
+                                   !read_line(r, "call-line", &scope.call_line)))
+        return false;
+    uint64_t bits = 0;
+    if (kind == OUTLINE_LOOP && !read_number(r, "vector-bits", 10, UINT16_MAX, &bits))
         return damaged(r, "the width of a loop's vectors is not a number");
     scope.vector_bits = (uint16_t)bits;
     struct outline *outline = r->outline;
@@ -155,17 +153,42 @@ static bool read_code(struct reader *r, uint32_t scope)
     return true;
 }
 
-static bool read_element(struct reader *r)
+static bool read_root(struct reader *r)
 {
-    const char *name = (const char *)xmlTextReaderConstName(r->xml);
-    const int depth = xmlTextReaderDepth(r->xml);
-    if (!name || depth < 1 || depth >= DEEPEST_ELEMENT)
-        return damaged(r, "it is nested too deeply");
+    uint64_t version, sources;
+    if (strcmp(r->element->name, "structure") != 0 ||
+        !read_number(r, "version", 10, UINT64_MAX, &version))
+        return false;
+    r->version = version;
+    if (!version || version > XML_FORMAT_VERSION)
+        return false;
+    const char *id = attribute(r, "id");
+    const size_t length = strspn(id, "0123456789abcdefhs-");
+    if (!length || id[length] || length >= MODULE_ID_SIZE)
+        return damaged(r, "it does not say which binary it describes");
+    memcpy(r->outline->id, id, length + 1);
+    r->outline->path = names_keep(&r->names, attribute(r, "path"));
+    r->outline->has_debug_info = strcmp(attribute(r, "debug-info"), "yes") == 0;
+    if (!read_number(r, "sources", 10, UINT32_MAX, &sources))
+        return damaged(r, "the count of source files is not a number");
+    r->outline->source_count = (uint32_t)sources;
+    add_file(r, "");
+    return r->wants_body;
+}
+
+static bool read_element(void *state, struct element *element)
+{
+    struct reader *r = state;
+    const char *name = element->name;
+    const unsigned depth = element->depth;
+    r->element = element;
     r->open[depth] = OUTLINE_NO_PARENT;
+    if (!depth)
+        return read_root(r);
     if (strcmp(name, "code") == 0)
         return read_code(r, r->open[depth - 1]);
-    for (size_t kind = 0; kind < LENGTH(xml_kinds); kind++)
-        if (strcmp(name, xml_kinds[kind]) == 0)
+    for (size_t kind = 0; kind < LENGTH(outline_kinds); kind++)
+        if (strcmp(name, outline_kinds[kind]) == 0)
             return read_scope(r, (enum outline_kind)kind, depth);
     if (depth == 1 && strcmp(name, "file") == 0)
         return declare_file(r);
@@ -174,66 +197,39 @@ static bool read_element(struct reader *r)
     return damaged(r, "an element is unknown");
 }
 
-static bool read_body(struct reader *r)
+/* False if any overlap. */
+static bool sort_spans(struct outline *outline)
 {
-    int result;
-    add_file(r, "");
-    r->open[0] = OUTLINE_NO_PARENT;
-    while ((result = xmlTextReaderRead(r->xml)) == 1)
-        if (xmlTextReaderNodeType(r->xml) == XML_READER_TYPE_ELEMENT && !read_element(r))
-            return false;
-    if (result != 0)
-        return damaged(r, "it is cut short, or is not well-formed XML");
-    struct outline *outline = r->outline;
     memory_sort(outline->spans, outline->span_count, sizeof *outline->spans, compare_keys);
     for (size_t i = 1; i < outline->span_count; i++)
         if (outline->spans[i].start < outline->spans[i - 1].end)
-            return damaged(r, "spans overlap");
+            return false;
     return true;
 }
 
-/* Stops at a document type: that is where entities would be declared. */
-static bool find_root(struct reader *r)
+static bool read_document(struct reader *r, int fd, const char *path, struct error *err)
 {
-    while (xmlTextReaderRead(r->xml) == 1) {
-        const int type = xmlTextReaderNodeType(r->xml);
-        if (type == XML_READER_TYPE_ELEMENT || type == XML_READER_TYPE_DOCUMENT_TYPE)
-            return type == XML_READER_TYPE_ELEMENT &&
-                   xmlStrEqual(xmlTextReaderConstName(r->xml), BAD_CAST "structure");
-    }
-    return false;
-}
-
-static bool read_heading(struct reader *r, bool *too_new)
-{
-    uint64_t version;
-    if (!find_root(r) || !read_number(r, "version", 10, UINT32_MAX, &version) || !version)
-        return error_set(r->err, "%s: is not a structure file\nMake one with '%s BINARY'.", r->path,
-                         cli_struct);
-    *too_new = version > XML_FORMAT_VERSION;
-    if (*too_new)
-        return error_set(r->err,
-                         "%s: has format version %u, but this release reads only up to version %d\n"
-                         "Use a newer release, or remove the file and run '%s' again.",
-                         r->path, (unsigned)version, XML_FORMAT_VERSION, cli_struct);
-    const char *id = attribute(r, "id");
-    const size_t length = strspn(id, "0123456789abcdefhs-");
-    if (!length || id[length] || length >= MODULE_ID_SIZE)
-        return damaged(r, "it does not say which binary it describes");
-    memcpy(r->outline->id, id, length + 1);
-    r->outline->path = names_keep(&r->names, attribute(r, "path"));
-    r->outline->has_debug_info = strcmp(attribute(r, "debug-info"), "yes") == 0;
-    uint64_t sources;
-    if (!read_number(r, "sources", 10, UINT32_MAX, &sources))
-        return damaged(r, "the count of source files is not a number");
-    r->outline->source_count = (uint32_t)sources;
-    return true;
-}
-
-static void ignore_error(void *context, const char *message, xmlParserSeverities severity,
-                         xmlTextReaderLocatorPtr locator)
-{
-    (void)context, (void)message, (void)severity, (void)locator;
+    struct stat status;
+    if (r->wants_body && fstat(fd, &status) == 0 && status.st_size > (off_t)LARGEST_FILE_GIB << 30)
+        return error_set(err,
+                         "%s: is larger than %d GiB, the limit for a structure file\nremove it",
+                         path, LARGEST_FILE_GIB);
+    const struct elements_end end = elements_read(fd, read_element, r);
+    const char *fault = end.fault ? end.fault : r->fault;
+    if (!r->version)
+        return error_set(err, "%s: is not a structure file%s%s\nmake one with '%s BINARY'", path,
+                         fault ? ": " : "", fault ? fault : "", cli_struct);
+    if (r->version > XML_FORMAT_VERSION)
+        return error_set(err,
+                         "%s: is a structure file of format version %" PRIu64
+                         ", but this release reads only up to version %d\n"
+                         "use a newer release, or remove the file and run '%s' again",
+                         path, r->version, XML_FORMAT_VERSION, cli_struct);
+    if (!fault && !sort_spans(r->outline))
+        fault = "spans overlap";
+    return !fault ||
+           error_set(err, "%s: line %d: damaged structure file: %s\nrun '%s' on the binary again",
+                     path, end.line, fault, cli_struct);
 }
 
 static struct outline *read_outline(const char *path, bool whole, bool *too_new, struct error *err)
@@ -242,25 +238,17 @@ static struct outline *read_outline(const char *path, bool whole, bool *too_new,
     const int fd = file_open(path, err);
     if (fd < 0)
         return NULL;
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, xmlInitParser);
     struct outline *outline = memory_new(1, sizeof *outline);
     struct reader r = {
-        .path = path,
-        .err = err,
-        .xml = xmlReaderForFd(fd, NULL, "UTF-8",
-                              XML_PARSE_NONET | XML_PARSE_NOBLANKS | XML_PARSE_IGNORE_ENC |
-                                  XML_PARSE_NOERROR | XML_PARSE_NOWARNING),
+        .wants_body = whole,
         .outline = outline,
         .names = { &outline->strings, PTHREAD_MUTEX_INITIALIZER },
     };
-    if (r.xml)
-        xmlTextReaderSetErrorHandler(r.xml, ignore_error, NULL);
-    if (!read_heading(&r, too_new) || (whole && !read_body(&r))) {
+    if (!read_document(&r, fd, path, err)) {
         outline_destroy(outline);
         outline = NULL;
     }
-    xmlFreeTextReader(r.xml);
+    *too_new = r.version > XML_FORMAT_VERSION;
     free(r.files);
     close(fd);
     return outline;

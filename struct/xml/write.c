@@ -1,21 +1,14 @@
-/* Writes a structure file. libxml2's writer would take a quarter of the time of a whole analysis.
- */
+/* Writes a structure file. libxml2's writer would take a quarter of an analysis's time. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
 #include "common/parallel.h"
 #include "common/text.h"
-#include "struct/flow/loops.h"
+#include "struct/digraph.h"
 #include "struct/xml/xml.h"
 
 enum { SPANS_PER_ELEMENT = 64, SCOPES_PER_PART = 2048, MOST_DIGITS = 20 };
-
-const char *const xml_kinds[3] = {
-    [OUTLINE_FUNCTION] = "function",
-    [OUTLINE_INLINE] = "inline",
-    [OUTLINE_LOOP] = "loop",
-};
 
 struct document {
     const struct outline *outline;
@@ -136,7 +129,7 @@ static void write_code(const struct document *d, struct buffer *out, uint32_t sc
 static void open_scope(const struct document *d, struct buffer *out, uint32_t number, size_t depth)
 {
     const struct outline_scope *scope = &d->outline->scopes[number];
-    put_tag(out, depth, "<", xml_kinds[scope->kind]);
+    put_tag(out, depth, "<", outline_kinds[scope->kind]);
     put_text(out, " name=", scope->name);
     put_place(d, out, false, scope->file, scope->line);
     put_place(d, out, true, scope->call_file, scope->call_line);
@@ -166,7 +159,7 @@ static void write_part(void *state, size_t part, unsigned worker)
         open_scope(d, &out, i, ++depth);
         const uint32_t stays_open = i + 1 < end ? scopes[i + 1].parent : OUTLINE_NO_PARENT;
         for (uint32_t open = i; open != stays_open; open = scopes[open].parent) {
-            put_tag(&out, depth--, "</", xml_kinds[scopes[open].kind]);
+            put_tag(&out, depth--, "</", outline_kinds[scopes[open].kind]);
             put(&out, ">\n");
         }
     }

@@ -7,9 +7,6 @@
 
 enum { XML_FORMAT_VERSION = 1 };
 
-/* Element names, by enum outline_kind. The text and CSV forms use them too. */
-extern const char *const xml_kinds[3];
-
 /* Appends the whole file to `out`. */
 void xml_write(const struct outline *outline, unsigned jobs, struct buffer *out);
 /*

@@ -11,10 +11,8 @@
 
 #include <cmocka.h>
 
-#include "common/file.h"
 #include "common/memory.h"
-#include "struct/outline.h"
-#include "struct/xml/xml.h"
+#include "tests/unit/struct_checks.h"
 
 enum { BINARIES = 2, ASKERS = 3, QUESTIONS = 60 };
 
@@ -50,62 +48,14 @@ static int clean_up(void **state)
     return 0;
 }
 
-static void assert_same_scope(const struct outline_scope *a, const struct outline_scope *b)
-{
-    assert_int_equal(a->kind, b->kind);
-    assert_string_equal(a->name, b->name);
-    assert_string_equal(a->file, b->file);
-    assert_int_equal(a->line, b->line);
-    assert_string_equal(a->call_file, b->call_file);
-    assert_int_equal(a->call_line, b->call_line);
-    assert_int_equal(a->address, b->address);
-    assert_int_equal(a->vector_bits, b->vector_bits);
-}
-
-static void assert_part_of(const struct outline *part, const struct outline *whole)
-{
-    assert_string_equal(part->id, whole->id);
-    for (const struct outline_span *a = part->spans; a < part->spans + part->span_count; a++) {
-        const struct outline_span *b = outline_find(whole, a->start);
-        assert_non_null(b);
-        assert_true(a->start == b->start && a->end == b->end && a->line == b->line);
-        assert_string_equal(a->file, b->file);
-        uint32_t x = a->scope, y = b->scope;
-        for (; x != OUTLINE_NO_PARENT && y != OUTLINE_NO_PARENT;
-             x = part->scopes[x].parent, y = whole->scopes[y].parent)
-            assert_same_scope(&part->scopes[x], &whole->scopes[y]);
-        assert_int_equal(x, y);
-    }
-}
-
-static void assert_invariants(const struct outline *outline)
-{
-    for (uint32_t i = 0; i < outline->scope_count; i++) {
-        const struct outline_scope *scope = &outline->scopes[i];
-        assert_int_equal(scope->kind == OUTLINE_FUNCTION, scope->parent == OUTLINE_NO_PARENT);
-        assert_int_equal(scope->kind == OUTLINE_LOOP, !*scope->name);
-        uint32_t open = i - 1;
-        while (open != scope->parent && open != OUTLINE_NO_PARENT)
-            open = outline->scopes[open].parent;
-        assert_int_equal(open, scope->parent);
-    }
-    for (size_t i = 0; i < outline->span_count; i++) {
-        const struct outline_span *span = &outline->spans[i];
-        assert_true(span->start < span->end && span->scope < outline->scope_count);
-        assert_true(!i || span[-1].end <= span->start);
-        assert_ptr_equal(outline_find(outline, span->start), span);
-        assert_ptr_equal(outline_find(outline, span->end - 1), span);
-    }
-    assert_null(outline_find(outline, 0));
-    assert_null(outline_find(outline, UINT64_MAX));
-}
-
 static void scopes_nest_and_spans_are_disjoint(void **state)
 {
     (void)state;
     for (size_t i = 0; i < BINARIES; i++) {
         assert_true(wholes[i]->scope_count > 100);
-        assert_invariants(wholes[i]);
+        assert_true(scopes_nest(wholes[i]));
+        assert_true(spans_are_found(wholes[i]));
+        assert_null(outline_find(wholes[i], 0));
     }
 }
 
@@ -150,7 +100,7 @@ static void on_demand_equals_whole_in_any_thread(void **state)
         assert_in_range(functions, 1, QUESTIONS);
         for (size_t i = 0; i < QUESTIONS; i++)
             assert_non_null(outline_find(part, askers[a].addresses[i]));
-        assert_part_of(part, askers[a].whole);
+        assert_true(is_part_of(part, askers[a].whole));
         outline_destroy(askers[a].part);
     }
 }
@@ -164,25 +114,11 @@ static struct outline *read_bytes(const void *bytes, size_t size, struct error *
 static void xml_round_trip(void **state)
 {
     (void)state;
-    const struct outline *whole = wholes[0];
+    assert_true(survives_a_file(wholes[0], scratch, 3));
     struct error err;
-    struct buffer xml = { 0 };
-    xml_write(whole, 3, &xml);
-    struct outline *copy = read_bytes(xml.bytes, xml.size, &err);
-    assert_non_null(copy);
-    assert_int_equal(copy->scope_count, whole->scope_count);
-    assert_int_equal(copy->span_count, whole->span_count);
-    assert_int_equal(copy->has_debug_info, whole->has_debug_info);
-    assert_string_equal(copy->path, whole->path);
-    assert_invariants(copy);
-    assert_part_of(copy, whole);
-
-    char of_file[MODULE_ID_SIZE], of_binary[MODULE_ID_SIZE];
-    assert_true(outline_file_id(scratch, of_file, &err));
-    assert_true(outline_binary_id(whole->path, of_binary, &err));
-    assert_string_equal(of_file, of_binary);
-    outline_destroy(copy);
-    buffer_free(&xml);
+    char id[MODULE_ID_SIZE];
+    assert_true(outline_binary_id(wholes[0]->path, id, &err));
+    assert_string_equal(id, wholes[0]->id);
 }
 
 #define ROOT "<structure version='1' id='ab'>"
@@ -212,6 +148,10 @@ static void the_reader_says_what_is_wrong(void **state)
         { FUNCTION "<code spans='ffffffffffffffff+2:1'/>" END, "span" },
         { FUNCTION "<code spans='10'/>" END, "span" },
         { FUNCTION "<what/>" END, "unknown" },
+        { FUNCTION "<a:loop xmlns:a='b' address='1'/>" END, "unknown" },
+        { FUNCTION "<loop address='&e;'/>" END, "not well-formed" },
+        { FUNCTION "<inline name='\xe9' address='1'/>" END, "UTF-8" },
+        { FUNCTION END "<structure/>", "not well-formed" },
     };
     struct error err;
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -237,6 +177,25 @@ static void the_reader_refuses_every_truncation(void **state)
     outline_destroy(outline);
 }
 
+static void long_names_are_cut_once(void **state)
+{
+    (void)state;
+    static const char *const letters[] = { "a", "\xe2\x82\xac", "&#9;", "&quot;" };
+    for (size_t i = 0; i < LENGTH(letters); i++) {
+        struct buffer text = { 0 };
+        buffer_printf(&text, ROOT "<function address='1' name='");
+        for (size_t n = 0; n < 17000; n++)
+            buffer_printf(&text, "%s", letters[i]);
+        buffer_printf(&text, "'>" END);
+        struct outline *outline = read_bytes(text.bytes, text.size, &(struct error){ 0 });
+        assert_non_null(outline);
+        assert_in_range(strlen(outline->scopes[0].name), 16381, 16384);
+        assert_true(survives_a_file(outline, scratch, 1));
+        outline_destroy(outline);
+        buffer_free(&text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -245,6 +204,7 @@ int main(void)
         cmocka_unit_test(xml_round_trip),
         cmocka_unit_test(the_reader_says_what_is_wrong),
         cmocka_unit_test(the_reader_refuses_every_truncation),
+        cmocka_unit_test(long_names_are_cut_once),
     };
     return cmocka_run_group_tests(tests, analyse_binaries, clean_up);
 }
