@@ -19,11 +19,16 @@
 const char cli_measure[] = NAME_MEASURE, cli_struct[] = NAME_STRUCT, cli_db[] = NAME_DB,
            cli_tview[] = NAME_TVIEW;
 
-static const char *program = PACKAGE_NAME;
+static const char *program = PACKAGE_NAME, *subcommand = "";
 
 void cli_name_messages(const char *name)
 {
     program = name;
+}
+
+void cli_name_subcommand(const char *name)
+{
+    subcommand = name;
 }
 
 void cli_start(const char *name)
@@ -63,7 +68,7 @@ int cli_usage_error(const char *format, ...)
     va_start(arguments, format);
     print_message(format, arguments);
     va_end(arguments);
-    fprintf(stderr, "Try '%s --help'.\n", program);
+    fprintf(stderr, "Try '%s%s%s --help'.\n", program, *subcommand ? " " : "", subcommand);
     return EXIT_USAGE;
 }
 

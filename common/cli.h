@@ -14,6 +14,8 @@ extern const char cli_measure[], cli_struct[], cli_db[], cli_tview[];
 void cli_start(const char *name);
 /* Instead, inside another program, whose locale must stay as it is. */
 void cli_name_messages(const char *name);
+/* From now on it is this one's --help that is pointed to. */
+void cli_name_subcommand(const char *name);
 /* One message on stderr, safe for a terminal. Newlines in it continue the message, indented. */
 void cli_message(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* A message with a pointer to --help. Returns EXIT_USAGE. */

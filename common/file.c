@@ -17,8 +17,12 @@
 int file_open(const char *path, struct error *err)
 {
     struct stat status;
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-    if (fd < 0 || fstat(fd, &status) != 0)
+    int fd = -1;
+    /* Merely opening a device can set it going. */
+    if (stat(path, &status) != 0 ||
+        (S_ISREG(status.st_mode) &&
+         ((fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) < 0 ||
+          fstat(fd, &status) != 0)))
         error_format(err, "%s: %s", path, strerror(errno));
     else if (!S_ISREG(status.st_mode))
         error_format(err, "%s: is %s", path,

@@ -13,7 +13,7 @@ struct mapped_file {
     size_t size;
 };
 
-/* Opens a regular file for reading; never blocks on a pipe or device. Returns -1 on failure. */
+/* Opens a regular file for reading; leaves a pipe or a device alone. Returns -1 on failure. */
 int file_open(const char *path, struct error *err);
 /* Maps a regular file, which may be empty, for reading. */
 bool file_map(struct mapped_file *file, const char *path, struct error *err);

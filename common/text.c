@@ -42,7 +42,8 @@ static size_t decode(const char *text, uint32_t *code)
 
 static bool is_control(uint32_t code)
 {
-    const bool reorders = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    const bool reorders = code == 0x61c || (code | 1) == 0x200f ||
+                          (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
     return code < 0x20 || (code >= 0x7f && code < 0xa0) || reorders || (code | 1) == 0xffff;
 }
 

@@ -30,7 +30,7 @@ static int print_help(void)
         printf("  %-8s %s\n", commands[i].name, commands[i].summary);
     printf("\n  -h, --help     show this help; after a command, that command's\n"
            "      --version  show the version\n\n"
-           "Examples:\n  %s build\n  %s report loops\n  %s report top-down --format csv\n",
+           "Examples:\n  %s build\n  %s report\n  %s report top-down --format csv\n",
            cli_db, cli_db, cli_db);
     return cli_finish(EXIT_SUCCESS);
 }
@@ -46,9 +46,12 @@ int main(int argc, char **argv)
         return print_help();
     if (strcmp(name, "--version") == 0)
         return cli_version();
-    for (size_t i = 0; i < LENGTH(commands); i++)
-        if (strcmp(name, commands[i].name) == 0)
+    for (size_t i = 0; i < LENGTH(commands); i++) {
+        if (strcmp(name, commands[i].name) == 0) {
+            cli_name_subcommand(commands[i].name);
             return commands[i].run(argc - 1, argv + 1);
+        }
+    }
     for (size_t i = 0; i < LENGTH(commands); i++)
         if (text_distance(name, commands[i].name) <= 2)
             return cli_usage_error("there is no command '%s'; did you mean %s?", name,

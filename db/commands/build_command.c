@@ -9,6 +9,7 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "db/commands/commands.h"
+#include "db/query/view.h"
 #include "db/sources/build.h"
 #include "db/store/database.h"
 #include "db/store/draft.h"
@@ -52,10 +53,11 @@ static void announce(const struct overview *o, const struct draft *draft)
         cli_message("the previous one is now %s.old", draft->target);
     line.size = 0;
     if (strcmp(draft->target, "database") != 0) {
-        buffer_printf(&line, " %s", *draft->target == '-' ? "./" : "");
+        const bool needs_folder = *draft->target == '-' || view_type_named(draft->target);
+        buffer_printf(&line, " %s", needs_folder ? "./" : "");
         text_shell(&line, draft->target);
     }
-    cli_message("next: %s%s, or %s report functions%s", cli_tview, buffer_text(&line), cli_db,
+    cli_message("next: %s%s, or %s report%s", cli_tview, buffer_text(&line), cli_db,
                 buffer_text(&line));
     buffer_free(&line);
 }

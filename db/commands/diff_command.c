@@ -17,23 +17,23 @@ struct options {
 
 static int print_help(void)
 {
-    printf(
-        "Usage: %s diff [OPTION]... BEFORE AFTER...\n"
-        "Compare up to %d runs with the first, largest change first. Each is a database, or\n"
-        "anything '%s build' reads. Code is matched by name and structure.\n\n"
-        "      --format=FORMAT  text (the rows that matter), or csv or json (all, exactly)\n"
-        "      --fail-above=PERCENT\n"
-        "                       exit with 3 if a total grew by more than that, and beyond noise\n"
-        "      --view=VIEW      functions (default), loops, lines, modules, top-down, bottom-up,\n"
-        "                       flat or butterfly\n"
-        "      --metric=NAME    compare this metric (default: the first); 'NAME B' sorts by run B\n"
-        "      --sort=KEY       change (default), ratio, strong, weak, inclusive, exclusive or "
-        "name\n"
-        "      --cost=COST      inclusive or exclusive\n"
-        "  -h, --help           show this help\n\n"
-        "--rank, --thread and --time narrow each run. These and the other options for views of\n"
-        "code are those of '%s report'.\n",
-        cli_db, MOST_COMPARED, cli_db, cli_db);
+    printf("Usage: %s diff [OPTION]... BEFORE AFTER...\n"
+           "Compare up to %d runs with the first, largest change first. Each is a database,\n"
+           "or anything that '%s build' reads. Code is matched by name and structure.\n\n"
+           "      --format=FORMAT  text (the rows that matter), csv or json (all, exact)\n"
+           "      --fail-above=PERCENT\n"
+           "                       exit with 3 if a total grew by more, and beyond noise\n"
+           "      --view=VIEW      functions (default), loops, lines, modules, top-down,\n"
+           "                       bottom-up, flat or butterfly\n"
+           "      --metric=NAME    compare this metric (default: the first); 'NAME B' sorts\n"
+           "                       by run B\n"
+           "      --sort=KEY       change (default), ratio, strong, weak, inclusive,\n"
+           "                       exclusive or name\n"
+           "      --cost=COST      inclusive or exclusive\n"
+           "  -h, --help           show this help\n\n"
+           "--rank, --thread and --time narrow each run. These and the other options for\n"
+           "views of code are those of '%s report'.\n",
+           cli_db, MOST_COMPARED, cli_db, cli_db);
     return cli_finish(EXIT_SUCCESS);
 }
 

@@ -24,7 +24,8 @@ struct order {
 static int print_help(void)
 {
     printf("Usage: %s export FORMAT [OPTION]... [DB]\n"
-           "Write a database (default: database), or anything '%s build' reads, for another tool.\n"
+           "Write a database (default: database) for another tool. DB may also be anything\n"
+           "that '%s build' reads.\n"
            "\nFormats:\n",
            cli_db, cli_db);
     for (size_t i = 0; i < exporter_count; i++)
@@ -32,7 +33,7 @@ static int print_help(void)
     puts("\nOptions:\n"
          "  -o, --output=FILE    where to write (default: standard output; for hpctoolkit,\n"
          "                       the new folder hpctoolkit-database)\n" LENS_HELP
-         "      --metric=NAME    the metric of folded, flamegraph and dot (default: the first)\n"
+         "      --metric=NAME    for folded, flamegraph and dot (default: the first)\n"
          "      --min-percent=P  leave out what is under P% (flamegraph: 0.02, dot: 1)\n"
          "      --loops          show loops as frames, in folded, flamegraph and perfetto\n"
          "  -h, --help           show this help");

@@ -15,26 +15,26 @@ static int print_help(void)
            cli_db, cli_db);
     for (size_t i = 0; i < view_type_count; i++)
         printf("  %-14s %s\n", view_types[i]->name, view_types[i]->summary);
-    printf("\nOptions:\n"
-           "      --format=FORMAT  text (the rows that matter), or csv or json (all, "
-           "exactly)\n" LENS_HELP LENS_VIEW_HELP
-           "      --metric=NAME    sort by this metric (default: the first)\n"
-           "      --sort=KEY       inclusive, exclusive, name, a statistic, a formula's name,\n"
-           "                       or a table's column\n"
-           "      --cost=COST      inclusive or exclusive, for statistics and formulas\n"
-           "      --reverse        sort the other way\n"
-           "      --stats          min, mean, max and imbalance over ranks or threads\n"
-           "      --zoom=ROW       start at the row of that name, or at a position such as 1.2\n"
-           "      --flatten=N      in flat, take away the N outermost levels\n"
-           "      --plot=KIND      the first row by rank: ordered, sorted or histogram\n"
-           "      --function=NAME  the subject of butterfly, source and assembly\n"
-           "      --table=NAME     the subject of table\n"
-           "      --pair=FROM:TO   the ranks of mpi-pair, as in 3:5 or 0-7:8-15\n"
-           "      --depth=N, --rows=FILTER, --row-range=FROM-TO, --all-threads\n"
-           "                       the part of the timeline to add up\n"
-           "      --mark=NAME      in the timeline, that function against all else\n"
-           "      --min-percent=P  in text, leave out rows under P%% of the total (default: 1)\n"
-           "  -h, --help           show this help\n");
+    printf(
+        "\nOptions:\n"
+        "      --format=FORMAT  text (the rows that matter), csv or json (all, exact)\n" LENS_HELP
+            LENS_VIEW_HELP "      --metric=NAME    sort by this metric (default: the first)\n"
+        "      --sort=KEY       inclusive, exclusive, name, a statistic, a formula,\n"
+        "                       or a table's column\n"
+        "      --cost=COST      inclusive or exclusive, for statistics, plots, formulas\n"
+        "      --reverse        sort the other way\n"
+        "      --stats          min, mean, max and imbalance over ranks or threads\n"
+        "      --zoom=ROW       start at the row of that name, or at a position: 1.2\n"
+        "      --flatten=N      in flat, take away the N outermost levels\n"
+        "      --plot=KIND      the first row by rank: ordered, sorted or histogram\n"
+        "      --function=NAME  the subject of butterfly, source and assembly\n"
+        "      --table=NAME     the subject of table\n"
+        "      --pair=FROM:TO   the ranks of mpi-pair, as in 3:5 or 0-7:8-15\n"
+        "      --depth=N, --rows=FILTER, --row-range=FROM-TO, --all-threads\n"
+        "                       the part of the timeline to add up\n"
+        "      --mark=NAME      in the timeline, that function against all else\n"
+        "      --min-percent=P  in text, leave out rows under P%% of all (default: 1)\n"
+        "  -h, --help           show this help\n");
     return cli_finish(EXIT_SUCCESS);
 }
 

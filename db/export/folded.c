@@ -62,7 +62,7 @@ static void write_folded(struct export *export, struct output *out)
 
 const struct exporter folded_exporter = {
     .name = "folded",
-    .summary = "a line for each call path, for flamegraph.pl, inferno or speedscope",
+    .summary = "a line for each call path, for flamegraph.pl or speedscope",
     .has_one_metric = true,
     .can_show_loops = true,
     .write = write_folded,

@@ -82,9 +82,10 @@ bool collected_check(struct view *view, bool has_data, const char *what, const c
                      bool serves_ranges)
 {
     if (!has_data)
-        return error_set(&view->failure,
-                         "the run has no %s\nthat needs %s -e %s, and a program that makes some",
-                         what, cli_measure, collector);
+        return error_set(
+            &view->failure,
+            "the run has no record of %s\nthat needs %s -e %s, and a program that makes some", what,
+            cli_measure, collector);
     collected_warn_of_filters(view);
     return serves_ranges || !profile_has_time(view->profile) ||
            error_set(&view->failure,

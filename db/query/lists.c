@@ -93,7 +93,7 @@ static void add_module(struct view *view, struct row_finder *finder, uint32_t at
     row_add(view, row_find(finder, view, view->root, &key), at);
 }
 
-#define LIST_VIEW(plural, singular, text)                                                          \
+#define LIST_VIEW(plural, singular, key, text)                                                     \
     static void load_##plural(struct view *view, struct row *root)                                 \
     {                                                                                              \
         (void)root;                                                                                \
@@ -103,10 +103,11 @@ static void add_module(struct view *view, struct row_finder *finder, uint32_t at
                                              .summary = (text),                                    \
                                              .shape = SHAPE_LIST,                                  \
                                              .first_sort = EXCLUSIVE,                              \
+                                             .first_key = (key),                                   \
                                              .is_bulk = true,                                      \
                                              .load = load_##plural }
 
-LIST_VIEW(functions, function, "every function, inlined ones included");
-LIST_VIEW(loops, loop, "every loop, ranked by the cost of its own lines");
-LIST_VIEW(lines, line, "every source line");
-LIST_VIEW(modules, module, "the program and its libraries");
+LIST_VIEW(functions, function, SORT_COST, "every function, inlined ones included");
+LIST_VIEW(loops, loop, SORT_BODY, "every loop, ranked by its own lines and what is inlined there");
+LIST_VIEW(lines, line, SORT_COST, "every source line");
+LIST_VIEW(modules, module, SORT_COST, "the program and its libraries");

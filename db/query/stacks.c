@@ -162,9 +162,8 @@ static void load(struct view *view, struct row *root)
 {
     (void)root;
     if (!stacks_have_data(view->profile)) {
-        error_format(&view->failure,
-                     "no thread is anywhere: this view is of a measured job that is "
-                     "still running, or was killed");
+        error_format(&view->failure, "the run has ended; this view is of a measured job that is "
+                                     "still running, or was killed");
         return;
     }
     struct database *db = profile_database(profile_original(view->profile));
@@ -213,9 +212,9 @@ bool stacks_name_frame(struct view *view, const struct row *row, size_t depth, s
 
 const struct view_type stacks_view = {
     .name = "stacks",
-    .summary = "the ranks and threads of a running or killed job, by where they were last seen",
+    .summary = "where the threads of a running or killed job were last seen",
     .shape = SHAPE_TABLE,
-    .columns = "count who state call name file line for_s call_path",
+    .columns = "count who state call function file line for_s call_path",
     .load = load,
     .find_subject = collected_find_path,
 };

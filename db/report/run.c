@@ -110,6 +110,8 @@ static bool sort_view(const struct request *request, struct view *view, uint32_t
     struct sort sort = view->sort;
     sort.metric = metric;
     sort.ascending = request->values[ASK_REVERSE];
+    if (cost && sort.key == SORT_BODY)
+        sort.key = SORT_COST;
     if (cost)
         sort.cost = *cost == 'i' ? INCLUSIVE : EXCLUSIVE;
     if (name &&
@@ -172,7 +174,10 @@ static bool find_table(struct profile *profile, const char *name, uint32_t *tabl
 {
     if (!view_table_name(profile, 0))
         return error_set(err, "the database has no tables of events");
-    error_format(err, "name a table with --table; there are");
+    if (name)
+        error_format(err, "there is no table '%s'; there are", name);
+    else
+        error_format(err, "name a table with --table; there are");
     const char *each;
     for (*table = 0; (each = view_table_name(profile, *table)); ++*table) {
         if (name ? strcmp(name, each) == 0 : !view_table_name(profile, 1))

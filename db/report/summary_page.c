@@ -134,19 +134,19 @@ static void put_time(struct writer *writer)
     put(writer, "", 1);
 }
 
-static void put_loops(struct writer *writer, size_t most)
+static void put_places(struct writer *writer, enum section section, const char *lead, size_t most)
 {
     for (size_t i = 0, shown = 0; i < writer->count && shown < most; i++) {
         const struct item *item = item_at(writer, i);
         char share[FORMAT_SIZE];
-        if (item->section != SECTION_LOOP || (shown && item->share.real < LEAST_SHOWN))
+        if (item->section != section || (shown && item->share.real < LEAST_SHOWN))
             continue;
         buffer_printf(&writer->text, "%-6s %s in ", format_cell(share, &item->share), item->name);
         const size_t used = text_width(buffer_text(&writer->text)) + strlen(item->detail) + 3;
         format_name(&writer->text, item->title,
                     used + NARROWEST / 2 < writer->width ? writer->width - used : NARROWEST / 2);
         buffer_printf(&writer->text, *item->detail ? " (%s)" : "%s", item->detail);
-        put(writer, shown++ ? "" : "loops", 1)->row = writer->rows[i];
+        put(writer, shown++ ? "" : lead, 1)->row = writer->rows[i];
     }
 }
 
@@ -175,7 +175,7 @@ static void put_trust(struct writer *writer)
     if (samples) {
         put_cell(writer, "", &samples->value,
                  samples->value.number == 1 ? " sample, " : " samples, ");
-        put_cell(writer, "", &samples[1].share, " with whole stacks");
+        put_cell(writer, "", &samples[1].share, " with complete stacks");
         if (samples[2].value.number)
             put_cell(writer, ", ", &samples[2].value, " lost");
     }
@@ -229,9 +229,9 @@ static void put_no_finding(struct writer *writer)
         buffer_printf(&writer->text,
                       "The job is still running, or was killed: see its stacks, above.");
     } else if (largest) {
-        put_cell(writer, "No cause is known, but ", &largest->share,
-                 " of the time is not computing: ");
-        buffer_printf(&writer->text, "%s.", largest->name);
+        put_cell(writer, "No finding, but ", &largest->share, " of the time is ");
+        buffer_printf(&writer->text, "%s%s; this data does not tell why.",
+                      strcmp(largest->name, "blocked") == 0 ? "" : "in ", largest->name);
     } else {
         buffer_printf(&writer->text,
                       "No finding: no fault that this data can show takes 5%% of the run.");
@@ -278,7 +278,8 @@ void summary_page_create(struct summary_page *page, struct view *view, unsigned 
     writer.rows = view_children(view, view->root, &writer.count);
     put_run(&writer);
     put_time(&writer);
-    put_loops(&writer, height >= TALL ? SIZE_MAX : FEWEST_LOOPS);
+    put_places(&writer, SECTION_LINE, "line", 1);
+    put_places(&writer, SECTION_LOOP, "loops", height >= TALL ? SIZE_MAX : FEWEST_LOOPS);
     put_efficiencies(&writer);
     put_trust(&writer);
     put_findings(&writer, height);
@@ -309,6 +310,8 @@ void explain_summary(struct buffer *out, const struct item *item, unsigned width
           "computing. Threads that only wait are left out." },
         { "loops  ", "The computing in a loop's own lines and in what is inlined there, as a share "
                      "of all that time." },
+        { "line   ", "The program's own costliest line, with the system's libraries and headers "
+                     "that it calls, if it has twice the time of any loop." },
         { "POP    ",
           "Useful time is that outside MPI, OpenMP's runtime and waits. Efficiency is its mean "
           "over the "
@@ -322,8 +325,10 @@ void explain_summary(struct buffer *out, const struct item *item, unsigned width
     };
     if (item) {
         char *place = memory_printf("%s:%u", item->file, (unsigned)item->line);
-        const char *const texts[] = { item->section == SECTION_LOOP ? item->name : "", item->title,
-                                      item->detail, item->line ? place : "" };
+        const char *const texts[] = { item->section == SECTION_LOOP || item->section == SECTION_LINE
+                                          ? item->name
+                                          : "",
+                                      item->title, item->detail, item->line ? place : "" };
         for (size_t i = 0; i < LENGTH(texts); i++)
             if (*texts[i])
                 report_paragraph(out, "", texts[i], width);

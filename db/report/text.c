@@ -31,7 +31,7 @@ struct page {
     bool left_out;
     uint32_t deepest;
     bool has_stats;
-    bool has_body;
+    bool has_body; /* of loops, in place of the sorted metric's exclusive cost */
     size_t name_width, at_width;
     size_t derived_count; /* shown, for the cost that is sorted by */
 };
@@ -67,7 +67,10 @@ static void choose_rows(struct page *page, double least_percent)
         const uint64_t weight = page->has_body && row->parent
                                     ? view_value(view, row, view->sort).number
                                     : view_weight(view, row);
-        if ((double)weight < least && !view->type->needs_function &&
+        /* A loop that costs much through its calls matters too. */
+        const uint64_t with_calls =
+            page->has_body ? row->values[value_index(view->sort.metric, INCLUSIVE)] : weight;
+        if ((double)with_calls < least && !view->type->needs_function &&
             !(is_list && weight && page->row_count <= LEAST_LIST_ROWS)) {
             page->left_out = true;
             continue;
@@ -96,7 +99,7 @@ static void put_titles(struct page *page)
     char *title =
         memory_printf("%s %s over %" PRIu32 " %s%s", cost, metrics[view->sort.metric].name, members,
                       page->has_stats ? members_unit(view->profile) : "", text_plural(members));
-    buffer_printf(page->out, "%*s", page->has_body * VALUE_WIDTH, "");
+
     for (uint32_t i = 0; i < page->metric_count; i++) {
         put_fitted(page->out, metrics[shown_metric(page, i)].name, 2 * VALUE_WIDTH - 2, true);
         buffer_printf(page->out, "  ");
@@ -109,11 +112,10 @@ static void put_titles(struct page *page)
     if (page->has_stats)
         put_fitted(page->out, title, STATS_WIDTH + page->at_width + page->name_width, false);
     end_line(page->out);
-    if (page->has_body)
-        buffer_printf(page->out, "%*s  ", VALUE_WIDTH - 2, "body");
+
     for (uint32_t i = 0; i < page->metric_count; i++)
         buffer_printf(page->out, "%*s  %*s  ", VALUE_WIDTH - 2, "inclusive", VALUE_WIDTH - 2,
-                      "exclusive");
+                      page->has_body && !i ? "body" : "exclusive");
     for (size_t i = 0; i < page->derived_count; i++)
         buffer_printf(page->out, "%-*.4s", DERIVED_WIDTH, cost);
     if (page->has_stats)
@@ -165,13 +167,13 @@ static size_t put_indent(const struct page *page, uint32_t depth, size_t room)
 
 static void put_code_row(struct page *page, const struct row *row)
 {
-    if (page->has_body)
-        put_value(page, page->view->sort.metric,
-                  view_value(page->view, row, page->view->sort).number);
+
     for (uint32_t i = 0; i < page->metric_count; i++) {
         const uint32_t metric = shown_metric(page, i);
         put_value(page, metric, row->values[value_index(metric, INCLUSIVE)]);
-        put_value(page, metric, row->values[value_index(metric, EXCLUSIVE)]);
+        put_value(page, metric,
+                  page->has_body && !i ? view_value(page->view, row, page->view->sort).number
+                                       : row->values[value_index(metric, EXCLUSIVE)]);
     }
     for (uint32_t i = 0; i < page->derived_count; i++) {
         char text[FORMAT_SIZE];
@@ -208,7 +210,7 @@ static void choose_columns(struct page *page)
     page->at_width = page->has_stats && members_widest_name(view->profile) > 2
                          ? members_widest_name(view->profile)
                          : 2;
-    room -= page->has_stats * (STATS_WIDTH + (long)page->at_width) + page->has_body * VALUE_WIDTH;
+    room -= page->has_stats * (STATS_WIDTH + (long)page->at_width);
     page->metric_count = !page->has_stats || (room >= 2 * VALUE_WIDTH && !view->type->has_stats);
     room -= 2 * VALUE_WIDTH * (long)page->metric_count;
     for (; page->derived_count < view->derived_count &&

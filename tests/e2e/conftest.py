@@ -13,9 +13,9 @@ pytest.register_assert_rewrite("struct_lines")
 
 UNWANTED = ("TVIEW_DEBUG_PATH", "COLUMNS", "VISUAL", "NO_COLOR", "TVIEW_SSH")
 # The other modules compare times, and so need the cores for themselves.
-SHARING = re.compile(r"test_(struct_|import_[efh]|viewer_(m|ra|s|t)|(db|export|hazards|io|large|"
-                     r"live|mem|mpi|nothing_lost|project|remote|report_views|unit|"
-                     r"viewer_panes)\.py)")
+SHARING = re.compile(r"test_(struct_|import_[efh]|viewer_(m|ra|s|t)|(db|docs|export|formats|"
+                     r"hazards|io|large|live|mem|mpi|nothing_lost|project|remote|report_views|"
+                     r"unit|viewer_panes)\.py)")
 
 
 def pytest_collection_modifyitems(items):

@@ -90,9 +90,9 @@ def test_streams_share_the_clock_of_the_threads():
     row = totals("--time", part)[SCALE]
     assert (row["count"], Decimal(row["time_s"]), Decimal(row["mean_s"])) == ("3", 25 * MS, 10 * MS)
     assert counts("--thread", "5") == {"reduce": 4}
-    assert SCALE not in {row["function"] for row in report("gpu-idle")}
+    assert SCALE not in {row["name"] for row in report("gpu-idle")}
     idle = report("gpu-idle")[0]
-    assert (idle["function"], idle["caller"]) == ("spin", "prepare")
+    assert (idle["name"], idle["caller"]) == ("spin", "prepare")
     assert float(idle["time_s"]) == approx(0.2, rel=0.15)
     assert not report("gpu-idle", "--time", part)
 
@@ -160,7 +160,7 @@ def test_the_real_cupti_has_every_function_and_its_refusal_does_no_harm():
 def test_imported_operations(solver):
     assert {name: float(row["time_s"])
             for name, row in totals().items()} == {"fft": 0.5, "scan": 0.25}
-    assert [(row["function"], float(row["time_s"])) for row in report("gpu-idle")] == [
+    assert [(row["name"], float(row["time_s"])) for row in report("gpu-idle")] == [
         ("MPI_Wait", 4), ("force", 3), ("copy", 1.5), ("copy", 0.5), ("output", 0.25)]
 
 

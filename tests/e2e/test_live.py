@@ -16,7 +16,7 @@ from screen import Screen
 
 def stacks():
     result = run("db", "report", "stacks", "--format", "csv", "measurements", status=None)
-    return {(row["who"], row["state"], re.sub(".*join.*", "join", row["call"]), row["name"],
+    return {(row["who"], row["state"], re.sub(".*join.*", "join", row["call"]), row["function"],
              row["line"])
             for row in rows(result.stdout) if not row["who"].startswith("helper")}
 

@@ -273,3 +273,9 @@ def test_a_flag_that_is_given_a_value_says_so():
 def test_a_view_that_filters_cannot_change_says_so(solver):
     assert "filters do not apply" in run("db", "report", "gpu", "--filter=self:scan").stderr
     assert run("db", "report", "gpu").stderr == ""
+
+
+@pytest.mark.parametrize("command", ["build", "info", "report", "diff", "export", "check"])
+def test_help_fits_a_terminal_and_a_mistake_points_to_it(command):
+    assert max(map(len, run("db", command, "--help").stdout.splitlines())) <= 80
+    assert f"'db {command} --help'" in run("db", command, "--nonsense", status=2).stderr

@@ -82,6 +82,17 @@ def test_a_contended_lock(collector):
     assert ("table_lock" if collector == "pthreads" else "-e pthreads") in page()
 
 
+def test_time_in_the_standard_library_leads_to_the_programs_own_line():
+    profile(program("answers/library.cpp"))
+    search, loop = (marked_line("answers/library.cpp", mark) for mark in ("search", "loop"))
+    (row, ) = section("line")
+    assert (row["name"], row["title"]) == (f"library.cpp:{search}", "main")
+    assert f"library.cpp:{search} in main (with library code)" in page()
+    assert f"loop at library.cpp:{loop}" in run("db", "report", "loops").stdout
+    profile(faults(), "scalar")
+    assert not section("line")
+
+
 def test_tiny_reads():
     profile(faults(), "tiny")
     assert "-e iop" in page()

@@ -7,7 +7,7 @@ ENABLED_FUZZERS := $(findstring fuzzer,$(SANITIZE))
 
 build/obj/libmeasure.a: $(LAUNCHER_OBJECTS)
 build/obj/libviewer.a: $(call objects,viewer viewer/panes)
-build/fuzz/%: build/obj/tests/fuzz/%.o build/obj/tests/fuzz/support.o \
+build/fuzz/%: build/obj/tests/fuzz/%.o build/obj/tests/fuzz/support.o build/obj/db/library/database.o \
     build/obj/libviewer.a $(filter-out %/libcommon.a,$(ARCHIVES)) build/obj/libmeasure.a build/obj/libcommon.a
 	$(call link,-fsanitize=fuzzer $(ANALYSIS_LIBS) $(CURSES_LIBS))
 

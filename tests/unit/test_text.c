@@ -18,6 +18,8 @@ static void names_stay_text(void **state)
     (void)state;
     expect(text_clean, "a\x1b[2J\n\xff\xc2\x9b é", "a\\x1b[2J\\x0a\\xff\\xc2\\x9b é");
     expect(text_clean, "\xc0\xaf\xed\xa0\x80\xe2", "\\xc0\\xaf\\xed\\xa0\\x80\\xe2");
+    expect(text_clean, "\xd8\x9c\xe2\x80\x8e\xe2\x80\x8f",
+           "\\xd8\\x9c\\xe2\\x80\\x8e\\xe2\\x80\\x8f");
     expect(text_csv, "operator<<", "operator<<");
     expect(text_csv, "f(int, \"x\")", "\"f(int, \"\"x\"\")\"");
     expect(text_csv, "=cmd()", "\"'=cmd()\"");

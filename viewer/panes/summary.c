@@ -72,7 +72,7 @@ static void place_cursor(struct summary_pane *pane)
 {
     const size_t count = count_links(pane);
     for (size_t i = count; !pane->has_moved && i-- > 0;)
-        if (item_of(pane, i)->section != SECTION_LOOP)
+        if (item_of(pane, i)->section != SECTION_LOOP && item_of(pane, i)->section != SECTION_LINE)
             pane->cursor = i;
     pane->cursor = pane->cursor < count ? pane->cursor : count - !!count;
     const size_t line = line_of(&pane->page, pane->cursor), height = (size_t)pane->area.height,

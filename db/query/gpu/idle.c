@@ -229,7 +229,7 @@ const struct view_type gpu_idle_view = {
     .name = "gpu-idle",
     .summary = "what the CPU ran while its GPU sat idle",
     .shape = SHAPE_TABLE,
-    .columns = "function time_s share caller file line",
+    .columns = "name time_s share caller file line",
     .load = load,
     .find_subject = find_subject,
 };

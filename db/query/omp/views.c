@@ -132,7 +132,7 @@ static void load_regions(struct view *view, struct row *root)
 
 const struct view_type omp_regions_view = {
     .name = "omp-regions",
-    .summary = "parallel regions: their time, their imbalance, and what their threads did",
+    .summary = "parallel regions: time, imbalance, and what their threads did",
     .shape = SHAPE_TABLE,
     .columns =
         "region calls time_s imbalance_s work_s wait_s idle_s threads imbalance tasks file line",
@@ -208,9 +208,9 @@ static void find_wait(struct view *view, const struct row *row, struct subject *
 
 const struct view_type omp_waits_view = {
     .name = "omp-waits",
-    .summary = "the barriers, locks and critical sections at which OpenMP's threads waited",
+    .summary = "the barriers, locks and critical sections at which they waited",
     .shape = SHAPE_TABLE,
-    .columns = "kind file line count time_s share region",
+    .columns = "kind file line waits time_s share region",
     .load = load_waits,
     .find_subject = find_wait,
 };

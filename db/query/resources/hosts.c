@@ -28,8 +28,7 @@ bool hosts_have_data(struct profile *profile)
 
 static bool begin(struct view *view)
 {
-    return collected_check(view, hosts_have_data(view->profile), "figures of hosts", "sysmon",
-                           false);
+    return collected_check(view, hosts_have_data(view->profile), "its hosts", "sysmon", false);
 }
 
 static struct host *host_of(struct view *view, struct pile *hosts, uint32_t thread)
@@ -205,7 +204,7 @@ static void load_hosts(struct view *view, struct row *root)
 
 const struct view_type hosts_view = {
     .name = "hosts",
-    .summary = "each host's memory and load, and the other processes that were busy on it",
+    .summary = "each host's memory and load, and its other busy processes",
     .shape = SHAPE_TABLE,
     .columns = "host process cpu_s resident on_hosts user least_free peak_load cpus memory largest "
                "largest_rank",
@@ -245,7 +244,7 @@ static void load_processes(struct view *view, struct row *root)
 
 const struct view_type processes_view = {
     .name = "processes",
-    .summary = "the peak memory, CPU time, I/O, faults and context switches of each process",
+    .summary = "each process's peak memory, CPU time, I/O and faults",
     .shape = SHAPE_TABLE,
     .columns = "host rank pid program peak_resident cpu_s input output faults switches",
     .load = load_processes,
@@ -285,7 +284,7 @@ static void load_affinity(struct view *view, struct row *root)
 
 const struct view_type affinity_view = {
     .name = "affinity",
-    .summary = "the CPUs on which each thread was last allowed to run, and at first",
+    .summary = "the CPUs on which each thread was allowed to run",
     .shape = SHAPE_TABLE,
     .columns = "host rank pid thread cpus at_first",
     .load = load_affinity,

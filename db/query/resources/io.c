@@ -256,7 +256,7 @@ static void load_sites(struct view *view, struct row *root)
 
 const struct view_type io_sites_view = {
     .name = "io-sites",
-    .summary = "I/O by the line that asked for it, with the file that took longest",
+    .summary = "I/O by the line that asked for it, with its slowest file",
     .shape = SHAPE_TABLE,
     .columns = "name file line call calls bytes time_s path",
     .load = load_sites,

@@ -296,7 +296,7 @@ static void load_calls(struct view *view, struct row *root)
 
 const struct view_type lock_calls_view = {
     .name = "lock-calls",
-    .summary = "the calls that got a lock at once, or made a thread, by call site",
+    .summary = "the calls that did not wait, by call site",
     .shape = SHAPE_TABLE,
     .columns = "name file line call calls",
     .load = load_calls,

@@ -150,7 +150,7 @@ static void load_leaks(struct view *view, struct row *root)
 
 const struct view_type leaks_view = {
     .name = "leaks",
-    .summary = "what was still allocated at the end, by the line that allocated it",
+    .summary = "what was never freed, by the line that allocated it",
     .shape = SHAPE_TABLE,
     .columns = "name file line blocks bytes call",
     .load = load_leaks,

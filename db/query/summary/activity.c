@@ -11,7 +11,7 @@
 #include "db/query/waiting.h"
 
 struct meaning {
-    bool is_known, is_work, is_lock, is_contended, is_runtime;
+    bool is_known, is_work, is_lock, is_contended, is_runtime, is_systems;
     enum activity activity;
 };
 
@@ -51,6 +51,7 @@ static struct meaning understand(struct database *db, uint32_t number)
     struct meaning meaning = {
         .is_known = true,
         .is_work = waiting_pauses(name),
+        .is_systems = collected_is_systems(db, &scope),
         .is_contended = glob_matches_any(
             "pthread_spin_lock|*lll_lock_wait*|*futex*|<omp lock wait>|<omp critical wait>", plain),
         .is_lock = glob_matches_any(
@@ -72,7 +73,7 @@ static struct meaning understand(struct database *db, uint32_t number)
         meaning.activity = IN_GPU;
     else if (glob_matches_any("[[]kernel*|vmlinux*", module))
         meaning.activity = IN_SYSTEM;
-    else if (collected_is_systems(db, &scope) || glob_matches_any("libhpcrun*", module))
+    else if (meaning.is_systems || glob_matches_any("libhpcrun*", module))
         meaning.activity = of_system(plain);
     return meaning;
 }
@@ -110,11 +111,15 @@ struct place *activity_of_all(struct database *db)
                                                       : place->loop;
         place->caller = context.kind == KIND_FUNCTION ? place->function : place->caller;
         place->function = context.kind == KIND_FUNCTION ? context.scope : place->function;
+        if (place->is_own_code && context.kind != KIND_INSTRUCTION)
+            place->own_line = context.kind == KIND_LOOP ? 0 : at;
         if (!kind_is_frame(context.kind))
             continue;
         if (!meanings[context.scope].is_known)
             meanings[context.scope] = understand(db, context.scope);
         enter(place, &meanings[context.scope]);
+        place->is_own_code = !meanings[context.scope].is_systems;
+        place->own_line = place->is_own_code ? 0 : place->own_line;
     }
     free(meanings);
     return places;

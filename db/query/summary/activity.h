@@ -12,9 +12,11 @@ struct place {
     uint32_t is_contended : 1; /* and there it spins, or has gone to the kernel */
     uint32_t is_runtime : 1;   /* in OpenMP's own code, which what it calls need not be */
     uint32_t is_in_region : 1; /* of OpenMP */
+    uint32_t is_own_code : 1;  /* not a system's library or header */
     uint32_t function;         /* the scope of the innermost frame that is not inlined */
     uint32_t caller;           /* likewise, of the next */
     uint32_t loop;             /* the context of the innermost loop in that, or 0 */
+    uint32_t own_line; /* the context of a line of own code, or of its call of other code; or 0 */
 };
 
 /* By context. The caller frees it. */

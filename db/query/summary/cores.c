@@ -98,8 +98,10 @@ void find_shared_cores(struct inquiry *inquiry)
     struct item *item =
         inquiry_find(inquiry, "shared core", preempted / count, "top-down",
                      inquiry_subject_of(survey->function_count ? survey->functions : NULL));
-    item->title = "Threads wait for a core";
+    item->title = count > 1 ? "Threads wait for a core" : "The program waits for a core";
+    item->file = ""; /* no line is to blame */
+    item->line = 0;
     item->detail = inquiry_text(
-        inquiry, "Of %s in computing code, they had no CPU for %s; -e sysmon tells why.",
+        inquiry, "Of %s in computing code, %s went without a CPU; -e sysmon tells why.",
         inquiry_amount(inquiry, computing), inquiry_amount(inquiry, preempted));
 }

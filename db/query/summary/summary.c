@@ -7,8 +7,10 @@
 
 #include "common/cli.h"
 #include "common/clock.h"
+#include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "db/query/code.h"
 #include "db/query/mpi/job.h"
 #include "db/query/resources/views.h"
 #include "db/query/rows.h"
@@ -99,7 +101,7 @@ static void add_time(struct inquiry *inquiry)
         struct item *item = inquiry_add(inquiry, SECTION_TIME, activity_name(activity));
         item->value = amount_cell(inquiry->view, survey->metric, survey->activities[activity]);
         item->share = share_cell(survey->activities[activity], survey->total);
-        item->detail = survey->unexplained ? "cpu time and of time in which nothing ran" : metric;
+        item->detail = survey->unexplained ? "cpu time and idle time" : metric;
     }
     for (const struct surveyed_loop *loop = survey->loops;
          loop < survey->loops + survey->loop_count; loop++) {
@@ -120,6 +122,29 @@ static void add_time(struct inquiry *inquiry)
         item->view = "loops";
         buffer_free(&text);
     }
+}
+
+/* Loops say little of a program that spends its time in the system's libraries and headers. */
+static void add_line(struct inquiry *inquiry)
+{
+    const struct survey *survey = &inquiry->survey;
+    const struct surveyed_line *line = &survey->line;
+    if (!line->cost || (double)line->cost < TELLING_SHARE * (double)survey->total ||
+        line->cost / 2 < survey->loops->cost)
+        return;
+    struct item *item = inquiry_add(inquiry, SECTION_LINE, "");
+    const uint32_t function =
+        database_context(survey->db, frame_caller(survey->db, line->context)).scope;
+    item->file = database_string(survey->db, line->file);
+    item->line = line->line;
+    item->name = inquiry_text(inquiry, "%s:%" PRIu32, path_base(item->file), item->line);
+    item->title = scope_name(survey->db, function);
+    item->detail =
+        database_context_kind(survey->db, line->context) == KIND_LINE ? "" : "with library code";
+    item->value = amount_cell(inquiry->view, survey->metric, line->cost);
+    item->share = share_cell(line->cost, survey->total);
+    item->subject = subject_of_context(survey->profile, line->context);
+    item->view = "top-down";
 }
 
 /* Over the ranks' threads, or else those of the busiest process. */
@@ -236,7 +261,7 @@ static void add_findings(struct inquiry *inquiry)
 
 static void load(struct view *view, struct row *root)
 {
-    static const char *const sections[] = { "run",        "state", "time",    "loop",
+    static const char *const sections[] = { "run",        "state", "time",    "loop",  "line",
                                             "efficiency", "trust", "finding", "advice" };
     struct inquiry inquiry = { .view = view };
     struct survey *survey = &inquiry.survey;
@@ -244,6 +269,7 @@ static void load(struct view *view, struct row *root)
     add_run(&inquiry);
     if (survey->has_samples) {
         add_time(&inquiry);
+        add_line(&inquiry);
         add_pop(&inquiry);
     } else {
         uint64_t from, to;
@@ -288,7 +314,7 @@ static void find_subject(struct view *view, const struct row *row, struct subjec
 
 const struct view_type summary_view = {
     .name = "summary",
-    .summary = "one page: where the time went, how far that holds, and what to look at first",
+    .summary = "one page: where the time went, and what to look at first",
     .shape = SHAPE_TABLE,
     .columns = "section name value share file line title detail",
     .load = load,

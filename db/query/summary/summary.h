@@ -11,6 +11,7 @@ enum section {
     SECTION_NOW, /* where an unfinished job's threads are */
     SECTION_TIME,
     SECTION_LOOP,
+    SECTION_LINE,
     SECTION_EFFICIENCY,
     SECTION_TRUST,
     SECTION_FINDING,

@@ -332,6 +332,29 @@ static void find_loops(struct pass *pass)
     free(costs);
 }
 
+static void find_line(struct pass *pass)
+{
+    struct survey *survey = pass->survey;
+    struct pile lines = { .size = sizeof survey->line };
+    for (uint32_t at = 1; at < database_overview(survey->db)->contexts; at++) {
+        const struct place *place = &pass->places[at];
+        if (!pass->own[at] || place->is_in_lock || !place->own_line)
+            continue;
+        const struct context context = database_context(survey->db, place->own_line);
+        const struct scope scope = database_scope(survey->db, context.scope);
+        const uint32_t file = context.kind == KIND_LINE ? scope.file : context.call_file,
+                       number = context.kind == KIND_LINE ? scope.line : context.call_line;
+        struct surveyed_line *line = pile_get(&lines, (uint32_t[4]){ file, number });
+        if (pass->own[at] > line->largest)
+            *line =
+                (struct surveyed_line){ line->cost, pass->own[at], file, number, place->own_line };
+        line->cost += pass->own[at];
+        if (number && line->cost > survey->line.cost)
+            survey->line = *line;
+    }
+    pile_free(&lines);
+}
+
 /* Threads that follow one another count as one, the first of them. */
 static uint32_t *find_workers(struct survey *survey)
 {
@@ -377,6 +400,7 @@ void survey_take(struct survey *survey, struct profile *profile)
         visit(&pass, survey->busy, add_function);
     find_lonely_calls(&pass);
     find_loops(&pass);
+    find_line(&pass);
     free(pass.places);
     free(pass.own);
     free(pass.workers);

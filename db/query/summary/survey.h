@@ -50,6 +50,13 @@ struct survey {
         uint32_t context; /* the costliest */
     } loops[SURVEYED_LOOPS];
 
+    /* The program's own costliest, with the computing of the system's code that it calls. */
+    struct surveyed_line {
+        uint64_t cost, largest;
+        uint32_t file, line;
+        uint32_t context; /* the one with the largest part */
+    } line;
+
     uint64_t lock_wait; /* as samples show it */
     uint32_t lock_context;
     bool is_lock_of_openmp;

@@ -46,10 +46,10 @@ static void find_tiny(struct inquiry *inquiry, const char *view, const char *nam
         struct item *item = inquiry_find(inquiry, name, time / sharers, view, site);
         item->title = inquiry_text(inquiry, "Many tiny %s in %s", things,
                                    inquiry_place_at(inquiry, item, site.context));
-        item->detail = inquiry_text(
-            inquiry, "%s calls, foremost of %.30s, move %" PRIu64 " B each and take %s.",
-            text_count(count, calls), consulted_cell(&sites, first, "call").text,
-            (bytes + calls / 2) / calls, inquiry_amount(inquiry, time));
+        item->detail =
+            inquiry_text(inquiry, "%s calls, mostly of %.30s, move %" PRIu64 " B each and take %s.",
+                         text_count(count, calls), consulted_cell(&sites, first, "call").text,
+                         (bytes + calls / 2) / calls, inquiry_amount(inquiry, time));
     }
     view_destroy(sites.view);
 }
