@@ -41,7 +41,7 @@ def fuzz(name: str, scratch: Path, options: argparse.Namespace) -> bool:
     corpus.mkdir(exist_ok=True)
     command = [str(fuzzer), *LIMITS, f"-seed={options.seed}", f"-dict={scratch / 'words'}",
                f"-artifact_prefix={fuzzer}-", "-print_final_stats=1", "-close_fd_mask=3",
-               str(corpus), str(scratch / "seeds")]
+               f"-runs={options.runs}", str(corpus), str(scratch / "seeds")]
     used = 0.0
     with log.open("w") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:
         while process.poll() is None:
@@ -63,6 +63,7 @@ def fuzz(name: str, scratch: Path, options: argparse.Namespace) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=600, help="of CPU time for each")
+    parser.add_argument("--runs", type=int, default=-1, help="or this many inputs, if sooner")
     parser.add_argument("--seed", type=int, default=0, help="0 takes a new one each time")
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("names", nargs="+")
