@@ -1,5 +1,6 @@
 #include "viewer/app.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -177,15 +178,28 @@ static const char *name_of(const struct pane_type *type)
     return type == &io_pane ? "io" : type->title;
 }
 
+void app_list_panes(struct buffer *out)
+{
+    const size_t start = out->size;
+    for (size_t i = 0; i < PANE_COUNT; i++)
+        buffer_printf(out, "%s%s",
+                      !i                   ? ""
+                      : i + 1 < PANE_COUNT ? ", "
+                                           : " or ",
+                      name_of(pane_types[i]));
+    for (size_t i = start; i < out->size; i++)
+        out->bytes[i] = (uint8_t)tolower(out->bytes[i]);
+}
+
 bool app_find_pane(const char *name, size_t *pane, struct error *err)
 {
-    error_format(err, "there is no pane '%s'; there are", name);
-    for (*pane = 0; *pane < PANE_COUNT; ++*pane) {
-        if (strcasecmp(name, pane_types[*pane]->title) == 0 ||
-            strcasecmp(name, name_of(pane_types[*pane])) == 0)
+    for (*pane = 0; *pane < PANE_COUNT; ++*pane)
+        if (strcasecmp(name, name_of(pane_types[*pane])) == 0)
             return true;
-        error_append(err, "%s %s", *pane ? "," : "", name_of(pane_types[*pane]));
-    }
+    struct buffer names = { 0 };
+    app_list_panes(&names);
+    error_format(err, "it is %s, not '%s'", buffer_text(&names), name);
+    buffer_free(&names);
     return false;
 }
 

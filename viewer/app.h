@@ -4,7 +4,8 @@
 
 #include "viewer/pane.h"
 
-/* By its title. */
+/* Appends their names, as in "a, b or c". */
+void app_list_panes(struct buffer *out);
 bool app_find_pane(const char *name, size_t *pane, struct error *err);
 /*
  * Runs on the open terminal until the user quits. False if a database turned out to be damaged.

@@ -152,6 +152,12 @@ static void act_on_pane(struct app *app, enum action action)
         toggle_page(app, SHOWING_EXPLANATION);
     } else if (action == ACT_SAVE_VIEW) {
         saver_ask(&app->saver, workspace, type_of(app), app_pane(app));
+    } else if (action == ACT_HOT_PATH && type_of(app) == &summary_pane) {
+        enter(app, pane_of_key(app, top_down_pane.key));
+        workspace->origin = &summary_pane;
+        app_draw(app);
+        if (!progress_was_cancelled())
+            type_of(app)->act(app_pane(app), action);
     } else if (action == ACT_NEXT_METRIC) {
         next_metric(workspace);
     } else {
@@ -242,6 +248,8 @@ void app_take_key(struct app *app, int key)
         choose_pane(app, pane_of_key(app, key));
     else if (action != ACT_NONE)
         act(app, action);
+    else if (key > ' ' && key <= '~' && is_at_pane(app))
+        workspace_say(workspace, "%c does nothing in this pane; ? lists the keys", key);
     go_where_wanted(app);
     if (app->saver.is_done || workspace->wants_explanation)
         toggle_page(app, app->saver.is_done ? SHOWING_SAVED : SHOWING_EXPLANATION);

@@ -112,6 +112,7 @@ static const struct binding {
       { '\r', 'l', KEY_RIGHT },
       ACT_ENTER,
       "Open the row behind this loop or finding" },
+    { KEYS_SUMMARY, { 'H' }, ACT_HOT_PATH, "Follow the hot path, in top-down" },
 
     { KEYS_PROFILE,
       { 'l', KEY_RIGHT },

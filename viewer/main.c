@@ -10,6 +10,7 @@
 #include "db/query/compare/comparison.h"
 #include "db/query/lens_file.h"
 #include "db/report/lens_options.h"
+#include "db/report/report.h"
 #include "db/sources/live.h"
 #include "viewer/app.h"
 
@@ -28,13 +29,10 @@ struct options {
     size_t pane;
 };
 
-static int print_keys(bool as_roff)
+static int print_keys_as_roff(void)
 {
     struct buffer keys = { 0 };
-    if (as_roff)
-        keys_as_roff(&keys);
-    else
-        keys_as_text(&keys, KEYS_EVERYWHERE);
+    keys_as_roff(&keys);
     fputs(buffer_text(&keys), stdout);
     buffer_free(&keys);
     return EXIT_SUCCESS;
@@ -42,17 +40,24 @@ static int print_keys(bool as_roff)
 
 static int print_help(void)
 {
+    struct buffer panes = { 0 }, option = { 0 };
+    buffer_printf(&panes, "where to start: ");
+    app_list_panes(&panes);
+    report_paragraph(&option, "      --pane=NAME      ", buffer_text(&panes), 79);
     printf("Usage: %s [OPTION]... [DB]...\n"
-           "Explore a database in the terminal (default: database). DB may also be a measured\n"
-           "run, an HPCToolkit database, perf.data, perf script output or folded stacks, and\n"
-           "HOST:PATH fetches any of these through ssh. Several are compared, and a job that\n"
-           "is still running is followed. Without a terminal it prints the top-down view.\n\n"
-           "      --pane=NAME      start there, and not at the summary\n" LENS_HELP LENS_VIEW_HELP
+           "Explore a database in the terminal (default: database). DB may also be a\n"
+           "measured run, an HPCToolkit database, perf.data, perf script output or folded\n"
+           "stacks, and HOST:PATH fetches any of these through ssh. Several are compared,\n"
+           "and a running job is followed. Without a terminal it prints the top-down view.\n"
+           "In the viewer, ? lists the keys and q quits.\n\n"
+           "%s" LENS_HELP LENS_VIEW_HELP
            "      --no-settings    ignore the filters, formulas and layout that W has kept\n"
            "  -h, --help           show this help\n"
-           "      --version        show the version\n\n",
-           cli_tview);
-    return print_keys(false);
+           "      --version        show the version\n",
+           cli_tview, buffer_text(&option));
+    buffer_free(&panes);
+    buffer_free(&option);
+    return EXIT_SUCCESS;
 }
 
 /* What the command line says overrides the file, and so comes after it. */
@@ -91,7 +96,7 @@ static int parse(int argc, char **argv, struct options *options)
         } else if (option < LENS_OPTIONS_START || option >= LENS_OPTIONS_END) {
             return option == 'h'                ? print_help()
                    : option == OPTION_VERSION   ? cli_version()
-                   : option == OPTION_ROFF_KEYS ? print_keys(true)
+                   : option == OPTION_ROFF_KEYS ? print_keys_as_roff()
                                                 : cli_option_error(option, argv);
         } else if (!lens_options_take(&options->lens, option, optarg, &err)) {
             return cli_usage_error("--%s: %s", known[index].name, err.text);

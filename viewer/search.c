@@ -12,12 +12,20 @@ static bool find(struct search *search, const char *text, int direction)
     return search->type->search(search->pane, sought, direction);
 }
 
+static const char *why_not(const struct search *search)
+{
+    const struct pattern *sought = &search->workspace->sought;
+    return !sought->is_regex && strpbrk(sought->text, "*+?[|^$\\")
+               ? "; it is no simple regular expression"
+               : "";
+}
+
 static void follow(void *opaque, const char *text)
 {
     struct search *search = opaque;
     search->type->bookmark(search->pane, true);
     if (!find(search, text, 0))
-        error_format(&search->workspace->prompt.error, "no match");
+        error_format(&search->workspace->prompt.error, "no match%s", why_not(search));
 }
 
 static void find_again(struct search *search, int direction)
@@ -25,7 +33,8 @@ static void find_again(struct search *search, int direction)
     if (!*search->latest)
         workspace_say(search->workspace, "Press / to search first");
     else if (!find(search, search->latest, direction))
-        workspace_say(search->workspace, "No name here contains '%.400s'", search->latest);
+        workspace_say(search->workspace, "No name here contains '%.400s'%s", search->latest,
+                      why_not(search));
 }
 
 static bool answer(void *opaque, const struct prompt *prompt, size_t *position, struct error *err)

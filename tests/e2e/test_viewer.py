@@ -156,5 +156,19 @@ def test_without_a_terminal_it_prints_the_report(split):
     assert "neither a database" in run("tview", "folder", status=1).stderr
 
 
-def test_the_man_page_has_the_current_keys():
-    assert run("tview", "--keys-as-roff").stdout in (ROOT / "man/tview.1").read_text()
+def test_the_man_page_has_the_current_keys_options_and_panes():
+    page, usage = (ROOT / "man/tview.1").read_text(), run("tview", "--help").stdout
+    assert run("tview", "--keys-as-roff").stdout in page
+    panes = re.split(r",\s+|\s+or\s+", re.search(r"where to start: (.*?)\n +--", usage, re.S)[1])
+    options = page.partition(".SH OPTIONS")[2].partition(".SH KEYS")[0].replace("\\-", "-").split()
+    assert len(panes) == 18 and {*panes, *re.findall(r"--[a-z-]+", usage)} <= set(options)
+    assert all(run("tview", f"--pane={pane}", "--version") for pane in panes)
+    assert max(map(len, usage.splitlines())) < 80
+
+
+def test_a_key_has_one_meaning_in_a_pane():
+    groups = [" ".join(re.findall(r'^\.B "\\&(.*)"$', group, re.M)).split()
+              for group in run("tview", "--keys-as-roff").stdout.split(".SS ")[1:]]
+    everywhere, prompts = sum(groups[:3], []), groups.pop()
+    for keys in [prompts, *(everywhere + group for group in groups[3:])]:
+        assert len(keys) == len(set(keys)) > 10

@@ -21,11 +21,14 @@ def test_top_down_bottom_up_and_flat(screen):
                  "14.0 s 35.0% ~ ▸ exchange", "6.00 s 15.0% ~ ▸ setup", "4.00 s 10.0% ~ ▸ output")
     screen.after("v / ^exch Enter z", "zoomed", "14.0 s 35.0% ~ >▾ exchange",
                  "12.0 s 30.0% ~ MPI_Wait", "2.00 s 5.0% ~ copy", without=["main", "force"])
+    screen.after("*", "main", without=["zoomed"])
+    screen.after("z", "zoomed")
     screen.after("Z", "main", "force", "> ▾ exchange", without=["zoomed"])
     screen.after("- / ^c.*(py|at)$ Enter", "▾ exchange", "2.00 s 5.0% ~ > ▸ copy", "▸ setup")
     screen.after("n", "▾ setup", "6.00 s 15.0% ~ > ▸ copy from solver.c:9")
     screen.after("N", "> ▸ copy from solver.c:17")
 
+    screen.after("g 0 H", "[1 top-down]", "> solver.c:12")
     screen.after("2 j j l", "[2 bottom-up]", "16.0 s 40.0% ~ force", "12.0 s 30.0% ~ MPI_Wait",
                  "8.00 s 20.0% ~ > ▾ copy", "6.00 s 15.0% ~ ← setup", "2.00 s 5.0% ~ ← exchange")
     screen.after("3", "[3 flat]", "40.0 s 100.0% 28.0 s 70.0% ~ ▾ app", "▾ solver.c",
@@ -125,6 +128,8 @@ def test_the_timeline_with_its_depths_and_summary(screen):
 def test_tables_and_clusters(screen):
     screen.after("9", "[threads] ~ 5 rows", "0 0 10.0 s 0 app", "0 1 0 750 ms app GPUCONTEXT",
                  "3 0 10.0 s 0 app")
+    screen.after("Enter", "rank 0", "Esc back")
+    screen.after("q d", "d does nothing in this pane")
     screen.after("9", "[clusters]", "1 3 0-1,3 10.0 s MPI_Wait 4.00 s 0",
                  "2 1 2 10.0 s force 7.00 s 3.00 s")
     screen.after("Space", "[1 top-down]", "rank 0-1,3", "13.5 s 45.0% ~ exchange",
@@ -133,4 +138,5 @@ def test_tables_and_clusters(screen):
     screen.after("S", "time_s↓", "> 0 1 fft", "scan")
     screen.after("/ sc.n Enter v", "> 0 1 scan", "solver.c:7", "7> output();")
     screen.after("x", "time_s 0.25 s", "call path scan", "output", "main")
-    screen.after("q o 4", "[4 timeline]", ">rank 0:1 GPU", "stack at 9.1", "1> output", "2 scan")
+    screen.after("q Enter", "[1 top-down]", "> scan")
+    screen.after("Escape o 4", "[4 timeline]", ">rank 0:1 GPU", "stack at 9.1", "1> output", "2 scan")

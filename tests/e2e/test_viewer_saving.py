@@ -1,7 +1,10 @@
 """What the viewer writes: its settings, and views with the commands that reproduce them."""
 
+import gzip
 import re
 from pathlib import Path
+
+import pytest
 
 from harness import cost, report, rows, run
 from screen import Screen, pattern
@@ -19,6 +22,56 @@ def test_settings_are_kept_for_the_next_start(solver):
         screen.after("", "16.0 s 40.0% ~ force", "▸ setup", "pull(i)", without=["twice"])
     functions = report("functions", "--settings", "config/tview/settings")
     assert [cost(functions, name, "twice") for name in ("force", "setup")] == [32, 0]
+
+
+def test_a_comparison_does_not_overwrite_the_formulas(solver):
+    Path("kept").write_text("formula twice=2*$1\n")
+    with Screen("tview", "--settings=kept", "database", "database") as screen:
+        screen.shows("q quit")
+        screen.after("W", "That is of one run")
+        screen.after("D W", "kept in kept")
+    assert "formula twice=2*${CPUTIME (sec)}\n" in Path("kept").read_text()
+
+
+@pytest.mark.parametrize("text, cause", [
+    (b"".join(b"hide %d\n" % i for i in range(1001)), "line 1001: there are more than 1000"),
+    (b"hide " + b"x" * 4097, "line 1: a value has more than 4096 bytes"),
+    (b"#\n" * (128 * 1024 + 1), "the settings take more than 256 KiB"),
+    (gzip.compress(b" " * 2**24) * 200, "the settings take more than 256 KiB"),
+    (b"\nrank 3", "line 2: there is no setting 'rank'; there are filter,"),
+    (b"off\tbars", "line 1: bars needs a value")], ids=range(6))
+def test_settings_that_are_refused(text, cause, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(Path.cwd()))
+    Path("tview").mkdir()
+    Path("tview/settings").write_bytes(text)
+    Path("stacks").write_text("main 1\n")
+    message = run("tview", "stacks", status=1).stderr
+    assert f"tview/settings: {cause}" in message and "--no-settings" in message
+    assert "main" in run("tview", "--no-settings", "stacks").stdout
+
+
+def test_odd_paths_for_all_that_it_reads_and_writes():
+    folder = Path("a b,c'd\"é行").resolve()
+    folder.mkdir()
+    source, editor = folder / f"{folder.name}.c", Path("editor")
+    source.write_text("int main(void) { for (volatile int i = 0; i < 30000000; i++) {} }\n")
+    editor.write_text('printf "%s" "$2" >edited\n')
+    run("gcc", "-g", source, "-o", folder / "app")
+    run("measure", "-q", folder / "app")
+    run("db", "build", "-o", folder / "db")
+    moved = folder.rename(folder.with_name(f"-{folder.name}"))
+    with Screen("env", "EDITOR=sh editor", f"XDG_CACHE_HOME={moved}", "tview",
+                f"--settings={moved}/kept", "--", f"{moved.name}/db") as screen:
+        screen.after("", f"{source.name}:1", "int main(void)", "W creates it")
+        screen.after("e", "That was a copy")
+        assert Path("edited").read_text().startswith(f"{moved}/")
+        screen.press("P", "C-u", f"{folder}={moved}", "Enter", "e", "W")
+        screen.after("a", "in app", "cmp")
+        assert Path("edited").read_text() == str(moved / source.name)
+        assert f"remap {folder}={moved}\n" in (moved / "kept").read_text()
+        screen.press("w", f"{moved.name}/{folder.name}.csv", "Enter")
+        command = re.search(r"^db report.*db'$", screen.shows("Wrote", "db'\n"), re.M | re.S)[0]
+    assert run("sh", "-c", command).stdout == (moved / f"{folder.name}.csv").read_text()
 
 
 VIEWS = [  # the keys that lead on to each, its file, and some of that

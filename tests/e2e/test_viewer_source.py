@@ -25,7 +25,7 @@ def test_costs_in_the_margin_hot_lines_and_search(solver, size):
 def test_the_editor_a_changed_file_and_a_moved_one(solver):
     Path("editor").write_text('echo "$@" >>calls; cp "$2" seen; chmod u+w "$2"; echo >>"$2"\n')
     measured, moved = solver.read_text(), Path("moved/solver.c").resolve()
-    viewer = ("env", "EDITOR=sh editor", f"TMPDIR={Path.cwd()}", "tview")
+    viewer = ("env", "EDITOR=sh editor", "tview")
     with Screen(*viewer) as screen:
         screen.after("", "12> sum += pull(i);", without=["has changed"])
         screen.after("e", "as measured; the file has changed since", "12> sum += pull(i);")

@@ -124,7 +124,7 @@ static void draw_count(const struct sheet *sheet, struct area *heading)
 {
     char count[TEXT_COUNT_SIZE];
     char *text =
-        memory_printf("%s%s row%s ",
+        memory_printf("  %s%s row%s ",
                       sheet->first_column || end_column(sheet) < sheet->view->column_count
                           ? "more columns (h l)  "
                           : "",
