@@ -1,6 +1,7 @@
 #include "common/log_reader.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/hash.h"
 #include "common/memory.h"
@@ -10,6 +11,7 @@
 #endif
 
 #define LARGE_LOG (UINT64_C(32) << 20)
+#define LARGEST_EXTENT (UINT32_C(16) << 20)
 #define LEAST_SILENCE_NS (UINT64_C(50) * 1000 * 1000)
 #define MOST_SAMPLES (UINT64_C(1) << 40)
 
@@ -24,25 +26,33 @@ static bool is_blank(const uint8_t *bytes, size_t size)
     return !*bytes && memcmp(bytes, bytes + 1, size - 1) == 0;
 }
 
+bool log_extent_is_valid(const struct log_extent *extent)
+{
+    return extent->magic == LOG_EXTENT_MAGIC && extent->size && extent->size <= LARGEST_EXTENT &&
+           extent->size % LOG_PAGE == 0 && extent->committed <= extent->size - sizeof *extent;
+}
+
 static void find_parts(struct log *log)
 {
     const size_t size = log->file.size;
-    size_t capacity = 0;
-    for (size_t at = LOG_PAGE; at + sizeof(struct log_extent) <= size;) {
+    size_t capacity = 0, unused = 0;
+    for (size_t at = LOG_PAGE;
+         at + sizeof(struct log_extent) <= size && unused <= LOG_MOST_UNUSED;) {
         const struct log_extent *live = (const struct log_extent *)(log->file.bytes + at);
         /* In the reverse of the order in which a running writer stores them. */
         const uint32_t magic = __atomic_load_n(&live->magic, __ATOMIC_ACQUIRE);
         const uint32_t sealed = __atomic_load_n(&live->sealed, __ATOMIC_ACQUIRE);
         struct log_extent extent = *live;
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        extent.magic = magic;
         extent.sealed = sealed;
-        if (magic != LOG_EXTENT_MAGIC || !extent.size || extent.size % LOG_PAGE ||
-            extent.committed > extent.size - sizeof extent) {
+        if (!log_extent_is_valid(&extent)) {
             const size_t rest = size - at < LOG_PAGE ? size - at : LOG_PAGE;
             log->is_damaged |=
                 magic || (rest > sizeof extent &&
                           !is_blank((const uint8_t *)(live + 1), rest - sizeof extent));
             at += LOG_PAGE;
+            unused += LOG_PAGE;
             continue;
         }
         log->parts = memory_grow(log->parts, &capacity, log->part_count + 1, sizeof *log->parts);
@@ -50,7 +60,65 @@ static void find_parts(struct log *log)
             (struct log_part){ extent.stream, extent.kind, at + sizeof extent, extent };
         at += extent.size;
     }
+    log->is_damaged |= unused > LOG_MOST_UNUSED;
     memory_sort(log->parts, log->part_count, sizeof *log->parts, compare_parts);
+}
+
+/* Only the magic and the version are the same in all formats. */
+static enum log_result read_start(const struct mapped_file *file, const char *path,
+                                  const char *magic, const char *noun, void *start, size_t size,
+                                  struct error *err)
+{
+    struct cursor in = cursor_over(file->bytes, file->size);
+    const uint8_t *found = cursor_take(&in, strlen(magic));
+    const uint64_t version = cursor_fixed(&in, sizeof(uint32_t));
+    if (!file->size) {
+        error_format(err, "%s: is empty, perhaps because of a full disk or ulimit -f", path);
+    } else if (!version || memcmp(found, magic, strlen(magic)) != 0) {
+        error_format(err, "%s: does not start as a %s", path, noun);
+    } else if (version > LOG_VERSION) {
+        error_format(err,
+                     "%s: has %s format %u, but this installation reads up to %d; install a "
+                     "newer release",
+                     path, noun, (unsigned)version, LOG_VERSION);
+        return LOG_TOO_NEW;
+    } else if (file->size < size) {
+        error_format(err, "%s: is cut short, within its header", path);
+    } else {
+        memcpy(start, file->bytes, size);
+        return LOG_READ;
+    }
+    return LOG_UNREADABLE;
+}
+
+enum log_result log_read_launch(struct log_launch *launch, const char *path, struct error *err)
+{
+    /* Not mapped, since a launcher on another host rewrites it. */
+    uint8_t bytes[sizeof *launch];
+    const int fd = file_open(path, err);
+    if (fd < 0)
+        return LOG_UNREADABLE;
+    const ssize_t size = read(fd, bytes, sizeof bytes);
+    close(fd);
+    const struct mapped_file file = { bytes, size > 0 ? (size_t)size : 0 };
+    const enum log_result result =
+        read_start(&file, path, LAUNCH_MAGIC, "launch", launch, sizeof *launch, err);
+    if (result != LOG_READ)
+        return result;
+    if ((launch->start_real | launch->heartbeat_real | launch->user_time | launch->system_time) >=
+        LATEST_TIME) {
+        error_format(err, "%s: has impossible times", path);
+        return LOG_UNREADABLE;
+    }
+    launch->host[sizeof launch->host - 1] = '\0';
+    launch->command[sizeof launch->command - 1] = '\0';
+    launch->notes[sizeof launch->notes - 1] = '\0';
+    return LOG_READ;
+}
+
+char *log_path_beside(const struct log *log, const char *name)
+{
+    return memory_printf("%.*s%s", (int)(path_base(log->path) - log->path), log->path, name);
 }
 
 enum log_result log_open(struct log *log, const char *path, struct error *err)
@@ -59,20 +127,10 @@ enum log_result log_open(struct log *log, const char *path, struct error *err)
     struct log_header *header = &log->header;
     if (!log_remap(log, err))
         return LOG_UNREADABLE;
-    if (log->file.size < sizeof *header || memcmp(log->file.bytes, LOG_MAGIC, 8) != 0) {
-        error_format(err, "%s: %s", path,
-                     log->file.size ? "does not start as a log"
-                                    : "is empty, perhaps because of a full disk or ulimit -f");
-        return LOG_UNREADABLE;
-    }
-    memcpy(header, log->file.bytes, sizeof *header);
-    if (header->version > LOG_VERSION) {
-        error_format(err,
-                     "%s: has log format %u, but this installation reads up to %d; install a "
-                     "newer release",
-                     path, header->version, LOG_VERSION);
-        return LOG_TOO_NEW;
-    }
+    const enum log_result result =
+        read_start(&log->file, path, LOG_MAGIC, "log", header, sizeof *header, err);
+    if (result != LOG_READ)
+        return result;
     if (header->start_real >= LATEST_TIME || header->end_time >= LATEST_TIME ||
         header->rank < LOG_NO_RANK || header->lost_samples >= MOST_SAMPLES ||
         log_header_samples(header) >= MOST_SAMPLES) {
@@ -84,7 +142,8 @@ enum log_result log_open(struct log *log, const char *path, struct error *err)
     header->command[sizeof header->command - 1] = '\0';
     log->known_until = header->end_time;
     const uint64_t seen = header->seen_alive - header->start_real;
-    if (header->ending == LOG_OPEN && seen < LATEST_TIME && seen > log->known_until)
+    if (header->ending == LOG_OPEN && header->seen_alive < LATEST_TIME && seen < LATEST_TIME &&
+        seen > log->known_until)
         log->known_until = seen;
     find_parts(log);
     return LOG_READ;
@@ -178,7 +237,8 @@ static bool next_tally(struct log_reader *reader, struct log_row *row)
         memcpy(&head, bytes, sizeof head);
         const size_t size = head.field_count * sizeof(uint64_t);
         bytes = cursor_take(in, size);
-        *row = (struct log_row){ head.table, head.thread, cursor_over(bytes, bytes ? size : 0) };
+        if (bytes)
+            *row = (struct log_row){ head.table, head.thread, cursor_over(bytes, size) };
     }
     reader->log->is_damaged |= in->failed;
     return bytes && !in->failed;

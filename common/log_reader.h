@@ -9,8 +9,10 @@
 #include "common/file.h"
 #include "common/log_format.h"
 
-/* Times past the year 2262 would overflow; a log that has them is damaged. */
+/* Two times below this, 146 years, can be added. A log that has a later one is damaged. */
 #define LATEST_TIME (UINT64_C(1) << 62)
+/* The pages of a log that are in no extent. After so many bytes of them, reading ends. */
+#define LOG_MOST_UNUSED (UINT64_C(256) << 20)
 
 struct log {
     const char *path;
@@ -28,9 +30,14 @@ struct log {
 
 enum log_result { LOG_READ, LOG_UNREADABLE, LOG_TOO_NEW };
 
+enum log_result log_read_launch(struct log_launch *launch, const char *path, struct error *err);
+bool log_extent_is_valid(const struct log_extent *extent);
+
 /* `path` must outlive the log. Close it whatever the result. */
 enum log_result log_open(struct log *log, const char *path, struct error *err);
 void log_close(struct log *log);
+/* That of another file of its launcher. The caller frees it. */
+char *log_path_beside(const struct log *log, const char *name);
 /* Thousands of logs cannot all stay mapped: unmap one between passes. */
 void log_unmap(struct log *log);
 bool log_remap(struct log *log, struct error *err);

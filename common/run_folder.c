@@ -7,28 +7,6 @@
 #include "common/file.h"
 #include "common/memory.h"
 
-/* Reads the first `size` bytes of a file that starts with `magic`. */
-static bool read_start(const char *path, const char *magic, void *start, size_t size)
-{
-    struct error ignored;
-    const int fd = file_open(path, &ignored);
-    if (fd < 0)
-        return false;
-    const bool ok = read(fd, start, size) == (ssize_t)size && memcmp(start, magic, 8) == 0;
-    close(fd);
-    return ok;
-}
-
-bool launch_read(struct log_launch *launch, const char *path)
-{
-    if (!read_start(path, LAUNCH_MAGIC, launch, sizeof *launch) || launch->version > LOG_VERSION)
-        return false;
-    launch->host[sizeof launch->host - 1] = '\0';
-    launch->command[sizeof launch->command - 1] = '\0';
-    launch->notes[sizeof launch->notes - 1] = '\0';
-    return true;
-}
-
 static struct file_list entries_of(const char *folder)
 {
     struct file_list entries;
@@ -40,15 +18,22 @@ static struct file_list entries_of(const char *folder)
 /* Each of these gives the time at which the thing began, or 0 if `path` is no such thing. */
 typedef uint64_t start_of(const char *path);
 
+/* One that is cut short or of a newer format counts too, so that reading it can say so. */
 static uint64_t file_start(const char *path)
 {
-    struct log_header log;
-    struct log_launch launch;
-    if (strcmp(path_base(path), LAUNCH_FILE) == 0)
-        return read_start(path, LAUNCH_MAGIC, &launch, sizeof launch) ? launch.start_real | 1 : 0;
-    return path_has_suffix(path, LOG_SUFFIX) && read_start(path, LOG_MAGIC, &log, sizeof log)
-               ? log.start_real | 1
-               : 0;
+    enum { START_AT = offsetof(struct log_header, start_real) };
+    _Static_assert(START_AT == offsetof(struct log_launch, start_real), "both begin alike");
+    const char *magic = strcmp(path_base(path), LAUNCH_FILE) == 0 ? LAUNCH_MAGIC
+                        : path_has_suffix(path, LOG_SUFFIX)       ? LOG_MAGIC
+                                                                  : NULL;
+    const int fd = magic ? file_open(path, &(struct error){ 0 }) : -1;
+    if (fd < 0)
+        return 0;
+    uint64_t words[START_AT / sizeof(uint64_t) + 1] = { 0 };
+    const bool is_one =
+        read(fd, words, sizeof words) > 0 && memcmp(words, magic, sizeof *words) == 0;
+    close(fd);
+    return is_one ? words[LENGTH(words) - 1] | 1 : 0;
 }
 
 static uint64_t first_start(const char *folder, start_of *entry_start)

@@ -18,7 +18,4 @@ bool run_is_at(const char *path);
 void run_files_add(struct run_files *files, const char *path);
 void run_files_free(struct run_files *files);
 
-/* False if the file is not a launch record that this release knows. */
-bool launch_read(struct log_launch *launch, const char *path);
-
 #endif

@@ -6,6 +6,7 @@
 #include "common/cli.h"
 #include "common/intern.h"
 #include "common/memory.h"
+#include "db/sources/limits.h"
 #include "db/sources/site.h"
 #include "db/sources/source.h"
 
@@ -44,7 +45,8 @@ static bool parse_count(const char *text, fine_count *count, bool *is_cut)
     const char *end =
         text + whole + (text[whole] == '.' ? 1 + strspn(text + whole + 1, DIGITS) : 0);
     char *rest = NULL;
-    const long exponent = (*end == 'e' || *end == 'E') && end[1] ? strtol(end + 1, &rest, 10) : 0;
+    const long exponent =
+        (*end == 'e' || *end == 'E') && isgraph((uint8_t)end[1]) ? strtol(end + 1, &rest, 10) : 0;
     if (!whole || *(rest ? rest : end) || exponent > LARGEST_EXPONENT ||
         exponent < -LARGEST_EXPONENT)
         return false;
@@ -66,6 +68,14 @@ static char *trimmed(char *text)
     for (size_t length = strlen(text); length && isblank((uint8_t)text[length - 1]);)
         text[--length] = '\0';
     return text;
+}
+
+static size_t count_frames(const char *stack)
+{
+    size_t count = 1;
+    for (; *stack; stack++)
+        count += *stack == ';';
+    return count;
 }
 
 static uint32_t add_stack(struct merge *merge, char *stack)
@@ -101,6 +111,8 @@ static bool add_line(struct folded *folded, uint32_t input, char *line, struct s
     }
     if ((folded->total += count) / COUNT_UNIT > UINT64_MAX)
         return stream_reject(stream, err, "the counts add up to more than 64 bits hold");
+    if (word - line > DEEPEST_PATH && count_frames(line) > DEEPEST_PATH)
+        return stream_reject(stream, err, "a stack has more than %d frames", DEEPEST_PATH);
     word[-1] = '\0';
     const char *before = strrchr(line, ' ');
     folded->has_one_count |= !before || !before[1] || before[1 + strspn(before + 1, DIGITS)];

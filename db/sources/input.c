@@ -84,3 +84,9 @@ char *input_folder(const struct input *input)
     const int length = (int)(path_base(input->path) - input->path);
     return length ? memory_printf("%.*s", length, input->path) : memory_string(".");
 }
+
+void input_name_original(struct error *err, const char *copy, const char *original)
+{
+    if (strncmp(err->text, copy, strlen(copy)) == 0)
+        error_format(err, "%s%s", original, err->text + strlen(copy));
+}

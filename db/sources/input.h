@@ -9,8 +9,8 @@ struct input {
     const char *name; /* for messages */
     enum { INPUT_FOLDER, INPUT_FILE, INPUT_PIPE } type;
     struct stream *stream; /* if it is open */
-    bool may_read_better; /* later, from the same bytes; set by its source, so that it is not cached
-                           */
+    /* Set by its source if the same bytes may give more later, so that it is not cached. */
+    bool may_read_better;
 };
 
 /* Opens nothing yet. `path` must outlive the input. */
@@ -25,5 +25,7 @@ const char *input_head(struct input *input, size_t *size);
 bool input_is_archive(struct input *input);
 /* The folder that the input is, or lies in. The caller frees it. */
 char *input_folder(const struct input *input);
+/* Makes a message that starts with the path of a copy speak of the original instead. */
+void input_name_original(struct error *err, const char *copy, const char *original);
 
 #endif

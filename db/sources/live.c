@@ -13,13 +13,14 @@
 #include "common/cli.h"
 #include "common/clock.h"
 #include "common/file.h"
+#include "common/log_reader.h"
 #include "common/memory.h"
 #include "common/run_folder.h"
 #include "db/sources/build.h"
 #include "db/sources/mirror.h"
+#include "db/sources/pulse.h"
 
 enum {
-    PATIENCE_S = 6,
     LONGEST_SILENCE_S = 24 * 3600,
     LEAST_PAUSE_MS = 1000,
     REST_RATIO = 4,
@@ -44,19 +45,15 @@ struct message {
 /* A silent one may be suspended, or be lost with its host. On its own host we can tell. */
 static enum live_state find_state(const struct run_files *files, uint64_t *heartbeat)
 {
-    char host[sizeof((struct log_launch *)0)->host] = "";
     const uint64_t now = clock_ns(CLOCK_REALTIME), before = *heartbeat;
     enum live_state state = LIVE_ENDED;
     struct log_launch launch;
-    gethostname(host, sizeof host - 1);
     for (uint32_t i = 0; state != LIVE_RUNNING && i < files->launches.count; i++) {
-        if (!launch_read(&launch, files->launches.texts[i]) || launch.ended ||
-            launch.heartbeat_real + LONGEST_SILENCE_S * NS_PER_S < now ||
-            (strcmp(host, launch.host) == 0 && (pid_t)launch.pid > 0 &&
-             kill((pid_t)launch.pid, 0) != 0 && errno == ESRCH))
+        if (log_read_launch(&launch, files->launches.texts[i], &(struct error){ 0 }) != LOG_READ ||
+            launch.ended || launch.heartbeat_real + LONGEST_SILENCE_S * NS_PER_S < now ||
+            pulse_is_gone(launch.host, launch.pid))
             continue;
-        const bool beats = launch.heartbeat_real + PATIENCE_S * NS_PER_S > now ||
-                           (before && launch.heartbeat_real > before);
+        const bool beats = pulse_is_recent(&launch) || (before && launch.heartbeat_real > before);
         *heartbeat = launch.heartbeat_real > *heartbeat ? launch.heartbeat_real : *heartbeat;
         state = beats ? LIVE_RUNNING : LIVE_SILENT;
     }
@@ -80,10 +77,8 @@ static struct message build_next(struct live *live)
         (message.is_last || mirror_update(live->run, copy, err)) &&
         build_create(&build, &input, 1, err) &&
         build_database(&build, target, false, &(struct source_options){ .jobs = 1 }, err);
-    if (!message.is_built && strncmp(err->text, copy, strlen(copy)) == 0) {
-        const struct error cause = *err;
-        error_format(err, "%.500s%.1400s", live->run, cause.text + strlen(copy));
-    }
+    if (!message.is_built)
+        input_name_original(err, copy, live->run);
     build_destroy(&build);
     run_files_free(&files);
     free(copy);

@@ -10,8 +10,10 @@
 #include "common/buffer.h"
 #include "common/file.h"
 #include "common/hash.h"
-#include "common/log_format.h"
+#include "common/log_reader.h"
+#include "common/memory.h"
 #include "common/monitor_format.h"
+#include "common/seen_format.h"
 
 enum { PIECE = 1 << 20 };
 
@@ -40,9 +42,7 @@ static bool copy_range(struct pair *pair, uint64_t start, uint64_t end)
 
 static bool read_extent(int fd, uint64_t at, struct log_extent *extent)
 {
-    return file_read_at(fd, extent, sizeof *extent, at) && extent->magic == LOG_EXTENT_MAGIC &&
-           extent->size && extent->size % LOG_PAGE == 0 &&
-           extent->committed <= extent->size - sizeof *extent;
+    return file_read_at(fd, extent, sizeof *extent, at) && log_extent_is_valid(extent);
 }
 
 static bool is_whole(struct pair *pair, uint64_t contents, const struct log_extent *extent)
@@ -73,7 +73,8 @@ static void copy_extents(struct pair *pair, bool definitions)
     if (fstat(pair->from, &status) != 0)
         return;
     pair->has_failed |= ftruncate(pair->to, status.st_size) != 0;
-    for (uint64_t at = LOG_PAGE; at < (uint64_t)status.st_size;) {
+    for (uint64_t at = LOG_PAGE, unused = 0;
+         at < (uint64_t)status.st_size && unused <= LOG_MOST_UNUSED;) {
         struct log_extent known, extent;
         const bool has = read_extent(pair->to, at, &known);
         if (has && (known.sealed || (known.kind == LOG_DEFINITIONS) != definitions)) {
@@ -84,6 +85,7 @@ static void copy_extents(struct pair *pair, bool definitions)
             at += extent.size;
         } else {
             at += LOG_PAGE;
+            unused += LOG_PAGE;
         }
     }
 }
@@ -100,12 +102,24 @@ static void copy_log(struct pair *pair)
     copy_extents(pair, true);
 }
 
+static bool is_needed(const char *path)
+{
+    static const char *const endings[] = { LOG_SUFFIX,      SAVED_MODULE_SUFFIX, ".struct",
+                                           "/" LAUNCH_FILE, "/" MONITOR_FILE,    "/" SEEN_FILE };
+    for (size_t i = 0; i < LENGTH(endings); i++)
+        if (path_has_suffix(path, endings[i]))
+            return true;
+    return false;
+}
+
 static bool copy_file(const char *from, const char *to, struct error *err)
 {
+    if (!is_needed(from))
+        return true;
     struct pair pair = { .from = file_open(from, &(struct error){ .text = "" }), .to = -1 };
     struct stat original, copy;
-    if (pair.from < 0 || fstat(pair.from, &original) != 0 ||
-        !original.st_size) { /* not yet, or no more */
+    if (pair.from < 0 || fstat(pair.from, &original) != 0 || !original.st_size) {
+        /* It is not yet written, or has been removed. */
         if (pair.from >= 0)
             close(pair.from);
         return true;

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,14 +16,20 @@
 #include "common/progress.h"
 #include "common/text.h"
 #include "db/sources/convert.h"
+#include "db/sources/hpctoolkit/format.h"
+#include "db/sources/input.h"
 
-/* A line with this mark, the size in KiB and the kind comes first. Login scripts may print before
- * it. */
+/*
+ * A line with this mark, the kind and the size in KiB comes first. Login scripts may print before
+ * it. Links are followed, unless one is among the copies of sources: it could lead to any of our
+ * files.
+ */
 #define MARK "tview-archive "
 #define SCRIPT                                                                                     \
-    "size=`du -skL \"$1\"` || exit; if test -d \"$1\"; then cd \"$1\" || exit; set -- . folder; "  \
+    "size=`du -skL \"$1\"` || exit; h=h; if test -d \"$1\"; then cd \"$1\" || exit; "              \
+    "set -- . folder; test -z \"`find " HPC_COPIES " -type l 2>/dev/null`\" || h=; "               \
     "else cd \"`dirname \"$1\"`\" || exit; set -- \"./`basename \"$1\"`\" file; fi; "              \
-    "echo \"" MARK "$2 $size\" | head -n 1; exec tar chf - \"$1\""
+    "echo \"" MARK "$2 $size\" | head -n 1; exec tar c${h}f - \"$1\""
 
 enum { BLOCK_SIZE = 64 * 1024, LONGEST_GREETING = 1024 * 1024 };
 
@@ -48,7 +56,9 @@ static void defer_signals(bool defers)
 
 static const char *find_colon(const char *name)
 {
-    const char *bracket = strstr(name, "]:"), *colon = bracket ? bracket + 1 : strchr(name, ':');
+    const char *first = strpbrk(name, "[:"),
+               *bracket = first && *first == '[' ? strstr(first, "]:") : NULL;
+    const char *colon = bracket ? bracket + 1 : strchr(name, ':');
     return colon && colon > name && !memchr(name, '/', (size_t)(colon - name)) ? colon : NULL;
 }
 
@@ -116,6 +126,21 @@ static bool read_mark(int fd, bool *is_file, uint64_t *size)
     return mark != NULL;
 }
 
+/* A link would lead to this host's files, and a read-only folder could not be removed. */
+static void keep_only_files(char *folder)
+{
+    FTS *walk = fts_open((char *[]){ folder, NULL }, FTS_PHYSICAL | FTS_NOCHDIR, NULL);
+    if (!walk)
+        memory_exhausted();
+    for (const FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_D || entry->fts_info == FTS_F)
+            chmod(entry->fts_path, entry->fts_info == FTS_D ? S_IRWXU : S_IRUSR | S_IWUSR);
+        else if (entry->fts_info != FTS_DP)
+            unlink(entry->fts_path);
+    }
+    fts_close(walk);
+}
+
 static bool unpack(int from, char *folder, uint64_t size)
 {
     int ends[2];
@@ -136,10 +161,7 @@ static bool unpack(int from, char *folder, uint64_t size)
     free(block);
     close(ends[1]);
     const bool is_whole = succeeds(tar);
-    pid_t chmod;
-    if (posix_spawnp(&chmod, "chmod", NULL, NULL,
-                     (char *[]){ "chmod", "-R", "u+rwX", folder, NULL }, environ) == 0)
-        succeeds(chmod); /* the copy of a read-only folder could not be removed */
+    keep_only_files(folder);
     return is_whole;
 }
 
@@ -162,14 +184,6 @@ static bool fetch(const char *name, char *folder, bool *is_file, struct error *e
                name);
 }
 
-/* A message about the copy speaks of the original instead. */
-static void name_original(struct error *err, const char *copy, const char *name)
-{
-    const struct error first = *err;
-    if (strncmp(first.text, copy, strlen(copy)) == 0)
-        error_format(err, "%s%s", name, first.text + strlen(copy));
-}
-
 struct database *remote_open(const char *name, struct error *err)
 {
     char *cache = path_cache("converted"),
@@ -190,7 +204,7 @@ struct database *remote_open(const char *name, struct error *err)
         if (db)
             database_name_origin(db, name);
         else
-            name_original(err, copy, name);
+            input_name_original(err, copy, name);
         free(copy);
     }
     file_remove_tree(folder); /* what is open is mapped */

@@ -14,6 +14,7 @@
 #include "common/buffer.h"
 #include "common/memory.h"
 #include "common/progress.h"
+#include "db/sources/limits.h"
 
 enum { BLOCK_SIZE = 128 * 1024, MAGIC_SIZE = 4, GZIP_ONLY = 16 + MAX_WBITS };
 
@@ -28,6 +29,7 @@ struct stream {
     z_stream *gzip;
     ZSTD_DStream *zstd;
     bool is_in_frame; /* so that the file must not end here */
+    uint64_t unpacked;
 
     struct buffer text;
     size_t start; /* of what is unread in `text` */
@@ -64,11 +66,16 @@ const struct error *stream_failure(const struct stream *stream)
     return *stream->failure.text ? &stream->failure : NULL;
 }
 
+static uint64_t bytes_used(const struct stream *stream)
+{
+    return stream->position - (stream->raw_end - stream->raw_start);
+}
+
 static void fail(struct stream *stream, const char *what, const char *why)
 {
     if (!stream_failure(stream))
         error_format(&stream->failure, "%s: byte %" PRIu64 ": %s: %s", stream->name,
-                     stream->position - (stream->raw_end - stream->raw_start), what, why);
+                     bytes_used(stream), what, why);
     stream->is_finished = true;
 }
 
@@ -164,6 +171,10 @@ static bool extend(struct stream *stream)
                             : stream->zstd ? decode_zstd(stream, out)
                                            : decode_plain(stream, out);
         text->size += size;
+        stream->unpacked += size;
+        if (stream->unpacked > SHORT_TEXT && stream->unpacked / MOST_EXPANSION > bytes_used(stream))
+            fail(stream, "unpacks to over 1000 times its size",
+                 "if that is meant, unpack it first");
         if (size)
             return true;
         if (stream->raw_start < stream->raw_end || read_raw(stream))

@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 
-enum { LONGEST_LINE = 16 * 1024 * 1024, STREAM_HEAD_SIZE = 256 * 1024 };
+enum { STREAM_HEAD_SIZE = 256 * 1024 };
 
 struct stream;
 

@@ -46,6 +46,10 @@ BODY = """<M n="2" v="7e+06"/>
 """
 FOOTER = "</SecCallPathProfileData></SecCallPathProfile></HPCToolkitExperiment>\n"
 XML = HEADER + BODY + FOOTER
+EARLY = ('<HPCToolkitExperiment version="2.0"><SecCallPathProfile><SecHeader><MetricTable>'
+         '<Metric i="0" n="PAPI_TOT_CYC"/></MetricTable></SecHeader><SecCallPathProfileData>'
+         '<PF n="main" f="a.c" lm="app"><S l="1"><M n="0" v="3"/></S><C l="2"><PF n="f">'
+         '<S l="5"><M n="0" v="4"/></S></PF></C></PF>' + FOOTER)
 RANKS = [(1000001, 1999996, 0), (0, 0, 3999998)]  # at the lines 11, 2 and 21
 
 
@@ -102,10 +106,7 @@ def test_the_real_sums_agree_with_the_real_ranks():
 
 
 def test_an_early_file_with_names_in_place_and_raw_values():
-    write('<HPCToolkitExperiment version="2.0"><SecCallPathProfile><SecHeader><MetricTable>'
-          '<Metric i="0" n="PAPI_TOT_CYC"/></MetricTable></SecHeader><SecCallPathProfileData>'
-          '<PF n="main" f="a.c" lm="app"><S l="1"><M n="0" v="3"/></S><C l="2"><PF n="f">'
-          '<S l="5"><M n="0" v="4"/></S></PF></C></PF>' + FOOTER, [])
+    write(EARLY, [])
     assert own_costs("PAPI_TOT_CYC", "given") == {("main",): 3, ("main", "f"): 4}
 
 

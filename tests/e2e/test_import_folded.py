@@ -110,6 +110,7 @@ def test_a_name_that_looks_like_perf_output_is_still_a_name():
     (b"a 1\r\n\r\nb -4\r\n", "line 3: 'b -4'"),
     (b"a 1\nb 1,000\n", "line 2"),
     (b"a 1\nb 1e\n", "line 2"),
+    (b"a 1\nb 1e\v2\n", "line 2"),
     (bz2.compress(b"a 1\n"), "unpack it first"),
     (b"a 1\n42\n", "line 2"),
     (b"a 1\nb\0c 2\n", "line 2: has a zero byte"),

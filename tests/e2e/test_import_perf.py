@@ -65,20 +65,30 @@ def test_names_threads_times_and_events(change):
     assert own_costs("cpu-clock:u", "--time", "0.0015:0.009") == {("main", KERNEL): MS / 2}
 
 
-@pytest.mark.parametrize("text,metric,expected", [
-    ("app 7 1.5: 40 cycles: 401000 f+0x1 (/app)\napp 7 1.6: 2 cycles: 401000 g (/app)\n",
-     "cycles", {("f",): 40, ("g",): 2}),
-    ("app 7 [0] 1.5: cycles:\n\t10 f (/app)\n\t20 main (/app)\n\n", "cycles", {("main", "f"): 1}),
-    ("app 7 cycles:\n\t10 f (/app)\n\napp 7 cycles:\n\t10 f (/app)\n", "cycles", {("f",): 2}),
-    ("app 7 30 cycles:\n\t10 f (/app)\n", "cycles", {("f",): 30}),
-    ("app 7/7 1.5:\n\t10 f\n\t20 main\n", "samples", {("main", "f"): 1}),
-    (":-1 -1 [3] 1.5: 5 cycles:\n\n", "cycles", {("<unknown procedure>",): 5}),
-    ("app 7 [0] 1.5: sched:sched_switch: prev_pid=7 ==> next=8 ffffffff81000000 pick ([kernel])\n",
-     "sched:sched_switch", {("pick",): 1}),
-    ("app 7 U 1.5: 4 cycles: 401000 f (/app) insn: 48 89\n", "cycles", {("f",): 4}),
-    ("app 10 1.000000:  401234 add (/a)\n", "samples", {("add",): 1}),
-], ids=["no callers", "no period", "no time", "period alone", "no event", "no frames", "tracepoint",
-        "mode and code", "symbol like a number"])
+OTHER_FIELDS = {  # the text, a metric and its costs
+    "no callers": (
+        "app 7 1.5: 40 cycles: 401000 f+0x1 (/app)\napp 7 1.6: 2 cycles: 401000 g (/app)\n",
+        "cycles", {("f",): 40, ("g",): 2}),
+    "no period": ("app 7 [0] 1.5: cycles:\n\t10 f (/app)\n\t20 main (/app)\n\n",
+                  "cycles", {("main", "f"): 1}),
+    "no time": ("app 7 cycles:\n\t10 f (/app)\n\napp 7 cycles:\n\t10 f (/app)\n",
+                "cycles", {("f",): 2}),
+    "period alone": ("app 7 30 cycles:\n\t10 f (/app)\n", "cycles", {("f",): 30}),
+    "no event": ("app 7/7 1.5:\n\t10 f\n\t20 main\n", "samples", {("main", "f"): 1}),
+    "no frames": (":-1 -1 [3] 1.5: 5 cycles:\n\n", "cycles", {("<unknown procedure>",): 5}),
+    "tracepoint": (
+        "app 7 [0] 1.5: sched:sched_switch: prev_pid=7 ==> next=8 ffffffff81000000 pick "
+        "([kernel])\n", "sched:sched_switch", {("pick",): 1}),
+    "mode and code": ("app 7 U 1.5: 4 cycles: 401000 f (/app) insn: 48 89\n",
+                      "cycles", {("f",): 4}),
+    "symbol like a number": ("app 10 1.000000:  401234 add (/a)\n", "samples", {("add",): 1}),
+}
+SOURCE_LINES = (
+    "app 7 1.5: 3 cycles:\n\t16 spin+0x1\n  work.h:27 (inlined)\n\t16 f+0x1 (/app)\n  a.c:30\n"
+    "\t27 start+0x8\n  start.c:360 (inlined)\n\t13 _start (/app)\n  app[13]\n\n")
+
+
+@pytest.mark.parametrize("text,metric,expected", OTHER_FIELDS.values(), ids=list(OTHER_FIELDS))
 def test_other_choices_of_fields(text, metric, expected):
     Path("script").write_text(text)
     assert own_costs(metric, "script") == expected
@@ -97,9 +107,7 @@ def test_broken_stacks_missing_symbols_and_differences_of_times_are_noted():
 
 
 def test_source_lines_give_lines_and_call_sites():
-    Path("script").write_text(
-        "app 7 1.5: 3 cycles:\n\t16 spin+0x1\n  work.h:27 (inlined)\n\t16 f+0x1 (/app)\n  a.c:30\n"
-        "\t27 start+0x8\n  start.c:360 (inlined)\n\t13 _start (/app)\n  app[13]\n\n")
+    Path("script").write_text(SOURCE_LINES)
     assert [(path[-1], row["kind"], row["call_line"])
             for path, row in paths(report("top-down", "script")) if path] == [
         ("_start", "function", ""), ("start", "function", ""), ("f", "function", "360"),

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shutil
 import signal
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from answer_programs import job, line, ranks, stuck
-from harness import mpirun, need, profile, rows, run, wait_until
+from harness import info, mpirun, need, profile, rows, run, wait_until
 from screen import Screen
 
 
@@ -71,6 +72,34 @@ def test_without_a_look_it_does_not_claim_to_know():
         time.sleep(1.3)  # until a heartbeat shows that it has long been silent
     os.remove(*glob.glob("measurements/*/main/stacks"))
     assert {row[1] for row in stacks()} == {"blocked, last ran"} and "stopped after" in heading()
+
+
+def fates():
+    return [note.split(": ")[1] for note in info("measurements")["notes"] if "(pid" in note]
+
+
+def test_a_note_tells_running_from_killed():
+    with job("measure", "sh", "-c", '"$0" later; exit', stuck()):
+        wait_until(lambda: "read_input" in str(stacks()))
+        assert fates() == ["still running"]
+        shutil.copytree("measurements", "elsewhere")
+    assert wait_until(lambda: fates() in (["killed"], ["killed together with its launcher"]))
+    shutil.rmtree("measurements")
+    os.rename("elsewhere", "measurements")
+    (launch,) = Path("measurements").rglob("launch")
+
+    def overwrite(path, offset, data):
+        with open(path, "r+b") as file:
+            file.seek(offset)
+            file.write(data)
+
+    overwrite(launch, 64, b"far\0")
+    for log in launch.parent.glob("*.log"):
+        overwrite(log, 240, b"far\0")
+        overwrite(log, 96, time.time_ns().to_bytes(8, "little"))
+    for age, fate in (0, "still running"), (60, "killed together with its launcher, or suspended"):
+        overwrite(launch, 24, (time.time_ns() - age * 10**9).to_bytes(8, "little"))
+        assert fates() == [fate]
 
 
 def test_a_job_that_has_ended_has_no_stacks():

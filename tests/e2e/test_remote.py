@@ -6,12 +6,14 @@ import shutil
 import signal
 import socket
 import subprocess
+import tarfile
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from harness import need, report, run, unavailable, wait_until
+from hpc_writer import Thread, call, entry, write_database
 from screen import Screen
 
 NOBODY = 65534
@@ -108,3 +110,35 @@ def test_a_failure_names_the_remote_path_and_a_local_file_comes_first(home):
     assert run("db", "info", "far:group", status=1).stderr.startswith("db: far:group")
     Path("far:local").write_text("main 3\n")
     assert report("functions", "far:local")[0]["samples (I)"] == "3"
+
+
+def test_a_link_among_the_copies_of_sources_is_followed_on_neither_host(home):
+    main = call("main", file="src/a.c")
+    write_database(home / "theirs", [entry(main)],
+                   [Thread({"THREAD": 0}, {(main, "CPUTIME (sec)"): 1})], copied=["src/a.c"])
+    (home / "theirs/src").mkdir()
+    (home / "mine.c").write_text("secret\n")
+    (home / "theirs/src/a.c").symlink_to(home / "mine.c")
+    run("chmod", "-R", "a+rX", home / "theirs", home / "mine.c")
+    run("db", "export", "hpctoolkit", "-o", "again", "far:theirs")
+    assert not list(Path("again").rglob("*.c"))
+
+
+@pytest.mark.parametrize("members", [
+    [("../../../../escaped", None)], [("out", "."), ("out/escaped", None)], [("stacks", "mine")]],
+    ids=["dots", "through a link", "a link to read"])
+def test_the_other_host_reaches_no_file_of_this_one(members, monkeypatch, tmp_path):
+    Path("mine").write_text("secret 1\n")
+    with open("answer", "wb") as answer:
+        answer.write(b"tview-archive file 1\n")
+        with tarfile.open(fileobj=answer, mode="w|") as archive:
+            for name, target in members:
+                member = tarfile.TarInfo(name)
+                if target:
+                    member.type, member.linkname = tarfile.SYMTYPE, str(tmp_path / target)
+                archive.addfile(member)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("TVIEW_SSH", "sh -c 'cat answer'")
+    assert "far:stacks: " in run("db", "info", "far:stacks", status=1).stderr
+    assert sorted(path.name for path in tmp_path.rglob("*")) == [
+        "answer", "cache", "converted", "mine", "tview"]

@@ -11,8 +11,9 @@ struct copies {
 };
 
 /*
- * Takes `path` as the text of string `file`, if it names a file inside the database. Anything
- * outside is never read: the database may come from someone else.
+ * Takes `path` as the text of string `file`, if it names a file among the database's copies. No
+ * other is read: the database may come from someone else, and a lone experiment.xml may lie
+ * anywhere.
  */
 bool copies_add(struct copies *copies, uint32_t file, const char *path);
 void copies_note(const struct copies *copies);

@@ -293,6 +293,8 @@ static bool open_profiles(struct reader *reader, const char *folder, struct erro
     /* The flags end at byte 44; what follows is padding. */
     reader->profiles = hpc_table(file, at, hpc_number(file, at + 8, 4),
                                  hpc_number(file, at + 12, 1), HPC_PROFILE_SIZE - 4, "profiles");
+    if (reader->profiles.count > MAX_THREADS)
+        return hpc_reject(file, at + 8, "there are more than %d profiles", MAX_THREADS);
     return reader->profiles.count || hpc_reject(file, at + 8, "there are no profiles");
 }
 

@@ -10,6 +10,7 @@
 #include "common/memory.h"
 #include "db/sources/hpctoolkit/copies.h"
 #include "db/sources/hpctoolkit/xml.h"
+#include "db/sources/limits.h"
 
 #define NOT_READ UINT32_MAX
 #define SIX_DIGITS 1.1e-5 /* what a value and its children's may be off by, together */
@@ -110,6 +111,9 @@ static uint32_t add_metric(struct reader *reader, const char *name, uint32_t pas
     const char *description = attribute(reader, "md");
     if (reader->tree->metric_count == MAX_METRICS)
         xml_reject(reader->xml, "there are more than %d metrics", MAX_METRICS);
+    if (strlen(name) > LONGEST_METRIC_NAME || strlen(description) > LONGEST_METRIC_NAME)
+        xml_reject(reader->xml, "a metric's name or description is longer than %d bytes",
+                   LONGEST_METRIC_NAME);
     /* A second metric of one name only keeps the numbers in step. */
     char *key = string_table_find(&reader->metric_names, name) == INTERN_MISSING
                     ? memory_string(name)

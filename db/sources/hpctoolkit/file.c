@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "common/cursor.h"
+#include "db/sources/limits.h"
 
 enum { TAG_AT = 10, VERSION_AT = 14, MOST_READINGS = 8 };
 
@@ -107,11 +108,13 @@ const char *hpc_string(struct hpc_file *file, uint64_t at)
     const uint64_t offset = hpc_number(file, at, 8);
     if (!offset || file->failed)
         return "";
-    const uint8_t *end = holds(file, offset, 1)
-                             ? memchr(file->map.bytes + offset, 0, file->map.size - offset)
-                             : NULL;
+    const uint64_t left = holds(file, offset, 1) ? file->map.size - offset : 0;
+    const uint8_t *end =
+        left ? memchr(file->map.bytes + offset, 0, left < LONGEST_NAME ? left : LONGEST_NAME)
+             : NULL;
     if (!end)
-        hpc_reject(file, at, "a text at %" PRIu64 " does not end within the file", offset);
+        hpc_reject(file, at, "a text at %" PRIu64 " does not end within %s", offset,
+                   left < LONGEST_NAME ? "the file" : "4 MiB");
     return end && spend(file, at, (uint64_t)(end - file->map.bytes) - offset)
                ? (const char *)file->map.bytes + offset
                : "";

@@ -1,11 +1,13 @@
 #include "db/sources/hpctoolkit/meta.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/memory.h"
 #include "db/sources/hpctoolkit/copies.h"
+#include "db/sources/limits.h"
 
 /* The modules, files or functions, each with what it has become in the merge. */
 struct named {
@@ -19,7 +21,7 @@ struct reader {
     struct merge *merge;
     struct named modules, files, functions;
     struct family {
-        uint32_t parent;
+        uint32_t parent, depth;
         uint64_t at, end;
     } * pending;
     size_t pending_count, pending_capacity;
@@ -56,18 +58,22 @@ static void mark_statistics(struct meta *meta, struct hpc_table statistics, uint
 }
 
 /* Gives back its own name to a metric that we exported. The caller frees the result. */
-static char *restore_name(const struct meta *meta, struct hpc_metric *metric)
+static char *restore_name(struct meta *meta, struct hpc_metric *metric)
 {
-    char *start = memory_printf(HPC_RENAMED "%zu in ", meta->tree.metric_count);
-    const char *found = strstr(meta->description, start);
-    char *unit = found ? memory_printf("%.*s", (int)strcspn(found + 1, "\n") + 1, found) : NULL;
-    char *name = unit ? strstr(unit, " was: ") : NULL;
-    if (name && name > unit + strlen(start)) {
+    char start[48];
+    const int length =
+        snprintf(start, sizeof start, HPC_RENAMED "%zu in ", meta->tree.metric_count);
+    const char *found = meta->renamings;
+    if (!found || strncmp(found, start, (size_t)length) != 0)
+        return NULL;
+    meta->renamings = strstr(found + 1, HPC_RENAMED);
+    char *unit = memory_printf("%.*s", (int)strcspn(found + length, "\n"), found + length);
+    char *name = strstr(unit, " was: ");
+    if (name && name > unit && strlen(unit) <= LONGEST_METRIC_NAME) {
         *name = '\0';
-        metric->unit = unit + strlen(start);
+        metric->unit = unit;
         metric->name = name + strlen(" was: ");
     }
-    free(start);
     return unit;
 }
 
@@ -82,6 +88,8 @@ static void read_metric(struct meta *meta, uint64_t section, uint64_t at, struct
         hpc_table(file, at + 16, hpc_number(file, at + 26, 2), hpc_number(file, section + 14, 1),
                   HPC_STATISTIC_SIZE, "statistics");
     uint64_t best = 0, best_id = 0, number;
+    if (strlen(name) > LONGEST_METRIC_NAME)
+        hpc_reject(file, at, "a metric's name is longer than %d bytes", LONGEST_METRIC_NAME);
     for (uint64_t i = 0; i < instances.count; i++) {
         const uint64_t instance = hpc_record(instances, i), id = hpc_number(file, instance + 8, 2);
         if (!hpc_member(file, instance, scopes, "scope", &number))
@@ -269,7 +277,7 @@ static struct site place_context(struct reader *reader, uint64_t context, struct
 }
 
 /* Entry points and contexts both start with their children and their id. */
-static void add_node(struct reader *reader, uint64_t at, struct hpc_node node)
+static void add_node(struct reader *reader, uint64_t at, struct hpc_node node, uint32_t depth)
 {
     struct hpc_file *file = reader->file;
     struct meta *meta = reader->meta;
@@ -280,12 +288,14 @@ static void add_node(struct reader *reader, uint64_t at, struct hpc_node node)
                    node.id);
         return;
     }
+    if (depth > DEEPEST_PATH)
+        hpc_reject(file, at, "contexts are nested more than %d deep", DEEPEST_PATH);
     const struct hpc_table children =
         hpc_table(file, at + 8, hpc_number(file, at, 8), 1, 1, "bytes of contexts");
     reader->pending = memory_grow(reader->pending, &reader->pending_capacity,
                                   reader->pending_count + 1, sizeof *reader->pending);
     reader->pending[reader->pending_count++] =
-        (struct family){ hpc_tree_add_node(&meta->tree, &node), children.offset,
+        (struct family){ hpc_tree_add_node(&meta->tree, &node), depth, children.offset,
                          children.offset + children.count };
 }
 
@@ -308,7 +318,7 @@ static void read_entries(struct reader *reader)
         if (has_other_threads || type != HPC_MAIN_THREAD)
             node.site = site_call_named(reader->merge, node.site, name);
         free(name);
-        add_node(reader, at, node);
+        add_node(reader, at, node, 0);
     }
 }
 
@@ -330,7 +340,8 @@ static void read_contexts(struct reader *reader)
             reader, at,
             (struct hpc_node){ .parent = family->parent,
                                .passes = PASSES_ALWAYS | (uint32_t)hpc_number(file, at + 24, 2),
-                               .site = place_context(reader, at, outer) });
+                               .site = place_context(reader, at, outer) },
+            family->depth + 1);
     }
 }
 
@@ -344,9 +355,10 @@ struct meta *meta_read(struct merge *merge, const char *folder, struct error *er
     const bool is_open = hpc_open(&meta->file, folder, HPC_META, err);
     if (is_open) {
         meta->title = hpc_string(&meta->file, hpc_section(&meta->file, HPC_GENERAL));
-        meta->description = hpc_string(&meta->file, hpc_section(&meta->file, HPC_GENERAL) + 8);
-        if (strncmp(meta->description, HPC_OUR_MARK, strlen(HPC_OUR_MARK)) != 0)
-            meta->description = "";
+        const char *description =
+            hpc_string(&meta->file, hpc_section(&meta->file, HPC_GENERAL) + 8);
+        if (strncmp(description, HPC_OUR_MARK, strlen(HPC_OUR_MARK)) == 0)
+            meta->renamings = strstr(description, HPC_RENAMED);
         read_kinds(meta);
         read_metrics(meta);
         read_files(&reader, folder);

@@ -13,9 +13,10 @@ enum { META_UNLISTED, META_NOT_NEEDED, META_FIRST };
 struct meta {
     struct hpc_file file;
     struct hpc_tree tree;
-    struct key_table node_ids;                       /* numbered as the tree's nodes */
-    const char *title, *description;                 /* the second only if we wrote it */
-    const char *kinds[META_KINDS];                   /* of a thread's ids; NULL if unlisted */
+    struct key_table node_ids; /* numbered as the tree's nodes */
+    const char *title;
+    const char *renamings;         /* the unread ones in the description, if we wrote it; or NULL */
+    const char *kinds[META_KINDS]; /* of a thread's ids; NULL if unlisted */
     uint32_t in_thread[META_IDS], in_sums[META_IDS]; /* by a value's id */
 };
 

@@ -138,10 +138,12 @@ static void declare(struct hpc_tree *tree, struct hpc_metric *metric, struct str
     for (; metric->decimals && scaled(metric->bound, metric->decimals) > LARGEST_TOTAL;
          metric->decimals--)
         metric->is_inexact = true;
-    const uint32_t known = names->count;
-    char *name = string_table_add(names, metric->name) == known
-                     ? memory_string(metric->name)
-                     : memory_printf("%s #%zu", metric->name, (size_t)(metric - tree->metrics) + 1);
+    char *name = memory_string(metric->name);
+    for (size_t known = names->count, number = (size_t)(metric - tree->metrics) + 1;
+         string_table_add(names, name) < known; number += tree->metric_count) {
+        free(name);
+        name = memory_printf("%s #%zu", metric->name, number);
+    }
     metric->number =
         merge_metric(tree->merge, &(struct metric){ name, metric->unit, metric->description,
                                                     .decimals = metric->decimals });

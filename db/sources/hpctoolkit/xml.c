@@ -8,9 +8,13 @@
 
 #include "common/buffer.h"
 #include "common/memory.h"
+#include "db/sources/limits.h"
 
 /* How libxml2 lists an attribute. */
 enum { NAME, VALUE = 3, VALUE_END, FIELDS };
+
+/* libxml2's time grows with the square of each of these. */
+enum { MOST_ATTRIBUTES = 256, MOST_NAMES = 10000, LONGEST_PROLOG = 64 * 1024, PROLOG_PIECE = 4096 };
 
 struct xml_reader {
     xmlParserCtxt *parser;
@@ -19,7 +23,9 @@ struct xml_reader {
     struct error *err;
     bool failed;
     struct buffer attributes; /* names and values in turn, each with its zero byte */
-    size_t bytes_since_element;
+    bool has_root;
+    size_t depth;
+    size_t bytes_since_element, quotes_in_tag;
 };
 
 void xml_reject(struct xml_reader *reader, const char *format, ...)
@@ -47,11 +53,16 @@ const char *xml_attribute(const struct xml_reader *reader, const char *name)
     return "";
 }
 
+static void reject_attributes(struct xml_reader *reader)
+{
+    xml_reject(reader, "an element has more than %d attributes", MOST_ATTRIBUTES);
+}
+
 static void on_start(void *opaque, const xmlChar *element, const xmlChar *prefix,
                      const xmlChar *uri, int namespace_count, const xmlChar **namespaces, int count,
                      int defaulted, const xmlChar **attributes)
 {
-    (void)prefix, (void)uri, (void)namespace_count, (void)namespaces;
+    (void)prefix, (void)uri, (void)namespaces;
     struct xml_reader *reader = opaque;
     reader->attributes.size = reader->bytes_since_element = 0;
     for (int i = 0; i < count - defaulted; i++, attributes += FIELDS) {
@@ -62,6 +73,15 @@ static void on_start(void *opaque, const xmlChar *element, const xmlChar *prefix
     }
     if (!reader->failed)
         reader->handler.start(reader->handler.state, reader, (const char *)element);
+    reader->has_root = true;
+    if (++reader->depth > DEEPEST_PATH)
+        xml_reject(reader, "elements are nested more than %d deep", DEEPEST_PATH);
+    if (count > MOST_ATTRIBUTES)
+        reject_attributes(reader);
+    if (namespace_count)
+        xml_reject(reader, "it declares a namespace, which hpcprof never does");
+    if (reader->failed)
+        xmlStopParser(reader->parser);
 }
 
 static void on_end(void *opaque, const xmlChar *element, const xmlChar *prefix, const xmlChar *uri)
@@ -69,6 +89,7 @@ static void on_end(void *opaque, const xmlChar *element, const xmlChar *prefix, 
     (void)prefix, (void)uri;
     struct xml_reader *reader = opaque;
     reader->bytes_since_element = 0;
+    reader->depth--;
     if (!reader->failed)
         reader->handler.end(reader->handler.state, (const char *)element);
 }
@@ -91,6 +112,36 @@ static void on_error(void *opaque, const xmlError *error)
                    (int)strcspn(error->message, "\n"), error->message);
 }
 
+/* Attributes are counted here, since libxml2 compares them all before it tells of any. */
+static void screen(struct xml_reader *reader, const char *bytes, size_t size)
+{
+    size_t quotes = reader->quotes_in_tag;
+    for (size_t i = 0; i < size && quotes <= 2 * MOST_ATTRIBUTES; i++)
+        quotes = bytes[i] == '<' ? 0 : quotes + (bytes[i] == '"' || bytes[i] == '\'');
+    reader->quotes_in_tag = quotes;
+    reader->bytes_since_element += size;
+    if (memchr(bytes, 0, size))
+        xml_reject(reader, "a zero byte follows, so this is not UTF-8 text");
+    if (quotes > 2 * MOST_ATTRIBUTES)
+        reject_attributes(reader);
+    if (!reader->has_root && reader->bytes_since_element > LONGEST_PROLOG)
+        xml_reject(reader, "more than 64 KiB come before the first element");
+    if (reader->bytes_since_element > LONGEST_NAME)
+        xml_reject(reader, "an element is longer than 4 MiB");
+    if (xmlDictSize(reader->parser->dict) > MOST_NAMES)
+        xml_reject(reader, "there are more than %d kinds of element and attribute", MOST_NAMES);
+}
+
+static void parse(struct xml_reader *reader, const char *bytes, size_t size)
+{
+    for (size_t piece; size && !reader->failed; bytes += piece, size -= piece) {
+        piece = reader->has_root || size < PROLOG_PIECE ? size : PROLOG_PIECE;
+        screen(reader, bytes, piece);
+        if (!reader->failed)
+            xmlParseChunk(reader->parser, bytes, (int)piece, false);
+    }
+}
+
 bool xml_stream(struct stream *stream, const char *name, struct xml_handler handler,
                 struct error *err)
 {
@@ -104,14 +155,14 @@ bool xml_stream(struct stream *stream, const char *name, struct xml_handler hand
     if (!(reader.parser = xmlCreatePushParserCtxt(&callbacks, &reader, NULL, 0, NULL)))
         memory_exhausted();
     /* NOENT resolves the five entities of XML itself. HUGE allows deep call paths. */
-    xmlCtxtUseOptions(reader.parser, XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE);
+    xmlCtxtUseOptions(reader.parser,
+                      XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_HUGE | XML_PARSE_IGNORE_ENC);
     size_t size;
-    for (const char *block; !reader.failed && (block = stream_block(stream, &size));) {
-        if ((reader.bytes_since_element += size) > LONGEST_LINE)
-            xml_reject(&reader, "an element is longer than 16 MiB");
-        else
-            xmlParseChunk(reader.parser, block, (int)size, false);
-    }
+    const char *block = stream_head(stream, &size);
+    if (size && !strchr("< \t\r\n", *block)) /* or libxml2 would guess an encoding */
+        xml_reject(&reader, "it does not start as XML in UTF-8 does");
+    while (!reader.failed && (block = stream_block(stream, &size)))
+        parse(&reader, block, size);
     if (stream_failure(stream) && !reader.failed)
         reader.failed = !error_set(err, "%s", stream_failure(stream)->text);
     if (!reader.failed &&

@@ -34,8 +34,8 @@ void binaries_free(struct binaries *binaries)
 static void pack(void *opaque, struct buffer *out)
 {
     const struct binaries *binaries = opaque;
-    for (const struct binary *binary = binaries->list;
-         binary < binaries->list + binaries->ids.count; binary++) {
+    for (uint32_t number = 0; number < binaries->ids.count; number++) {
+        const struct binary *binary = &binaries->list[number];
         buffer_string(out, binary->module.id);
         buffer_varint(out, binary->module.paths.count);
         for (uint32_t i = 0; i < binary->module.paths.count; i++)
@@ -76,8 +76,8 @@ static void borrow(struct binaries *binaries, struct team *team)
     }
     binaries->is_borrowed = team->member;
     buffer_free(&pointer);
-    team_agree(team, true,
-               &(struct error){ 0 }); /* the leader adds no binary before all have looked */
+    /* The leader adds no binary before all have looked. */
+    team_agree(team, true, &(struct error){ 0 });
 }
 
 static uint64_t digest(const struct binary *binary)

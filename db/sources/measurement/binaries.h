@@ -18,8 +18,7 @@ struct binaries {
     struct string_table ids;
     struct binary *list; /* by the number of the id */
     size_t capacity;
-    bool is_borrowed; /* the outlines are the leader's, and must not be used once it has freed them
-                       */
+    bool is_borrowed; /* the outlines are the leader's, and last only until it frees them */
 };
 
 uint32_t binaries_add(struct binaries *binaries, const char *id, const char *path);

@@ -94,7 +94,8 @@ static void sum_up(struct run_facts *facts, const struct process *processes, siz
 {
     facts->log_count = count;
     facts->is_traced = count && processes->is_traced;
-    for (const struct process *process = processes; process < processes + count; process++) {
+    for (size_t i = 0; i < count; i++) {
+        const struct process *process = &processes[i];
         facts->cpu_time += process->cpu_time;
         facts->was_paused |= process->was_paused;
         facts->has_calls |= process->has_calls;
@@ -103,7 +104,7 @@ static void sum_up(struct run_facts *facts, const struct process *processes, siz
             facts->stop_cause = process->stop_cause;
         if (process->cpu_time > facts->most_cpu_time)
             facts->most_cpu_time = process->cpu_time;
-        if (process == processes || process->start_real < facts->start_real)
+        if (!i || process->start_real < facts->start_real)
             facts->start_real = process->start_real;
     }
 }
@@ -182,9 +183,9 @@ bool census_take(struct census *census, struct merge *merge, const struct input 
     struct cursor paths = team_read(&lists);
     for (const char *run; *(run = cursor_string(&paths));)
         string_table_add(&census->runs, run);
-    census->facts.usage = run_notes_add_launches(merge, &paths, team, &starts);
+    bool ok = run_notes_add_launches(merge, &paths, team, &census->facts.usage, &starts, err);
     merge_next_stage(merge);
-    const bool ok = team_agree(team, look_at_logs(census, merge, &paths, &found, &marks, err), err);
+    ok = team_agree(team, ok && look_at_logs(census, merge, &paths, &found, &marks, err), err);
     merge_next_stage(merge);
     team_gather(team, &marks);
     team_gather(team, &found);

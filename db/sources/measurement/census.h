@@ -29,7 +29,7 @@ struct census {
     struct string_table paths;
 };
 
-/* Collective. Fails only for a log that is too new. Free the census in any case. */
+/* Collective. Fails only for a file that is too new. Free the census in any case. */
 bool census_take(struct census *census, struct merge *merge, const struct input *inputs,
                  size_t count, struct team *team, struct error *err);
 void census_free(struct census *census);

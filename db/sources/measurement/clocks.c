@@ -54,7 +54,8 @@ static void read_hosts_once(struct process *processes, size_t count, uint32_t *h
             processes[firsts[host]].start_real - processes[firsts[host]].start_monotonic;
         /* A larger difference is another boot, or another time namespace. */
         const bool is_same =
-            own - offset + LARGEST_STEP_S * NS_PER_S < 2 * LARGEST_STEP_S * NS_PER_S;
+            own - offset + LARGEST_STEP_S * NS_PER_S < 2 * LARGEST_STEP_S * NS_PER_S &&
+            processes[i].start_monotonic + offset < LATEST_TIME;
         if (is_same)
             processes[i].start_real = processes[i].start_monotonic + offset;
         host_clocks[i] = is_same ? firsts[host] : i;

@@ -119,7 +119,8 @@ static void add_cost(struct feed *feed, struct weave *weave, const struct log_co
         feed->latest_node = cost->node;
         feed->latest_time = traced ? cost->time : cost->weight;
     }
-    if (cost->is_idle || !defined || cost->node >= definitions->node_count) {
+    if (cost->is_idle || !defined || (traced && defined->metric.is_untraced) ||
+        cost->node >= definitions->node_count) {
         if (traced)
             add_trace(weave, cost, (struct trace_record){ .context = TRACE_IDLE });
         return;
@@ -152,11 +153,15 @@ struct points {
 static void add_tracks(struct feed *feed, struct points *points, uint32_t thread)
 {
     struct buffer lists[LOG_MAX_EVENTS] = { 0 };
+    uint64_t latest[LOG_MAX_EVENTS] = { 0 };
     for (; points->has_next && points->next.thread == thread;
          points->has_next = log_next_point(&points->records, &points->next)) {
         const struct point point = { feed_time(feed, points->next.time), points->next.count };
-        if (points->next.metric < LOG_MAX_EVENTS)
-            buffer_add(&lists[points->next.metric], &point, sizeof point);
+        const uint64_t metric = points->next.metric;
+        if (metric < LOG_MAX_EVENTS && point.time >= latest[metric]) {
+            buffer_add(&lists[metric], &point, sizeof point);
+            latest[metric] = point.time;
+        }
     }
     struct merge *merge = feed->reader->merge;
     for (size_t i = 0; i < LOG_MAX_EVENTS; i++) {
@@ -214,8 +219,8 @@ static void add_totals(struct feed *feed, struct costs *totals)
     }
 }
 
-static void add_threads(struct feed *feed, struct log_stream stream,
-                        const struct monitored *monitored, const struct last_seen *seen)
+static void add_threads(struct feed *feed, struct log_stream stream, struct monitored *monitored,
+                        const struct last_seen *seen)
 {
     struct merge *merge = feed->reader->merge;
     const struct log_header *header = &feed->log->header;
@@ -238,6 +243,9 @@ static void add_threads(struct feed *feed, struct log_stream stream,
     rows_open(&rows, feed->log, stream);
     for (size_t i = 0; i < feed->definitions.thread_count; i++) {
         feed->thread = thread.number = feed->definitions.threads[i].number;
+        const bool is_first = !thread.number && !feed->has_first_thread;
+        feed->has_first_thread |= is_first;
+        feed->reader->threads++;
         merge_begin_thread(merge, &thread);
         feed->time = feed->latest_node = feed->latest_time = 0;
         feed->is_background = only_waits(feed, costs, thread.number);
@@ -249,11 +257,13 @@ static void add_threads(struct feed *feed, struct log_stream stream,
             add_cost(feed, &weave, &costs.next);
         weave_end(&weave);
         add_totals(feed, &totals);
-        monitored_add_rows(monitored, feed, feed->definitions.threads[i].kernel_id);
+        monitored_add_affinities(monitored, feed, feed->definitions.threads[i].kernel_id);
+        if (is_first)
+            monitored_add_rows(monitored, merge);
         if (i + 1 == feed->definitions.thread_count)
             last_seen_add_row(seen, feed, feed->definitions.threads[i].kernel_id);
         merge_end_thread(merge);
-        if (!thread.number) {
+        if (is_first) {
             add_process_tracks(feed);
             monitored_add_tracks(monitored, feed);
         }
@@ -273,6 +283,8 @@ void costs_read(struct cost_reader *reader, struct log *log, const struct last_s
         find_leaves(feed);
         add_threads(feed, stream, monitored, seen);
     }
+    for (uint64_t i = 0; i < LOG_MAX_METRICS; i++)
+        reader->metrics += definitions_metric(&feed->definitions, i) != NULL;
     monitored_free(monitored);
     free(feed->leaves);
     definitions_free(&feed->definitions);

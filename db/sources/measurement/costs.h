@@ -12,6 +12,7 @@ struct cost_reader {
     uint64_t most_cpu_time; /* of any one process of the run */
 
     /* Totals so far. */
+    uint64_t threads, metrics; /* the latter anew for each log */
     uint64_t samples, partial_stacks;
     uint64_t helper_waits; /* ns */
     uint64_t cpu_time;

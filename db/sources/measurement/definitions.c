@@ -5,6 +5,7 @@
 
 #include "common/gpu_format.h"
 #include "common/memory.h"
+#include "db/sources/limits.h"
 
 enum { ADDRESS_BITS = 48 };
 
@@ -28,8 +29,11 @@ static bool read_metric(struct reading *reading, struct cursor *in)
     metric.description = cursor_string(in);
     if (in->failed || number >= LOG_MAX_METRICS || decimals > MAX_DECIMALS)
         return false;
-    reading->definitions->metrics[number] =
-        (struct log_metric){ metric, flags, merge_metric(reading->merge, &metric) };
+    struct log_metric *known = &reading->definitions->metrics[number];
+    if (known->metric.name)
+        return known->flags == flags && known->metric.decimals == decimals &&
+               strcmp(known->metric.name, metric.name) == 0;
+    *known = (struct log_metric){ metric, flags, merge_metric(reading->merge, &metric) };
     return true;
 }
 
@@ -61,9 +65,12 @@ static bool read_table(struct reading *reading, struct cursor *in)
         table->fields[i].name = merge_string(reading->merge, cursor_string(in));
         table->fields[i].unit = merge_string(reading->merge, cursor_string(in));
     }
-    if (!in->failed)
-        reading->definitions->tables[number] = defined;
-    return !in->failed;
+    struct log_table *known = &reading->definitions->tables[number];
+    if (in->failed ||
+        (known->table.field_count && memcmp(&known->table, table, sizeof *table) != 0))
+        return false;
+    *known = defined;
+    return true;
 }
 
 static bool read_feed(struct definitions *definitions, struct cursor *in)
@@ -204,6 +211,22 @@ static bool read_definition(struct reading *reading, uint64_t type, struct curso
     }
 }
 
+/* Drops the nodes from the first that is too deep on. False if there was one. */
+static bool limit_depth(struct definitions *definitions)
+{
+    const size_t count = definitions->node_count;
+    if (count <= DEEPEST_PATH)
+        return true;
+    uint32_t *depths = memory_new(count, sizeof *depths);
+    size_t kept = 1;
+    while (kept < count &&
+           (depths[kept] = depths[definitions->nodes[kept].parent] + 1) <= DEEPEST_PATH)
+        kept++;
+    free(depths);
+    definitions->node_count = kept;
+    return kept == count;
+}
+
 void definitions_read(struct definitions *definitions, struct log *log, struct log_stream stream,
                       struct binaries *binaries, struct merge *merge)
 {
@@ -219,6 +242,7 @@ void definitions_read(struct definitions *definitions, struct log *log, struct l
             break;
         }
     }
+    log->is_damaged |= !limit_depth(definitions);
     free(reading.modules);
 }
 

@@ -10,8 +10,8 @@
 struct node {
     uint32_t parent;
     uint32_t binary; /* NOT_DEFINED for a frame that has only a name */
-    uint64_t
-        address; /* or else an enum log_marker; after NAMED_FRAME comes a string of the merge's */
+    /* Without a binary: an enum log_marker, or NAMED_FRAME plus a string of the merge's. */
+    uint64_t address;
 };
 
 /* For code outside any file. */

@@ -12,6 +12,7 @@ struct feed {
     size_t leaf_capacity;
     bool has_waits;
     uint64_t cpu_metric;
+    bool has_first_thread; /* which takes the rows and tracks of the whole process */
 
     uint32_t thread; /* its number */
     uint64_t time;   /* of its latest trace record */
@@ -38,8 +39,7 @@ static inline uint32_t feed_leaf(struct feed *feed, uint64_t node)
     return feed->leaves[node].context;
 }
 
-/* The record's time is one of the day. It may be earlier than the latest, and then counts as that.
- */
+/* The record's time is one of the day. If it is earlier than the latest, it counts as that. */
 static inline void feed_trace(struct feed *feed, struct trace_record record)
 {
     struct merge *merge = feed->reader->merge;

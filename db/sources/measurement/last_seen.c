@@ -1,6 +1,7 @@
 #include "db/sources/measurement/last_seen.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/hash.h"
@@ -16,8 +17,10 @@ static void read_file(const char *path, struct buffer *bytes)
 {
     const int fd = file_open(path, &(struct error){ 0 });
     struct seen_header header;
+    struct stat status;
     for (int i = 0; fd >= 0 && !bytes->size && i < TRIES; i++)
         if (file_read_at(fd, &header, sizeof header, 0) && header.size < LARGEST_FILE &&
+            fstat(fd, &status) == 0 && header.size <= (uint64_t)status.st_size &&
             file_read_at(fd, buffer_room(bytes, header.size), header.size, sizeof header) &&
             hash_bytes(bytes->bytes, header.size, 0) == header.checksum)
             bytes->size = header.size;
@@ -56,8 +59,7 @@ void last_seen_read(struct last_seen *seen, const struct log *log, struct binari
     *seen = (struct last_seen){ 0 };
     if (log->header.ending != LOG_OPEN)
         return;
-    char *path =
-        memory_printf("%.*s" SEEN_FILE, (int)(path_base(log->path) - log->path), log->path);
+    char *path = log_path_beside(log, SEEN_FILE);
     struct buffer bytes = { 0 };
     read_file(path, &bytes);
     for (struct cursor in = team_read(&bytes);
@@ -77,10 +79,11 @@ void last_seen_place(struct last_seen *seen, struct cost_reader *reader)
     struct call_paths *paths = reader->paths;
     if (seen->definitions)
         call_paths_add(paths, seen->definitions);
-    for (struct seen_thread *thread = seen->threads; thread < seen->threads + seen->count; thread++)
-        if (thread->node)
-            thread->context =
-                call_paths_leaf(paths, reader->places, paths->of_node[thread->node]).context;
+    for (size_t i = 0; i < seen->count; i++)
+        if (seen->threads[i].node)
+            seen->threads[i].context =
+                call_paths_leaf(paths, reader->places, paths->of_node[seen->threads[i].node])
+                    .context;
 }
 
 static void add_row(struct merge *merge, uint32_t context, const char *state, uint64_t length)

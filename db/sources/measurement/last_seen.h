@@ -1,5 +1,4 @@
-/* Where the threads of a process that has not ended are: by its launcher's look, and its samples.
- */
+/* Where the threads of an unended process are: by its launcher's look, and by its samples. */
 #ifndef DB_SOURCES_MEASUREMENT_LAST_SEEN_H
 #define DB_SOURCES_MEASUREMENT_LAST_SEEN_H
 

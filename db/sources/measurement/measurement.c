@@ -223,13 +223,26 @@ static bool explain_no_samples(const struct measurement *run, const char *name, 
     return error_set(err, "%s: has no samples: %s", name, err->text);
 }
 
+static bool check_content(const struct measurement *run, const char *name, struct error *err)
+{
+    const struct cost_reader *costs = &run->costs;
+    if (!costs->samples && !run->facts->has_calls && !run->looked_at)
+        return explain_no_samples(run, name, err);
+    return (costs->threads && costs->metrics) ||
+           error_set(err,
+                     "%s: its logs are damaged or cut short: they define no %s\ncopy or measure "
+                     "the run again",
+                     name, costs->threads ? "metric" : "thread");
+}
+
 /* From here on the counts are those of the whole run. */
 static void sum_counts(struct measurement *run)
 {
     struct cost_reader *costs = &run->costs;
     merge_count_samples(run->merge, costs->samples, costs->partial_stacks, run->lost_samples);
     uint64_t *const counts[] = { &costs->samples,  &costs->partial_stacks, &costs->helper_waits,
-                                 &costs->cpu_time, &run->lost_samples,     &run->looked_at };
+                                 &costs->cpu_time, &run->lost_samples,     &run->looked_at,
+                                 &costs->threads,  &costs->metrics };
     for (size_t i = 0; i < LENGTH(counts); i++)
         team_sum(run->team, counts[i], 1);
     team_agree(run->team, !*run->facts->first_failure.text, &run->facts->first_failure);
@@ -265,8 +278,7 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
     if (unseen_time(run))
         add_unseen_time(run);
     note_quality(run);
-    const bool ok = run->costs.samples || run->facts->has_calls || run->looked_at ||
-                    explain_no_samples(run, origin, err);
+    const bool ok = check_content(run, origin, err);
     free(origin);
     return ok;
 }

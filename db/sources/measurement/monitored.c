@@ -7,12 +7,17 @@
 #include "common/memory.h"
 #include "common/monitor_format.h"
 
+enum { MOST_DAMAGED = 1000 /* records, after which reading ends */ };
+
 /* By kind, each in order of time, which counts from the log's start. */
 struct monitored {
     struct list {
         struct monitor_record *records;
         size_t count, capacity;
     } lists[MONITOR_START + 1];
+    struct key_table threads; /* the kernel's ids */
+    struct list *affinities;  /* by thread, until they are added */
+    size_t affinity_capacity;
 };
 
 struct column { /* NOLINT(clang-analyzer-optin.performance.Padding) */
@@ -21,6 +26,17 @@ struct column { /* NOLINT(clang-analyzer-optin.performance.Padding) */
     const char *unit;
     unsigned decimals;
 };
+
+static struct list *list_for(struct monitored *monitored, const struct monitor_record *record)
+{
+    if (record->kind != MONITOR_AFFINITY)
+        return &monitored->lists[record->kind];
+    monitored->threads.key_size = sizeof *record->values;
+    const uint32_t thread = key_table_add(&monitored->threads, &record->values[AFFINITY_THREAD]);
+    monitored->affinities = memory_grow(monitored->affinities, &monitored->affinity_capacity,
+                                        thread + 1, sizeof *monitored->affinities);
+    return &monitored->affinities[thread];
+}
 
 /* Those after an exec are the next image's. */
 static void keep(struct monitored *monitored, const struct log *log, struct monitor_record *record)
@@ -34,13 +50,12 @@ static void keep(struct monitored *monitored, const struct log *log, struct moni
     if (record->time > log->known_until && header->ending == LOG_REPLACED_BY_EXEC)
         return;
     record->time = record->time < log->known_until ? record->time : log->known_until;
-    struct list *list = &monitored->lists[record->kind];
+    struct list *list = list_for(monitored, record);
     list->records = memory_grow(list->records, &list->capacity, list->count + 1, sizeof *record);
     list->records[list->count++] = *record;
 }
 
-/* Those from before the start may be of the image before. One that was killed early has only that.
- */
+/* Those from before the start may be of the previous image. One killed early has only a start. */
 static void count_from_start(struct monitored *monitored, const struct log *log)
 {
     struct list *list = &monitored->lists[MONITOR_PROCESS],
@@ -66,27 +81,27 @@ static void count_from_start(struct monitored *monitored, const struct log *log)
 
 struct monitored *monitored_read(const struct log *log, struct merge *merge)
 {
-    char *path =
-        memory_printf("%.*s" MONITOR_FILE, (int)(path_base(log->path) - log->path), log->path);
+    char *path = log_path_beside(log, MONITOR_FILE);
     struct mapped_file file = { 0 };
     struct monitored *monitored = file_exists(path) && file_map(&file, path, &(struct error){ 0 })
                                       ? memory_new(1, sizeof *monitored)
                                       : NULL;
-    bool is_damaged = false;
+    size_t damaged = 0;
     uint32_t first_pid = 0;
-    for (size_t at = 0; monitored && at + sizeof(struct monitor_record) <= file.size;
+    for (size_t at = 0;
+         monitored && damaged < MOST_DAMAGED && at + sizeof(struct monitor_record) <= file.size;
          at += sizeof(struct monitor_record)) {
         struct monitor_record record;
         memcpy(&record, file.bytes + at, sizeof record);
         first_pid = at ? first_pid : record.pid;
-        if (record.pid != log->header.pid && first_pid != log->header.pid)
+        if (record.kind && record.pid != log->header.pid && first_pid != log->header.pid)
             continue; /* one log checks them all */
         if (record.checksum == hash_bytes(&record, offsetof(struct monitor_record, checksum), 0))
             keep(monitored, log, &record);
         else
-            is_damaged = true;
+            damaged++;
     }
-    if (is_damaged || (!monitored && file_exists(path)))
+    if (damaged || (!monitored && file_exists(path)))
         merge_note(merge, "%s is damaged, so some of sysmon's figures are missing", path);
     if (monitored)
         count_from_start(monitored, log);
@@ -97,8 +112,14 @@ struct monitored *monitored_read(const struct log *log, struct merge *merge)
 
 void monitored_free(struct monitored *monitored)
 {
-    for (size_t i = 0; monitored && i < LENGTH(monitored->lists); i++)
+    if (!monitored)
+        return;
+    for (size_t i = 0; i < LENGTH(monitored->lists); i++)
         free(monitored->lists[i].records);
+    for (size_t i = 0; i < monitored->threads.count; i++)
+        free(monitored->affinities[i].records);
+    free(monitored->affinities);
+    key_table_free(&monitored->threads);
     free(monitored);
 }
 
@@ -176,21 +197,29 @@ static void add_others(const struct list *list, struct merge *merge)
     key_table_free(&pids);
 }
 
-void monitored_add_rows(const struct monitored *monitored, struct feed *feed, uint32_t kernel_id)
+void monitored_add_affinities(struct monitored *monitored, struct feed *feed, uint32_t kernel_id)
 {
     static const struct column columns[] = { { "time_s", FIELD_TIME, "", 0 },
                                              { "cpus", FIELD_TEXT, "", 0 } };
     struct merge *merge = feed->reader->merge;
+    const uint32_t thread = monitored && monitored->threads.count
+                                ? key_table_find(&monitored->threads, &(uint64_t){ kernel_id })
+                                : INTERN_MISSING;
+    if (thread == INTERN_MISSING)
+        return;
+    struct list *list = &monitored->affinities[thread];
+    for (size_t i = 0; i < list->count; i++)
+        add_row(merge, AFFINITY_TABLE, AFFINITY_DESCRIPTION, columns, LENGTH(columns),
+                (uint64_t[]){ feed_exact_time(feed, list->records[i].time),
+                              merge_string(merge, list->records[i].text) });
+    list->count = 0;
+}
+
+void monitored_add_rows(const struct monitored *monitored, struct merge *merge)
+{
     if (!monitored)
         return;
-    const struct list *lists = monitored->lists, *affinities = &lists[MONITOR_AFFINITY];
-    for (size_t i = 0; i < affinities->count; i++)
-        if (affinities->records[i].values[AFFINITY_THREAD] == kernel_id)
-            add_row(merge, AFFINITY_TABLE, AFFINITY_DESCRIPTION, columns, LENGTH(columns),
-                    (uint64_t[]){ feed_exact_time(feed, affinities->records[i].time),
-                                  merge_string(merge, affinities->records[i].text) });
-    if (feed->thread)
-        return;
+    const struct list *lists = monitored->lists;
     if (lists[MONITOR_PROCESS].count)
         add_process(&lists[MONITOR_PROCESS], merge);
     if (lists[MONITOR_HOST].count)

@@ -9,8 +9,10 @@ struct monitored;
 struct monitored *monitored_read(const struct log *log, struct merge *merge);
 void monitored_free(struct monitored *monitored);
 
-/* For the feed's current thread. Those of the process and its host go to the first. */
-void monitored_add_rows(const struct monitored *monitored, struct feed *feed, uint32_t kernel_id);
+/* For the feed's current thread. Each is added once. */
+void monitored_add_affinities(struct monitored *monitored, struct feed *feed, uint32_t kernel_id);
+/* Those of the process and its host, for its first thread. */
+void monitored_add_rows(const struct monitored *monitored, struct merge *merge);
 /* Once the first thread has ended. */
 void monitored_add_tracks(const struct monitored *monitored, struct feed *feed);
 

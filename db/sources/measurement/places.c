@@ -10,6 +10,7 @@
 #include "common/omp_format.h"
 #include "db/sources/measurement/definitions.h"
 #include "db/sources/measurement/loop_identity.h"
+#include "db/sources/source_code.h"
 #include "struct/names.h"
 
 /* What an address adds to the context of its caller. */
@@ -70,7 +71,12 @@ static uint32_t source_file(struct places *places, const struct binary *binary, 
     const bool is_newer = binary->found_at && stat(binary->found_at, &built) == 0
                               ? changed > clock_to_ns(built.st_mtim)
                               : changed > places->start_real;
-    merge_source_file(places->merge, file, path, is_newer);
+    char *real = S_ISREG(source.st_mode) ? realpath(path, NULL) : NULL;
+    if (real && source_code_is_at(real))
+        merge_source_file(places->merge, file, path, is_newer);
+    else if (real)
+        source_code_note_refusal(places->merge, path);
+    free(real);
     return file;
 }
 

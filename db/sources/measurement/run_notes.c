@@ -6,10 +6,8 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "common/clock.h"
 #include "common/memory.h"
-
-enum { HEARTBEAT_PATIENCE_S = 5 };
+#include "db/sources/pulse.h"
 
 /* The processes of which the same thing is to be said, so that a large job gets one note. */
 struct tally {
@@ -54,6 +52,21 @@ static bool is_launched(const struct log_header *process, const struct log_launc
     return launch->pid == process->pid && strcmp(launch->host, process->host) == 0;
 }
 
+/* Of one whose end nobody saw. `launch` may be NULL. */
+static const char *fate_of(const struct log_header *process, const struct log_launch *launch)
+{
+    const bool is_watched = launch && !launch->ended && launch->heartbeat_real;
+    const bool is_gone = pulse_is_gone(process->host, process->pid);
+    if (is_watched && !pulse_is_recent(launch))
+        return is_gone ? "killed together with its launcher"
+                       : "killed together with its launcher, or suspended";
+    if (is_gone)
+        return "killed";
+    if (is_watched && (is_launched(process, launch) || pulse_has_seen(launch, process)))
+        return "still running";
+    return "killed, or still running";
+}
+
 static void describe_ending(char *fact, size_t size, const struct log_header *process,
                             const struct log_launch *launch)
 {
@@ -67,11 +80,8 @@ static void describe_ending(char *fact, size_t size, const struct log_header *pr
         snprintf(fact, size, "exited with status %d", WEXITSTATUS(status));
     else if (is_program && launch->ended)
         return; /* it left by a raw system call */
-    else if (launch && !launch->ended && launch->heartbeat_real &&
-             launch->heartbeat_real + HEARTBEAT_PATIENCE_S * NS_PER_S < clock_ns(CLOCK_REALTIME))
-        snprintf(fact, size, "killed together with its launcher");
     else
-        snprintf(fact, size, "killed, or still running");
+        snprintf(fact, size, "%s", fate_of(process, launch));
 }
 
 struct process process_of(const struct log *log)
@@ -96,16 +106,14 @@ struct process process_of(const struct log *log)
                                .wants_calls = header->wants_calls };
     memcpy(process.host, header->host, sizeof process.host);
     memcpy(process.program, header->program, sizeof process.program - 1);
-    char *path =
-        memory_printf("%.*s" LAUNCH_FILE, (int)(path_base(log->path) - log->path), log->path);
+    char *path = log_path_beside(log, LAUNCH_FILE);
     struct log_launch launch;
-    const bool has_launch = launch_read(&launch, path);
+    const bool has_launch = log_read_launch(&launch, path, &(struct error){ 0 }) == LOG_READ;
     free(path);
     if (log_header_samples(header) || header->has_calls)
         describe_ending(process.ending, sizeof process.ending, header, has_launch ? &launch : NULL);
     if (has_launch && is_launched(header, &launch) && header->ending == LOG_OPEN &&
-        launch.heartbeat_real > header->start_real + log->known_until &&
-        launch.heartbeat_real < INT64_MAX)
+        launch.heartbeat_real > header->start_real + log->known_until)
         process.known_until = launch.heartbeat_real - header->start_real;
     return process;
 }
@@ -134,23 +142,13 @@ static void count_process(struct tally *tally, const struct process *process)
     }
 }
 
-/* Returns whether the launcher saw its program end. */
-static bool add_launch(struct merge *merge, const char *path, struct usage *usage,
-                       struct buffer *starts)
+static void add_launch(struct merge *merge, struct log_launch *launch, struct buffer *starts)
 {
-    struct log_launch launch;
-    if (!launch_read(&launch, path)) {
-        merge_note(merge, "%s is damaged, so it is not known how the program ended", path);
-        return false;
-    }
-    buffer_varint(starts, log_rounded(launch.start_real));
-    buffer_string(starts, launch.command);
-    for (char *rest = launch.notes, *line; (line = strsep(&rest, "\n"));)
+    buffer_varint(starts, log_rounded(launch->start_real));
+    buffer_string(starts, launch->command);
+    for (char *rest = launch->notes, *line; (line = strsep(&rest, "\n"));)
         if (*line)
             merge_note(merge, "%s", line);
-    usage->user += launch.user_time;
-    usage->system += launch.system_time;
-    return launch.ended;
 }
 
 static void note_ranks(struct merge *merge, const struct process *processes, size_t count)
@@ -176,16 +174,30 @@ static void note_ranks(struct merge *merge, const struct process *processes, siz
     key_table_free(&ranks);
 }
 
-struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team,
-                                    struct buffer *starts)
+bool run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team,
+                            struct usage *usage, struct buffer *starts, struct error *err)
 {
-    struct usage usage = { 0 };
-    uint64_t unended = 0;
-    for (const char *path; *(path = cursor_string(paths));)
-        unended += !add_launch(merge, path, &usage, starts);
-    uint64_t sums[] = { unended, usage.user, usage.system };
-    team_sum(team, sums, LENGTH(sums));
-    return sums[0] ? (struct usage){ 0 } : (struct usage){ sums[1], sums[2] };
+    enum { UNENDED, USER, SYSTEM, SUMS };
+    uint64_t sums[SUMS] = { 0 };
+    bool ok = true;
+    for (const char *path; *(path = cursor_string(paths));) {
+        struct log_launch launch;
+        struct error cause;
+        const enum log_result result = log_read_launch(&launch, path, &cause);
+        sums[UNENDED] += result != LOG_READ || !launch.ended;
+        if (result == LOG_READ) {
+            add_launch(merge, &launch, starts);
+            sums[USER] += launch.user_time;
+            sums[SYSTEM] += launch.system_time;
+        } else if (result == LOG_UNREADABLE) {
+            merge_note(merge, "%s is damaged, so it is not known how the program ended", path);
+        } else if (ok) {
+            ok = error_set(err, "%s", cause.text);
+        }
+    }
+    team_sum(team, sums, SUMS);
+    *usage = sums[UNENDED] ? (struct usage){ 0 } : (struct usage){ sums[USER], sums[SYSTEM] };
+    return ok;
 }
 
 void run_notes_add_starts(struct merge *merge, const struct buffer *starts)

@@ -29,9 +29,12 @@ struct process {
 
 struct process process_of(const struct log *log);
 
-/* Collective. Adds the notes of the launch records in a list that ends in "". */
-struct usage run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team,
-                                    struct buffer *starts);
+/*
+ * Collective. Adds the notes of the launch records in a list that ends in "". Fails, on this member
+ * alone, only for one that is too new.
+ */
+bool run_notes_add_launches(struct merge *merge, struct cursor *paths, struct team *team,
+                            struct usage *usage, struct buffer *starts, struct error *err);
 /* Adds the commands and times that were kept in `starts`. */
 void run_notes_add_starts(struct merge *merge, const struct buffer *starts);
 /* Of all the run's processes. */

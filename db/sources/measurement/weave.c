@@ -45,8 +45,7 @@ static uint32_t gap_context(struct weave *weave)
     return weave->gap_contexts[gap];
 }
 
-/* Where the thread is known to have been counts for more, but not for a long gap outside regions.
- */
+/* Where the thread is known to have been counts for more, except in a long gap outside regions. */
 static bool shows_idleness(const struct weave *weave, uint64_t gap)
 {
     const struct node *nodes = weave->feed->definitions.nodes,

@@ -84,11 +84,6 @@ static int compare_records(const void *left, const void *right)
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->metric, b->metric);
 }
 
-static int compare_steps(const void *left, const void *right)
-{
-    return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* By process, with its first thread first. */
 static int compare_threads(const void *left, const void *right)
 {
@@ -107,7 +102,7 @@ static uint64_t usual_step(const struct perf_samples *samples)
             if (records[i].time > records[i - 1].time)
                 steps[count++] = records[i].time - records[i - 1].time;
     }
-    memory_sort(steps, count, sizeof *steps, compare_steps);
+    memory_sort(steps, count, sizeof *steps, compare_keys);
     const uint64_t median = count ? steps[(count - 1) / 2] : 0;
     free(steps);
     return median;

@@ -11,6 +11,7 @@
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "db/sources/limits.h"
 #include "db/sources/perf/samples.h"
 #include "db/sources/site.h"
 
@@ -147,7 +148,13 @@ static bool begin_sample(struct script *script, const struct perf_heading *headi
         add_side_record(script, heading->rest);
         return true;
     }
+    if (strlen(heading->event) > LONGEST_METRIC_NAME)
+        return stream_reject(script->stream, err, "an event's name is longer than %d bytes",
+                             LONGEST_METRIC_NAME);
     script->sample = perf_samples_begin(&script->samples, heading);
+    if (script->sample.record.metric >= MAX_METRICS || script->sample.thread >= MAX_THREADS)
+        return stream_reject(script->stream, err, "there are more than %d events or %d threads",
+                             MAX_METRICS, MAX_THREADS);
     script->is_in_sample = true;
     struct perf_frame frame;
     script->has_frame_in_heading = perf_parse_last_frame(heading->rest, &frame);
@@ -160,9 +167,9 @@ static void add_comment(struct script *script, const char *line)
 {
     static const char host[] = "# hostname : ", command[] = "# cmdline : ";
     if (!script->host && strncmp(line, host, sizeof host - 1) == 0)
-        script->host = memory_string(line + sizeof host - 1);
+        script->host = memory_printf("%.255s", line + sizeof host - 1);
     if (!script->command && strncmp(line, command, sizeof command - 1) == 0)
-        script->command = memory_string(line + sizeof command - 1);
+        script->command = memory_printf("%.2047s", line + sizeof command - 1);
 }
 
 static bool add_caller(struct script *script, char *line)
@@ -200,7 +207,8 @@ static bool add_line(struct script *script, char *line, struct error *err)
     if (*line == ' ' && indent <= 2 && script->frame_count && add_source_line(script, line))
         return true;
     if (indent && add_caller(script, line))
-        return true;
+        return script->frame_count <= DEEPEST_PATH ||
+               stream_reject(script->stream, err, "a stack has more than %d frames", DEEPEST_PATH);
     return stream_reject(script->stream, err,
                          "'%.60s' is neither a sample nor a frame of one\n"
                          "print the samples with plain 'perf script', without its messages; -F "

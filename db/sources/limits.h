@@ -1,0 +1,15 @@
+/* The limits on input. docs/other-tools.md states them, and docs/formats.md those of a log. */
+#ifndef DB_SOURCES_LIMITS_H
+#define DB_SOURCES_LIMITS_H
+
+enum {
+    MIB = 1024 * 1024,
+    DEEPEST_PATH = 100000, /* frames, contexts or elements, one within the other */
+    LONGEST_LINE = 16 * MIB,
+    LONGEST_NAME = 4 * MIB, /* in HPCToolkit's files; in XML, a whole element */
+    LONGEST_METRIC_NAME = 1000,
+    MOST_EXPANSION = 1000, /* of packed text that is longer than SHORT_TEXT */
+    SHORT_TEXT = 4 * MIB,
+};
+
+#endif
