@@ -20,9 +20,9 @@ static int print_help(void)
            "measured run, do so for all its modules, in its own folder: it can then be\n"
            "moved to a machine that lacks them.\n"
            "\n"
-           "  -o, --output FILE    write to FILE instead; - is standard output\n"
-           "      --format FORMAT  xml (the default), or text or csv on standard output\n"
-           "  -j, --jobs N         use N threads (default: %u)\n"
+           "  -o, --output=FILE    write to FILE instead; - is standard output\n"
+           "      --format=FORMAT  xml (default), text or csv; the last two are printed\n"
+           "  -j, --jobs=N         use N threads (default: one for each CPU, up to 8)\n"
            "      --no-cache       neither use nor keep a cached result\n"
            "  -h, --help           show this help\n"
            "      --version        show the version\n"
@@ -31,7 +31,7 @@ static int print_help(void)
            "  %s ./app libsolver.so\n"
            "  %s measurements/\n"
            "  %s --format text ./app | less\n",
-           cli_struct, cli_db, cli_default_jobs(), cli_struct, cli_struct, cli_struct);
+           cli_struct, cli_db, cli_struct, cli_struct, cli_struct);
     return cli_finish(EXIT_SUCCESS);
 }
 
@@ -58,7 +58,7 @@ static int read_options(int argc, char **argv, struct job *job)
             break;
         case 'j':
             if (!cli_number(optarg, 1, MOST_JOBS, &jobs))
-                return cli_usage_error("-j needs a number from 1 to %d, not '%s'", MOST_JOBS,
+                return cli_usage_error("-j takes a number from 1 to %d, not '%s'", MOST_JOBS,
                                        optarg);
             job->jobs = (unsigned)jobs;
             break;
