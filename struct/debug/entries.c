@@ -75,6 +75,16 @@ static Dwarf_Attribute attribute_of(struct entry entry, Dwarf_Half name, Dwarf_H
     return NULL;
 }
 
+bool entry_is_skipped_whole(struct entry entry)
+{
+    Dwarf_Half has_children = true, form = 0;
+    dwarf_die_abbrev_children_flag(entry.die, &has_children);
+    Dwarf_Attribute link = has_children ? attribute_of(entry, DW_AT_sibling, &form) : NULL;
+    if (link)
+        dwarf_dealloc_attribute(link);
+    return !has_children || (link && form != DW_FORM_ref_addr);
+}
+
 static uint64_t table_item(const struct open_unit *unit, struct cursor table, uint64_t index,
                            unsigned size)
 {

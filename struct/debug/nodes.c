@@ -47,37 +47,90 @@ static bool note(struct entry entry, uint64_t offset, uint32_t *parent)
     return true;
 }
 
+/* May any kind of entry in the unit link to its sibling? Clang's never do. */
+static bool has_links(const struct open_unit *unit)
+{
+    struct cursor c = section_from(&unit->sections, SECTION_ABBREV, unit->header.abbreviations);
+    while (cursor_left(&c) && *c.at) {
+        cursor_varint(&c);  /* the number */
+        cursor_varint(&c);  /* the tag */
+        cursor_take(&c, 1); /* whether it has children */
+        for (uint64_t name = 1, form = 0; name || form;) {
+            name = cursor_varint(&c);
+            form = cursor_varint(&c);
+            if (name == DW_AT_sibling || form == DW_FORM_indirect)
+                return true;
+            if (form == DW_FORM_implicit_const)
+                cursor_varint(&c);
+        }
+    }
+    return c.failed;
+}
+
+/*
+ * libdwarf 20210528 never returns from reading past an entry that links to itself as its sibling.
+ * So where there are links, it may read past only the entries that the walk has been through.
+ */
+struct walk {
+    struct level {
+        struct entry entry;
+        uint32_t parent;
+        bool is_wanted; /* or it is only being checked */
+        bool is_cut;    /* its last entries are unchecked */
+    } levels[DEEPEST_ENTRY];
+    size_t depth;
+    uint64_t reached;
+    bool has_links;
+};
+
+static bool needs_checking(const struct walk *w, struct entry entry)
+{
+    return w->has_links && !entry_is_skipped_whole(entry);
+}
+
+static void go_to_sibling(struct walk *w, bool is_checked)
+{
+    struct level *level = &w->levels[w->depth - 1];
+    const struct entry entry = level->entry;
+    level->is_cut = !is_checked && needs_checking(w, entry);
+    level->entry = level->is_cut ? (struct entry){ 0 } : entry_sibling(entry);
+    entry_free(entry);
+}
+
+static void visit(struct walk *w, struct level *level)
+{
+    const struct entry entry = level->entry;
+    const uint64_t offset = entry_offset(entry);
+    if (offset <= w->reached || offset > UINT32_MAX) { /* a damaged link may lead backwards */
+        unit_mark_damaged(entry.unit);
+        entry_free(entry);
+        *level = (struct level){ .is_cut = true };
+        return;
+    }
+    w->reached = offset;
+    uint32_t parent = level->parent;
+    const bool is_wanted = level->is_wanted && note(entry, offset, &parent);
+    if (!is_wanted && !needs_checking(w, entry)) {
+        go_to_sibling(w, true);
+    } else if (w->depth == DEEPEST_ENTRY) {
+        unit_mark_damaged(entry.unit);
+        go_to_sibling(w, false);
+    } else {
+        w->levels[w->depth++] = (struct level){ entry_child(entry), parent, is_wanted, false };
+    }
+}
+
 static void walk(struct entry root)
 {
-    struct level {
-        struct entry next;
-        uint32_t parent;
-    } levels[DEEPEST_ENTRY];
-    levels[0] = (struct level){ entry_child(root), NO_NODE };
-    uint64_t reached = 0;
-    for (size_t depth = 1; depth;) {
-        struct level *level = &levels[depth - 1];
-        const struct entry entry = level->next;
-        if (!entry.die) {
-            depth--;
-            continue;
-        }
-        /* A damaged link to a sibling may lead backwards. */
-        const uint64_t offset = entry_offset(entry);
-        level->next.die = NULL;
-        if (offset > reached && offset <= UINT32_MAX) {
-            reached = offset;
-            uint32_t parent = level->parent;
-            const bool looks_inside = note(entry, offset, &parent);
-            if (looks_inside && depth == DEEPEST_ENTRY)
-                unit_mark_damaged(entry.unit);
-            else if (looks_inside)
-                levels[depth++] = (struct level){ entry_child(entry), parent };
-            level->next = entry_sibling(entry);
-        } else {
-            unit_mark_damaged(entry.unit);
-        }
-        entry_free(entry);
+    struct walk w = { .levels = { { entry_child(root), NO_NODE, true, false } },
+                      .depth = 1,
+                      .has_links = has_links(root.unit) };
+    while (w.depth) {
+        struct level *level = &w.levels[w.depth - 1];
+        if (level->entry.die)
+            visit(&w, level);
+        else if (--w.depth)
+            go_to_sibling(&w, !level->is_cut);
     }
 }
 

@@ -150,6 +150,8 @@ void entry_free(struct entry entry);
 uint64_t entry_offset(struct entry entry);
 uint16_t entry_tag(struct entry entry);
 bool entry_has(struct entry entry, Dwarf_Half name);
+/* Can entry_sibling get past it without reading the entries inside it? */
+bool entry_is_skipped_whole(struct entry entry);
 
 /* A constant, an offset in a section or an address. `form` is 0 if it is absent. */
 struct number {

@@ -141,7 +141,7 @@ bool unit_header_read(struct unit_header *header, const struct sections *section
     const bool is_new = header->version >= 5;
     const uint64_t type = is_new ? cursor_fixed(&c, 1) : DW_UT_compile;
     uint64_t address_size = is_new ? cursor_fixed(&c, 1) : 0;
-    const uint64_t abbreviations = cursor_fixed(&c, header->offset_size);
+    header->abbreviations = cursor_fixed(&c, header->offset_size);
     if (!is_new)
         address_size = cursor_fixed(&c, 1);
     if (type == DW_UT_skeleton || type == DW_UT_split_compile)
@@ -150,5 +150,5 @@ bool unit_header_read(struct unit_header *header, const struct sections *section
     header->root = (uint64_t)(c.at - header->bytes.at);
     return cursor_left(&c) && header->version >= 2 && header->version <= 5 && address_size == 8 &&
            type >= DW_UT_compile && type <= DW_UT_split_type &&
-           abbreviations < cursor_left(&sections->of[SECTION_ABBREV]);
+           header->abbreviations < cursor_left(&sections->of[SECTION_ABBREV]);
 }

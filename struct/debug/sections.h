@@ -46,9 +46,10 @@ struct cursor section_from(const struct sections *sections, enum debug_section s
 struct cursor take_counted(struct cursor *c, unsigned *offset_size);
 
 struct unit_header {
-    struct cursor bytes; /* of the whole unit */
-    uint64_t root;       /* the offset of its first entry among them */
-    uint64_t split_id;   /* from DWARF 5 on */
+    struct cursor bytes;    /* of the whole unit */
+    uint64_t root;          /* the offset of its first entry among them */
+    uint64_t abbreviations; /* the offset of its table of them */
+    uint64_t split_id;      /* from DWARF 5 on */
     unsigned version, offset_size;
     bool holds_types; /* and nothing else */
 };

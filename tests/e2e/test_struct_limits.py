@@ -176,6 +176,22 @@ def test_many_entries_that_share_one_long_range_list():
     assert "1 compilation unit cannot be read" in analysed("app").stderr
 
 
+@pytest.mark.parametrize("tag", [0x0b, 0x04], ids=["walked", "skipped"])
+def test_an_entry_that_is_its_own_sibling(tag):
+    assemble(f""".globl f
+        f: 0: ret
+        .section .debug_abbrev
+        .byte 1, 0x11, 1, 0x11, 1, 0x12, 0x0b, 0, 0, 2, {tag}, 1, 0, 0, 3, 0x34, 0, 1, 0x13, 0, 0, 0
+        .section .debug_info
+        3: .long 2f - 1f
+        1: .short 4; .long 0; .byte 8, 1; .quad 0b; .byte 1, 2, 2
+        4: .byte 3; .long 4b - 3b
+        .byte 0, 0, 0
+        2:
+        """)
+    assert "1 compilation unit cannot be read" in analysed("app").stderr
+
+
 @pytest.mark.parametrize("locale", ["C.UTF-8", "C"])
 def test_paths_with_spaces_commas_quotes_and_other_letters(locale, monkeypatch):
     name = "a b,c\"d'é日&<$x"
