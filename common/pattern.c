@@ -8,13 +8,35 @@
 #include "common/file.h"
 #include "common/memory.h"
 
+enum { LONGEST_REGEX = 200, MOST_ANCHORS = 6 };
+
+/*
+ * The C library can take minutes and gigabytes over what is counted or repeated twice over, a
+ * repeated group, a back-reference, or many anchors. Names call for none of these.
+ */
+static bool is_simple(const char *text)
+{
+    size_t anchors = 0;
+    char before = '\0';
+    for (const char *c = text; *c; c++) {
+        const bool is_escaped = *c == '\\' && c[1];
+        c += is_escaped;
+        if (is_escaped ? *c >= '1' && *c <= '9'
+                       : *c == '{' || (before && strchr("*+?", *c) &&
+                                       strchr(*c == '?' ? "*+?" : "*+?)", before)))
+            return false;
+        anchors += strchr(is_escaped ? "bB<>`'" : "^$", *c) != NULL;
+        before = (char)(is_escaped ? '\0' : *c);
+    }
+    return anchors <= MOST_ANCHORS && strlen(text) <= LONGEST_REGEX;
+}
+
 void pattern_init(struct pattern *pattern, const char *text)
 {
     *pattern = (struct pattern){ .text = memory_string(text),
                                  .ignores_case = !strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") };
-    /* Counted repetition can take the compiler minutes, and names do not call for it. */
     pattern->is_regex =
-        strpbrk(text, ".*+?[|^$\\") && !strchr(text, '{') &&
+        strpbrk(text, ".*+?[|^$\\") && is_simple(text) &&
         regcomp(&pattern->regex, text,
                 REG_EXTENDED | REG_NOSUB | (pattern->ignores_case ? REG_ICASE : 0)) == 0;
 }

@@ -84,8 +84,8 @@ bool collected_check(struct view *view, bool has_data, const char *what, const c
     if (!has_data)
         return error_set(
             &view->failure,
-            "the run has no record of %s\nthat needs %s -e %s, and a program that makes some", what,
-            cli_measure, collector);
+            "the run has no record of %s\nthat needs %s -e %s; if it had that, there were none",
+            what, cli_measure, collector);
     collected_warn_of_filters(view);
     return serves_ranges || !profile_has_time(view->profile) ||
            error_set(&view->failure,

@@ -13,13 +13,14 @@
 #include "db/query/subject.h"
 #include "db/report/report.h"
 
-enum { LEAD_WIDTH = 12 };
+enum { LEAD_WIDTH = 12, LONGEST_LEAD = 30 };
 
 struct page {
     struct buffer *out;
     unsigned width;
     struct view *view;
     const struct row *row;
+    size_t longest_lead; /* or 0, if none is long */
 };
 
 /* A word that is too long for a line is broken, so that none of a name is lost. */
@@ -31,7 +32,9 @@ __attribute__((format(printf, 3, 4))) static void say(const struct page *page, c
     va_start(arguments, format);
     char *text = memory_vprintf(format, arguments);
     va_end(arguments);
-    snprintf(padded, sizeof padded, "%-*.*s ", LEAD_WIDTH - 1, 30, lead);
+    snprintf(padded, sizeof padded, "%-*.*s ",
+             (int)(page->longest_lead > LEAD_WIDTH - 1 ? page->longest_lead : LEAD_WIDTH - 1),
+             LONGEST_LEAD, lead);
     const size_t room = page->width > strlen(padded) + 8 ? page->width - strlen(padded) : 8;
     struct buffer broken = { 0 };
     size_t length = 0;
@@ -183,7 +186,7 @@ void explain_name(struct buffer *out, const char *name, unsigned width)
 
 void explain_row(struct buffer *out, struct view *view, const struct row *row, unsigned width)
 {
-    const struct page page = { out, width, view, row };
+    const struct page page = { out, width, view, row, 0 };
     say_place(&page);
     if (comparison_of(view->profile)) {
         explain_change(out, view, row, width);
@@ -196,7 +199,11 @@ void explain_row(struct buffer *out, struct view *view, const struct row *row, u
 
 void explain_table_row(struct buffer *out, struct view *view, const struct row *row, unsigned width)
 {
-    const struct page page = { out, width, view, row };
+    struct page page = { out, width, view, row, 0 };
+    for (size_t column = 0; column < view->column_count; column++) {
+        const size_t length = strnlen(view->columns[column], LONGEST_LEAD);
+        page.longest_lead = length > page.longest_lead ? length : page.longest_lead;
+    }
     for (size_t column = 0; column < view->column_count; column++) {
         const struct cell cell = view_cell(view, row, column);
         char text[FORMAT_SIZE];

@@ -24,7 +24,7 @@ enum {
     "      --all-metrics    also the imported metrics that are zero everywhere\n"
 #define LENS_VIEW_HELP                                                                             \
     "      --formula=NAME=FORMULA  a derived metric, as in 'share=100*$1/@1'\n"                    \
-    "      --by=UNIT        statistics and plots by rank or by thread\n"                           \
+    "      --by=UNIT        rank or thread: what statistics and plots are over\n"                  \
     "      --hot-percent=P  a hot path goes on while a row has P%% of its parent (50)\n"           \
     "      --remap=OLD=NEW  sources and binaries below OLD are now below NEW\n"
 

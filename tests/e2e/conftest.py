@@ -2,30 +2,41 @@
 
 import fcntl
 import os
-import re
 
 import pytest
 
 import harness
 import hpc_writer as hpc
+import missing  # noqa: F401
 
 pytest.register_assert_rewrite("struct_lines")
 
 UNWANTED = ("TVIEW_DEBUG_PATH", "COLUMNS", "VISUAL", "NO_COLOR", "TVIEW_SSH")
 # The other modules compare times, and so need the cores for themselves.
-SHARING = re.compile(r"test_(struct_|import_[efh]|viewer_(m|ra|s|t)|(db|docs|export|formats|"
-                     r"hazards|io|large|live|mem|mpi|nothing_lost|project|remote|report_views|"
-                     r"unit|viewer_panes)\.py)")
+SHARING = """completion db docs export formats hazards import_[efh]* io large live measure_* mem mpi
+    nothing_lost project remote report_views struct_* unit viewer_[hmst]* viewer_panes
+    viewer_random""".split()
 
 
+def is_timed(item):
+    return not any(item.path.match(f"test_{glob}.py") for glob in SHARING)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "timed: runs alone, since it compares times")
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not SHARING.match(item.path.name))
+    items.sort(key=is_timed)
+    for item in filter(is_timed, items):
+        item.add_marker("timed")
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item):
     with open(__file__) as lock:
-        fcntl.flock(lock, fcntl.LOCK_SH if SHARING.match(item.path.name) else fcntl.LOCK_EX)
+        fcntl.flock(lock, fcntl.LOCK_EX if is_timed(item) else fcntl.LOCK_SH)
         yield
 
 

@@ -28,7 +28,7 @@ bool hosts_have_data(struct profile *profile)
 
 static bool begin(struct view *view)
 {
-    return collected_check(view, hosts_have_data(view->profile), "its hosts", "sysmon", false);
+    return collected_check(view, hosts_have_data(view->profile), "host readings", "sysmon", false);
 }
 
 static struct host *host_of(struct view *view, struct pile *hosts, uint32_t thread)
