@@ -128,7 +128,7 @@ static void break_command(const char *command, struct buffer *out, size_t width)
         const size_t columns = put_character(&shown, c, next);
         const bool may_break = used > 1 && (is_quoted || c[-1] != '\\');
         const size_t needed =
-            may_break && !is_quoted && c[-1] == ' ' ? strcspn(c, " ") : columns + 1;
+            may_break && !is_quoted && c[-1] == ' ' ? strcspn(c, " ") + 1 : columns + 1;
         if (may_break && used + needed + 3 > width) {
             buffer_printf(out, "%s", is_quoted ? "'\\\n'" : "\\\n");
             used = is_quoted;

@@ -112,10 +112,10 @@ def mouse(place, event=PRESS):
 class Terminal:
     """The viewer on a pseudo-terminal that it takes for an xterm."""
 
-    def __init__(self, *command, pane="top-down", **options):
+    def __init__(self, *command, size=(80, 24), pane="top-down", **options):
         command = starting_at(pane, command)
         self.ours, self.theirs = pty.openpty()
-        fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+        fcntl.ioctl(self.ours, termios.TIOCSWINSZ, struct.pack("4H", size[1], size[0], 0, 0))
         self.first_modes = termios.tcgetattr(self.theirs)
         with open("errors", "w") as errors:
             self.viewer = subprocess.Popen(command, stdin=self.theirs, stdout=self.theirs,

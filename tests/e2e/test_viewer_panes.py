@@ -139,4 +139,5 @@ def test_tables_and_clusters(screen):
     screen.after("/ sc.n Enter v", "> 0 1 scan", "solver.c:7", "7> output();")
     screen.after("x", "time_s 0.25 s", "call path scan", "output", "main")
     screen.after("q Enter", "[1 top-down]", "> scan")
-    screen.after("Escape o 4", "[4 timeline]", ">rank 0:1 GPU", "stack at 9.1", "1> output", "2 scan")
+    screen.after("Escape o 4", "[4 timeline]", ">rank 0:1 GPU", "stack at 9.1", "1> output",
+                 "2 scan")
