@@ -187,7 +187,7 @@ void pen_bar(struct pen *pen, enum style style, double share, int width)
 {
     static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
     struct buffer bar = { 0 };
-    for (int left = (int)(share * width * 8 + 0.5); left > 0; left -= 8)
+    for (int left = (int)((share < 1 ? share : 1) * width * 8 + 0.5); left > 0; left -= 8)
         buffer_printf(&bar, "%s", has_unicode ? eighths[clamp(left, 8)] : left >= 4 ? "#" : "");
     pen_field(pen, style, buffer_text(&bar), width, CUT_END);
     buffer_free(&bar);

@@ -143,7 +143,7 @@ def test_no_trace_no_source_and_a_second_database(split):
 
 def test_ascii_monochrome_and_an_unknown_terminal(split):
     with Screen("env", "LC_ALL=C", "NO_COLOR=1", "TERM=unheard-of", "tview", split[0]) as screen:
-        text = screen.shows("- heavy")
+        text = screen.shows("- heavy", "q quit")
         assert text.isascii() and "split.c" in cursor_row(text)
         assert not re.search(r"\x1b\[[\d;]*\b[34][0-8]\b", screen.text("-e"))
 

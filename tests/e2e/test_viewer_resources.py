@@ -19,7 +19,7 @@ def test_memory_and_the_system(size):
         screen.after("E", "[processes]", "leaks", "resident memory, ~ MB")
         screen.after("E", "[affinity]", "cpus")
         screen.after("4", "[4 timeline]", "heap, up to")
-        screen.after("I", "no I/O calls", "-e iop")
+        screen.after("I", "no record of I/O calls", "-e iop")
 
 
 def test_files(size):
