@@ -1,6 +1,6 @@
 """
-Skips a test at the moment when it would run a program that this machine lacks, or use a part that
-this build lacks. With TVIEW_REQUIRE_ALL, it lets the test fail.
+Skips a test at the moment when it would run a program or import a module that this machine lacks,
+or use a part that this build lacks. With TVIEW_REQUIRE_ALL, it lets the test fail.
 """
 
 import os
@@ -14,6 +14,13 @@ from harness import BUILD
 
 PART_OF_MEASURE = re.compile(r"(^|[ '\"=]|bin/)measure($|[ '\"])|lib/tview|"
                              r"tview-(measure|collector)|^-I.*/build/include$")
+
+
+class LastFinder:
+    @staticmethod
+    def find_spec(name, *_):
+        if name in ("yaml", "xxhash", "zstandard"):
+            pytest.skip(f"Python's {name} is not installed", allow_module_level=True)
 
 
 def check(event, arguments):
@@ -33,3 +40,4 @@ def check(event, arguments):
 
 if not os.environ.get("TVIEW_REQUIRE_ALL"):
     sys.addaudithook(check)
+    sys.meta_path.append(LastFinder)
