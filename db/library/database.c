@@ -51,6 +51,11 @@ const char *tview_db_damage(const struct tview_database *db)
     return database_damage(db->store) ? database_damage(db->store)->text : NULL;
 }
 
+static bool is_sound(const struct tview_database *db)
+{
+    return !database_damage(db->store);
+}
+
 static const char *text(struct tview_database *db, uint64_t string)
 {
     return database_string(db->store, (uint32_t)string);
@@ -67,7 +72,11 @@ void tview_db_get_run(struct tview_database *db, struct tview_db_run *info)
                                    (uint32_t)all->metric_count,
                                    database_table_count(db->store),
                                    (uint32_t)all->note_count,
-                                   all->trace_kind == TRACE_OF_STATES };
+                                   all->trace_kind == TRACE_OF_STATES,
+                                   overview_has_date(all) ? all->start : 0,
+                                   all->samples,
+                                   all->partial_stacks,
+                                   all->lost_samples };
 }
 
 const char *tview_db_get_note(struct tview_database *db, uint32_t note)
@@ -82,7 +91,7 @@ bool tview_db_get_metric(struct tview_database *db, uint32_t metric, struct tvie
     const struct metric *own = &db->overview->metrics[metric];
     *info = (struct tview_db_metric){ own->name,     own->unit,  own->description,
                                       own->decimals, own->total, own->is_untraced };
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_context(struct tview_database *db, uint32_t context,
@@ -92,27 +101,33 @@ bool tview_db_get_context(struct tview_database *db, uint32_t context,
         return false;
     const struct context own = database_context(db->store, context);
     const struct scope scope = database_scope(db->store, own.scope);
+    const struct module module = database_module(db->store, scope.module);
     *info = (struct tview_db_context){
         .parent = own.parent,
         .end = database_context_end(db->store, context),
         .kind = (enum tview_db_kind)own.kind,
         .name = text(db, scope.name),
         .file = text(db, scope.file),
-        .module = text(db, database_module(db->store, scope.module).name),
+        .module = text(db, module.name),
         .call_file = text(db, own.call_file),
         .line = scope.line,
         .call_line = kind_is_frame(own.kind) ? own.call_line : 0,
         .address = own.kind == KIND_INSTRUCTION ? scope.address : 0,
+        .module_path = text(db, module.path),
+        .module_id = text(db, module.id),
+        .scope = own.scope,
     };
-    return true;
+    return is_sound(db);
 }
 
-uint64_t tview_db_inclusive(struct tview_database *db, uint32_t context, uint32_t metric)
+bool tview_db_get_inclusive(struct tview_database *db, uint32_t context, uint32_t metric,
+                            uint64_t *amount)
 {
     if (context >= db->overview->contexts || metric >= db->overview->metric_count)
-        return 0;
-    return database_sum_before(db->store, metric, database_context_end(db->store, context)) -
-           database_sum_before(db->store, metric, context);
+        return false;
+    *amount = database_sum_before(db->store, metric, database_context_end(db->store, context)) -
+              database_sum_before(db->store, metric, context);
+    return is_sound(db);
 }
 
 bool tview_db_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
@@ -124,7 +139,7 @@ bool tview_db_by_thread(struct tview_database *db, uint32_t context, uint32_t me
     database_add_by_thread(db->store, metric,
                            (struct range){ context, database_context_end(db->store, context) },
                            amounts);
-    return true;
+    return is_sound(db);
 }
 
 typedef struct range range_finder(struct database *store, uint32_t thread);
@@ -141,7 +156,7 @@ static bool locate(struct tview_database *db, range_finder *find, uint32_t threa
     if (thread >= db->overview->threads || *number >= count_of(db, find, thread))
         return false;
     *number += find(db->store, thread).start;
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_thread(struct tview_database *db, uint32_t thread, struct tview_db_thread *info)
@@ -159,7 +174,7 @@ bool tview_db_get_thread(struct tview_database *db, uint32_t thread, struct tvie
                                       count_of(db, database_thread_values, thread),
                                       count_of(db, database_trace, thread),
                                       (uint32_t)count_of(db, database_tracks, thread) };
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_value(struct tview_database *db, uint32_t thread, uint64_t number,
@@ -169,7 +184,7 @@ bool tview_db_get_value(struct tview_database *db, uint32_t thread, uint64_t num
         return false;
     const struct value own = database_thread_value(db->store, number);
     *value = (struct tview_db_value){ own.context, own.metric, own.amount };
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_record(struct tview_database *db, uint32_t thread, uint64_t number,
@@ -181,7 +196,7 @@ bool tview_db_get_record(struct tview_database *db, uint32_t thread, uint64_t nu
     const bool has_cost = own.context != TRACE_IDLE && db->overview->trace_kind == TRACE_OF_COSTS;
     *record = (struct tview_db_record){ own.time, own.context, has_cost ? own.metric : 0,
                                         has_cost ? own.weight : 0 };
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_track(struct tview_database *db, uint32_t thread, uint32_t track,
@@ -194,7 +209,7 @@ bool tview_db_get_track(struct tview_database *db, uint32_t thread, uint32_t tra
     const struct range points = database_points(db->store, number);
     *info = (struct tview_db_track){ text(db, own.name), text(db, own.unit), own.decimals,
                                      own.is_cumulative, points.end - points.start };
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_point(struct tview_database *db, uint32_t thread, uint32_t track, uint64_t number,
@@ -209,7 +224,7 @@ bool tview_db_get_point(struct tview_database *db, uint32_t thread, uint32_t tra
     const struct point point = database_point(db->store, points.start + number);
     *time = point.time;
     *value = point.value;
-    return true;
+    return is_sound(db);
 }
 
 static bool open_table(struct tview_database *db, uint32_t table)
@@ -219,7 +234,7 @@ static bool open_table(struct tview_database *db, uint32_t table)
     if (db->table_plus_one != table + 1)
         db->cells = database_cells(db->store, table);
     db->table_plus_one = table + 1;
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_table(struct tview_database *db, uint32_t table, struct tview_db_table *info)
@@ -229,7 +244,7 @@ bool tview_db_get_table(struct tview_database *db, uint32_t table, struct tview_
     const struct table *own = &db->cells.table;
     *info = (struct tview_db_table){ text(db, own->name), text(db, own->description),
                                      own->field_count, db->cells.row_count };
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_column(struct tview_database *db, uint32_t table, uint32_t column,
@@ -240,7 +255,7 @@ bool tview_db_get_column(struct tview_database *db, uint32_t table, uint32_t col
     const struct field *own = &db->cells.table.fields[column];
     *info = (struct tview_db_column){ text(db, own->name), text(db, own->unit),
                                       (enum tview_db_cell_type)own->type, own->decimals };
-    return true;
+    return is_sound(db);
 }
 
 bool tview_db_get_cell(struct tview_database *db, uint32_t table, uint64_t row, uint32_t column,
@@ -253,5 +268,5 @@ bool tview_db_get_cell(struct tview_database *db, uint32_t table, uint64_t row, 
     const bool is_text = db->cells.table.fields[column].type == FIELD_TEXT;
     *cell = (struct tview_db_cell){ database_cell_thread(db->store, &db->cells, row),
                                     is_text ? 0 : number, is_text ? text(db, number) : "" };
-    return true;
+    return is_sound(db);
 }

@@ -3,14 +3,14 @@
  *
  *     cc analysis.c $(pkg-config --cflags --libs tview-database)
  *
- * Everything is numbered from 0, and decoded when it is asked for. A function that is given a
- * number beyond the last returns false. Reads do not fail on damage, but give values that are safe
- * to use: ask tview_db_damage before you trust a result. Texts last until the database is closed,
- * and are "" if unknown. Times are nanoseconds from the run's start. One thread at a time may use a
- * database. Without memory the process exits.
+ * Everything is numbered from 0, and decoded when it is asked for. A function returns false if it
+ * is given a number beyond the last, and once any has met damage. So when a loop ends, ask
+ * tview_db_damage which it was. Texts last until the database is closed, and are "" if unknown.
+ * They are the measured program's, and may hold any bytes. Times are nanoseconds from the run's
+ * start. One thread at a time may use a database. Without memory the process exits.
  *
  * A later version adds functions, and members at the ends of these structs. It fills in only those
- * of the version that tview_db_open was given.
+ * of the version that tview_db_open was given. It may add values to the enums too.
  */
 #ifndef TVIEW_DATABASE_H
 #define TVIEW_DATABASE_H
@@ -41,6 +41,8 @@ struct tview_db_run {
     uint32_t ranks, threads, contexts, metrics, tables, notes;
     /* If so a record says what a thread does until the next; or else what it did since the last. */
     bool trace_has_states;
+    uint64_t start; /* in nanoseconds since 1970; 0 if unknown */
+    uint64_t samples, partial_stacks, lost_samples;
 };
 
 void tview_db_get_run(struct tview_database *db, struct tview_db_run *info);
@@ -74,12 +76,15 @@ struct tview_db_context {
     const char *file, *module, *call_file;
     uint32_t line, call_line;
     uint64_t address; /* of an instruction, in its module */
+    const char *module_path, *module_id;
+    uint32_t scope; /* the same wherever one function, loop, line or instruction is reached */
 };
 
 bool tview_db_get_context(struct tview_database *db, uint32_t context,
                           struct tview_db_context *info);
-/* Of a context's subtree, over all threads. 0 beyond the last. */
-uint64_t tview_db_inclusive(struct tview_database *db, uint32_t context, uint32_t metric);
+/* The cost of a context's subtree, over all threads. */
+bool tview_db_get_inclusive(struct tview_database *db, uint32_t context, uint32_t metric,
+                            uint64_t *amount);
 /* The same for each thread, into as many `amounts`. */
 bool tview_db_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
                         uint64_t *amounts);

@@ -8,6 +8,8 @@
 #include "common/memory.h"
 #include "db/merge/merge_private.h"
 
+enum { LONGEST_LABEL = 4096 };
+
 struct merge *merge_create(const char *folder, struct team *team, struct error *err)
 {
     struct merge *merge = memory_new(1, sizeof *merge);
@@ -96,9 +98,14 @@ uint32_t merge_table(struct merge *merge, const struct table *table)
     return key_table_add(&merge->tables, table);
 }
 
+/* For the manifest, which has to stay small. */
 static const char *keep(struct merge *merge, const char *text)
 {
-    return arena_string(&merge->texts, text, strlen(text));
+    const size_t length = strnlen(text, LONGEST_LABEL + 1);
+    char *copy = arena_string(&merge->texts, text, length > LONGEST_LABEL ? LONGEST_LABEL : length);
+    if (length > LONGEST_LABEL)
+        memcpy(copy + LONGEST_LABEL - 2, "..", 3);
+    return copy;
 }
 
 uint32_t staged_add(struct staged *staged, const char *text, uint64_t turn)
@@ -125,8 +132,9 @@ void merge_next_stage(struct merge *merge)
 uint32_t merge_metric(struct merge *merge, const struct metric *metric)
 {
     struct overview *overview = &merge->overview;
-    char *key = memory_printf("%u %d %s %s", metric->decimals, metric->is_untraced, metric->unit,
-                              metric->name);
+    const int kept = LONGEST_LABEL - 2; /* so that a cut name has the key of the whole one */
+    char *key = memory_printf("%u %d %zu %.*s%.*s", metric->decimals, metric->is_untraced,
+                              strnlen(metric->unit, kept), kept, metric->unit, kept, metric->name);
     const uint32_t number = add_now(merge, &merge->metric_keys, key);
     free(key);
     if (number < overview->metric_count)
@@ -154,13 +162,13 @@ void merge_source_file(struct merge *merge, uint32_t file, const char *path, boo
     merge->sources =
         memory_grow(merge->sources, &merge->source_capacity, file + 1, sizeof *merge->sources);
     if (!merge->sources[file].path)
-        merge->sources[file].path = keep(merge, path);
+        merge->sources[file].path = arena_string(&merge->texts, path, strlen(path));
     merge->sources[file].is_newer |= is_newer;
 }
 
 void merge_note(struct merge *merge, const char *format, ...)
 {
-    char text[2048];
+    char text[LONGEST_NOTE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

@@ -41,8 +41,7 @@ struct scope merge_scope_of(const struct merge *merge, uint32_t scope);
 /* Equal tables become one. Fields beyond its count must be zero. */
 uint32_t merge_table(struct merge *merge, const struct table *table);
 
-/* A file to copy into the database as the text of string `file`. It may be newer than its binary.
- */
+/* A file to copy into the database as the text of `file`. It may be newer than its binary. */
 void merge_source_file(struct merge *merge, uint32_t file, const char *path, bool is_newer);
 void merge_note(struct merge *merge, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Widens the run to include a span of time. The command of the earliest span is kept. */

@@ -7,6 +7,8 @@
 #include "db/merge/spill.h"
 #include "db/store/writer.h"
 
+enum { LONGEST_NOTE = 2048 };
+
 /* In the temporary file a thread is its trace records, its rows, then its values, as varints. */
 struct spilled_thread {
     struct thread thread;

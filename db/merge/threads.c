@@ -109,8 +109,8 @@ void merge_end_thread(struct merge *merge)
     merge->rows.size = 0;
     thread->values_start = spill_position(&merge->spill);
     merge_count_records(merge, merge->contexts.count, 0);
-    for (size_t i = 0; i < merge->value_count;
-         i++) /* on its own, so that its cache misses overlap */
+    /* A loop of its own, so that its cache misses overlap. */
+    for (size_t i = 0; i < merge->value_count; i++)
         merge->record_counts[merge->values[i].context_plus_one] += merge->values[i].records;
     uint8_t *out = buffer_room(pending, merge->value_count * 2 * VARINT_MAX);
     for (size_t i = 0; i < merge->value_count; i++) {

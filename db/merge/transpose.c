@@ -19,8 +19,7 @@ _Static_assert(MAX_THREADS <= 1 << THREAD_BITS &&
                    (uint64_t)MAX_METRICS * MAX_CONTEXTS <= UINT64_C(1) << (64 - THREAD_BITS),
                "a key and a thread fit one word");
 
-/* A range's bytes are runs: a thread, a count, and for each value the step to its key and itself.
- */
+/* Its bytes are runs: a thread, a count, and for each value the step to its key and itself. */
 struct key_range {
     uint64_t first_key, values;
     uint64_t sum_before; /* in the first key's metric */
@@ -37,8 +36,8 @@ struct transposer {
     unsigned width_bits;
     size_t metric_buckets;
     struct bucket {
-        uint64_t values, low,
-            high; /* the halves of the amounts are summed apart, so never overflow */
+        uint64_t values;
+        uint64_t low, high; /* the halves of the amounts are summed apart, so never overflow */
     } * buckets;
     struct key_range *ranges; /* one more marks the end */
     size_t writers, rounds;

@@ -1,5 +1,4 @@
 /* merge_write: hands the merged data to the store in its canonical order. */
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,15 +10,16 @@
 #include "common/varint.h"
 #include "db/merge/merge_private.h"
 #include "db/merge/transpose.h"
+#include "db/store/database.h"
 
-enum { READ_SIZE = 1024 * 1024, BATCH = 256, MOST_NOTES = 200 };
+enum { READ_SIZE = 1024 * 1024, BATCH = 256, MOST_NOTES = 200, MOST_SOURCE_BYTES = 1 << 30 };
 
 struct output {
     struct merge *merge;
     struct overview overview; /* as it is written; whole only for the leader */
     struct string_table notes;
     const char *first_newer; /* of the sources that are newer than their binaries */
-    size_t newer_count;
+    size_t newer_count, source_bytes;
     struct order order; /* the leader's */
     struct numbers numbers;
     struct writer *writer;
@@ -32,7 +32,7 @@ struct output {
 __attribute__((format(printf, 2, 3))) static void add_note(struct output *out, const char *format,
                                                            ...)
 {
-    char text[2048];
+    char text[LONGEST_NOTE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
@@ -48,10 +48,14 @@ static void copy_source(struct output *out, uint32_t file, struct source_file so
         return;
     if (source.is_newer && !out->newer_count++)
         out->first_newer = source.path;
-    if (text.size <= LARGEST_SOURCE)
-        writer_source(out->writer, file, text.bytes, text.size, source.is_newer);
-    else
+    if (text.size > LARGEST_SOURCE && out->notes.count < 2 * MOST_NOTES)
         add_note(out, "%s is larger than 16 MiB and was not copied", source.path);
+    else if (text.size > LARGEST_SOURCE || (out->source_bytes += text.size) > MOST_SOURCE_BYTES)
+        add_note(
+            out,
+            "more sources were not copied: a database holds 1 GiB of them, and 16 MiB of each");
+    else
+        writer_source(out->writer, file, text.bytes, text.size, source.is_newer);
     file_unmap(&text);
 }
 
@@ -271,21 +275,6 @@ static void write_threads(struct output *out)
     }
 }
 
-static bool check_limits(const struct overview *overview, struct error *err)
-{
-    const struct {
-        const char *what;
-        uint64_t count, most;
-    } limits[] = { { "metrics", overview->metric_count, MAX_METRICS },
-                   { "threads", overview->threads, MAX_THREADS },
-                   { "contexts", overview->contexts, MAX_CONTEXTS } };
-    for (size_t i = 0; i < LENGTH(limits); i++)
-        if (limits[i].count > limits[i].most)
-            return error_set(err, "there are %" PRIu64 " %s, but a database holds at most %" PRIu64,
-                             limits[i].count, limits[i].what, limits[i].most);
-    return true;
-}
-
 static bool plan(struct output *out, struct error *err)
 {
     uint64_t *totals = memory_new(out->overview.metric_count, sizeof *totals);
@@ -331,7 +320,7 @@ bool merge_write(struct merge *merge, bool durable, struct error *err)
     out.overview = merge->overview;
     out.overview.metrics = NULL;
     team_sum_before(merge->team, merge->share.threads, &out.overview.threads);
-    bool ok = check_limits(&out.overview, err);
+    bool ok = database_check_counts(&out.overview, "the input", err);
     if (ok) {
         progress_stage(0.6, 0.62);
         out.writer = writer_create(merge->folder, &out.overview, merge->share, merge->team);

@@ -177,9 +177,8 @@ static uint64_t *sum_by_symbol(struct profile *profile, uint32_t symbols, bool i
     while (all.count < MOST_READERS && all.count < cli_default_jobs() &&
            all.count < profile->overview.threads &&
            all.count * (uint64_t)READER_RECORDS < profile->overview.trace_records &&
-           (all.count + 1) * size <= MOST_SUMS &&
-           (all.databases[all.count] = database_twin(profile->db)))
-        all.count++;
+           (all.count + 1) * size <= MOST_SUMS)
+        all.databases[all.count++] = database_twin(profile->db);
     uint32_t idle = 0;
     while (idle < symbols && database_symbol_context(profile->db, idle) != TRACE_IDLE)
         idle++;

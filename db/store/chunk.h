@@ -10,11 +10,8 @@
 enum {
     CHUNK_ROWS = 16384, /* at most */
     SMALL_CHUNK_ROWS = 1024,
-    CHUNK_ENTRY_SIZE = 32, /* in the index */
-    COLUMNS_FOOTER_SIZE = 24,
+    LARGEST_STORED_CHUNK = 4 * 1024 * 1024, /* in bytes */
 };
-
-#define COLUMNS_MAGIC "tviewcol"
 
 /* Flags. Without any, each value is a varint. */
 enum coding {
@@ -22,9 +19,9 @@ enum coding {
     CODING_DELTA = 1,      /* differences from the previous row */
     CODING_DICTIONARY = 2, /* one byte for each of the commonest values */
     CODING_FACTOR = 4,     /* with CODING_DELTA: the differences' common factor is stored once */
-    CODING_SPLIT =
-        8, /* instead of a dictionary: a byte for the size, and the low bits as they are */
+    CODING_SPLIT = 8,      /* instead of a dictionary: a byte for the size, and the low bits */
     CODING_ALL = 15,
+    CODING_TRACE = 16, /* no flag: see trace_block.h. Higher ones are left for later releases */
 };
 
 /* What coding needs besides the values. Start zeroed, and use in one thread at a time. */

@@ -1,6 +1,5 @@
 #include "db/store/column_reader.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,14 +10,17 @@
 #include "common/hash.h"
 #include "common/intern.h"
 #include "common/memory.h"
+#include "common/search.h"
+#include "db/store/column_format.h"
 
-enum { MAGIC_SIZE = 8, CACHED_ROWS = 4 * 1024 * 1024 };
+enum { CACHED_ROWS = 4 * 1024 * 1024, GAP_PIECE = 64 * 1024 };
 
 struct column_file {
     char *path;
-    struct column_file *original; /* of a twin, which borrows its descriptor and its map */
+    struct column_file *original; /* of a twin, which borrows its descriptor and its index */
     int fd;
-    struct mapped_file map; /* for the index alone: mapped pages would count as memory in use */
+    uint64_t size, index_start;
+    struct buffer index; /* a copy, since the file may be overwritten while it is open */
     struct buffer stored;
     struct chunk_coder coder;
     struct string_table names;
@@ -29,75 +31,94 @@ struct column_file {
     struct error damage;
 };
 
-struct entry {
-    uint64_t first_row, first_value, offset;
-    uint32_t size, checksum;
-};
-
-static inline struct entry entry_at(const struct column *column, size_t chunk)
+/* One more marks the end. */
+static inline struct chunk_entry entry_at(const struct column *column, size_t chunk)
 {
-    struct entry entry;
-    _Static_assert(sizeof entry == CHUNK_ENTRY_SIZE, "it is laid out as the file is");
+    struct chunk_entry entry;
     if (chunk == column->chunk_count)
-        return (struct entry){ .first_row = column->rows };
+        return (struct chunk_entry){ .first_row = column->rows };
     memcpy(&entry, column->entries + chunk * sizeof entry, sizeof entry);
-    return (struct entry){ le64toh(entry.first_row), le64toh(entry.first_value),
-                           le64toh(entry.offset), le32toh(entry.size), le32toh(entry.checksum) };
+    return chunk_entry_swap(entry);
+}
+
+static uint64_t rows_of(const struct column *column, size_t chunk)
+{
+    return entry_at(column, chunk + 1).first_row - entry_at(column, chunk).first_row;
 }
 
 static bool read_column(struct column *column, struct cursor *index)
 {
+    const uint64_t end = column->file->index_start;
     column->name = cursor_string(index);
-    column->coding = (unsigned)cursor_varint(index);
+    column->coding = cursor_varint(index);
     column->rows = cursor_varint(index);
     const uint64_t chunks = cursor_varint(index);
-    if (chunks > cursor_left(index) / CHUNK_ENTRY_SIZE || column->rows > chunks * CHUNK_ROWS)
+    if (index->failed || chunks > cursor_left(index) / sizeof(struct chunk_entry))
         return false;
     column->chunk_count = chunks;
-    column->entries = cursor_take(index, chunks * CHUNK_ENTRY_SIZE);
-    return !index->failed && column->coding <= CODING_ALL;
+    column->entries = cursor_take(index, chunks * sizeof(struct chunk_entry));
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
+        const struct chunk_entry entry = entry_at(column, chunk);
+        const uint64_t rows = rows_of(column, chunk);
+        if (!rows || rows > CHUNK_ROWS || entry.size > LARGEST_STORED_CHUNK || entry.offset > end ||
+            entry.size > end - entry.offset)
+            return false;
+        column->repeats += entry.size ? 0 : rows - 1;
+    }
+    return entry_at(column, 0).first_row == 0;
 }
 
-/* Returns what is wrong, or NULL. */
+/* These two return what is wrong, or NULL. */
 static const char *read_index(struct column_file *file)
 {
-    const uint8_t *bytes = file->map.bytes;
-    const size_t size = file->map.size;
-    if (size < MAGIC_SIZE + COLUMNS_FOOTER_SIZE || memcmp(bytes, COLUMNS_MAGIC, MAGIC_SIZE) != 0)
-        return "it does not start as a file of columns";
-    if (memcmp(bytes + size - MAGIC_SIZE, COLUMNS_MAGIC, MAGIC_SIZE) != 0)
-        return "its end is missing";
-    const size_t end = size - COLUMNS_FOOTER_SIZE;
-    struct cursor footer = cursor_over(bytes + end, COLUMNS_FOOTER_SIZE);
-    const uint64_t start = cursor_fixed(&footer, 8), checksum = cursor_fixed(&footer, 8);
-    if (start > end || hash_bytes(bytes + start, end - start, 0) != checksum)
-        return "its index fails its checksum";
-    struct cursor index = cursor_over(bytes + start, end - start);
+    struct cursor index = cursor_over(file->index.bytes, file->index.size);
     const uint64_t count = cursor_varint(&index);
-    if (count > cursor_left(&index) / 4)
-        return "its index is malformed";
+    if (count > MAX_COLUMNS)
+        return "it has over 131,072 columns, which no database may";
     file->columns = memory_new(count, sizeof *file->columns);
     for (; file->column_count < count; file->column_count++) {
-        file->columns[file->column_count].file = file;
-        if (!read_column(&file->columns[file->column_count], &index) ||
-            string_table_add(&file->names, file->columns[file->column_count].name) !=
-                file->column_count)
+        struct column *column = &file->columns[file->column_count];
+        column->file = file;
+        if (!read_column(column, &index) ||
+            string_table_add(&file->names, column->name) != file->column_count)
             return "its index is malformed";
     }
+    return NULL;
+}
+
+static const char *copy_index(struct column_file *file, const uint8_t *bytes)
+{
+    const size_t size = file->size, end = size - COLUMNS_FOOTER_SIZE;
+    if (size < COLUMNS_MAGIC_SIZE || memcmp(bytes, COLUMNS_MAGIC, COLUMNS_MAGIC_SIZE) != 0)
+        return "it does not start as a file of columns";
+    if (size <= COLUMNS_MAGIC_SIZE + COLUMNS_FOOTER_SIZE ||
+        memcmp(bytes + size - COLUMNS_MAGIC_SIZE, COLUMNS_MAGIC, COLUMNS_MAGIC_SIZE) != 0)
+        return "its end is missing";
+    struct cursor footer = cursor_over(bytes + end, COLUMNS_FOOTER_SIZE);
+    const uint64_t start = cursor_fixed(&footer, 8), checksum = cursor_fixed(&footer, 8);
+    if (start < end && end - start > LARGEST_INDEX)
+        return "its index is over 1 GiB, which no database's may be";
+    if (start >= end || hash_bytes(bytes + start, end - start, 0) != checksum)
+        return "its index fails its checksum";
+    file->index_start = start;
+    buffer_add(&file->index, bytes + start, end - start);
     return NULL;
 }
 
 struct column_file *column_file_open(const char *path, struct error *err)
 {
     struct column_file *file = memory_new(1, sizeof *file);
+    struct mapped_file map;
     file->path = memory_string(path);
-    if ((file->fd = file_open(path, err)) >= 0 && file_map_open(&file->map, file->fd, path, err)) {
-        const char *fault = read_index(file);
-        if (!fault)
+    if ((file->fd = file_open(path, err)) >= 0 && file_map_open(&map, file->fd, path, err)) {
+        file->size = map.size;
+        const char *fault = copy_index(file, map.bytes);
+        file_unmap(&map);
+        if (!fault && !(fault = read_index(file)))
             return file;
         error_format(err, "%s: is damaged: %s", path, fault);
     }
-    error_append(err, "; copy or build the database again");
+    error_append(err, DAMAGE_ADVICE);
     column_file_close(file);
     return NULL;
 }
@@ -105,11 +126,12 @@ struct column_file *column_file_open(const char *path, struct error *err)
 struct column_file *column_file_twin(struct column_file *file)
 {
     struct column_file *twin = memory_new(1, sizeof *twin);
-    *twin = (struct column_file){ memory_string(file->path), file, file->fd, .map = file->map };
-    if (!read_index(twin))
-        return twin;
-    column_file_close(twin);
-    return NULL;
+    *twin = (struct column_file){
+        memory_string(file->path), file, file->fd, file->size, file->index_start,
+        .index = file->index
+    };
+    read_index(twin);
+    return twin;
 }
 
 void column_file_forget(struct column_file *file)
@@ -137,7 +159,7 @@ void column_file_close(struct column_file *file)
     if (file->original)
         file->original->damaged |= file->damaged;
     else
-        file_unmap(&file->map);
+        buffer_free(&file->index);
     if (!file->original && file->fd >= 0)
         close(file->fd);
     chunk_coder_free(&file->coder);
@@ -161,7 +183,7 @@ struct chunk_coder *column_file_coder(struct column_file *file)
 
 size_t column_file_size(const struct column_file *file)
 {
-    return file->map.size;
+    return file->size;
 }
 
 const struct error *column_file_damage(const struct column_file *file)
@@ -173,9 +195,7 @@ void column_reject(const struct column *column, uint64_t row, const char *cause)
 {
     struct column_file *file = column->file;
     if (!file->damaged)
-        error_format(&file->damage,
-                     "%s: is damaged at row %" PRIu64
-                     " of %s: %s; copy or build the database again",
+        error_format(&file->damage, "%s: is damaged at row %" PRIu64 " of %s: %s" DAMAGE_ADVICE,
                      file->path, row, column->name, cause);
     file->damaged = true;
 }
@@ -183,16 +203,14 @@ void column_reject(const struct column *column, uint64_t row, const char *cause)
 /* The last chunk that starts at or before `row`. Mostly all are as long as the first. */
 static size_t chunk_of(const struct column *column, uint64_t row)
 {
-    size_t low = 0, high = column->chunk_count;
-    const uint64_t length = entry_at(column, 1).first_row, guess = length ? row / length : 0;
-    if (guess < high && entry_at(column, guess).first_row <= row &&
+    const uint64_t guess = row / rows_of(column, 0);
+    if (guess < column->chunk_count && entry_at(column, guess).first_row <= row &&
         row < entry_at(column, guess + 1).first_row)
         return guess;
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        *(entry_at(column, middle).first_row <= row ? &low : &high) = middle;
-    }
-    return low;
+    struct bisection next = bisection_of(1, column->chunk_count);
+    while (next.low < next.high)
+        bisection_step(&next, entry_at(column, next.middle).first_row <= row);
+    return next.low - 1;
 }
 
 /* False on damage. */
@@ -203,22 +221,18 @@ static bool locate(const struct column *column, uint64_t row, size_t *chunk, uin
     if (column->file->damaged)
         return false;
     *chunk = chunk_of(column, row);
-    const uint64_t first = entry_at(column, *chunk).first_row;
-    *rows = entry_at(column, *chunk + 1).first_row - first;
-    if (*rows > CHUNK_ROWS || row - first >= *rows)
-        column_reject(column, row, "the index is out of order");
-    return !column->file->damaged;
+    *rows = rows_of(column, *chunk);
+    return true;
 }
 
-static const uint8_t *read_chunk(const struct column *column, const struct entry *entry)
+/* NULL on damage. */
+static const uint8_t *read_chunk(const struct column *column, const struct chunk_entry *entry)
 {
     struct column_file *file = column->file;
-    const bool is_inside =
-        entry->offset <= file->map.size && entry->size <= file->map.size - entry->offset;
-    uint8_t *bytes = buffer_room(&file->stored, is_inside ? entry->size : 0);
-    if (is_inside && !file_read_at(file->fd, bytes, entry->size, entry->offset))
+    uint8_t *bytes = buffer_room(&file->stored, entry->size);
+    if (!file_read_at(file->fd, bytes, entry->size, entry->offset))
         column_reject(column, entry->first_row, strerror(errno));
-    else if (!is_inside || (uint32_t)hash_bytes(bytes, entry->size, 0) != entry->checksum)
+    else if ((uint32_t)hash_bytes(bytes, entry->size, 0) != entry->checksum)
         column_reject(column, entry->first_row, "a chunk fails its checksum");
     return file->damaged ? NULL : bytes;
 }
@@ -229,18 +243,19 @@ struct stored_chunk column_stored_chunk(struct column *column, uint64_t row)
     uint64_t rows;
     if (!locate(column, row, &chunk, &rows))
         return (struct stored_chunk){ 0 };
-    const struct entry entry = entry_at(column, chunk);
+    const struct chunk_entry entry = entry_at(column, chunk);
     return (struct stored_chunk){ entry.first_row, rows, entry.first_value,
                                   read_chunk(column, &entry), entry.size };
 }
 
-static bool decode(const struct column *column, const struct entry *entry, uint64_t *values,
+static bool decode(const struct column *column, const struct chunk_entry *entry, uint64_t *values,
                    size_t rows)
 {
     const uint8_t *bytes = read_chunk(column, entry);
     values[0] = entry->first_value;
     if (bytes &&
-        !chunk_decode(values, rows, column->coding, bytes, entry->size, &column->file->coder))
+        (column->coding > CODING_ALL || !chunk_decode(values, rows, (unsigned)column->coding, bytes,
+                                                      entry->size, &column->file->coder)))
         column_reject(column, entry->first_row, "a chunk is malformed");
     return !column->file->damaged;
 }
@@ -249,7 +264,7 @@ static bool decode(const struct column *column, const struct entry *entry, uint6
 static const uint64_t *load(struct column *column, size_t chunk, size_t rows)
 {
     struct column_file *file = column->file;
-    const struct entry entry = entry_at(column, chunk);
+    const struct chunk_entry entry = entry_at(column, chunk);
     if (column->chunks && column->chunks[chunk])
         return column->chunks[chunk];
     if (column->is_streamed) {
@@ -300,32 +315,75 @@ void column_narrow(struct column *column, uint64_t *from, uint64_t *to, uint64_t
         *from = *to;
         return;
     }
-    size_t low = chunk_of(column, *from), high = chunk_of(column, *to - 1) + 1;
-    while (high - low > 1) {
-        const size_t middle = low + (high - low) / 2;
-        const struct entry entry = entry_at(column, middle);
+    struct bisection next =
+        bisection_of(chunk_of(column, *from) + 1, chunk_of(column, *to - 1) + 1);
+    while (next.low < next.high) {
+        const struct chunk_entry entry = entry_at(column, next.middle);
         *(entry.first_value < value ? from : to) = entry.first_row;
-        *(entry.first_value < value ? &low : &high) = middle;
+        bisection_step(&next, entry.first_value < value);
     }
 }
 
 uint64_t column_search(struct column *column, uint64_t from, uint64_t to, uint64_t value)
 {
     column_narrow(column, &from, &to, value);
-    while (from < to) {
-        const uint64_t middle = from + (to - from) / 2;
-        if (column_get(column, middle) < value)
-            from = middle + 1;
-        else
-            to = middle;
-    }
-    return to;
+    struct bisection at = bisection_of(from, to);
+    while (at.low < at.high)
+        bisection_step(&at, column_get(column, at.middle) < value);
+    return at.low;
 }
 
-void column_file_verify(struct column_file *file, const struct column *opaque)
+static void verify_gap(struct column_file *file, uint64_t start, uint64_t end)
 {
-    for (struct column *column = file->columns; column < file->columns + file->column_count;
-         column++)
-        for (size_t chunk = 0; column != opaque && chunk < column->chunk_count; chunk++)
-            column_fetch(column, entry_at(column, chunk).first_row);
+    uint8_t *bytes = buffer_room(&file->stored, GAP_PIECE);
+    const char *fault = start > end ? "two of its parts overlap" : NULL;
+    for (uint64_t at = start; !fault && at < end; at += GAP_PIECE) {
+        const size_t size = end - at < GAP_PIECE ? end - at : GAP_PIECE;
+        if (!file_read_at(file->fd, bytes, size, at))
+            fault = strerror(errno);
+        else if (bytes[0] || memcmp(bytes, bytes + 1, size - 1) != 0)
+            fault = "the gap between two chunks is not empty";
+    }
+    if (fault && !file->damaged)
+        error_format(&file->damage, "%s: is damaged after byte %" PRIu64 ": %s" DAMAGE_ADVICE,
+                     file->path, start, fault);
+    file->damaged |= fault != NULL;
+}
+
+static void verify_gaps(struct column_file *file)
+{
+    struct part {
+        uint64_t start, end;
+    } *parts = memory_new(file->index.size / sizeof(struct chunk_entry), sizeof *parts);
+    size_t count = 0;
+    for (size_t i = 0; i < file->column_count; i++) {
+        for (size_t chunk = 0; chunk < file->columns[i].chunk_count; chunk++) {
+            const struct chunk_entry entry = entry_at(&file->columns[i], chunk);
+            if (entry.size)
+                parts[count++] = (struct part){ entry.offset, entry.offset + entry.size };
+        }
+    }
+    memory_sort(parts, count, sizeof *parts, compare_keys);
+    uint64_t end = COLUMNS_MAGIC_SIZE;
+    for (size_t i = 0; i < count && !file->damaged; i++) {
+        verify_gap(file, end, parts[i].start);
+        end = parts[i].end;
+    }
+    verify_gap(file, end, file->index_start);
+    free(parts);
+}
+
+void column_file_verify(struct column_file *file)
+{
+    verify_gaps(file);
+    for (size_t i = 0; i < file->column_count; i++) {
+        struct column *column = &file->columns[i];
+        for (size_t chunk = 0; chunk < column->chunk_count && !file->damaged; chunk++) {
+            const struct chunk_entry entry = entry_at(column, chunk);
+            if (column->coding > CODING_ALL || !entry.size)
+                read_chunk(column, &entry);
+            else
+                column_fetch(column, entry.first_row);
+        }
+    }
 }

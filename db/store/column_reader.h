@@ -14,32 +14,36 @@
 #include "common/error.h"
 #include "db/store/chunk.h"
 
+/* How a message about a damaged file ends. */
+#define DAMAGE_ADVICE "; copy or build the database again"
+
 struct column_file;
 
 struct column {
     const char *name;
     uint64_t rows;
+    uint64_t repeats; /* rows that the index alone shows to equal the one before */
     bool is_streamed; /* set it for one that is read in order: only its current chunk is kept */
 
     /* Private. */
     uint64_t current_start, current_rows;
     const uint64_t *current;
     struct column_file *file;
-    unsigned coding;
+    uint64_t coding;
     const uint8_t *entries;
     size_t chunk_count;
     uint64_t **chunks, *own;
 };
 
 struct column_file *column_file_open(const char *path, struct error *err);
-/* The same file, for another thread; NULL if it cannot be had. Closing it passes its damage on. */
+/* The same file, for another thread. Closing it passes its damage on. */
 struct column_file *column_file_twin(struct column_file *file);
 void column_file_close(struct column_file *file);
 /* NULL if there is no such column. */
 struct column *column_file_find(struct column_file *file, const char *name);
 size_t column_file_size(const struct column_file *file);
-/* Decodes every chunk of every column, but of `opaque`. */
-void column_file_verify(struct column_file *file, const struct column *opaque);
+/* Verifies every byte, and decodes each chunk whose coding chunk.h knows. */
+void column_file_verify(struct column_file *file);
 /* Frees the chunks that are kept. */
 void column_file_forget(struct column_file *file);
 struct chunk_coder *column_file_coder(struct column_file *file);

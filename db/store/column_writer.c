@@ -14,6 +14,7 @@
 #include "common/hash.h"
 #include "common/intern.h"
 #include "common/memory.h"
+#include "db/store/column_format.h"
 
 enum { FLUSH_SIZE = 1024 * 1024, LARGEST_PAGE = 64 * 1024 };
 
@@ -27,10 +28,6 @@ struct column_writer {
     struct string_table names;
     struct new_column **columns;
     size_t column_capacity;
-};
-
-struct entry {
-    uint64_t first_row, first_value, offset, size, checksum;
 };
 
 static void check(struct column_writer *writer, bool ok)
@@ -61,7 +58,7 @@ struct column_writer *column_writer_create(const char *folder, const char *name,
     writer->fd = team->member ? file_create_nameless(folder, &(struct error){ 0 })
                               : open(writer->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     check(writer, writer->fd >= 0);
-    put(writer, COLUMNS_MAGIC, team->member ? 0 : strlen(COLUMNS_MAGIC));
+    put(writer, COLUMNS_MAGIC, team->member ? 0 : COLUMNS_MAGIC_SIZE);
     return writer;
 }
 
@@ -87,8 +84,9 @@ bool column_writer_has_failed(const struct column_writer *writer)
 void column_append_chunk(struct new_column *column, uint64_t rows, uint64_t first_value,
                          const struct buffer *bytes)
 {
-    const struct entry entry = { column->written_rows, first_value, column->writer->size,
-                                 bytes->size, hash_bytes(bytes->bytes, bytes->size, 0) };
+    const struct chunk_entry entry = { column->written_rows, first_value, column->writer->size,
+                                       (uint32_t)bytes->size,
+                                       (uint32_t)hash_bytes(bytes->bytes, bytes->size, 0) };
     buffer_add(&column->entries, &entry, sizeof entry);
     column->written_rows += rows;
     put(column->writer, bytes->bytes, bytes->size);
@@ -122,8 +120,8 @@ void column_make_room(struct new_column *column)
 
 static void shift_entries(struct new_column *column, size_t from, uint64_t rows, uint64_t offset)
 {
-    for (size_t at = from; at < column->entries.size; at += sizeof(struct entry)) {
-        struct entry *entry = (struct entry *)(column->entries.bytes + at);
+    for (size_t at = from; at < column->entries.size; at += sizeof(struct chunk_entry)) {
+        struct chunk_entry *entry = (struct chunk_entry *)(column->entries.bytes + at);
         entry->first_row += rows;
         entry->offset += offset;
     }
@@ -182,23 +180,21 @@ static void write_index(struct column_writer *writer, uint64_t start)
     buffer_varint(index, writer->names.count);
     for (uint32_t i = 0; i < writer->names.count; i++) {
         const struct new_column *column = writer->columns[i];
-        const struct entry *entry = (const struct entry *)column->entries.bytes;
+        const struct chunk_entry *entries = (const struct chunk_entry *)column->entries.bytes;
+        const size_t count = column->entries.size / sizeof *entries;
         buffer_string(index, writer->names.texts[i]);
         buffer_varint(index, column->coding);
         buffer_varint(index, column->written_rows);
-        buffer_varint(index, column->entries.size / sizeof *entry);
-        for (size_t left = column->entries.size; left; left -= sizeof *entry, entry++) {
-            buffer_fixed(index, entry->first_row, 8);
-            buffer_fixed(index, entry->first_value, 8);
-            buffer_fixed(index, entry->offset, 8);
-            buffer_fixed(index, entry->size, 4);
-            buffer_fixed(index, entry->checksum, 4);
+        buffer_varint(index, count);
+        for (size_t chunk = 0; chunk < count; chunk++) {
+            const struct chunk_entry stored = chunk_entry_swap(entries[chunk]);
+            buffer_add(index, &stored, sizeof stored);
         }
     }
     const uint64_t checksum = hash_bytes(index->bytes, index->size, 0);
     buffer_fixed(index, start, 8);
     buffer_fixed(index, checksum, 8);
-    buffer_add(index, COLUMNS_MAGIC, strlen(COLUMNS_MAGIC));
+    buffer_add(index, COLUMNS_MAGIC, COLUMNS_MAGIC_SIZE);
     check(writer, lseek(writer->fd, (off_t)start, SEEK_SET) >= 0);
     write_out(writer);
 }

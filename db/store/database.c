@@ -7,10 +7,9 @@
 #include "common/file.h"
 #include "common/hash.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "db/store/database_private.h"
 #include "db/store/manifest.h"
-
-enum { LONGEST_TEXT = 64 * 1024 * 1024, MAX_ROWS = 1 << 30 };
 
 bool database_is_at(const char *folder)
 {
@@ -21,11 +20,19 @@ bool database_is_at(const char *folder)
 static const char *find_columns(struct database *db)
 {
     const struct overview *overview = &db->overview;
-#define X(table, field, coding)                                                                    \
-    if (!(db->table##_##field = column_file_find(db->file, #table "." #field)))                    \
-        return #table "." #field;
-    SCHEMA(X)
+    const struct {
+        const char *table, *name;
+        struct column **column;
+    } all[] = {
+#define X(table, field, coding) { #table, #table "." #field, &db->table##_##field },
+        SCHEMA(X)
 #undef X
+    };
+    for (size_t i = 0; i < LENGTH(all); i++)
+        if (!(*all[i].column = column_file_find(db->file, all[i].name)) ||
+            (i && strcmp(all[i].table, all[i - 1].table) == 0 &&
+             (*all[i].column)->rows != (*all[i - 1].column)->rows))
+            return all[i].name;
     db->sums = arena_new(&db->arena, overview->metric_count * sizeof *db->sums);
     for (size_t metric = 0; metric < overview->metric_count; metric++) {
         char name[32];
@@ -34,15 +41,77 @@ static const char *find_columns(struct database *db)
         if (!db->sums[metric] || db->sums[metric]->rows != overview->contexts + 1)
             return "sums";
     }
-    const struct column *const numbered[] = { db->strings_end, db->modules_name, db->scopes_kind,
-                                              db->contexts_size, db->threads_host };
-    for (size_t i = 0; i < LENGTH(numbered); i++)
-        if (!numbered[i]->rows || numbered[i]->rows > MAX_ROWS)
-            return numbered[i]->name;
-    return db->contexts_size->rows != overview->contexts       ? db->contexts_size->name
-           : db->threads_host->rows != overview->threads       ? db->threads_host->name
-           : db->trace_blocks->rows != overview->trace_records ? db->trace_blocks->name
-                                                               : NULL;
+    return NULL;
+}
+
+/* Likewise. A constant chunk claims many rows in few bytes, so distinct rows must not repeat. */
+static const char *check_lengths(struct database *db)
+{
+    const struct overview *overview = &db->overview;
+    const struct {
+        const struct column *column;
+        uint64_t rows;
+    } known[] = {
+        { db->contexts_size, overview->contexts },
+        { db->threads_host, overview->threads },
+        { db->thread_totals_amount, overview->threads * overview->metric_count },
+        { db->by_context_key, db->by_thread_metric->rows },
+        { db->trace_blocks, overview->trace_records },
+        { db->coarse_time, (overview->trace_records + COARSE_STEP - 1) / COARSE_STEP },
+    };
+    for (size_t i = 0; i < LENGTH(known); i++)
+        if (known[i].column->rows != known[i].rows)
+            return known[i].column->name;
+    const struct column *const distinct[][9] = {
+        { db->strings_end },
+        { db->modules_name, db->modules_path, db->modules_id },
+        { db->scopes_kind, db->scopes_name, db->scopes_file, db->scopes_line, db->scopes_module,
+          db->scopes_widths, db->scopes_function, db->scopes_address },
+        { db->contexts_size, db->contexts_parent_distance },
+    };
+    for (size_t i = 0; i < LENGTH(distinct); i++) {
+        uint64_t most = 1; /* so many can differ from the one before */
+        for (const struct column *const *column = distinct[i]; *column; column++)
+            most += (*column)->rows - (*column)->repeats - 1;
+        if (!distinct[i][0]->rows || distinct[i][0]->rows > most)
+            return distinct[i][0]->name;
+    }
+    return NULL;
+}
+
+static bool check_limit(const char *path, const char *what, uint64_t count, uint64_t most,
+                        struct error *err)
+{
+    char digits[2][TEXT_COUNT_SIZE];
+    return count <= most ||
+           error_set(err, "%s: has %s %s, but a database holds at most %s", path,
+                     text_count(digits[0], count), what, text_count(digits[1], most));
+}
+
+bool database_check_counts(const struct overview *overview, const char *path, struct error *err)
+{
+    const uint64_t metrics = overview->metric_count;
+    return check_limit(path, "metrics", metrics, MAX_METRICS, err) &&
+           check_limit(path, "threads", overview->threads, MAX_THREADS, err) &&
+           check_limit(path, "contexts", overview->contexts, MAX_CONTEXTS, err) &&
+           check_limit(path, "threads times metrics", overview->threads * metrics, MAX_TOTALS,
+                       err) &&
+           check_limit(path, "contexts times metrics", overview->contexts * metrics, MAX_SUMS, err);
+}
+
+static bool check_rows(struct database *db, const char *path, struct error *err)
+{
+    bool ok = check_limit(path, "strings", db->strings_end->rows, MAX_NUMBERED, err) &&
+              check_limit(path, "modules", db->modules_name->rows, MAX_NUMBERED, err) &&
+              check_limit(path, "scopes", db->scopes_kind->rows, MAX_NUMBERED, err) &&
+              check_limit(path, "tracks", db->tracks_thread->rows, MAX_NUMBERED, err) &&
+              check_limit(path, "sources", db->sources_file->rows, MAX_NUMBERED, err) &&
+              check_limit(path, "tables", db->tables_name->rows, MAX_TABLES, err);
+    for (size_t table = 0; ok && table < db->tables_name->rows; table++) {
+        const struct column *cells = database_cells_column(db, table, 0);
+        ok = !cells || check_limit(path, "rows in one table", cells->rows, MAX_TABLE_ROWS, err);
+    }
+    return ok;
 }
 
 static void prepare(struct database *db)
@@ -62,27 +131,31 @@ static bool open_files(struct database *db, const char *manifest_path, const cha
 {
     struct mapped_file manifest;
     if (!file_map(&manifest, manifest_path, err)) {
-        error_append(err, "; copy or build the database again");
+        error_append(err, DAMAGE_ADVICE);
         return false;
     }
-    const uint64_t checksum = hash_bytes(manifest.bytes, manifest.size, 0);
     const bool parsed = manifest_parse(&db->overview, &db->arena, manifest.bytes, manifest.size,
                                        manifest_path, err);
+    const uint64_t checksum = parsed ? hash_bytes(manifest.bytes, manifest.size, 0) : 0;
     file_unmap(&manifest);
-    if (!parsed || !(db->file = column_file_open(columns_path, err)))
+    if (!parsed || !database_check_counts(&db->overview, manifest_path, err) ||
+        !(db->file = column_file_open(columns_path, err)))
         return false;
     struct column *expected = column_file_find(db->file, "manifest.checksum");
-    if (expected && column_get(expected, 0) != checksum)
-        return error_set(err,
-                         "%s: is damaged or was edited: it fails its checksum; copy or build "
-                         "the database again",
+    if (expected && column_get(expected, 0) != checksum && !database_damage(db))
+        return error_set(err, "%s: is damaged or was edited: it fails its checksum" DAMAGE_ADVICE,
                          manifest_path);
     const char *bad = find_columns(db);
-    if (bad)
-        return error_set(err,
-                         "%s: is damaged: column %s is missing or has the wrong length; copy "
-                         "or build the database again",
-                         columns_path, bad);
+    if (!bad && !check_rows(db, columns_path, err))
+        return false;
+    if (bad || (bad = check_lengths(db)))
+        return error_set(
+            err, "%s: is damaged: column %s is missing or has the wrong length" DAMAGE_ADVICE,
+            columns_path, bad);
+    if (column_get(db->contexts_size, 0) != db->overview.contexts)
+        column_reject(db->contexts_size, 0, "the root does not hold every context");
+    if (database_damage(db))
+        return error_set(err, "%s", database_damage(db)->text);
     prepare(db);
     return true;
 }
@@ -104,10 +177,8 @@ struct database *database_twin(struct database *db)
 {
     struct database *twin = memory_new(1, sizeof *twin);
     twin->overview = (db->original ? db->original : db)->overview;
-    if (!(twin->file = column_file_twin(db->file)) || find_columns(twin)) {
-        database_close(twin);
-        return NULL;
-    }
+    twin->file = column_file_twin(db->file);
+    find_columns(twin);
     prepare(twin);
     return twin;
 }
@@ -184,13 +255,18 @@ struct range database_range(struct column *ends, uint64_t row, const struct colu
     return (struct range){ 0, 0 };
 }
 
-static void get_text(struct column *ends, uint64_t row, struct column *bytes, struct buffer *text)
+struct range database_text_range(struct column *ends, uint64_t row, const struct column *bytes)
 {
     const struct range range = database_range(ends, row, bytes);
-    if (range.end - range.start > LONGEST_TEXT) {
-        column_reject(ends, row, "a text is longer than 64 MiB");
-        return;
-    }
+    if (range.end - range.start <= LONGEST_TEXT)
+        return range;
+    column_reject(ends, row, "a text is longer than 64 MiB");
+    return (struct range){ 0, 0 };
+}
+
+static void get_text(struct column *ends, uint64_t row, struct column *bytes, struct buffer *text)
+{
+    const struct range range = database_text_range(ends, row, bytes);
     uint8_t *out = buffer_room(text, range.end - range.start);
     for (uint64_t i = range.start; i < range.end; i++)
         *out++ = (uint8_t)column_get(bytes, i);
@@ -262,14 +338,30 @@ uint32_t database_context_kind(struct database *db, uint32_t context)
     return context ? KIND_INSTRUCTION : KIND_ROOT;
 }
 
+static uint32_t stored_parent(struct database *db, uint32_t context)
+{
+    const uint32_t distance = database_below(db->contexts_parent_distance, context, context + 1ULL);
+    if (context && !distance)
+        column_reject(db->contexts_parent_distance, context, "a context is its own parent");
+    return distance ? context - distance : 0;
+}
+
+static uint32_t stored_end(struct database *db, uint32_t context)
+{
+    if (!context)
+        return (uint32_t)db->overview.contexts;
+    const uint64_t size = column_get(db->contexts_size, context);
+    if (size && size <= db->overview.contexts - context)
+        return context + (uint32_t)size;
+    column_reject(db->contexts_size, context, "a subtree does not fit the tree");
+    return context + 1;
+}
+
 struct context database_context(struct database *db, uint32_t context)
 {
     if (context < db->shape.count)
         return db->shape.contexts[context];
-    const uint32_t distance = database_below(db->contexts_parent_distance, context, context + 1ULL);
-    if (context && !distance)
-        column_reject(db->contexts_parent_distance, context, "a context is its own parent");
-    return (struct context){ .parent = distance ? context - distance : 0,
+    return (struct context){ .parent = stored_parent(db, context),
                              .kind = database_context_kind(db, context),
                              .scope =
                                  database_below(db->contexts_scope, context, db->scopes_kind->rows),
@@ -277,15 +369,38 @@ struct context database_context(struct database *db, uint32_t context)
                              .call_line = (uint32_t)column_get(db->contexts_call_line, context) };
 }
 
+static uint32_t reject_subtree(struct database *db, uint32_t context)
+{
+    column_reject(db->contexts_size, context, "a subtree disagrees with its neighbours");
+    return context + 1;
+}
+
+/* The checks are those that make a walk from the root meet no context twice. */
 uint32_t database_context_end(struct database *db, uint32_t context)
 {
     if (context < db->shape.count)
         return context + db->shape.sizes[context];
-    const uint64_t size = column_get(db->contexts_size, context);
-    if (size && size <= db->overview.contexts - context)
-        return context + (uint32_t)size;
-    column_reject(db->contexts_size, context, "a subtree does not fit the tree");
-    return context + 1;
+    const uint32_t end = stored_end(db, context), parent = stored_parent(db, context);
+    if (end > context + 1 && stored_parent(db, context + 1) != context)
+        return reject_subtree(db, context);
+    const uint32_t outer_end = stored_end(db, parent);
+    return end == outer_end || (end < outer_end && stored_parent(db, end) == parent)
+               ? end
+               : reject_subtree(db, context);
+}
+
+/* The result is a tree, whatever the file says. */
+static void load_context(struct database *db, uint32_t at)
+{
+    struct shape *tree = &db->shape;
+    uint32_t parent = at ? at - 1 : 0, end = stored_end(db, at);
+    while (parent && parent + tree->sizes[parent] <= at)
+        parent = tree->contexts[parent].parent;
+    tree->contexts[at] = database_context(db, at);
+    if (tree->contexts[at].parent != parent || (at && end > parent + tree->sizes[parent]))
+        end = reject_subtree(db, at);
+    tree->contexts[at].parent = parent;
+    tree->sizes[at] = end - at;
 }
 
 bool database_load_tree(struct database *db, uint32_t most)
@@ -300,10 +415,8 @@ bool database_load_tree(struct database *db, uint32_t most)
     }
     for (size_t i = 0; db->shape.count < all && i < LENGTH(columns); i++)
         columns[i]->is_streamed = true;
-    for (uint32_t at = db->shape.count; at < all && most; most--, db->shape.count = ++at) {
-        db->shape.contexts[at] = database_context(db, at);
-        db->shape.sizes[at] = database_context_end(db, at) - at;
-    }
+    for (; db->shape.count < all && most; most--, db->shape.count++)
+        load_context(db, db->shape.count);
     for (size_t i = 0; i < LENGTH(columns); i++)
         columns[i]->is_streamed = false;
     return db->shape.count == all;
@@ -403,7 +516,7 @@ struct value database_keyed_value(struct database *db, uint32_t metric, uint64_t
         context = 0;
     }
     *thread = database_below(db->by_context_thread, row, db->overview.threads);
-    return (struct value){ .context = db->original ? db->shape.places[context] : (uint32_t)context,
+    return (struct value){ .context = shaped(db, (uint32_t)context),
                            .metric = metric,
                            .amount = column_get(db->by_context_amount, row) };
 }

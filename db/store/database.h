@@ -27,6 +27,8 @@ struct shape {
 
 /* Whether the folder is meant to be a database, be it a damaged one. */
 bool database_is_at(const char *folder);
+/* Whether a database can have so many metrics, threads and contexts. `path` is for the message. */
+bool database_check_counts(const struct overview *overview, const char *path, struct error *err);
 struct database *database_open(const char *folder, struct error *err);
 /*
  * Takes over the shape's arrays. The original must be unshaped, and outlive the result, which can
@@ -34,7 +36,7 @@ struct database *database_open(const char *folder, struct error *err);
  */
 struct database *database_reshape(struct database *original, const struct shape *shape);
 /*
- * The same database, unshaped, for another thread; or NULL. Make and close it while no one reads
+ * The same database, unshaped, for another thread. Make and close it while no one reads
  * the first, to which closing passes any damage.
  */
 struct database *database_twin(struct database *db);
@@ -60,8 +62,7 @@ bool database_source(struct database *db, uint32_t file, struct buffer *text, bo
 struct context database_context(struct database *db, uint32_t context);
 uint32_t database_context_kind(struct database *db, uint32_t context);
 uint32_t database_context_end(struct database *db, uint32_t context);
-/* Makes those three quick, for a pass over all contexts. Loads `most` more; true once it has all.
- */
+/* Makes those three quick, for a pass over all. Loads `most` more; true once it has them all. */
 bool database_load_tree(struct database *db, uint32_t most);
 /* Once it is loaded. It has no `places`, unless the database is reshaped. */
 const struct shape *database_tree(const struct database *db);

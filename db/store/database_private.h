@@ -40,6 +40,11 @@ uint32_t database_below(struct column *column, uint64_t row, uint64_t limit);
 uint32_t database_stored_context(struct database *db, struct column *column, uint64_t row);
 /* The rows of `target` that belong to `row`, from a column of where each one's end. */
 struct range database_range(struct column *ends, uint64_t row, const struct column *target);
+/* Likewise, for the bytes of a text. */
+struct range database_text_range(struct column *ends, uint64_t row, const struct column *bytes);
+
+/* 0 is the rows' threads, and then come the fields. NULL if there is no such column. */
+struct column *database_cells_column(struct database *db, size_t table, size_t number);
 
 void reshape_free(struct database *db);
 

@@ -8,11 +8,12 @@
 #include "common/cli.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "db/store/column_reader.h"
 #include "db/store/schema.h"
 
 #define ROOT_ELEMENT "tview-database"
 
-enum { LARGEST_MANIFEST = 16 * 1024 * 1024 };
+enum { LARGEST_MANIFEST = 8 * 1024 * 1024, MOST_TAGS = 16384, MOST_ATTRIBUTES = 64 };
 
 static const struct {
     const char *name;
@@ -125,7 +126,7 @@ static void read_element(struct parser *parser, const xmlNode *element, struct o
         overview->origin = get_text(parser, element, "origin");
         for (size_t i = 0; i < LENGTH(counts); i++)
             *(uint64_t *)((char *)overview + counts[i].offset) =
-                get_number(parser, element, counts[i].name, INT64_MAX);
+                get_number(parser, element, counts[i].name, UINT64_MAX);
     } else if (is_named(element, "metric")) {
         struct metric *metric = &overview->metrics[overview->metric_count++];
         metric->name = get_text(parser, element, "name");
@@ -144,6 +145,25 @@ static void read_element(struct parser *parser, const xmlNode *element, struct o
     }
 }
 
+/* The name of what cannot be right, or NULL. */
+static const char *find_nonsense(const struct overview *overview)
+{
+    const size_t shown = overview->metric_count - overview->hidden_metrics;
+    if (!overview->command || !overview->metric_count)
+        return overview->command ? "metric" : "run";
+    if (overview->hidden_metrics >= overview->metric_count)
+        return "hidden-metrics";
+    for (size_t i = shown; i < overview->metric_count; i++)
+        if (overview->metrics[i].total)
+            return "hidden-metrics";
+    return !overview->format_version                                 ? "version"
+           : overview->start > INT64_MAX                             ? "start"
+           : overview->duration > INT64_MAX                          ? "duration"
+           : !overview->ranks || overview->ranks > overview->threads ? "ranks"
+           : overview->trace_kind > TRACE_OF_STATES                  ? "trace-kind"
+                                                                     : NULL;
+}
+
 static bool read_document(struct overview *overview, struct arena *arena, xmlNode *root,
                           const char *path, struct error *err)
 {
@@ -159,36 +179,50 @@ static bool read_document(struct overview *overview, struct arena *arena, xmlNod
     overview->notes = arena_new(arena, most * sizeof *overview->notes);
     for (xmlNode *child = xmlFirstElementChild(root); child; child = xmlNextElementSibling(child))
         read_element(&parser, child, overview);
-    if (parser.bad_attribute)
-        return error_set(err,
-                         "%s: is damaged: '%s' is missing or invalid; copy or build the "
-                         "database again",
-                         path, parser.bad_attribute);
-    if (!overview->command || overview->trace_kind > TRACE_OF_STATES ||
-        overview->metric_count <= overview->hidden_metrics || overview->metric_count > MAX_METRICS)
-        return error_set(err,
-                         "%s: is damaged: it must describe a run and 1 to %d metrics; copy or "
-                         "build the database again",
-                         path, MAX_METRICS);
-    return true;
+    const char *bad = parser.bad_attribute ? parser.bad_attribute : find_nonsense(overview);
+    return !bad ||
+           error_set(err, "%s: is damaged: '%s' is missing or invalid" DAMAGE_ADVICE, path, bad);
+}
+
+/* libxml2 takes quadratic time over an element's attributes, and much memory for each element. */
+static bool is_modest(const char *text, size_t size)
+{
+    size_t tags = 0, attributes = 0;
+    char quote = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '<') {
+            tags++;
+            attributes = 0;
+            quote = 0;
+        } else if (quote) {
+            quote = text[i] == quote ? 0 : quote;
+        } else if (text[i] == '"' || text[i] == '\'') {
+            quote = text[i];
+            attributes++;
+        }
+        if (tags > MOST_TAGS || attributes > MOST_ATTRIBUTES || !text[i])
+            return false;
+    }
+    return !memmem(text, size, "<!DOCTYPE", strlen("<!DOCTYPE"));
 }
 
 bool manifest_parse(struct overview *overview, struct arena *arena, const void *bytes, size_t size,
                     const char *path, struct error *err)
 {
     *overview = (struct overview){ 0 };
-    xmlDoc *document =
-        size > LARGEST_MANIFEST
-            ? NULL
-            : xmlReadMemory(bytes, (int)size, NULL, "UTF-8",
-                            XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
-    xmlNode *root = document && !document->intSubset ? xmlDocGetRootElement(document) : NULL;
-    const bool ok = is_named(root, ROOT_ELEMENT)
-                        ? read_document(overview, arena, root, path, err)
-                        : error_set(err,
-                                    "%s: is damaged, or no manifest of a database; copy or "
-                                    "build the database again",
-                                    path);
+    if (size > LARGEST_MANIFEST)
+        return error_set(err, "%s: has over 8 MiB, but a database's manifest holds at most that",
+                         path);
+    xmlDoc *document = is_modest(bytes, size)
+                           ? xmlReadMemory(bytes, (int)size, NULL, "UTF-8",
+                                           XML_PARSE_NONET | XML_PARSE_NOERROR |
+                                               XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC)
+                           : NULL;
+    xmlNode *root = document ? xmlDocGetRootElement(document) : NULL;
+    const bool ok =
+        is_named(root, ROOT_ELEMENT)
+            ? read_document(overview, arena, root, path, err)
+            : error_set(err, "%s: is damaged, or no manifest of a database" DAMAGE_ADVICE, path);
     xmlFreeDoc(document);
     return ok;
 }

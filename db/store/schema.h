@@ -11,6 +11,16 @@
 
 enum { DATABASE_VERSION = 1, COARSE_STEP = 256 /* records of the trace for one of `coarse` */ };
 
+/* The limits, beside those of db/model.h. */
+enum {
+    MAX_NUMBERED = 1 << 30, /* strings, modules, scopes, tracks or sources */
+    MAX_TOTALS = 1 << 28,   /* threads times metrics */
+    MAX_SUMS = INT32_MAX,   /* contexts times metrics */
+    MAX_TABLES = 4096,
+    MAX_TABLE_ROWS = INT32_MAX,
+    LONGEST_TEXT = 64 * 1024 * 1024,
+};
+
 /* X(table, field, coding). A table's columns have equally many rows; its first names the count. */
 #define SCHEMA(X)                                                                                  \
     X(manifest, checksum, CODING_PLAIN)                                                            \
@@ -53,7 +63,7 @@ enum { DATABASE_VERSION = 1, COARSE_STEP = 256 /* records of the trace for one o
     X(by_context, key, CODING_DELTA)                                                               \
     X(by_context, thread, CODING_DELTA)                                                            \
     X(by_context, amount, CODING_DICTIONARY)                                                       \
-    X(trace, blocks, CODING_PLAIN)                                                                 \
+    X(trace, blocks, CODING_TRACE)                                                                 \
     X(symbols, context_plus_one, CODING_SPLIT)                                                     \
     X(coarse, time, CODING_DELTA | CODING_FACTOR | CODING_SPLIT)                                   \
     X(coarse, symbol, CODING_SPLIT)                                                                \

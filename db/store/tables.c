@@ -14,8 +14,7 @@ struct table database_table(struct database *db, uint32_t number)
     const uint64_t strings = db->strings_end->rows;
     struct table table = { .name = database_below(db->tables_name, number, strings),
                            .description = database_below(db->tables_description, number, strings) };
-    if (fields.end - fields.start > MAX_FIELDS)
-        column_reject(db->tables_fields_end, number, "a table has too many fields");
+    /* A later release may add fields beyond those that fit. */
     for (uint64_t at = fields.start; at < fields.end && table.field_count < MAX_FIELDS; at++)
         table.fields[table.field_count++] =
             (struct field){ .name = database_below(db->fields_name, at, strings),
@@ -25,13 +24,18 @@ struct table database_table(struct database *db, uint32_t number)
     return table;
 }
 
+struct column *database_cells_column(struct database *db, size_t table, size_t number)
+{
+    char name[48];
+    snprintf(name, sizeof name, CELLS_COLUMN, table, number);
+    return column_file_find(db->file, name);
+}
+
 struct table_cells database_cells(struct database *db, uint32_t number)
 {
     struct table_cells cells = { .table = database_table(db, number) };
     for (size_t i = 0; i <= cells.table.field_count; i++) {
-        char name[48];
-        snprintf(name, sizeof name, CELLS_COLUMN, (size_t)number, i);
-        cells.columns[i] = column_file_find(db->file, name);
+        cells.columns[i] = database_cells_column(db, number, i);
         if (!cells.columns[i] || cells.columns[i]->rows != cells.columns[0]->rows) {
             column_reject(db->tables_name, number, "a table lacks some of its cells");
             return (struct table_cells){ 0 };

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/search.h"
 #include "db/store/database_private.h"
 
 void trace_reader_free(struct trace_reader *reader)
@@ -106,14 +107,10 @@ struct range database_trace_near(struct database *db, struct range within, uint6
 uint64_t database_trace_search(struct database *db, struct range within, uint64_t time)
 {
     within = database_trace_near(db, within, time);
-    while (within.start < within.end) {
-        const uint64_t middle = within.start + (within.end - within.start) / 2;
-        if (database_trace_record(db, middle).time < time)
-            within.start = middle + 1;
-        else
-            within.end = middle;
-    }
-    return within.end;
+    struct bisection at = bisection_of(within.start, within.end);
+    while (at.low < at.high)
+        bisection_step(&at, database_trace_record(db, at.middle).time < time);
+    return at.high;
 }
 
 struct range database_coarse_trace(struct database *db, uint32_t thread)

@@ -8,6 +8,7 @@
 #include "common/hash.h"
 #include "common/memory.h"
 #include "db/store/column_writer.h"
+#include "db/store/database.h"
 #include "db/store/manifest.h"
 #include "db/store/schema.h"
 #include "db/store/trace_block.h"
@@ -36,6 +37,7 @@ struct writer {
         struct new_column *columns[MAX_FIELDS + 1];
     } * cells; /* by table */
     size_t cells_capacity;
+    bool has_long_string;
 
     /* Of the current thread. */
     uint64_t *totals;
@@ -118,6 +120,7 @@ static void append_bytes(struct new_column *bytes, struct new_column *ends, cons
 
 void writer_string(struct writer *writer, const char *text)
 {
+    writer->has_long_string |= strlen(text) > LONGEST_TEXT;
     append_bytes(writer->string_bytes_byte, writer->strings_end, (const uint8_t *)text,
                  strlen(text));
 }
@@ -338,20 +341,31 @@ void writer_end_keys(struct writer *writer, uint64_t end_key)
     close_metric(writer);
 }
 
+/* The reader knows the limits, and what it would refuse must not replace a database. */
+static bool can_be_read(const struct writer *writer, struct error *err)
+{
+    if (writer->has_long_string)
+        return error_set(err, "a name has over 64 MiB, but a database holds at most that");
+    struct database *db = database_open(writer->folder, err);
+    const bool ok = db;
+    database_close(db);
+    return ok;
+}
+
 bool writer_finish(struct writer *writer, bool durable, struct error *err)
 {
+    const bool leads = !writer->team->member;
     struct buffer manifest = { 0 };
-    if (!writer->team->member) {
+    if (leads) {
         manifest_format(&manifest, writer->overview);
         column_append(writer->manifest_checksum, hash_bytes(manifest.bytes, manifest.size, 0));
     }
     char *path = path_join(writer->folder, MANIFEST_FILE);
-    const bool ok = column_writer_finish(writer->file, durable, err) &&
-                    team_agree(writer->team,
-                               writer->team->member ||
-                                   file_create(path, manifest.bytes, manifest.size, durable, err),
-                               err);
+    bool ok = column_writer_finish(writer->file, durable, err);
+    if (ok && leads)
+        ok = file_create(path, manifest.bytes, manifest.size, durable, err) &&
+             can_be_read(writer, err);
     free(path);
     buffer_free(&manifest);
-    return ok;
+    return team_agree(writer->team, ok, err);
 }

@@ -1,15 +1,17 @@
-#include <stdio.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/memory.h"
 #include "db/report/report.h"
+#include "db/store/column_format.h"
 #include "db/store/column_reader.h"
 #include "db/store/column_writer.h"
 #include "tests/unit/support.h"
 
-enum { SHAPES = 6, CODINGS = CODING_ALL + 1, ROWS = 2 * CHUNK_ROWS + 1 };
+enum { SHAPES = 6, CODINGS = CODING_ALL + 1, ROWS = 2 * CHUNK_ROWS + 1, GAP = 20 };
 
 static uint64_t make_value(int shape, uint64_t previous, uint64_t *seed)
 {
@@ -81,6 +83,11 @@ static struct scratch small_database(bool backwards)
 {
     static const char *const names[] = { "main", "solve", "read", "pack" };
     struct scratch scratch = scratch_create();
+    const uint32_t label = merge_string(scratch.merge, "events");
+    const uint32_t table = merge_table(
+        scratch.merge,
+        &(struct table){
+            label, 0, 2, { { label, .type = FIELD_TIME }, { label, .type = FIELD_CONTEXT } } });
     for (uint32_t i = 0; i < 3; i++) {
         const uint32_t rank = backwards ? 2 - i : i;
         merge_begin_thread(scratch.merge, &(struct thread){ .rank = (int32_t)rank });
@@ -90,8 +97,11 @@ static struct scratch small_database(bool backwards)
             for (uint32_t depth = 0; depth <= n % 3; depth++)
                 context = scratch_call(&scratch, context, names[(rank + n * depth) % 4], "a.c");
             merge_trace(scratch.merge, &(struct trace_record){ n * 10, context, 0, n + rank });
+            merge_row(scratch.merge, table, (uint64_t[]){ n * 10, context });
         }
         merge_end_thread(scratch.merge);
+        merge_track(scratch.merge, &(struct track){ .name = label },
+                    (struct point[]){ { 5, rank }, { 50, 9 } }, 2);
     }
     profile_close(scratch_open(&scratch));
     return scratch;
@@ -149,43 +159,78 @@ static char *all_reports(const char *folder, struct error *err, bool *noticed)
     return failed ? NULL : buffer_text(&out);
 }
 
-static void damage_every_byte(const char *folder, const char *name, const char *right)
+static void expect_right_or_named(const char *folder, const char *path, const char *right)
+{
+    struct error err;
+    bool noticed;
+    char *answer = all_reports(folder, &err, &noticed);
+    if (answer)
+        assert_string_equal(answer, right);
+    else
+        assert_non_null(strstr(err.text, path));
+    assert_true(noticed);
+    free(answer);
+}
+
+/* Flips a bit of each byte, or all eight where no checksum covers it. Then cuts at each length. */
+static void damage_every_byte(const char *folder, const char *name, const char *right,
+                              size_t gap_start)
 {
     struct buffer bytes = contents(folder, name);
     char *path = path_join(folder, name);
-    struct error err;
-    for (size_t i = 0; i < bytes.size + bytes.size / 16; i++) {
-        const uint8_t flip = i < bytes.size ? (uint8_t)(1U << i % 8) : 0;
-        uint8_t *victim = &bytes.bytes[flip ? i : 0];
-        *victim ^= flip;
-        remove(path); /* a rename onto an existing file waits for the disk */
-        assert_true(
-            file_replace(path, bytes.bytes, flip ? bytes.size : (i - bytes.size) * 16, &err));
-        *victim ^= flip;
-        bool noticed;
-        char *answer = all_reports(folder, &err, &noticed);
-        if (answer)
-            assert_string_equal(answer, right);
-        else
-            assert_non_null(strstr(err.text, folder));
-        assert_true(noticed);
-        free(answer);
+    const int fd = open(path, O_WRONLY);
+    for (size_t at = 0; at < bytes.size; at++) {
+        const bool is_bare = at < COLUMNS_MAGIC_SIZE || at - gap_start < GAP ||
+                             at >= bytes.size - COLUMNS_FOOTER_SIZE;
+        for (size_t bit = at; bit < at + (is_bare ? 8 : 1); bit++) {
+            const uint8_t flipped = bytes.bytes[at] ^ 1 << bit % 8;
+            assert_int_equal(pwrite(fd, &flipped, 1, (off_t)at), 1);
+            expect_right_or_named(folder, path, right);
+        }
+        assert_int_equal(pwrite(fd, &bytes.bytes[at], 1, (off_t)at), 1);
     }
-    assert_true(file_replace(path, bytes.bytes, bytes.size, &err));
+    for (size_t size = bytes.size; size-- > 0;) {
+        assert_int_equal(ftruncate(fd, (off_t)size), 0);
+        expect_right_or_named(folder, path, right);
+    }
+    assert_true(file_write_all(fd, bytes.bytes, bytes.size));
+    close(fd);
     free(path);
     buffer_free(&bytes);
+}
+
+/* Puts one before the index, as a build by MPI ranks does. Returns where. */
+static size_t insert_gap(const char *folder)
+{
+    struct error err;
+    struct buffer old = contents(folder, "columns.bin"), new = { 0 };
+    const size_t end = old.size - COLUMNS_FOOTER_SIZE;
+    struct cursor footer = cursor_over(old.bytes + end, COLUMNS_FOOTER_SIZE);
+    const size_t start = cursor_fixed(&footer, 8);
+    buffer_add(&new, old.bytes, start);
+    buffer_add(&new, (uint8_t[GAP]){ 0 }, GAP);
+    buffer_add(&new, old.bytes + start, end - start);
+    buffer_fixed(&new, start + GAP, 8);
+    buffer_add(&new, footer.at, cursor_left(&footer));
+    char *path = path_join(folder, "columns.bin");
+    assert_true(file_replace(path, new.bytes, new.size, &err));
+    free(path);
+    buffer_free(&old);
+    buffer_free(&new);
+    return start;
 }
 
 static void damage_never_gives_a_wrong_number(void **state)
 {
     (void)state;
     struct scratch scratch = small_database(false);
+    const size_t gap_start = insert_gap(scratch.folder);
     struct error err;
     bool noticed;
     char *right = all_reports(scratch.folder, &err, &noticed);
     assert_false(noticed);
-    damage_every_byte(scratch.folder, "columns.bin", right);
-    damage_every_byte(scratch.folder, "manifest.xml", right);
+    damage_every_byte(scratch.folder, "manifest.xml", right, 0);
+    damage_every_byte(scratch.folder, "columns.bin", right, gap_start);
     free(right);
     scratch_destroy(&scratch);
 }

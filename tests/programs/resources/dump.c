@@ -35,9 +35,11 @@ int main(int count, char **arguments)
         printf("note\t%s\n", tview_db_get_note(db, i));
     for (uint32_t i = 0; tview_db_get_metric(db, i, &metric); i++)
         printf("metric\t%s\t%u\t%" PRIu64 "\n", metric.name, metric.decimals, metric.total);
-    for (uint32_t i = 0; tview_db_get_context(db, i, &context); i++)
+    uint64_t inclusive;
+    for (uint32_t i = 0;
+         tview_db_get_context(db, i, &context) && tview_db_get_inclusive(db, i, 0, &inclusive); i++)
         printf("context\t%u\t%d\t%s\t%" PRIu64 "\n", context.parent, context.kind, context.name,
-               tview_db_inclusive(db, i, 0));
+               inclusive);
     static uint64_t amounts[1024];
     tview_db_by_thread(db, 0, 0, amounts);
     for (uint32_t i = 0; tview_db_get_thread(db, i, &thread); i++) {
