@@ -12,6 +12,7 @@ import pytest
 
 from harness import BUILD
 
+HAS_MEASURE = (BUILD / "bin/measure").exists()
 PART_OF_MEASURE = re.compile(r"(^|[ '\"=]|bin/)measure($|[ '\"])|lib/tview|"
                              r"tview-(measure|collector)|^-I.*/build/include$")
 
@@ -23,21 +24,27 @@ class LastFinder:
             pytest.skip(f"Python's {name} is not installed", allow_module_level=True)
 
 
-def check(event, arguments):
-    if event != "subprocess.Popen" or "PYTEST_CURRENT_TEST" not in os.environ:
-        return
-    program, words, _, environment = arguments
-    program = os.fsdecode(program)
-    if not (BUILD / "bin/measure").exists():
-        if any(PART_OF_MEASURE.search(os.fsdecode(word)) for word in words):
-            pytest.skip("configured with --disable-measure")
+def check_words(*words):
+    if not HAS_MEASURE and any(PART_OF_MEASURE.search(os.fsdecode(word)) for word in words):
+        pytest.skip("configured with --disable-measure")
+
+
+def check_program(program, environment):
     if program.startswith(f"{BUILD}/tests/test_") and not os.path.exists(program):
         pytest.skip("configure found no cmocka")
-    path = (environment or os.environ).get("PATH")
-    if "/" not in program and not shutil.which(program, path=path):
+    if "/" not in program and not shutil.which(program, path=environment.get("PATH")):
         pytest.skip(f"{program} is not installed")
 
 
+def audit(event, arguments):
+    if event in ("open", "shutil.copytree") and str(arguments[0]).startswith(str(BUILD)):
+        check_words(arguments[0])
+    elif event == "subprocess.Popen" and "PYTEST_CURRENT_TEST" in os.environ:
+        program, words, _, environment = arguments
+        check_words(*words)
+        check_program(os.fsdecode(program), environment or os.environ)
+
+
 if not os.environ.get("TVIEW_REQUIRE_ALL"):
-    sys.addaudithook(check)
+    sys.addaudithook(audit)
     sys.meta_path.append(LastFinder)
