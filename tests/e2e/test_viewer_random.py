@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import run
-from mpi_jobs import measure_job, mpi_program
+from harness import ROOT, run
 from screen import PRESS, RELEASE, WHEEL_DOWN, WHEEL_UP, Terminal, errors, mouse
 
 SIZES = [(1, 1), (2, 3), (9, 5), (31, 13), (80, 2), (5, 40), (80, 24), (120, 14), (200, 50)]
@@ -30,11 +29,10 @@ def every_key():
     return [CANCEL + key if key == "/" else key for key in keys if key != "q"]
 
 
-@pytest.mark.parametrize("seed, has_mpi", [(1, False), (2, False), (3, True)])
-def test_random_keys_clicks_and_sizes(solver, seed, has_mpi, monkeypatch):
-    if has_mpi:
-        measure_job("mpich", 4, "mpit", mpi_program("messages.c", "mpich"))
-    monkeypatch.setenv("TMPDIR", os.getcwd())
+@pytest.mark.parametrize("seed, inputs, panes", [
+    (1, ["database", "given"], ""), (2, ["database", "given"], ""),
+    (3, [ROOT / "tests/formats/1/database"], "0444MMMMMOAYIXE")], ids=["1", "2", "collectors"])
+def test_random_keys_clicks_and_sizes(solver, seed, inputs, panes):
     generator, keys, unused = random.Random(seed), every_key(), set(every_key())
     assert len(unused) > 80
 
@@ -43,12 +41,12 @@ def test_random_keys_clicks_and_sizes(solver, seed, has_mpi, monkeypatch):
 
     def event():
         return generator.choices([
-            generator.choice(keys), generator.choice("123456789" + "4MM" * 3 * has_mpi),
+            generator.choice(keys), generator.choice("123456789" + panes),
             mouse(place(), PRESS) + NO_KEY + mouse(place(), RELEASE) + NO_KEY,
             mouse(place(), generator.choice([WHEEL_UP, WHEEL_DOWN])),
             f"{CANCEL}{generator.choice(ANSWERS)}\r", CANCEL], [72, 5, 10, 3, 2, 8])[0]
 
-    with Terminal("tview", "database", "given") as terminal:
+    with Terminal("tview", *inputs) as terminal:
         terminal.answer(marker=b"quit")
         for width, height in generator.sample(SIZES * 5, 5 * len(SIZES)):
             terminal.resize(width, height)

@@ -5,7 +5,8 @@ from seeds import pack
 WORDS = [b"off ", b"filter ", b"self:", b"descendants:", b"subtree:", b"formula ", b"by ",
          b"hot-percent ", b"remap ", b"hide ", b"numbers ", b"bars ", b"stats ", b"below ",
          b"mouse ", b"\\x", b"\\x5c", b"\\x20", b"\r\n", b"\xef\xbb\xbf", b"${cpu time}", b"$2.e",
-         b"[[:alpha:]]", b"[!a-f]", b"(a|b)", b".*", b"\\b", b"2147483647", b"1e-9", "é".encode()]
+         b"[[:alpha:]]", b"[!a-f]", b"(a|b)", b".*", b"\\b", b")+", b"\\1", b"(|)",
+         b"2147483647", b"1e-9", "é".encode()]
 
 
 def seeds() -> list[bytes]:
