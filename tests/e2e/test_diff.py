@@ -189,3 +189,8 @@ def test_the_viewer(three, size):
         command = screen.text().partition("db diff")[2].partition("\n\n")[0].replace("\\\n", "")
         assert run("db", "diff", *shlex.split(command)).stdout == Path("out.csv").read_text()
         screen.after("Escape D", "[2 bottom-up]", "1100 ~ f", without=["B-A"])
+
+
+def test_a_comparison_leaves_nothing_in_the_cache(solver, tmp_path):
+    run("db", "diff", "database", "database", env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
+    assert os.listdir("cache/tview/converted") == []

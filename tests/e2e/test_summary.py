@@ -159,6 +159,7 @@ def test_uneven_ranks():
 def test_a_late_rank():
     profile_ranks("sleeps", "-e", "mpit")
     assert finding("late rank")["title"] == "Rank 1 is late for MPI_Barrier"
+    assert finding("late rank")["line"] == report("mpi-waits")[0]["line"]
     assert float(finding("late rank")["value"]) == approx(0.25, rel=0.25)
     with Screen("tview", pane=None) as screen:
         screen.after("", "[0 summary]", ">1. Rank 1 is late")

@@ -246,6 +246,8 @@ static struct profile *combine(struct combination *all, struct error *err)
     }
     if (profile)
         attach(profile, all);
+    if (draft.folder)
+        file_remove_tree(draft.folder); /* it has copies of sources too */
     draft_destroy(&draft);
     free(target);
     free(cache);

@@ -45,6 +45,10 @@ struct item *inquiry_find(struct inquiry *inquiry, const char *name, double savi
     item->subject = subject;
     item->file = database_string(survey->db, scope.file);
     item->line = scope.line;
+    if (scope.module && scope.kind == KIND_FUNCTION && !subject.context &&
+        collected_is_systems(survey->db, &scope))
+        inquiry_place_at(inquiry, item,
+                         subject_costliest_context(survey->profile, survey->busy, subject.scope));
     return item;
 }
 

@@ -22,8 +22,8 @@ finder find_uneven_ranks, find_late_rank, find_thread_faults, find_uneven_region
 
 /* It moves when the next is added. */
 struct item *inquiry_add(struct inquiry *inquiry, enum section section, const char *name);
-/* `saving` is of the run's length, in the survey's scale. The place is the subject's, if it has
- * one. */
+/* `saving` is of the run's length, in the survey's scale. The place is the subject's, or for a
+ * function of the system the program's own call of it. */
 struct item *inquiry_find(struct inquiry *inquiry, const char *name, double saving,
                           const char *view, struct subject subject);
 /* These last as long as the view. */

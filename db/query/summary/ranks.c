@@ -75,19 +75,16 @@ void find_late_rank(struct inquiry *inquiry)
         first++;
     if (first < waits.count && most > FOREMOST * all &&
         inquiry_is_notable(inquiry, most / job->measured, 0)) {
-        const struct subject wait = subject_of_row(waits.view, waits.rows[first]),
-                             cause = mpi_wait_cause(waits.view, waits.rows[first]);
+        const struct subject wait = subject_of_row(waits.view, waits.rows[first]);
         const char *call = inquiry_cell(inquiry, consulted_cell(&waits, first, "call")),
                    *running = inquiry_cell(inquiry, consulted_cell(&waits, first, "running"));
         struct item *item =
-            inquiry_find(inquiry, "late rank", most / job->measured, "mpi-waits", cause);
-        if (!item->line)
-            inquiry_place_at(inquiry, item, wait.context);
-        item->subject = wait;
+            inquiry_find(inquiry, "late rank", most / job->measured, "mpi-waits", wait);
+        inquiry_place_at(inquiry, item, wait.context);
         item->title = inquiry_text(inquiry, "Rank %" PRIu64 " is late for %s", late, call);
-        item->detail =
-            inquiry_text(inquiry, "The others wait %s for it in all%s%.60s.",
-                         inquiry_amount(inquiry, most), *running ? "; meanwhile: " : "", running);
+        item->detail = inquiry_text(inquiry, "The others wait %s for it%s%.60s.",
+                                    inquiry_amount(inquiry, most),
+                                    *running ? "; meanwhile it was mostly in " : "", running);
     }
     pile_free(&ranks);
     view_destroy(waits.view);
