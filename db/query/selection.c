@@ -50,7 +50,8 @@ bool selection_parse_threads(struct selection *selection, const char *text, stru
 
 static bool has(const struct number_set *set, int64_t number, const struct thread *thread)
 {
-    for (const struct number_range *range = set->ranges; range < set->ranges + set->count; range++)
+    for (const struct number_range *range = set->ranges; range && range < set->ranges + set->count;
+         range++)
         if (number >= (int64_t)range->first && number <= (int64_t)range->last &&
             (!range->of ||
              (int64_t)range->owner == (range->of == OF_PID ? (int64_t)thread->pid : thread->rank)))

@@ -6,8 +6,8 @@ static void add_shares(struct view *view, struct timeline *timeline, const struc
 {
     struct picture picture = { 0 };
     timeline_paint(timeline, window, 1, 1, &picture);
-    for (const struct share *share = picture.shares; share < picture.shares + picture.share_count;
-         share++) {
+    for (const struct share *share = picture.shares;
+         share && share < picture.shares + picture.share_count; share++) {
         struct cell *cells = table_add(view)->detail;
         cells[0] = number_cell(window->depth);
         cells[1] = text_cell(view_keep(view, timeline_function_name(timeline, share->function)));

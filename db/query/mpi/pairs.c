@@ -176,7 +176,7 @@ struct mpi_pair *mpi_pairs_grid(const struct mpi_pair *pairs, size_t count,
                                 size_t columns)
 {
     struct mpi_pair *cells = memory_new(rows * columns, sizeof *cells);
-    for (const struct mpi_pair *pair = pairs; pair < pairs + count; pair++) {
+    for (const struct mpi_pair *pair = pairs; pair && pair < pairs + count; pair++) {
         if (!is_in(block, pair->source, pair->destination))
             continue;
         const size_t row = (pair->source - block->first_source) / step,
@@ -193,7 +193,7 @@ struct mpi_pair mpi_pairs_hottest(const struct mpi_pair *pairs, size_t count,
 {
     struct tally cells = { 0 };
     struct mpi_pair hottest = { 0 };
-    for (const struct mpi_pair *pair = pairs; pair < pairs + count; pair++)
+    for (const struct mpi_pair *pair = pairs; pair && pair < pairs + count; pair++)
         if (is_in(block, pair->source, pair->destination))
             tally_add(&cells, pair->source / step, pair->destination / step,
                       pair->amounts[quantity]);

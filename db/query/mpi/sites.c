@@ -49,8 +49,8 @@ static void load_ranks(struct view *view, struct row *root)
 {
     (void)root;
     const struct mpi_summary *summary = summarise(view, 0);
-    for (const struct mpi_rank *rank = summary->ranks; rank < summary->ranks + summary->rank_count;
-         rank++) {
+    for (const struct mpi_rank *rank = summary->ranks;
+         rank && rank < summary->ranks + summary->rank_count; rank++) {
         struct row *row = table_add(view);
         struct cell *cell = row->detail;
         row->subject = rank->thread;
@@ -122,8 +122,8 @@ static void load_sites(struct view *view, struct row *root)
 {
     (void)root;
     const struct mpi_summary *summary = summarise(view, 1);
-    for (const struct mpi_site *site = summary->sites; site < summary->sites + summary->site_count;
-         site++) {
+    for (const struct mpi_site *site = summary->sites;
+         site && site < summary->sites + summary->site_count; site++) {
         struct cell *cell = add_site_row(view, site);
         *cell++ = number_cell(site->sum.times.count);
         *cell++ = time_cell(site->sum.times.sum);
@@ -148,8 +148,8 @@ static void load_site_ranks(struct view *view, struct row *root)
 {
     (void)root;
     const struct mpi_summary *summary = summarise(view, 1);
-    for (const struct mpi_site *site = summary->sites; site < summary->sites + summary->site_count;
-         site++) {
+    for (const struct mpi_site *site = summary->sites;
+         site && site < summary->sites + summary->site_count; site++) {
         for (const struct mpi_part *part = site->ranks; part < site->ranks + site->rank_count;
              part++) {
             struct cell *cell = add_site_row(view, site);
@@ -197,8 +197,8 @@ static void load_sizes(struct view *view, struct row *root)
 {
     (void)root;
     const struct mpi_summary *summary = summarise(view, 1);
-    for (const struct mpi_site *site = summary->sites; site < summary->sites + summary->site_count;
-         site++) {
+    for (const struct mpi_site *site = summary->sites;
+         site && site < summary->sites + summary->site_count; site++) {
         for (const struct mpi_part *part = site->sizes; part < site->sizes + site->size_count;
              part++) {
             struct cell *cell = add_site_row(view, site);

@@ -159,8 +159,8 @@ static bool is_selected(struct profile *profile, const struct mpi_job *job, uint
 struct mpi_summary mpi_list_ranks(struct profile *profile, struct arena *arena)
 {
     struct mpi_job *job = mpi_job_of(profile);
-    struct mpi_summary summary = { .ranks =
-                                       arena_new(arena, job->measured * sizeof *summary.ranks) };
+    struct mpi_summary summary = { .ranks = arena_new(arena, job->spans.row_count *
+                                                                 sizeof *summary.ranks) };
     for (uint64_t row = 0; row < job->spans.row_count; row++) {
         const uint32_t thread = database_cell_thread(job->db, &job->spans, row),
                        rank = (uint32_t)job->ranks[thread];

@@ -104,8 +104,8 @@ static void add_wait(struct waits *all, struct mpi_wait wait)
 static void find_late_ranks(struct waits *all)
 {
     struct tally causes = { 0 };
-    for (const struct instance *each = all->instances; each < all->instances + all->instance_count;
-         each++)
+    for (const struct instance *each = all->instances;
+         each && each < all->instances + all->instance_count; each++)
         tally_add(&causes, each->group, (uint32_t)all->job->ranks[each->late_thread], each->time);
     for (uint32_t i = 0; i < causes.keys.count; i++) {
         const struct tally_entry cause = tally_get(&causes, i);
@@ -123,8 +123,8 @@ static void find_late_ranks(struct waits *all)
 static size_t plan_looks(struct waits *all, struct look *looks)
 {
     size_t count = 0;
-    for (const struct instance *each = all->instances; each < all->instances + all->instance_count;
-         each++) {
+    for (const struct instance *each = all->instances;
+         each && each < all->instances + all->instance_count; each++) {
         struct group *group = &all->groups[each->group];
         if ((uint32_t)all->job->ranks[each->late_thread] != group->late_rank)
             continue;

@@ -230,8 +230,8 @@ static void load_paths(struct view *view, struct row *root)
     (void)root;
     const struct summary *summary = summarise(view);
     struct buffer text = { 0 };
-    for (const struct lock *lock = summary->locks; lock < summary->locks + summary->lock_count;
-         lock++) {
+    for (const struct lock *lock = summary->locks;
+         lock && lock < summary->locks + summary->lock_count; lock++) {
         for (size_t i = 0; i < lock->path_count; i++, text.size = 0) {
             const struct lock_path *path = &lock->paths[i];
             struct cell *cell = table_add_about(view, path->context);
