@@ -10,6 +10,7 @@
 #include "db/query/collected.h"
 #include "db/query/period.h"
 #include "db/query/rows.h"
+#include "db/query/subject.h"
 
 enum { WIDEST_FUNCTION = 40 };
 
