@@ -17,7 +17,7 @@ void widths_name(uint32_t widths, struct buffer *out)
     const char *before = widths & WIDTH_SCALAR ? " or vector " : "vector ";
     if (widths & WIDTH_SCALAR)
         buffer_printf(out, "scalar");
-    for (uint32_t bits = 2 * WIDTH_SCALAR; bits <= widths; bits *= 2) {
+    for (uint32_t bits = 2 * WIDTH_SCALAR; bits && bits <= widths; bits *= 2) {
         if (widths & bits) {
             buffer_printf(out, "%s%" PRIu32, before, bits);
             before = "/";

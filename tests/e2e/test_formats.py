@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from format_reader import Database, Log, checksum, read_index
-from harness import BUILD, ROOT, info, own_costs, program, report, run
+from harness import BUILD, ROOT, info, own_costs, program, report, rows, run
 
 PINNED = ROOT / "tests/formats/1"
 
@@ -25,6 +25,17 @@ def pinned():
     shutil.copytree(PINNED / "database", "database")
     with tarfile.open(PINNED / "measurements.tar.gz") as archive:
         archive.extractall()
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in PINNED.glob("*.expected")))
+def test_released_files_give_their_reports(pinned, name):
+    """The runs' binaries are gone, so their lines come from the structure files."""
+    run("db", "check", name)
+    _, *parts = re.split(r"^== (.*)\n", (PINNED / f"{name}.expected").read_text(), flags=re.M)
+    for view, text in zip(parts[::2], parts[1::2]):
+        expected = rows(text)
+        assert [{column: row[column] for column in expected[0]}
+                for row in report(*view.split(), name)] == expected
 
 
 def scaled(amount, decimals):
@@ -116,9 +127,9 @@ def varint(value):
     return bytes([value & 127 | 128]) + varint(value >> 7) if value > 127 else bytes([value])
 
 
-def constant(rows, value=0):
+def constant(count, value=0):
     """A column that only claims its rows."""
-    return 0, rows, [(row, value, 8, 0, checksum(b"") % 2**32) for row in range(0, rows, 16384)]
+    return 0, count, [(row, value, 8, 0, checksum(b"") % 2**32) for row in range(0, count, 16384)]
 
 
 def rewrite(columns=None, edit=str, **counts):
@@ -131,15 +142,15 @@ def rewrite(columns=None, edit=str, **counts):
     start, index = read_index(data)
     index |= {**(columns or {}), "manifest.checksum": constant(1, checksum(text.encode()))}
     packed = varint(len(index)) + b"".join(
-        name.encode() + b"\0" + varint(coding) + varint(rows) + varint(len(chunks))
+        name.encode() + b"\0" + varint(coding) + varint(size) + varint(len(chunks))
         + b"".join(struct.pack("<QQQII", *chunk) for chunk in chunks)
-        for name, (coding, rows, chunks) in index.items())
+        for name, (coding, size, chunks) in index.items())
     path.write_bytes(data[:start] + packed + struct.pack("<QQ", start, checksum(packed)) + data[:8])
 
 
-def claim(table, rows, value=0):
+def claim(table, count, value=0):
     _, index = read_index(Path("database/columns.bin").read_bytes())
-    column = constant(rows, value)
+    column = constant(count, value)
     return {name: column for name in index if name.startswith(f"{table}.")}
 
 
@@ -203,6 +214,15 @@ def test_input_past_a_limit_is_refused_at_once(words):
     PAST_LIMITS[words]()
     result = run("db", "check", status=1, preexec_fn=cap)
     assert words in result.stderr and re.match(r"db: database/\w+\.(xml|bin): ", result.stderr)
+
+
+def test_a_tree_whose_subtrees_overlap_is_refused():
+    run("db", "build", "-", input="".join(f"main;f{n} 1\n" for n in range(60)))
+    count = info()["contexts"]
+    sizes = [(row, count - row, *constant(1)[2][0][2:]) for row in range(count)]
+    rewrite({"contexts.size": (0, count, sizes)})
+    for view in ("top-down", "flat"):
+        assert "subtree disagrees" in run("db", "report", view, "--format=csv", status=1).stderr
 
 
 def test_what_a_later_release_may_add_is_ignored(pinned):

@@ -293,6 +293,17 @@ static void ask_views(struct profile *profile, const struct lens *lens, struct c
         paint(profile, choice);
 }
 
+static void compare(struct profile *original, const struct lens *lens, struct choice choice)
+{
+    struct error err;
+    struct profile *both = comparison_open((struct profile *[]){ original, original },
+                                           (char *[]){ "before", "after" }, 2, lens, &err);
+    for (size_t i = 0; both && i < view_type_count; i++)
+        if (view_type_compares(view_types[i]) && is_chosen(choice, i))
+            report(both, &(struct lens){ 0 }, view_types[i], choice);
+    profile_close(both);
+}
+
 static struct lens choose_lens(struct choice choice)
 {
     static const struct {
@@ -321,6 +332,8 @@ static void ask(struct profile *original, struct choice choice)
     if (profile && choice.lens & 64)
         export_write(&(struct export){ .profile = profile, .selection = "" },
                      exporters[choice.part % exporter_count], "export", &err);
+    if (choice.part & 128)
+        compare(original, &lens, choice);
     profile_close(profile);
     profile_close(filtered);
     lens_free(&lens);

@@ -30,5 +30,6 @@ def seeds() -> list[bytes]:
         folder = Path(f"{run}.database")
         output("db", "build", "-j1", "-o", folder, run)
         files = [(folder / name).read_bytes() for name in ("manifest.xml", "columns.bin")]
-        found += [pack(bytes([lens, lens + number, number]), *files) for lens in (0, 1)]
+        found += [pack(bytes([lens, lens + number, number + 128 * (lens > 0)]), *files)
+                  for lens in (0, 65)]
     return found
