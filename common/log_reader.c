@@ -332,39 +332,22 @@ bool log_next_total(struct log_reader *reader, struct log_cost *cost)
     return true;
 }
 
-bool log_next_level(struct log_reader *reader, struct log_point *point)
+bool log_next_point(struct log_reader *reader, enum log_extent_kind kind, struct log_point *point)
 {
     struct cursor *in = &reader->in;
     for (;;) {
         if (cursor_left(in)) {
+            point->thread = kind == LOG_POINTS ? cursor_varint(in) : 0;
             point->metric = cursor_varint(in);
             point->time = cursor_varint(in);
             point->count = cursor_varint(in);
-            if (!in->failed && point->time < LATEST_TIME && point->metric < LOG_MAX_TRACKS)
+            if (!in->failed && point->time < LATEST_TIME &&
+                (kind == LOG_POINTS || point->metric < LOG_MAX_TRACKS))
                 return true;
             cursor_take(in, UINT64_MAX);
         }
         reader->log->is_damaged |= in->failed;
-        if (!next_part(reader, LOG_LEVELS))
-            return false;
-    }
-}
-
-bool log_next_point(struct log_reader *reader, struct log_point *point)
-{
-    struct cursor *in = &reader->in;
-    for (;;) {
-        if (cursor_left(in)) {
-            point->thread = cursor_varint(in);
-            point->metric = cursor_varint(in);
-            point->time = cursor_varint(in);
-            point->count = cursor_varint(in);
-            if (!in->failed && point->time < LATEST_TIME)
-                return true;
-            cursor_take(in, UINT64_MAX);
-        }
-        reader->log->is_damaged |= in->failed;
-        if (!next_part(reader, LOG_POINTS))
+        if (!next_part(reader, kind))
             return false;
     }
 }

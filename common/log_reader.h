@@ -100,9 +100,8 @@ struct log_point {
     uint64_t thread, metric, time, count;
 };
 
-bool log_next_point(struct log_reader *reader, struct log_point *point);
-/* On a track of the process, whose number is the `metric`. */
-bool log_next_level(struct log_reader *reader, struct log_point *point);
+/* `kind` is LOG_POINTS, or LOG_LEVELS: those have no thread, and their `metric` is a track. */
+bool log_next_point(struct log_reader *reader, enum log_extent_kind kind, struct log_point *point);
 /* The wait that the stream's last thread is in, at node 0 if the call is unknown. False if none. */
 bool log_open_wait(struct log *log, struct log_stream stream, struct log_state *state);
 

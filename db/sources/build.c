@@ -1,5 +1,6 @@
 #include "db/sources/build.h"
 
+#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,6 +53,10 @@ static bool explain(struct input *input, struct error *err)
         return error_set(err, "%s", stream_failure(input->stream)->text);
     if (!size)
         return error_set(err, "%s: is empty", input->name);
+    if (strncmp(head, ELFMAG, SELFMAG) == 0)
+        return error_set(err, "%s: is a program, not a profile\nmeasure it first: %s --view %s%s",
+                         input->name, cli_measure, strchr(input->name, '/') ? "" : "./",
+                         input->name);
     if (input_is_archive(input))
         return error_set(err,
                          "%s: is an archive, or packed with neither gzip nor zstd; unpack it first",

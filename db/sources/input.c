@@ -7,12 +7,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
 
 static bool is_standard_input(const struct input *input)
 {
     return strcmp(input->path, "-") == 0;
+}
+
+static bool explain_absence(const char *path, int cause, struct error *err)
+{
+    error_format(err, "%s: %s", path, strerror(cause));
+    if (cause == EACCES)
+        error_append(err, "; ask its owner to let you read it");
+    if (cause == ENOENT && strcmp(path, "measurements") == 0)
+        error_append(err, "\nrecord a run with '%s ./app', or name an input", cli_measure);
+    return false;
 }
 
 bool input_init(struct input *input, const char *path, struct error *err)
@@ -25,8 +36,7 @@ bool input_init(struct input *input, const char *path, struct error *err)
     }
     struct stat status;
     if (stat(path, &status) != 0 || access(path, R_OK) != 0)
-        return error_set(err, "%s: %s%s", path, strerror(errno),
-                         errno == EACCES ? "; ask its owner to let you read it" : "");
+        return explain_absence(path, errno, err);
     if (S_ISDIR(status.st_mode))
         input->type = INPUT_FOLDER;
     else if (S_ISREG(status.st_mode))

@@ -4,7 +4,8 @@
 
 enum {
     MIB = 1024 * 1024,
-    DEEPEST_PATH = 100000, /* frames, contexts or elements, one within the other */
+    DEEPEST_PATH = 250000, /* frames, contexts or elements, one within the other */
+    DEEPEST_NODE = 100000, /* of a log */
     LONGEST_LINE = 16 * MIB,
     LONGEST_NAME = 4 * MIB, /* in HPCToolkit's files; in XML, a whole element */
     LONGEST_METRIC_NAME = 1000,

@@ -119,7 +119,8 @@ def test_a_name_that_looks_like_perf_output_is_still_a_name():
     (b"a 0\n\n", "no stack with a count above zero"),
     (b"", "is empty"),
     ("a 1\n".encode("utf-16"), "UTF-16"),
-    (b"\x7fELF\2\1\1\0\0", "no format that is known"),
+    (b"\x7fELF\2\1\1\0\0", "measure --view ./stacks"),
+    (b"\x89PNG\0\0", "no format that is known"),
     (gzip.compress(CLEAN.encode())[:-5], "cut short"),
     (gzip.compress(CLEAN.encode())[:-8] + bytes(8), "the gzip data is damaged"),
     (b"\x28\xb5\x2f\xfd\x04", "cut short"),
@@ -128,6 +129,10 @@ def test_bad_text_is_refused_with_its_place(data, cause):
     Path("stacks").write_bytes(data)
     message = refusal("stacks")
     assert message.startswith("db: stacks: ") and cause in message
+
+
+def test_without_a_run_it_says_how_to_record_one():
+    assert "record a run with 'measure ./app'" in refusal()
 
 
 def test_endless_input_is_refused():

@@ -16,7 +16,7 @@ from test_import_experiment import EARLY, FOOTER, HEADER, XML
 from test_import_folded import zstd
 from test_import_perf import SCRIPT
 
-MIB, DEEPEST, TIME = 2**20, 100000, "CPUTIME (sec)"
+MIB, DEEPEST, TIME = 2**20, 250000, "CPUTIME (sec)"
 
 
 @functools.lru_cache(maxsize=None)
@@ -48,12 +48,12 @@ TEXTS = {  # what makes the file, and what the message says
     "zstd bomb": (lambda: zstd(b"main;solve 1\n" * MIB) * 1000, "over 1000 times"),
     "zstd window": (lambda: b"\x28\xb5\x2f\xfd\x00\xa8\x09\x00\x00a", "too much memory"),
     "long line": (lambda: b"a" * 17 * MIB, "longer than 16 MiB"),
-    "deep folded": (lambda: b"a;" * DEEPEST + b"a 1\n", "more than 100000 frames"),
-    "deep perf": (lambda: b"a 1 1.5: x:\n" + b"\t1 f (/a)\n" * (DEEPEST + 1), "100000 frames"),
+    "deep folded": (lambda: b"a;" * DEEPEST + b"a 1\n", "more than 250000 frames"),
+    "deep perf": (lambda: b"a 1 1.5: x:\n" + b"\t1 f (/a)\n" * (DEEPEST + 1), "250000 frames"),
     "events": (lambda: numbered("a 1 1.5: e{}:\n", 4097).encode(), "more than 4096 events"),
     "long event": (lambda: b"a 1 1.5: " + b"e" * 1001 + b":\n", "longer than 1000 bytes"),
-    "deep XML": (lambda: xml("<C>" * DEEPEST), "nested more than 100000"),
-    "deep and unread": (lambda: xml("<x>" * DEEPEST), "nested more than 100000"),
+    "deep XML": (lambda: xml("<C>" * DEEPEST), "nested more than 250000"),
+    "deep and unread": (lambda: xml("<x>" * DEEPEST), "nested more than 250000"),
     "long element": (lambda: xml(f'<PF n="{"a" * 5 * MIB}"/>'), "longer than 4 MiB"),
     "attributes": (lambda: xml(f"<C{numbered(' a{}=%s' % repr(''), 200000)}/>"), "256 attributes"),
     "default attributes": (lambda: XML.replace("<!ELEMENT M EMPTY>", numbered(
@@ -101,7 +101,7 @@ def test_a_binary_database_past_a_limit_is_refused_at_once():
     for number in range(DEEPEST):
         meta += struct.pack("<QQIBBBBQ", 32, len(meta) + 32, 100 + number, 0, 0, hpc.LINE, 0, 0)
     Path("given/meta.db").write_bytes(meta + bytes(32) + footer)
-    assert "nested more than 100000" in refusal("given", **capped())
+    assert "nested more than 250000" in refusal("given", **capped())
     for name, mark in ("meta.db", "section 7"), ("profile.db", "section 0"):
         file = small_database()[1][name]
         struct.pack_into("<I", file, file.marks[mark][0] + 8, 2**32 - 1)
@@ -167,7 +167,7 @@ def built_notes(**options):
     lambda: extent(1, define(2, [2**40], "id", "path")),
     lambda: extent(1, define(6, [0, 2**40])),
     lambda: extent(1, define(1, [0, 0, 0], "another", "", "")),
-    lambda: extent(1, b"".join(define(3, [n, 1, 0]) for n in range(1, DEEPEST + 1))),
+    lambda: extent(1, b"".join(define(3, [n, 1, 0]) for n in range(1, 100001))),
 ], ids=["extent", "name", "module", "fields", "second meaning", "depth"])
 def test_in_a_log_what_is_past_a_limit_is_damage_and_the_rest_is_kept(more):
     write_log(more=more())

@@ -133,8 +133,8 @@ def recording(tmp_path_factory):
     need("perf")
     path = tmp_path_factory.mktemp("perf") / "recording"
     result = run("perf", "record", "-o", path, "--no-buildid-cache", "-e", "cpu-clock:u", "-F500",
-                 "-g", program("phases.c", "-fno-omit-frame-pointer"), "first:0.2", "sleep:0.1",
-                 "second:0.1", "thread:0.1", status=None)
+                 "-g", "--user-callchains", program("phases.c", "-fno-omit-frame-pointer"),
+                 "first:0.2", "sleep:0.1", "second:0.1", "thread:0.1", status=None)
     if result.returncode:
         unavailable(f"perf cannot record here: {result.stderr}")
     return path

@@ -155,7 +155,7 @@ static void add_tracks(struct feed *feed, struct points *points, uint32_t thread
     struct buffer lists[LOG_MAX_EVENTS] = { 0 };
     uint64_t latest[LOG_MAX_EVENTS] = { 0 };
     for (; points->has_next && points->next.thread == thread;
-         points->has_next = log_next_point(&points->records, &points->next)) {
+         points->has_next = log_next_point(&points->records, LOG_POINTS, &points->next)) {
         const struct point point = { feed_time(feed, points->next.time), points->next.count };
         const uint64_t metric = points->next.metric;
         if (metric < LOG_MAX_EVENTS && point.time >= latest[metric]) {
@@ -183,7 +183,7 @@ static void add_process_tracks(struct feed *feed)
     struct log_point level;
     for (struct log_stream stream = { 0 }; log_next_stream(feed->log, &stream);)
         for (struct log_reader reader = log_read(feed->log, stream);
-             log_next_level(&reader, &level);)
+             log_next_point(&reader, LOG_LEVELS, &level);)
             buffer_add(&lists[level.metric],
                        &(struct point){ feed_exact_time(feed, level.time), level.count },
                        sizeof(struct point));
@@ -237,7 +237,7 @@ static void add_threads(struct feed *feed, struct log_stream stream, struct moni
     struct rows rows;
     feed->waiting_node =
         costs.open_waits->node < feed->definitions.node_count ? costs.open_waits->node : 0;
-    points.has_next = log_next_point(&points.records, &points.next);
+    points.has_next = log_next_point(&points.records, LOG_POINTS, &points.next);
     struct costs totals = { .records = log_read(feed->log, stream) };
     totals.has_next = header->traced && log_next_total(&totals.records, &totals.next);
     rows_open(&rows, feed->log, stream);

@@ -215,12 +215,12 @@ static bool read_definition(struct reading *reading, uint64_t type, struct curso
 static bool limit_depth(struct definitions *definitions)
 {
     const size_t count = definitions->node_count;
-    if (count <= DEEPEST_PATH)
+    if (count <= DEEPEST_NODE)
         return true;
     uint32_t *depths = memory_new(count, sizeof *depths);
     size_t kept = 1;
     while (kept < count &&
-           (depths[kept] = depths[definitions->nodes[kept].parent] + 1) <= DEEPEST_PATH)
+           (depths[kept] = depths[definitions->nodes[kept].parent] + 1) <= DEEPEST_NODE)
         kept++;
     free(depths);
     definitions->node_count = kept;
