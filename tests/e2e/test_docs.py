@@ -68,15 +68,16 @@ def blocks(page):
             for text in texts]
 
 
-def needs_more(command):
-    """Such a command is run only where there are counters, or a toolkit for CUDA."""
+def needs_more(command, folder):
+    """Such a command is run only where there are counters, CUDA's toolkit, or a perf that works."""
     return ("PAPI_TOT_INS" in command and not counts("PAPI_TOT_INS")
+            or re.search(r"\bperf\b", command) and not Path(folder, "perf.data").exists()
             or "-e cuda" in command and not os.environ.get("TVIEW_CUDA"))
 
 
-def is_run(command, *exceptions):
-    patterns = [pattern for each in (NOT_RUN, *exceptions) for pattern in each]
-    return not any(re.search(p, command) for p in patterns) and not needs_more(command)
+def is_run(command, folder, exceptions=()):
+    is_listed = any(re.search(pattern, command) for pattern in [*NOT_RUN, *exceptions])
+    return not is_listed and not needs_more(command, folder)
 
 
 def shell(script, folder):
@@ -97,7 +98,7 @@ def app(*flags, **options):
 @pytest.fixture(scope="module")
 def given(tmp_path_factory):
     """The folder. Its databases have every collector that works anywhere."""
-    need("mpiexec.hydra", "perf", "pkg-config", "patch")
+    need("mpiexec.hydra", "pkg-config", "patch")
     folder = tmp_path_factory.mktemp("given")
     (folder / "lib").mkdir()
     for name, target in {
@@ -114,8 +115,10 @@ def given(tmp_path_factory):
         cp -r database before
         cp -r database after
         db export hpctoolkit -o hpctoolkit-app-database
-        perf record -q -g -e cpu-clock:u --no-bpf-event --no-buildid -o perf.data ./app
+        perf record -qgB --user-callchains -e cpu-clock:u --no-bpf-event -o perf.data ./app ||
+            rm -f perf.data
         """, folder)
+    assert (folder / "perf.data").exists() or not os.environ.get("TVIEW_REQUIRE_ALL")
     return folder
 
 
@@ -136,7 +139,7 @@ def run_blocks(page, folder):
         assert language or not OURS.match(text), f"mark it as sh: {text}"
         if language == "c" and (name := re.match(r"/\* (\w+\.c)\b", text)):
             Path(folder, name[1]).write_text(text)
-        if language == "sh" and is_run(text):
+        if language == "sh" and is_run(text, folder):
             printed[text] = shell(text, folder)
     return printed
 
@@ -160,7 +163,7 @@ def test_the_commands_in_running_text_run(given):
     failures = []
     for number, command in enumerate(sorted(commands)):
         try:
-            if is_run(command, SPANS_NOT_RUN):
+            if is_run(command, given, SPANS_NOT_RUN):
                 lacks_program = re.search(r"\bmeasure (?!.*(\./app|--list))", command)
                 shell(command + " ./app" * bool(lacks_program), copy_of(given, str(number)))
         except AssertionError as failure:
@@ -183,6 +186,9 @@ def test_links_lead_somewhere(page):
         path, _, anchor = link.partition("#")
         target = page.parent / (path or page.name)
         assert target.exists() and (not anchor or anchor in anchors(target)), link
+    for span in spans(prose(page)):
+        if re.fullmatch(r"(docs|examples|man|scripts|tests)/[\w./-]*", span):
+            assert (ROOT / span).exists(), span
 
 
 def test_the_readme_lists_every_page():
