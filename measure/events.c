@@ -104,9 +104,9 @@ static const struct collector_rules collectors[] = {
       .vet = vet_timer, .print_state = print_timer },
     { "walltime", "[@HZ]", "call stacks on elapsed time, blocked and asleep too", .vet = vet_timer,
       .print_state = print_timer },
-    { "hwc", "[:EVENT,...][@EVERY|@NHz]", "call stacks on the overflow of PAPI events",
+    { "hwc", "[:EVENT,...][@N|@NHz]", "call stacks on the overflow of PAPI events",
       .default_argument = DEFAULT_COUNTER, .vet = vet_hwc, .print_state = counters_list_sampled },
-    { "hwctime", "[:EVENT,...][@EVERY|@NHz]", "another name for hwc",
+    { "hwctime", "[:EVENT,...][@N|@NHz]", "another name for hwc",
       .default_argument = DEFAULT_COUNTER, .vet = vet_hwc },
     { "hwcsamp", "[:EVENT,...][@HZ]", "up to six PAPI events read on a timer, also as tracks",
       .default_argument = DEFAULT_COUNTER ",PAPI_TOT_INS", .vet = vet_hwcsamp,
@@ -146,6 +146,23 @@ static const struct collector_rules *find_collector(const char *name, size_t len
     return NULL;
 }
 
+/* What users of hpcrun will type, or NULL. */
+static const char *equivalent_of(const char *name)
+{
+    static const char *const pairs[][2] = {
+        { "CPUTIME", "usertime? A rate is in samples a second, as in usertime@200" },
+        { "REALTIME", "walltime? A rate is in samples a second, as in walltime@200" },
+        { "MEMLEAK", "mem?" },
+        { "IO", "iop?" },
+        { "gpu=nvidia", "cuda?" },
+        { "gpu=cuda", "cuda?" },
+    };
+    for (size_t i = 0; i < LENGTH(pairs); i++)
+        if (strcasecmp(name, pairs[i][0]) == 0)
+            return pairs[i][1];
+    return NULL;
+}
+
 static bool refuse_unknown(const char *name, const char *text, struct error *err)
 {
     const struct collector_rules *nearest = collectors;
@@ -153,7 +170,10 @@ static bool refuse_unknown(const char *name, const char *text, struct error *err
         if (text_distance(collectors[i].name, name) < text_distance(nearest->name, name))
             nearest = &collectors[i];
     error_format(err, "-e %s: there is no collector '%s'; ", text, name);
-    if (strncmp(name, "PAPI_", 5) == 0 || strstr(text, "::") || strcmp(name, "cycles") == 0) {
+    if (equivalent_of(name)) {
+        error_append(err, "did you mean %s", equivalent_of(name));
+    } else if (strncmp(name, "PAPI_", 5) == 0 || strstr(text, "::") ||
+               strcmp(name, "cycles") == 0) {
         error_append(err, "did you mean -e hwc:%s?", text);
     } else if (text_distance(nearest->name, name) <= strlen(name) / 2) {
         error_append(err, "did you mean %s?", nearest->name);

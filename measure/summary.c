@@ -97,8 +97,7 @@ static void warn(const struct run *run, const struct totals *totals, const char 
         no_samples_explain(&why, totals->sum.cpu_time, used, totals->sum.was_paused);
         cli_message("warning: no samples: %s", why.text);
     } else if (speaks && totals->sum.note_count)
-        cli_message("warning: the measurement has gaps; to see which: %s info %s", cli_db,
-                    shell_path);
+        cli_message("warning: the run has notes; to read them: %s info %s", cli_db, shell_path);
 }
 
 void summary_print(const struct run *run, const struct events *events, bool announce)

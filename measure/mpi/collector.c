@@ -49,7 +49,7 @@ static bool find_thread(struct call *call)
         thread->mpi = system_allocate(sizeof *thread->mpi);
     struct mpi_thread *own = call->own = thread->mpi;
     if (!own)
-        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+        process_note_uncounted();
     if (own && own->number_plus_one != thread->number + 1) {
         own->current = NULL;
         traffic_begin_thread();

@@ -10,6 +10,7 @@
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/text.h"
 #include "measure/runtime/log_file.h"
 #include "measure/support/alone.h"
 
@@ -42,18 +43,23 @@ static void write_report(const struct mpip_flags *flags, unsigned number, char *
     char *path = memory_printf("%s/%s.%u.%u.%u.mpiP", flags->folder, log_header->program,
                                log_header->rank_count, log_header->pid, number);
     const int output = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int cause = errno;
+    struct buffer word = { 0 };
+    text_shell(&word, run);
     if (output < 0) {
-        cli_message("warning: %s: %s\n'%s report mpip %s' prints the report", path, strerror(errno),
-                    cli_db, run);
+        cli_message("warning: %s: %s\nfor the report, run: %s report mpip %s", path,
+                    strerror(cause), cli_db, buffer_text(&word));
     } else if (alone_report("mpip", input, words, output)) {
-        cli_message("mpiP's report is in %s; for more, run: %s %s", path, cli_tview, run);
+        cli_message("mpiP's report is in %s; for more, run: %s %s", path, cli_tview,
+                    buffer_text(&word));
     } else {
         unlink(path);
-        cli_message("warning: %s failed; '%s report mpip %s' prints the report", cli_db, cli_db,
-                    run);
+        cli_message("warning: %s failed; for the report, run: %s report mpip %s", cli_db, cli_db,
+                    buffer_text(&word));
     }
     if (output >= 0)
         close(output);
+    buffer_free(&word);
     free(path);
     free(words);
     free(run);

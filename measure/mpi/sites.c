@@ -32,11 +32,7 @@ static void walk(void *opaque)
     struct search *search = opaque;
     const struct call *call = search->call;
     struct thread *thread = call->thread;
-    const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
-    call->own->unwinder.bounds = thread->unwinder.bounds;
-    call->own->unwinder.entry_sp = thread->unwinder.entry_sp;
-    unwind(&call->own->unwinder, search->registers, &thread->stack);
-    thread->stack.effort = effort;
+    thread_unwind(thread, &call->own->unwinder, search->registers);
     if (!search->depth)
         sample_shape(thread);
     search->offset = cut_stack(call->own, &thread->stack, search->depth);

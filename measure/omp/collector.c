@@ -84,7 +84,7 @@ struct omp_thread *omp_thread_enter(void)
     if (!thread || thread->busy)
         return NULL;
     if (!(own = thread->omp ? thread->omp : system_allocate(sizeof *own))) {
-        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+        process_note_uncounted();
         return NULL;
     }
     own->thread = thread;

@@ -12,9 +12,7 @@ struct omp_thread *omp_thread_enter(void);
 /* Likewise, but NULL for a thread that has never been in a region. */
 static inline struct omp_thread *omp_thread_self(void)
 {
-    const struct thread *thread = thread_self;
-    return thread && thread->omp && thread->omp->number_plus_one == thread->number + 1 ? thread->omp
-                                                                                       : NULL;
+    return thread_self ? omp_thread_of(thread_self) : NULL;
 }
 
 #endif

@@ -154,14 +154,9 @@ static void fold(struct stack *stack, enum activity activity)
     }
 }
 
-static struct omp_thread *own_of(const struct thread *thread)
-{
-    return thread->omp && thread->omp->number_plus_one == thread->number + 1 ? thread->omp : NULL;
-}
-
 static unsigned activity_of(const struct thread *thread)
 {
-    const struct omp_thread *own = own_of(thread);
+    const struct omp_thread *own = omp_thread_of(thread);
     if (!own)
         return WORKING;
     if (own->visit && visit_is_over(own->visit))
@@ -172,7 +167,7 @@ static unsigned activity_of(const struct thread *thread)
 static void shape(struct thread *thread)
 {
     struct stack *stack = &thread->stack;
-    const struct omp_thread *own = own_of(thread);
+    const struct omp_thread *own = omp_thread_of(thread);
     const struct visit *visit = own ? own->visit : NULL;
     if (visit ? visit_is_over(visit)
               : count_foreign(stack) == stack->depth && stacks_is_runtimes(thread)) {

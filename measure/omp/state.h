@@ -98,6 +98,12 @@ struct omp_thread {
     struct paths paths;
 };
 
+/* NULL if it has never been in a region. */
+static inline struct omp_thread *omp_thread_of(const struct thread *thread)
+{
+    return thread->omp && thread->omp->number_plus_one == thread->number + 1 ? thread->omp : NULL;
+}
+
 static inline bool visit_is_over(const struct visit *visit)
 {
     return visit->team && visit->team->serial != visit->serial;

@@ -133,7 +133,7 @@ struct team *team_open(struct omp_thread *own, enum region_type type, const void
                         : own->spare_teams ? own->spare_teams
                                            : system_allocate(sizeof *team);
     if (region && !team)
-        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+        process_note_uncounted();
     if (!team)
         return NULL;
     own->spare_teams = team->next_spare;

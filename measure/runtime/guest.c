@@ -9,7 +9,7 @@ struct guest *guest_self(void)
 {
     struct thread *thread = thread_self;
     if (thread && !thread->guest && !(thread->guest = system_allocate(sizeof *thread->guest)))
-        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+        process_note_uncounted();
     return thread ? thread->guest : NULL;
 }
 
@@ -102,12 +102,8 @@ static void walk(void *opaque)
     struct search *search = opaque;
     struct thread *thread = search->thread;
     struct guest *guest = thread->guest;
-    const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
     uint64_t key;
-    guest->unwinder.bounds = thread->unwinder.bounds;
-    guest->unwinder.entry_sp = thread->unwinder.entry_sp;
-    unwind(&guest->unwinder, search->registers, &thread->stack);
-    thread->stack.effort = effort;
+    thread_unwind(thread, &guest->unwinder, search->registers);
     /* A stack that needs more than offsets is walked in this way every time. */
     if (!find_key(thread, search->entry, search->salt, &key))
         for (size_t i = 0; i < thread->stack.depth; i++)

@@ -64,6 +64,11 @@ void process_note_once(enum note_topic topic, const char *text)
         process_note(text, NULL);
 }
 
+void process_note_uncounted(void)
+{
+    process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+}
+
 void process_end(enum log_ending ending)
 {
     if (!process_is_measured())

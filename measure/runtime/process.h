@@ -46,5 +46,7 @@ enum note_topic {
 };
 
 void process_note_once(enum note_topic topic, const char *text);
+/* When there is no memory to count a call. */
+void process_note_uncounted(void);
 
 #endif

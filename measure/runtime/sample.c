@@ -215,9 +215,7 @@ static void find_call_node(void *opaque)
 {
     struct call *call = opaque;
     struct thread *thread = call->thread;
-    const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
-    unwind(&thread->unwinder, call->registers, &thread->stack);
-    thread->stack.effort = effort;
+    thread_unwind(thread, &thread->unwinder, call->registers);
     sample_shape(thread);
     call->node = sample_stack_node(thread, call->function);
 }

@@ -11,7 +11,7 @@ static bool grow(struct slots *slots)
     const struct slots larger = { system_allocate(capacity * sizeof *slots->list), capacity - 1,
                                   slots->count };
     if (!larger.list) {
-        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+        process_note_uncounted();
         return false;
     }
     for (size_t i = 0; slots->list && i <= slots->mask; i++)

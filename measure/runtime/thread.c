@@ -59,6 +59,16 @@ void thread_work(struct thread *thread, void (*work)(void *), void *argument)
     thread_leave(thread, &guard);
 }
 
+void thread_unwind(struct thread *thread, struct unwinder *unwinder,
+                   uint64_t registers[ARCH_REGISTERS])
+{
+    const uint64_t effort = thread->stack.effort; /* of the latest tick, for the ticker */
+    unwinder->bounds = thread->unwinder.bounds;
+    unwinder->entry_sp = thread->unwinder.entry_sp;
+    unwind(unwinder, registers, &thread->stack);
+    thread->stack.effort = effort;
+}
+
 /* The program's SA_ONSTACK handlers run there too, and may expect a normal stack. More would upset
  * mlockall. */
 static size_t signal_stack_size(void)

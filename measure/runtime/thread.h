@@ -80,5 +80,8 @@ struct thread_guard thread_enter(struct thread *thread);
 void thread_leave(struct thread *thread, const struct thread_guard *guard);
 /* Calls `work` between the two, and on a stack of our own: the thread's may be nearly full. */
 void thread_work(struct thread *thread, void (*work)(void *), void *argument);
+/* In such work: fills the thread's `stack` outside a tick, with any of the thread's unwinders. */
+void thread_unwind(struct thread *thread, struct unwinder *unwinder,
+                   uint64_t registers[ARCH_REGISTERS]);
 
 #endif

@@ -150,13 +150,14 @@ static void shed_debt(const struct sample *now, uint64_t allowed)
 {
     struct ticker *ticker = &now->thread->ticker;
     const size_t places = ticker->kernel_hits < KERNEL_PLACES ? ticker->kernel_hits : KERNEL_PLACES;
+    const unsigned activity = sample_activity(now);
     for (size_t tried = 0;
          tried < places && (int64_t)now->cpu_time - ticker->charged >= (int64_t)(allowed + period);
          tried++) {
         struct kernel_hit *hit = &ticker->in_kernel[ticker->shares_given++ % places];
         if (hit->node_before && hit->node_before == now->thread->last_node)
             hit->cpu_time = now->cpu_time; /* the program is still in that phase */
-        if (now->cpu_time - hit->cpu_time > RECENT_NS || hit->activity != sample_activity(now))
+        if (now->cpu_time - hit->cpu_time > RECENT_NS || hit->activity != activity)
             continue;
         struct sample guess = *now;
         guess.node = guess.shared_node = hit->node;

@@ -10,7 +10,7 @@ enum { FEWEST_BITS = 3 };
 static void *noted(void *block)
 {
     if (!block)
-        process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
+        process_note_uncounted();
     return block;
 }
 

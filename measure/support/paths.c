@@ -47,12 +47,8 @@ static void walk(void *opaque)
     struct paths *paths = search->paths;
     struct thread *thread = search->thread;
     struct stack *stack = &thread->stack;
-    const uint64_t effort = stack->effort; /* of the latest tick, for the ticker */
     uint64_t key = search->salt;
-    paths->unwinder.bounds = thread->unwinder.bounds;
-    paths->unwinder.entry_sp = thread->unwinder.entry_sp;
-    unwind(&paths->unwinder, search->registers, stack);
-    stack->effort = effort;
+    thread_unwind(thread, &paths->unwinder, search->registers);
     /* A stack that needs more than offsets is walked in this way every time. */
     if (!find_key(paths, search->entry, search->salt, &key))
         for (size_t i = 0; i < stack->depth; i++)

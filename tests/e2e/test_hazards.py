@@ -296,7 +296,7 @@ def measured_runs(name, event, folder=Path()):
         errors, expected = outcome.stderr, bare.result()
         assert expected.status == CASES[name].status, f"it fails even bare: {expected.stderr}"
         if collector in CASES[name].gaps:
-            errors = re.sub(r"measure: warning: the measurement has gaps.*\n\Z", "", errors)
+            errors = re.sub(r"measure: warning: the run has notes.*\n\Z", "", errors)
         assert outcome.status == expected.status, errors
         assert errors == expected.stderr
         assert outcome.stdout == expected.stdout

@@ -122,6 +122,7 @@ def test_a_file_size_limit_stops_the_recording_and_not_the_program():
     (["--frobnicate", "./here"], 2, "--frobnicate"),
     (["-e", "usertim", "./here"], 125, "did you mean usertime"),
     (["-e", "PAPI_TOT_CYC", "./here"], 125, "hwc:PAPI_TOT_CYC"),
+    (["-e", "CPUTIME@5000", "./here"], 125, "did you mean usertime? A rate is in samples"),
     (["-e", "usertime@0", "./here"], 125, "positive"),
     (["-e", "usertime@999999", "./here"], 125, "highest rate"),
     (["-e", "usertime", "-e", "usertime@5", "./here"], 125, "twice"),
