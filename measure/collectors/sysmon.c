@@ -81,9 +81,10 @@ static void attach(void)
     static uint32_t started_pid;
     latest = 0;
     note_affinity();
-    if (started_pid != log_header->pid)
-        add_record(MONITOR_START);
+    if (started_pid == log_header->pid)
+        return;
     started_pid = log_header->pid;
+    add_record(MONITOR_START);
 }
 
 static void finish(void)

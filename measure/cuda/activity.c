@@ -173,8 +173,7 @@ static void add(const struct operation *operation, uint32_t table, union cell *c
     if (unflushed && begin + time > *unflushed)
         *unflushed = begin + time;
     LOG_ADD(calls[LOG_CUDA], cells[GPU_COUNT].number);
-    if (begin + time > log_header->end_time)
-        __atomic_store_n(&log_header->end_time, begin + time, __ATOMIC_RELAXED);
+    log_extend_to(begin + time);
 }
 
 #define OPERATION_OF(record, title, count)                                                         \

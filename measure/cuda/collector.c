@@ -137,7 +137,7 @@ int InitializeInjection(void)
         return 1;
     if (!thread_self)
         thread_adopt();
-    __atomic_fetch_or(&log_header->has_calls, 1 << LOG_CUDA, __ATOMIC_RELAXED);
+    log_has_calls(LOG_CUDA);
     const char *cause;
     UNCOUNTED(cause = start());
     if (cause) {

@@ -22,8 +22,8 @@ static struct mpip_flags flags;
 static unsigned depth;
 static enum detail detail;
 static bool is_wanted, has_begun;
-static _Atomic bool is_on; /* from MPI_Init to MPI_Finalize */
-static bool is_paused;     /* as the latest call found it */
+static _Atomic bool is_on;     /* from MPI_Init to MPI_Finalize */
+static _Atomic bool is_paused; /* as the latest call found it */
 
 /* It is never held while MPI may block. */
 static atomic_flag lock = ATOMIC_FLAG_INIT;
@@ -116,7 +116,7 @@ static void begin(struct call *call, const struct arch_entry *entry)
     }
     log_header->rank = rank;
     log_header->rank_count = (uint32_t)size;
-    log_header->has_calls |= 1 << LOG_MPI;
+    log_has_calls(LOG_MPI);
     if (*flags.fault)
         process_note("a word in " MPIP_VARIABLE " was not understood", flags.fault);
     if (flags.starts_paused)

@@ -411,8 +411,7 @@ void record_call(const struct call *call)
         add_events(call, messages);
     for (size_t i = 0; log_header->traced && i < call->message_count; i++)
         add_mark(call, &messages[i]);
-    if (call->end > log_header->end_time)
-        log_header->end_time = call->end;
+    log_extend_to(call->end);
 }
 
 void record_span(struct thread *thread, bool is_open, uint64_t now)
@@ -427,8 +426,7 @@ void record_span(struct thread *thread, bool is_open, uint64_t now)
                                              log_header->rank_count, NAME_FLAGS, state.depth },
                                SPAN_TIME, SPAN_TIME + 1);
     }
-    if (now > log_header->end_time)
-        log_header->end_time = now;
+    log_extend_to(now);
 }
 
 void record_reset(void)

@@ -96,7 +96,7 @@ struct omp_thread *omp_thread_enter(void)
     own->rest_share = NULL;
     own->awaited = WORKING;
     omp_record_begin_thread(own, !atomic_flag_test_and_set(&has_begun));
-    __atomic_fetch_or(&log_header->has_calls, 1 << LOG_OPENMP, __ATOMIC_RELAXED);
+    log_has_calls(LOG_OPENMP);
     own->number_plus_one = thread->number + 1;
     return thread->omp = own;
 }

@@ -52,7 +52,7 @@ enum { DATA_TO_DEVICE = 2, DATA_FROM_DEVICE = 3, DATA_IS_ASYNC = 16 };
  * it. */
 enum { ACTIVITY_BITS = 7, HAS_OPENED = 8, LOW_BITS = 15 };
 
-static bool is_active;
+static _Atomic bool is_active;
 static __thread bool makes_target_task;
 
 static void keep_activity(tool_data *task, enum activity activity)
@@ -240,7 +240,8 @@ static int initialise(any_function (*look_up)(const char *), int device, tool_da
         if (set(callbacks[i].event, callbacks[i].function) < SET_SOMETIMES && callbacks[i].loss)
             process_note("the OpenMP runtime does not report these", callbacks[i].loss);
     UNCOUNTED(offload_check());
-    return is_active = set != NULL;
+    is_active = set != NULL;
+    return set != NULL;
 }
 
 static void finalise(tool_data *data)
@@ -268,7 +269,7 @@ void *ompt_start_tool(unsigned version, const char *runtime)
 
 void ompt_expect_region(const void *body)
 {
-    static bool is_first = true; /* which may be what starts the runtime */
+    static _Atomic bool is_first = true; /* which may be what starts the runtime */
     struct omp_thread *own = omp_thread_enter();
     if (own)
         own->next_body = body;

@@ -224,8 +224,7 @@ void omp_record_instance(struct omp_thread *own, struct team *team, struct share
     cells[REGION_IMBALANCE] += imbalance;
     cells[REGION_CALLS]++;
     LOG_ADD(calls[LOG_OPENMP], 1);
-    if (end > log_header->end_time)
-        __atomic_store_n(&log_header->end_time, end, __ATOMIC_RELAXED);
+    log_extend_to(end);
     if (log_header->traced)
         table_add_event(own->thread, numbers[INSTANCES],
                         (uint64_t[]){ share->node, type, team->begin, end, time, team->bytes,

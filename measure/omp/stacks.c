@@ -28,8 +28,8 @@ static enum owner owner_of(uint64_t frame)
     static const char *const systems[] = { "libc.so",    "libc-2.", "libpthread",
                                            "ld-linux",   "ld-2.",   "[vdso",
                                            "linux-vdso", "vdso",    NULL };
-    static uint8_t owners[MODULE_LIMIT];
-    uint8_t *owner = &owners[frame_module(frame)];
+    static _Atomic uint8_t owners[MODULE_LIMIT];
+    _Atomic uint8_t *owner = &owners[frame_module(frame)];
     if (!*owner) {
         const char *name = frame_module_name(frame);
         *owner = begins_with_any(name, runtimes)  ? RUNTIME

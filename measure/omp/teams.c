@@ -162,7 +162,7 @@ static uint64_t end_rest(struct omp_thread *own, struct member *member, uint64_t
 {
     uint64_t *rest = own->rest;
     const uint64_t ended = own->rest_share ? rest[STRETCH_END] : 0,
-                   paused = log_header->was_paused ? control_paused_time(log_now()) : 0,
+                   paused = control_was_paused() ? control_paused_time(log_now()) : 0,
                    idle = since(paused - own->paused_time, since(ended, begin));
     if (rest[STRETCH_BEGIN])
         omp_record_stretch(own, rest[STRETCH_NODE], rest[STRETCH_BEGIN], rest[STRETCH_END],

@@ -10,17 +10,22 @@
 #include "measure/shared/settings.h"
 
 static struct log_toggles own_toggles, *toggles = &own_toggles;
-static _Atomic uint64_t paused_at_no_toggles;
 
 static uint64_t toggle_parity(void)
 {
     return __atomic_load_n(&toggles->count, __ATOMIC_RELAXED) & 1;
 }
 
-/* The paused clock and the toggles' odd time, when paused_at_no_toggles was last set. */
-static struct {
-    uint64_t monotonic, paused, odd;
-} origin;
+/*
+ * The state that the program has asked for, and the clocks at that moment. Ticks read it at any
+ * time, so a change is written elsewhere and then published.
+ */
+static struct origin {
+    _Atomic uint64_t monotonic, paused, odd;
+    _Atomic bool is_paused_at_no_toggles;
+} origins[64];
+
+static const struct origin *_Atomic latest = origins;
 
 static uint64_t odd_time(uint64_t now)
 {
@@ -28,21 +33,32 @@ static uint64_t odd_time(uint64_t now)
            (toggle_parity() && now > toggles->latest ? now - toggles->latest : 0);
 }
 
-uint64_t control_paused_time(uint64_t time)
+static void note_pause(void)
 {
-    const uint64_t now = log_header->start_monotonic + time, odd = odd_time(now) - origin.odd;
-    const int64_t more = (int64_t)(paused_at_no_toggles ? now - origin.monotonic - odd : odd);
-    if (more > 0 && !log_header->was_paused)
-        log_header->was_paused = 1;
-    return origin.paused + (more > 0 ? (uint64_t)more : 0);
+    if (!control_was_paused())
+        __atomic_store_n(&log_header->was_paused, 1, __ATOMIC_RELAXED);
 }
 
-static void set_state(uint64_t at_no_toggles, uint64_t paused_time, uint64_t time)
+uint64_t control_paused_time(uint64_t time)
 {
-    origin.monotonic = log_header->start_monotonic + time;
-    origin.odd = odd_time(origin.monotonic);
-    origin.paused = paused_time;
-    paused_at_no_toggles = at_no_toggles;
+    const struct origin *origin = latest;
+    const uint64_t now = log_header->start_monotonic + time, odd = odd_time(now) - origin->odd;
+    const int64_t more =
+        (int64_t)(origin->is_paused_at_no_toggles ? now - origin->monotonic - odd : odd);
+    if (more > 0)
+        note_pause();
+    return origin->paused + (more > 0 ? (uint64_t)more : 0);
+}
+
+static void set_state(bool is_paused_at_no_toggles, uint64_t paused_time, uint64_t time)
+{
+    static _Atomic unsigned changes;
+    struct origin *origin = &origins[++changes % (sizeof origins / sizeof *origins)];
+    origin->monotonic = log_header->start_monotonic + time;
+    origin->odd = odd_time(origin->monotonic);
+    origin->paused = paused_time;
+    origin->is_paused_at_no_toggles = is_paused_at_no_toggles;
+    latest = origin;
 }
 
 static bool on_pause_signal(struct thread *thread, siginfo_t *info, void *context)
@@ -66,10 +82,15 @@ void control_start(const char *folder)
 
 bool control_is_paused(void)
 {
-    const bool paused = paused_at_no_toggles ^ toggle_parity();
-    if (paused && !log_header->was_paused)
-        log_header->was_paused = 1;
+    const bool paused = latest->is_paused_at_no_toggles ^ toggle_parity();
+    if (paused)
+        note_pause();
     return paused;
+}
+
+bool control_was_paused(void)
+{
+    return __atomic_load_n(&log_header->was_paused, __ATOMIC_RELAXED);
 }
 
 void control_set_paused(bool paused)

@@ -10,6 +10,7 @@ void control_start(const char *folder);
 
 /* Async-signal-safe. */
 bool control_is_paused(void);
+bool control_was_paused(void);
 /* A clock that runs only while measuring is paused, read at a time of the log. */
 uint64_t control_paused_time(uint64_t time);
 void control_set_paused(bool paused);

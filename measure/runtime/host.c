@@ -148,12 +148,6 @@ static inline struct guest *recorder(void)
     return thread && thread->busy && has_started ? guest_self() : NULL;
 }
 
-static void keep_log(void)
-{
-    if (!(log_header->has_calls & 1 << LOG_PLUGINS))
-        __atomic_fetch_or(&log_header->has_calls, 1 << LOG_PLUGINS, __ATOMIC_RELAXED);
-}
-
 static uint64_t place_below(struct thread *thread, uint32_t node, uint64_t name)
 {
     if (name)
@@ -248,7 +242,7 @@ static void add_total(void *opaque)
     errand->result = slots_put(&thread->guest->rows, errand->key,
                                (uintptr_t)stream_total(&thread->stream, (uint32_t)errand->value,
                                                        (uint32_t)errand->number, false));
-    keep_log();
+    log_has_calls(LOG_PLUGINS);
 }
 
 static void charge(uint64_t place, unsigned metric, uint64_t amount)
@@ -288,7 +282,7 @@ static bool prepare(unsigned table, const uint64_t *cells, unsigned count)
              (thread_work(thread, define_name, &errand), !errand.result)))
             return false;
     }
-    keep_log();
+    log_has_calls(LOG_PLUGINS);
     return !log_is_stopped();
 }
 
@@ -330,7 +324,7 @@ static void add_level(void *opaque)
 {
     const struct errand *errand = opaque;
     stream_level(&thread_self->stream, (uint32_t)errand->number, log_now(), errand->value);
-    keep_log();
+    log_has_calls(LOG_PLUGINS);
 }
 
 static void add_point(unsigned track, uint64_t value)

@@ -220,7 +220,7 @@ uint64_t log_image_cpu_clock(void)
 
 void log_end(enum log_ending ending, bool keep_empty)
 {
-    log_header->end_time = log_now();
+    __atomic_store_n(&log_header->end_time, log_now(), __ATOMIC_RELAXED);
     log_header->ending = ending;
     if (!keep_empty && is_empty(log_header))
         SYSTEM(unlinkat, AT_FDCWD, path, 0);

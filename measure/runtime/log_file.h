@@ -11,6 +11,20 @@ extern struct log_header *log_header;
 
 #define LOG_ADD(field, amount) __atomic_fetch_add(&log_header->field, amount, __ATOMIC_RELAXED)
 
+/* Says that the process was alive at that time. Of two threads at once, either may win. */
+static inline void log_extend_to(uint64_t time)
+{
+    if (time > __atomic_load_n(&log_header->end_time, __ATOMIC_RELAXED))
+        __atomic_store_n(&log_header->end_time, time, __ATOMIC_RELAXED);
+}
+
+/* Says that a call of that family was seen, so that the log is kept. */
+static inline void log_has_calls(enum log_family family)
+{
+    if (!(__atomic_load_n(&log_header->has_calls, __ATOMIC_RELAXED) >> family & 1))
+        __atomic_fetch_or(&log_header->has_calls, 1U << family, __ATOMIC_RELAXED);
+}
+
 /* Reads what does not change across fork. Call once. */
 bool log_configure(const char *folder, bool traced);
 /* Starts a new log. In the child of a fork it first lets go of the parent's. */

@@ -160,8 +160,7 @@ static void record(const struct sample *sample, struct charge charge)
     }
     LOG_ADD(cpu_time, charge.running);
     LOG_ADD(samples[positions[charge.metric]], counts);
-    if (charge.time > log_header->end_time)
-        __atomic_store_n(&log_header->end_time, charge.time, __ATOMIC_RELAXED);
+    log_extend_to(charge.time);
 }
 
 static void charge_node(struct sample *sample, uint32_t node, uint32_t metric, uint64_t weight)

@@ -18,7 +18,7 @@ struct io_progress {
 
 struct io_call {
     const char *function;
-    uint64_t *name; /* its number, once that is known */
+    _Atomic uint64_t *name; /* its number, once that is known */
     enum io_kind kind;
     const void *caller;
     int fd;

@@ -19,7 +19,7 @@ static long follow(size_t hook, FILE *stream, long a, long b)
 {
     static const char *const functions[HOOKS] = { "read", "write", "lseek", "close" };
     static const enum io_kind kinds[HOOKS] = { READS, WRITES, SEEKS, CLOSES };
-    static uint64_t names[HOOKS];
+    static _Atomic uint64_t names[HOOKS];
     struct io_call call = { functions[hook],
                             &names[hook],
                             kinds[hook],

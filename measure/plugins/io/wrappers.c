@@ -127,7 +127,7 @@ __attribute__((constructor)) static void find_all(void)
     EXPORTED long function(long a, long b, long c, long d, long e, long f);                        \
     long function(long a, long b, long c, long d, long e, long f)                                  \
     {                                                                                              \
-        static uint64_t name;                                                                      \
+        static _Atomic uint64_t name;                                                              \
         any_call *const next = (any_call *)wrapping_next(&next_##function, #function);             \
         struct io_call call = { #function, &name, kind, .caller = CALLER };                        \
         const long arguments[] = { a, b, c, d, e, f };                                             \

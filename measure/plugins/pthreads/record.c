@@ -25,7 +25,9 @@ static __thread struct wait latest;
 
 static uint64_t name_of(struct sync_function *function)
 {
-    return function->name ? function->name : (function->name = host->name(function->text));
+    if (!function->name)
+        function->name = host->name(function->text);
+    return function->name;
 }
 
 void record_call(struct sync_function *function, const void *caller)

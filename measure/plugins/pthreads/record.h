@@ -10,7 +10,7 @@ enum object_kind { MUTEX, RWLOCK, SPIN_LOCK, CONDITION, BARRIER, THREAD, OBJECT_
 struct sync_function {
     const char *text;
     enum object_kind kind;
-    uint64_t name; /* its number, once that is known */
+    _Atomic uint64_t name; /* its number, once that is known */
 };
 
 struct wait {
