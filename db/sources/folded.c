@@ -118,6 +118,7 @@ static bool add_line(struct folded *folded, uint32_t input, char *line, struct s
     folded->has_one_count |= !before || !before[1] || before[1 + strspn(before + 1, DIGITS)];
     const uint32_t key[] = { input, add_stack(folded->merge, line) };
     const uint32_t number = key_table_add(&folded->keys, key);
+    stream_weigh(stream, key[1]); /* contexts are numbered as they come */
     folded->counts = memory_grow(folded->counts, &folded->capacity, number + 1, sizeof count);
     folded->counts[number] += count;
     return true;

@@ -11,6 +11,8 @@ enum {
     LONGEST_METRIC_NAME = 1000,
     MOST_EXPANSION = 1000, /* of packed text that is longer than SHORT_TEXT */
     SHORT_TEXT = 4 * MIB,
+    MOST_ITEMS_PER_BYTE = 20, /* of a file that gives more than FEW_ITEMS */
+    FEW_ITEMS = 500000,
 };
 
 #endif

@@ -256,6 +256,13 @@ char *stream_line(struct stream *stream)
     return line + mark_size(line); /* files may have been joined */
 }
 
+void stream_weigh(struct stream *stream, uint64_t items)
+{
+    if (items > FEW_ITEMS && items / MOST_ITEMS_PER_BYTE > bytes_used(stream))
+        fail(stream, "packs over 20 contexts or samples into each byte",
+             "if that is meant, unpack it first");
+}
+
 bool stream_line_is_unended(const struct stream *stream)
 {
     return stream->is_unended;

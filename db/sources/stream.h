@@ -26,6 +26,8 @@ const char *stream_head(struct stream *stream, size_t *size);
 const char *stream_block(struct stream *stream, size_t *size);
 /* The next line without its ending and trailing blanks, to be changed at will; NULL at the end. */
 char *stream_line(struct stream *stream);
+/* Tells how many contexts, samples or elements it has given. Reading fails if it is a bomb. */
+void stream_weigh(struct stream *stream, uint64_t items);
 /* Whether the file ended within the latest line. */
 bool stream_line_is_unended(const struct stream *stream);
 /* Fills in `err` with the latest line's number and the cause, and is false. */

@@ -3,6 +3,7 @@
 import functools
 import gzip
 import os
+import random
 import resource
 import shutil
 import struct
@@ -43,9 +44,20 @@ def numbered(pattern, count):
     return "".join(pattern.format(number) for number in range(count))
 
 
+def scattered(pattern, count=100):
+    """With enough noise that it packs less than a thousandfold."""
+    generator = random.Random(1)
+    return "".join(pattern.format(generator.getrandbits(500)) for _ in range(count)).encode()
+
+
 TEXTS = {  # what makes the file, and what the message says
     "gzip bomb": (lambda: gzip.compress(b"\n" * 8 * MIB) * 200, "over 1000 times"),
     "zstd bomb": (lambda: zstd(b"main;solve 1\n" * MIB) * 1000, "over 1000 times"),
+    "bomb of contexts": (lambda: zstd(scattered("{}" + ";a" * 10000 + " 1\n")) * 100, "over 20"),
+    "bomb of samples": (lambda: zstd(scattered("a {} 1.5: x:\n" + "a 1 1.5:\n" * 5000, 200)) * 100,
+                        "over 20"),
+    "bomb of elements": (lambda: zstd(HEADER.encode()) + zstd(
+        scattered('<S l="{}"/>' + "<S/>" * 10000)) * 100, "over 20"),
     "zstd window": (lambda: b"\x28\xb5\x2f\xfd\x00\xa8\x09\x00\x00a", "too much memory"),
     "long line": (lambda: b"a" * 17 * MIB, "longer than 16 MiB"),
     "deep folded": (lambda: b"a;" * DEEPEST + b"a 1\n", "more than 250000 frames"),

@@ -23,8 +23,7 @@ struct xml_reader {
     struct error *err;
     bool failed;
     struct buffer attributes; /* names and values in turn, each with its zero byte */
-    bool has_root;
-    size_t depth;
+    size_t elements, depth;
     size_t bytes_since_element, quotes_in_tag;
 };
 
@@ -73,7 +72,7 @@ static void on_start(void *opaque, const xmlChar *element, const xmlChar *prefix
     }
     if (!reader->failed)
         reader->handler.start(reader->handler.state, reader, (const char *)element);
-    reader->has_root = true;
+    reader->elements++;
     if (++reader->depth > DEEPEST_PATH)
         xml_reject(reader, "elements are nested more than %d deep", DEEPEST_PATH);
     if (count > MOST_ATTRIBUTES)
@@ -124,7 +123,7 @@ static void screen(struct xml_reader *reader, const char *bytes, size_t size)
         xml_reject(reader, "a zero byte follows, so this is not UTF-8 text");
     if (quotes > 2 * MOST_ATTRIBUTES)
         reject_attributes(reader);
-    if (!reader->has_root && reader->bytes_since_element > LONGEST_PROLOG)
+    if (!reader->elements && reader->bytes_since_element > LONGEST_PROLOG)
         xml_reject(reader, "more than 64 KiB come before the first element");
     if (reader->bytes_since_element > LONGEST_NAME)
         xml_reject(reader, "an element is longer than 4 MiB");
@@ -135,7 +134,7 @@ static void screen(struct xml_reader *reader, const char *bytes, size_t size)
 static void parse(struct xml_reader *reader, const char *bytes, size_t size)
 {
     for (size_t piece; size && !reader->failed; bytes += piece, size -= piece) {
-        piece = reader->has_root || size < PROLOG_PIECE ? size : PROLOG_PIECE;
+        piece = reader->elements || size < PROLOG_PIECE ? size : PROLOG_PIECE;
         screen(reader, bytes, piece);
         if (!reader->failed)
             xmlParseChunk(reader->parser, bytes, (int)piece, false);
@@ -161,8 +160,10 @@ bool xml_stream(struct stream *stream, const char *name, struct xml_handler hand
     const char *block = stream_head(stream, &size);
     if (size && !strchr("< \t\r\n", *block)) /* or libxml2 would guess an encoding */
         xml_reject(&reader, "it does not start as XML in UTF-8 does");
-    while (!reader.failed && (block = stream_block(stream, &size)))
+    while (!reader.failed && (block = stream_block(stream, &size))) {
         parse(&reader, block, size);
+        stream_weigh(stream, reader.elements);
+    }
     if (stream_failure(stream) && !reader.failed)
         reader.failed = !error_set(err, "%s", stream_failure(stream)->text);
     if (!reader.failed &&

@@ -120,6 +120,7 @@ static bool end_sample(struct script *script, struct error *err)
     if (!script->is_in_sample)
         return true;
     script->sample.record.context = add_stack(script);
+    stream_weigh(script->stream, script->samples.count + script->sample.record.context);
     script->without_callers += script->has_frame_in_heading || !script->frame_count;
     script->partial += !script->is_complete || script->has_frame_in_heading;
     script->unresolved += script->is_unresolved;
