@@ -100,8 +100,8 @@ void collected_report(struct view *view, const struct collected_rows *rows)
 
 bool collected_is_systems(struct database *db, const struct scope *function)
 {
-    static const char modules[] =
-        "libc.so*|libc-2.*|ld-*|libpthread*|libstdc++*|libc++*|libgfortran*|libgcc_s*",
+    static const char modules[] = "libc.so*|libc-2.*|libm.so*|libm-2.*|libmvec*|ld-*|libpthread*|"
+                                  "libstdc++*|libc++*|libgfortran*|libgcc_s*",
                       files[] =
                           "*/include/c++/*|/usr/include/*bits/*|/usr/include/*.h|*/bits/gthr*.h";
     return !function->module || glob_matches_any(modules, module_name(db, function->module)) ||
