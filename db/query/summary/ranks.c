@@ -15,7 +15,8 @@ void find_uneven_ranks(struct inquiry *inquiry)
     const struct surveyed_rank *ranks = survey->ranks, *most = ranks, *second = NULL;
     const struct surveyed_function *culprit = NULL;
     double mean = 0, largest = 0;
-    for (const struct surveyed_rank *rank = ranks; rank < ranks + survey->rank_count; rank++) {
+    for (const struct surveyed_rank *rank = ranks; rank && rank < ranks + survey->rank_count;
+         rank++) {
         mean += (double)rank->useful / survey->rank_count;
         if (rank != most && rank->useful > most->useful)
             second = most, most = rank;
