@@ -13,6 +13,7 @@ import pytest
 from pytest import approx
 
 from harness import PROGRAMS, cost, info, profile, program, report, rows, run
+from pinned_files import PINNED, unpack
 
 CODE_VIEWS = ["top-down", "bottom-up", "flat", "hot-path", "functions", "loops", "lines", "modules"]
 
@@ -130,6 +131,18 @@ def test_builds_are_identical_and_an_input_counts_once(built):
     run("db", "build", "-j1", "--no-cache", "-o", "again", "measurements", folder.resolve())
     assert Path("again/columns.bin").read_bytes() == Path("database/columns.bin").read_bytes()
     assert report("top-down", "measurements") == report("top-down")
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in PINNED.glob("*.expected")))
+def test_released_files_give_their_reports(name):
+    """The runs' binaries are gone, so their lines come from the structure files."""
+    unpack()
+    run("db", "check", name)
+    _, *parts = re.split(r"^== (.*)\n", (PINNED / f"{name}.expected").read_text(), flags=re.M)
+    for view, text in zip(parts[::2], parts[1::2]):
+        expected = rows(text)
+        assert [{column: row[column] for column in expected[0]}
+                for row in report(*view.split(), name)] == expected
 
 
 def test_a_newer_format_is_refused_by_number(built):

@@ -1,4 +1,4 @@
-"""The formats: as docs/formats.md has them, as released files have them, damaged, and at limits."""
+"""The formats: as docs/formats.md has them, damaged, and at limits."""
 
 import collections
 import functools
@@ -6,43 +6,29 @@ import os
 import random
 import re
 import resource
-import shutil
 import struct
-import tarfile
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
-from format_reader import Database, Log, checksum, read_index
-from harness import BUILD, ROOT, info, own_costs, program, report, rows, run
+from harness import BUILD, info, own_costs, program, report, run
+from pinned_files import unpack
 
-PINNED = ROOT / "tests/formats/1"
-
-
-@pytest.fixture
-def pinned():
-    shutil.copytree(PINNED / "database", "database")
-    with tarfile.open(PINNED / "measurements.tar.gz") as archive:
-        archive.extractall()
-
-
-@pytest.mark.parametrize("name", sorted(path.stem for path in PINNED.glob("*.expected")))
-def test_released_files_give_their_reports(pinned, name):
-    """The runs' binaries are gone, so their lines come from the structure files."""
-    run("db", "check", name)
-    _, *parts = re.split(r"^== (.*)\n", (PINNED / f"{name}.expected").read_text(), flags=re.M)
-    for view, text in zip(parts[::2], parts[1::2]):
-        expected = rows(text)
-        assert [{column: row[column] for column in expected[0]}
-                for row in report(*view.split(), name)] == expected
+try:
+    from format_reader import Database, Log, checksum, read_index
+except ImportError as missing:
+    if os.environ.get("TVIEW_REQUIRE_ALL"):
+        raise
+    pytest.skip(f"Python lacks {missing.name}", allow_module_level=True)
 
 
 def scaled(amount, decimals):
     return Decimal(amount).scaleb(-int(decimals))
 
 
-def test_a_reader_of_databases_from_the_page_agrees_with_the_reports(pinned):
+def test_a_reader_of_databases_from_the_page_agrees_with_the_reports():
+    unpack()
     run("db", "build", "-j2", "-o", "fresh", "mpi", "files", "trace")
     read, paths = Database("fresh"), [()]
     contexts, scopes, threads = map(read.table, ("contexts", "scopes", "threads"))
@@ -91,7 +77,8 @@ def test_a_reader_of_logs_from_the_page_agrees_with_the_reports(options):
     assert (log.samples, log.command) == (info()["samples"], info()["command"])
 
 
-def test_that_reader_finds_the_rows_of_tables(pinned):
+def test_that_reader_finds_the_rows_of_tables():
+    unpack()
     logs = [Log(path) for path in sorted(Path("mpi").rglob("*.log"))]
     events = report("table", "--table=mpi-events", "mpi")
     assert [(str(log.rank), scaled(row["time_s"], 9)) for log in logs
@@ -99,7 +86,8 @@ def test_that_reader_finds_the_rows_of_tables(pinned):
         (row["rank"], Decimal(row["time_s"])) for row in events]
 
 
-def test_damage_gives_the_right_answer_or_names_the_file(pinned):
+def test_damage_gives_the_right_answer_or_names_the_file():
+    unpack()
     dump = program("resources/dump.c", f"-I{BUILD}/include", f"{BUILD}/lib/libtview-database.so.1",
                    f"-Wl,-rpath,{BUILD}/lib")
     commands = [["db", "report", "top-down", "--format=csv"], ["db", "report"], ["db", "info"],
@@ -225,7 +213,8 @@ def test_a_tree_whose_subtrees_overlap_is_refused():
         assert "subtree disagrees" in run("db", "report", view, "--format=csv", status=1).stderr
 
 
-def test_what_a_later_release_may_add_is_ignored(pinned):
+def test_what_a_later_release_may_add_is_ignored():
+    unpack()
     before = report("top-down"), report("mpi-sites")
     rewrite({"contexts.colour": constant(7), "later.blocks": (99, *constant(7)[1:])},
             edit=lambda text: before_end("<later/>")(text).replace("<run ", '<run later="1" '))
