@@ -35,6 +35,7 @@ def every_key():
 def test_random_keys_clicks_and_sizes(solver, seed, inputs, panes):
     generator, keys, unused = random.Random(seed), every_key(), set(every_key())
     assert len(unused) > 80
+    sizes = SIZES * (2 if panes else 5)  # the collectors' panes cost more
 
     def place():
         return generator.randrange(width + 1), generator.randrange(height + 1)
@@ -48,7 +49,7 @@ def test_random_keys_clicks_and_sizes(solver, seed, inputs, panes):
 
     with Terminal("tview", *inputs) as terminal:
         terminal.answer(marker=b"quit")
-        for width, height in generator.sample(SIZES * 5, 5 * len(SIZES)):
+        for width, height in generator.sample(sizes, len(sizes)):
             terminal.resize(width, height)
             events = [event() for _ in range(100)]
             unused -= set(events)
