@@ -235,10 +235,38 @@ static void damage_never_gives_a_wrong_number(void **state)
     scratch_destroy(&scratch);
 }
 
+static void what_could_not_be_read_is_cut_or_not_written(void **state)
+{
+    (void)state;
+    enum { LONG = 9 * 1024 * 1024, METRICS = 2500 };
+    char *text = memset(memory_new(LONG + 1, 1), 'x', LONG);
+    struct error err;
+    for (unsigned count = 1; count <= METRICS; count += METRICS - 1) {
+        struct scratch scratch = scratch_create();
+        for (unsigned i = 0; i < count; i++)
+            merge_metric(scratch.merge,
+                         &(struct metric){ text + LONG - 1 - i, "", text, .total = 0 });
+        merge_begin_thread(scratch.merge, &(struct thread){ 0 });
+        merge_end_thread(scratch.merge);
+        if (count == 1) {
+            struct profile *profile = scratch_open(&scratch);
+            assert_string_equal(profile_overview(profile)->metrics[1].description + 4093, "x..");
+            profile_close(profile);
+        } else {
+            assert_false(merge_write(scratch.merge, false, &err));
+            assert_non_null(strstr(err.text, "8 MiB"));
+        }
+        scratch_destroy(&scratch);
+    }
+    free(text);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = { cmocka_unit_test(columns_give_back_what_was_written),
                                         cmocka_unit_test(the_order_of_input_does_not_matter),
-                                        cmocka_unit_test(damage_never_gives_a_wrong_number) };
+                                        cmocka_unit_test(damage_never_gives_a_wrong_number),
+                                        cmocka_unit_test(
+                                            what_could_not_be_read_is_cut_or_not_written) };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
