@@ -30,6 +30,13 @@ AC_ARG_WITH([papi],
   [AS_HELP_STRING([--without-papi], [do without counters even if PAPI is found])],
   [], [with_papi=check])
 
+dnl Reports are the same everywhere if char and rounding are as on plain x86-64.
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([
+#if !defined __x86_64__ || defined __FMA__
+#error
+#endif
+int unused;])], [], [AC_SUBST([portable_flags], ['-fsigned-char -ffp-contract=off'])])
+
 dnl Every missing library is reported at once, by its Debian and its Fedora package.
 missing=
 AC_DEFUN([TV_MISSING], [missing="$missing
