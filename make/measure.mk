@@ -29,7 +29,18 @@ EXPORT_SYSCALL = -Wl,--export-dynamic
 UNUSED_TRIAL = %/counter_trial$(if $(HAVE_PAPI),_without_papi).o
 LAUNCHER_OBJECTS = $(filter-out $(UNUSED_TRIAL) %/without_loader.o, \
     $(call objects,measure measure/shared measure/lookout))
+ifeq ($(SANITIZE),-fsanitize=thread)
+# ThreadSanitizer cannot follow the launcher's clone(), and would find no thread there.
+build/plain/%.o: $(srcdir)/%.c Makefile
+	@mkdir -p $(@D) && echo "  CC   $*.c (plain)"
+	$(Q)$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+build/bin/measure: SANITIZE =
+build/bin/measure: $(patsubst build/obj/%,build/plain/%,build/obj/measure/main.o $(LAUNCHER_OBJECTS) \
+    $(call objects,common))
+else
 build/bin/measure: build/obj/measure/main.o $(LAUNCHER_OBJECTS) build/obj/libcommon.a
+endif
+build/bin/measure:
 	$(call link,$(EXPORT_SYSCALL) -ldl)
 
 build/pic/%.o: $(srcdir)/%.c Makefile

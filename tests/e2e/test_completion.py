@@ -84,11 +84,16 @@ def test_events_are_offered():
 def test_tab_in_a_real_shell():
     Path("my profile").mkdir()
     tmux = ["tmux", "-S", "socket", "-f", "/dev/null"]
+
+    def screen():
+        return run(*tmux, "capture-pane", "-pJ").stdout
+
     run(*tmux, "new-session", "-d", "-x", "120", "env", "HISTFILE=", "INPUTRC=/dev/null",
         "bash", "--rcfile", SCRIPT)
     try:
         run(*tmux, "send-keys", "-l", "db rep\t--forma\tj\thot-\tmy\t")
         line = r"db report --format=json hot-path my\ profile/"
-        assert wait_until(lambda: line in run(*tmux, "capture-pane", "-p").stdout)
+        wait_until(lambda: line in screen(), 5)
+        assert line in screen()
     finally:
         run(*tmux, "kill-server")
