@@ -91,6 +91,7 @@ def test_tab_in_a_real_shell():
     run(*tmux, "new-session", "-d", "-x", "120", "env", "HISTFILE=", "INPUTRC=/dev/null",
         "bash", "--rcfile", SCRIPT)
     try:
+        assert wait_until(lambda: screen().strip())  # the prompt
         run(*tmux, "send-keys", "-l", "db rep\t--forma\tj\thot-\tmy\t")
         line = r"db report --format=json hot-path my\ profile/"
         wait_until(lambda: line in screen(), 5)
