@@ -11,6 +11,7 @@
 #include "common/memory.h"
 #include "db/export/export.h"
 #include "db/library/database.h"
+#include "db/query/subject.h"
 #include "db/query/timeline.h"
 #include "db/report/report.h"
 #include "db/report/request.h"
@@ -265,6 +266,23 @@ static void report(struct profile *profile, const struct lens *lens, const struc
     buffer_free(&out);
 }
 
+/* What the viewer asks of the row under its cursor. */
+static void explain(struct profile *profile, const struct view_type *type)
+{
+    struct view *view = view_create(type, profile);
+    struct buffer out = { 0 };
+    size_t count;
+    struct row *const *rows = view_children(view, view->root, &count);
+    for (size_t i = 0; i < count && i < 3 && !profile_damage(profile); i++) {
+        const struct subject subject = subject_of_row(view, rows[i]);
+        FUZZ_EXPECT(subject.context < profile_overview(profile)->contexts &&
+                    subject.thread_plus_one <= profile_overview(profile)->threads);
+        (type->shape == SHAPE_TABLE ? explain_table_row : explain_row)(&out, view, rows[i], 80);
+    }
+    buffer_free(&out);
+    view_destroy(view);
+}
+
 static void paint(struct profile *profile, struct choice choice)
 {
     struct timeline *timeline =
@@ -286,9 +304,14 @@ static void ask_views(struct profile *profile, const struct lens *lens, struct c
     info_text(&out, profile, 80);
     info_json(&out, profile);
     buffer_free(&out);
-    for (size_t i = 0; i < view_type_count && !profile_damage(profile); i++)
-        if (view_types[i]->shape == SHAPE_TABLE || is_chosen(choice, i))
+    for (size_t i = 0; i < view_type_count && !profile_damage(profile); i++) {
+        if (view_types[i]->shape != SHAPE_TABLE && !is_chosen(choice, i))
+            continue;
+        if (choice.format % 4 == 2 && !view_types[i]->needs_function)
+            explain(profile, view_types[i]);
+        else
             report(profile, lens, view_types[i], choice);
+    }
     if (profile_overview(profile)->trace_records && !profile_damage(profile))
         paint(profile, choice);
 }

@@ -11,14 +11,20 @@ WORDS = [b'untraced="1" ', b'<note text=""/>', b"<!DOCTYPE", b"&#10;", b"1844674
 
 
 def write_imported() -> None:
-    leaves = [hpc.line(n) for n in range(3)]
-    inner = hpc.line(9, hpc.call("solve", hpc.loop(4, *leaves[1:])))
+    """With a copy of its source."""
+    file = "src/solver.c"
+    Path("imported/src").mkdir(parents=True)
+    Path("imported", file).write_text("\tsolve();\n" * 9)
+    leaves = [hpc.line(n, file=file) for n in (1, 5, 6)]
+    solve = hpc.call("solve", hpc.loop(4, *leaves[1:], file=file), file=file, line=3)
+    main = hpc.call("main", leaves[0], hpc.line(2, solve, file=file), file=file)
     threads = [hpc.Thread({"RANK": rank, "THREAD": 0},
                           {(leaf, "CPUTIME (sec)"): rank + 1 for leaf in leaves},
                           [(10**18 + n * 10**6, leaves[(n + rank) % 3]) for n in range(300)])
                for rank in range(3)]
-    hpc.write_database("imported", [hpc.entry(hpc.call("main", leaves[0], inner))], threads,
-                       {name: list(hpc.SCOPES) for name in ("CPUTIME (sec)", "unused")})
+    hpc.write_database("imported", [hpc.entry(main)], threads,
+                       {name: list(hpc.SCOPES) for name in ("CPUTIME (sec)", "unused")},
+                       copied=[file])
 
 
 def seeds() -> list[bytes]:
@@ -30,6 +36,6 @@ def seeds() -> list[bytes]:
         folder = Path(f"{run}.database")
         output("db", "build", "-j1", "-o", folder, run)
         files = [(folder / name).read_bytes() for name in ("manifest.xml", "columns.bin")]
-        found += [pack(bytes([lens, lens + number, number + 128 * (lens > 0)]), *files)
-                  for lens in (0, 65)]
+        choices = [(0, 0, number), (1, 1, 128 + number), (64, 2, number), (64, 3, number + 2)]
+        found += [pack(bytes(choice), *files) for choice in choices]
     return found
