@@ -6,7 +6,8 @@ RENAMED = $(foreach command,$(COMMANDS),$(if $(filter $(command),$(name_$(comman
 
 .PHONY: install uninstall
 
-all: $(COMMANDS:%=build/share/%.1) build/share/completion build/share/layout
+all: $(COMMANDS:%=build/share/%.1) build/share/completion build/share/layout \
+    $(patsubst lib/%,build/share/%,$(filter %.pc,$(INTERFACES)))
 
 # The commands run one another by their installed names, in build/bin too.
 define link_name
@@ -38,7 +39,7 @@ for_each_installed = \
         $(call $(1),$(mandir)/man1/$(name_$(command)).1,build/share/$(command).1,644) \
         $(call $(1),$(completiondir)/$(name_$(command)),build/share/completion,644)) \
     $(foreach name,$(patsubst lib/%,%,$(filter lib/%,$(RUNTIME) $(INTERFACES))), \
-        $(call $(1),$(libdir)/$(name),build/lib/$(name),644)) \
+        $(call $(1),$(libdir)/$(name),build/$(if $(filter %.pc,$(name)),share,lib)/$(name),644)) \
     $(foreach name,$(patsubst include/%,%,$(filter include/%,$(INTERFACES))), \
         $(call $(1),$(includedir)/$(name),build/include/$(name),644)) \
     $(foreach name,$(DOCUMENTS),$(call $(1),$(docdir)/$(name),$(srcdir)/$(name),644))

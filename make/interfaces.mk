@@ -17,10 +17,13 @@ build/include/tview/%.h:
 # Escaped for pkg-config, and then for sed.
 INCLUDE_IN_PC = $(shell printf %s $(call quote,$(INCLUDE_FROM_LIB)) | \
     sed -e 's/[ "'\''\\]/\\&/g' -e 's/[\\&|]/\\&/g')
-build/lib/pkgconfig/tview-measure.pc: $(srcdir)/measure/tview-measure.pc.in build/pic/wrapped.txt
-build/lib/pkgconfig/tview-collector.pc: $(srcdir)/measure/tview-collector.pc.in
-build/lib/pkgconfig/tview-database.pc: $(srcdir)/db/library/tview-database.pc.in
-build/lib/pkgconfig/%.pc: Makefile
+# Each is written twice: for use in build/, and for the installation's layout.
+pc_files = build/lib/pkgconfig/tview-$(1).pc build/share/pkgconfig/tview-$(1).pc
+$(call pc_files,measure): $(srcdir)/measure/tview-measure.pc.in build/pic/wrapped.txt
+$(call pc_files,collector): $(srcdir)/measure/tview-collector.pc.in
+$(call pc_files,database): $(srcdir)/db/library/tview-database.pc.in
+build/lib/pkgconfig/%.pc: INCLUDE_IN_PC = ../include
+build/%.pc: Makefile
 	@mkdir -p $(@D)
 	$(Q)sed -e 's|%VERSION%|$(VERSION)|' -e $(call quote,s|%INCLUDE_FROM_LIB%|$(INCLUDE_IN_PC)|) \
 	    -e "s|%WRAP%|$$(sed 's/^/,--wrap=/' /dev/null $(filter %.txt,$^) | tr -d '\n')|" \
