@@ -236,7 +236,7 @@ static void say_shares(const struct page *page, struct timeline *timeline,
 {
     const struct metric seconds = { .decimals = 9 };
     for (const struct share *share = picture->shares;
-         share < picture->shares + picture->share_count; share++) {
+         share && share < picture->shares + picture->share_count; share++) {
         char percent[FORMAT_SIZE], exact[FORMAT_SIZE];
         say(page, format_percent(percent, share->time, picture->total), "%s s in %s",
             format_exact(exact, &seconds, share->time),

@@ -20,6 +20,7 @@
 static const int interruptions[] = { SIGINT, SIGTERM, SIGHUP };
 static struct sigaction previous_actions[LENGTH(interruptions)];
 static const char *volatile unfinished;
+static pid_t owner; /* of that: a forked child leaves it alone */
 
 /* Async-signal-safe, and cannot remove anything but a database. */
 static bool remove_database(const char *folder)
@@ -33,10 +34,15 @@ static bool remove_database(const char *folder)
     return rmdir(folder) == 0;
 }
 
+static void remove_unfinished(void)
+{
+    if (unfinished && getpid() == owner)
+        remove_database(unfinished);
+}
+
 static void on_interruption(int number)
 {
-    if (unfinished)
-        remove_database(unfinished);
+    remove_unfinished();
     raise(number);
 }
 
@@ -129,6 +135,9 @@ bool draft_create(struct draft *draft, const char *target, struct error *err)
     draft->folder = memory_printf("%s%ld-%llx", start, (long)getpid(),
                                   (unsigned long long)clock_ns(CLOCK_REALTIME) & 0xffffff);
     free(start);
+    if (!owner)
+        atexit(remove_unfinished); /* as when memory runs out */
+    owner = getpid();
     unfinished = draft->folder;
     const struct sigaction cleanup = { .sa_handler = on_interruption,
                                        .sa_flags = (int)SA_RESETHAND };

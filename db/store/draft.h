@@ -12,7 +12,8 @@ struct draft {
 
 /*
  * Refuses at once a target that could not be replaced later. The draft is removed if the process is
- * interrupted; only one may exist at a time. Those that killed processes of this host left go too.
+ * interrupted or exits; only one may exist at a time. Those that killed processes of this host left
+ * go too.
  */
 bool draft_create(struct draft *draft, const char *target, struct error *err);
 bool draft_publish(struct draft *draft, struct error *err);
