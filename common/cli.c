@@ -77,10 +77,14 @@ int cli_option_error(int result, char *const *argv)
     const char *word = argv[optind - 1];
     if (result == ':')
         return cli_usage_error("option '%s' needs a value", word);
-    if (optopt && strncmp(word, "--", 2) == 0 && strchr(word, '='))
-        return cli_usage_error("option '%.*s' takes no value", (int)strcspn(word, "="), word);
-    if (optopt > 0 && optopt < 128 && strncmp(word, "--", 2) != 0)
+    /* Within a cluster of short options, `word` is still the one before. */
+    const char *next = argv[optind];
+    const bool is_letter = optopt > 0 && optopt < 128;
+    if (is_letter && (strncmp(word, "--", 2) != 0 ||
+                      (next && next[0] == '-' && next[1] != '-' && strchr(next, optopt))))
         return cli_usage_error("unknown option '-%c'", optopt);
+    if (optopt && strchr(word, '='))
+        return cli_usage_error("option '%.*s' takes no value", (int)strcspn(word, "="), word);
     return cli_usage_error("unknown option '%s'", word);
 }
 

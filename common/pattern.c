@@ -25,7 +25,7 @@ static bool is_simple(const char *text)
                        : *c == '{' || (before && strchr("*+?", *c) &&
                                        strchr(*c == '?' ? "*+?" : "*+?)", before)))
             return false;
-        anchors += strchr(is_escaped ? "bB<>`'" : "^$", *c) != NULL;
+        anchors += strchr(is_escaped ? "bB<>`'" : before == '[' ? "$" : "^$", *c) != NULL;
         before = (char)(is_escaped ? '\0' : *c);
     }
     return anchors <= MOST_ANCHORS && strlen(text) <= LONGEST_REGEX;
@@ -47,6 +47,15 @@ void pattern_free(struct pattern *pattern)
         regfree(&pattern->regex);
     free(pattern->text);
     *pattern = (struct pattern){ 0 };
+}
+
+const char *pattern_excuse(const char *text)
+{
+    struct pattern pattern;
+    pattern_init(&pattern, text);
+    const bool is_plain = !pattern.is_regex && strpbrk(text, "+[|^$\\");
+    pattern_free(&pattern);
+    return is_plain ? "\nit was taken as plain text, being no simple regular expression" : "";
 }
 
 bool pattern_matches(const struct pattern *pattern, const char *text)

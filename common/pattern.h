@@ -15,6 +15,8 @@ struct pattern {
 void pattern_init(struct pattern *pattern, const char *text);
 /* Accepts a zeroed one. */
 void pattern_free(struct pattern *pattern);
+/* For the end of a message that nothing matched: "", or that it was no regular expression. */
+const char *pattern_excuse(const char *text);
 bool pattern_matches(const struct pattern *pattern, const char *text);
 
 /* For the rest, a name counts with or without HPCToolkit's " [MODULE]" at its end. */

@@ -164,7 +164,8 @@ static bool zoom_view(const struct request *request, struct view *view, struct e
                       : !name[strspn(name, "0123456789.")]      ? follow_positions(view, name)
                                                                 : find_row(view, name);
     if (!top)
-        return error_set(err, "--zoom: %s has no row '%s'", view->type->name, name);
+        return error_set(err, "--zoom: %s has no row '%s'%s", view->type->name, name,
+                         pattern_excuse(name));
     return view_zoom(view, top, levels ? (unsigned)strtoul(levels, NULL, 10) : 0) ||
            error_set(err, "--flatten: there are fewer than %s levels to take away", levels);
 }
@@ -201,8 +202,8 @@ static bool find_mark(struct profile *profile, const struct request *request,
     } else {
         mark->scope = subject_function_named(profile, name, 0);
     }
-    return mark->scope || error_set(err, "--%s: no function with any cost matches '%s'",
-                                    request_option_name(option), name);
+    return mark->scope || error_set(err, "--%s: no function with any cost matches '%s'%s",
+                                    request_option_name(option), name, pattern_excuse(name));
 }
 
 static bool find_options(const struct request *request, struct profile *profile, uint32_t metric,
@@ -225,8 +226,8 @@ static bool find_options(const struct request *request, struct profile *profile,
         return false;
     if (values[ASK_FUNCTION] &&
         !(options->function = subject_function_named(profile, values[ASK_FUNCTION], metric)))
-        return error_set(err, "--function: no function with any cost matches '%s'",
-                         values[ASK_FUNCTION]);
+        return error_set(err, "--function: no function with any cost matches '%s'%s",
+                         values[ASK_FUNCTION], pattern_excuse(values[ASK_FUNCTION]));
     return request->type != view_type_named("table") ||
            find_table(profile, values[ASK_TABLE], &options->table, err);
 }

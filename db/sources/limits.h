@@ -9,7 +9,9 @@ enum {
     LONGEST_LINE = 16 * MIB,
     LONGEST_NAME = 4 * MIB, /* in HPCToolkit's files; in XML, a whole element */
     LONGEST_METRIC_NAME = 1000,
-    MOST_EXPANSION = 1000, /* of packed text that is longer than SHORT_TEXT */
+    /* Of packed text that is longer than SHORT_TEXT. */
+    MOST_GZIP_EXPANSION = 1000,
+    MOST_ZSTD_EXPANSION = 5000,
     SHORT_TEXT = 4 * MIB,
     MOST_ITEMS_PER_BYTE = 20, /* of a file that gives more than FEW_ITEMS */
     FEW_ITEMS = 500000,

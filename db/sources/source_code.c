@@ -1,28 +1,31 @@
 #include "db/sources/source_code.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/pattern.h"
 
 bool source_code_is_at(const char *real_path)
 {
-    static const char *const suffixes[] = {
-        "c",   "h",   "i",   "inc", "def",  "cc",   "cp",   "cpp",   "cxx", "c++", "cppm", "ixx",
-        "ii",  "hh",  "hpp", "hxx", "h++",  "inl",  "icc",  "ipp",   "tcc", "tpp", "txx",  "cu",
-        "cuh", "hip", "cl",  "f",   "for",  "ftn",  "fpp",  "f77",   "f90", "f95", "f03",  "f08",
-        "f18", "fi",  "fh",  "cuf", "fypp", "s",    "asm",  "y",     "yy",  "l",   "ll",   "rs",
-        "go",  "d",   "m",   "mm",  "zig",  "jl",   "upc",  "py",    "pyx", "pxd", "pxi",  "adb",
-        "ads", "pas", "nim", "ml",  "hs",   "ispc", "chpl", "swift", "src",
-    };
-    const char *dot = strrchr(path_base(real_path), '.');
-    if (!dot) /* as the headers of C++ itself */
+    static const char suffixes[] =
+        "[chifslydm]|[fhi][0-9][0-9]|inc|def|cc|cp|cppm|ii|hh|[chit]pp|[chit]xx|[ch]++|inl|icc|tcc|"
+        "tpl|tmpl|impl|ih|ci|cu|cuh|hip|cl|okl|for|ftn|ftn90|fpp|fi|fh|cuf|fypp|fcm|cmn|blk|pf|asm|"
+        "yy|ypp|ll|lex|rl|rs|go|mm|zig|jl|upc|py|pyx|pxd|pxi|adb|ads|pas|nim|ml|hs|ispc|chpl|swift|"
+        "src";
+    if (!strchr(path_base(real_path), '.')) /* as the headers of C++ itself */
         return strstr(real_path, "/include/") != NULL;
-    for (size_t i = 0; i < LENGTH(suffixes); i++)
-        if (strcasecmp(dot + 1, suffixes[i]) == 0)
-            return true;
-    return false;
+    char *name = memory_string(path_base(real_path));
+    for (char *c = name; *c; c++)
+        *c = (char)tolower((unsigned char)*c);
+    if (path_has_suffix(name, ".in")) /* a template, which #line leads to */
+        *strrchr(name, '.') = '\0';
+    const char *dot = strrchr(name, '.');
+    const bool is_code = dot && glob_matches_any(suffixes, dot + 1);
+    free(name);
+    return is_code;
 }
 
 void source_code_note_refusal(struct merge *merge, const char *path)

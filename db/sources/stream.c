@@ -172,8 +172,11 @@ static bool extend(struct stream *stream)
                                            : decode_plain(stream, out);
         text->size += size;
         stream->unpacked += size;
-        if (stream->unpacked > SHORT_TEXT && stream->unpacked / MOST_EXPANSION > bytes_used(stream))
-            fail(stream, "unpacks to over 1000 times its size",
+        const uint64_t most = stream->zstd ? MOST_ZSTD_EXPANSION : MOST_GZIP_EXPANSION;
+        if (stream->unpacked > SHORT_TEXT && stream->unpacked / most > bytes_used(stream))
+            fail(stream,
+                 stream->zstd ? "unpacks to over 5000 times its size"
+                              : "unpacks to over 1000 times its size",
                  "if that is meant, unpack it first");
         if (size)
             return true;

@@ -7,6 +7,7 @@ import io
 import json
 import os
 import re
+import resource
 import shutil
 import subprocess
 import time
@@ -55,6 +56,22 @@ def real_database(name):
     if not os.environ.get("TVIEW_DATABASES"):
         pytest.skip("TVIEW_DATABASES does not name a folder of HPCToolkit databases")
     return Path(os.environ["TVIEW_DATABASES"]) / name
+
+
+@functools.cache
+def is_sanitized():
+    return bool(re.search(rb"__[at]san_init", (BUILD / "bin/db").read_bytes()))
+
+
+def capped(memory=2**28, kind=resource.RLIMIT_AS):
+    """Options for `run`, which end a command that runs away. A sanitizer needs far more."""
+    limits = {resource.RLIMIT_CPU: 30} if is_sanitized() else {resource.RLIMIT_CPU: 3, kind: memory}
+
+    def apply():
+        for each, most in limits.items():
+            resource.setrlimit(each, (most, most))
+
+    return {"preexec_fn": apply}
 
 
 def refusal(*inputs, **options):

@@ -140,8 +140,8 @@ def test_released_files_give_their_reports(name):
     run("db", "check", name)
     _, *parts = re.split(r"^== (.*)\n", (PINNED / f"{name}.expected").read_text(), flags=re.M)
     for view, text in zip(parts[::2], parts[1::2]):
-        expected = rows(text)
-        assert [{column: row[column] for column in expected[0]}
+        expected = [list(row.items()) for row in rows(text)]
+        assert [list(row.items())[:len(expected[0])]
                 for row in report(*view.split(), name)] == expected
 
 

@@ -1,7 +1,6 @@
 """The formats: as docs/formats.md has them, damaged, and at limits."""
 
 import collections
-import functools
 import os
 import random
 import re
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, info, own_costs, program, report, run
+from harness import BUILD, capped, info, own_costs, program, report, run
 from pinned_files import unpack
 
 try:
@@ -155,18 +154,6 @@ def grow(name, size):
         file.write(end)
 
 
-@functools.cache
-def is_sanitized():
-    return b"__asan_init" in (BUILD / "bin/db").read_bytes()
-
-
-def cap():
-    """CPU time stands for the wall time of a quiet machine. ASan needs its address space."""
-    resource.setrlimit(resource.RLIMIT_CPU, (5, 5) if is_sanitized() else (1, 1))
-    if not is_sanitized():
-        resource.setrlimit(resource.RLIMIT_DATA, (2**27, 2**27))
-
-
 METRIC = '<metric name="m" unit="" decimals="0" total="0" description=""/>'
 PAST_LIMITS = {
     "4,194,304": lambda: rewrite(claim("threads", 2**22 + 1), threads=2**22 + 1),
@@ -200,7 +187,7 @@ PAST_LIMITS = {
 def test_input_past_a_limit_is_refused_at_once(words):
     run("db", "build", "-", input="main;solve 3\n")
     PAST_LIMITS[words]()
-    result = run("db", "check", status=1, preexec_fn=cap)
+    result = run("db", "check", status=1, **capped(2**27, resource.RLIMIT_DATA))
     assert words in result.stderr and re.match(r"db: database/\w+\.(xml|bin): ", result.stderr)
 
 

@@ -1,10 +1,8 @@
 """Input that is past a limit, of a newer format, oddly named, or after the reader's files."""
 
-import functools
 import gzip
 import os
 import random
-import resource
 import shutil
 import struct
 from pathlib import Path
@@ -12,28 +10,12 @@ from pathlib import Path
 import pytest
 
 import hpc_writer as hpc
-from harness import BUILD, info, need, own_costs, program, refusal, run
+from harness import capped, info, need, own_costs, program, refusal, run
 from test_import_experiment import EARLY, FOOTER, HEADER, XML
 from test_import_folded import zstd
 from test_import_perf import SCRIPT
 
 MIB, DEEPEST, TIME = 2**20, 250000, "CPUTIME (sec)"
-
-
-@functools.lru_cache(maxsize=None)
-def caps():
-    """One second of CPU time and 256 MiB, which the sanitizers would use up by themselves."""
-    if b"__asan_init" in (BUILD / "bin/db").read_bytes():
-        return {resource.RLIMIT_CPU: 30}
-    return {resource.RLIMIT_CPU: 1, resource.RLIMIT_AS: 256 * MIB}
-
-
-def capped():
-    def apply(limits=caps()):
-        for kind, most in limits.items():
-            resource.setrlimit(kind, (most, most))
-
-    return {"preexec_fn": apply}
 
 
 def xml(inside):
@@ -52,7 +34,7 @@ def scattered(pattern, count=100):
 
 TEXTS = {  # what makes the file, and what the message says
     "gzip bomb": (lambda: gzip.compress(b"\n" * 8 * MIB) * 200, "over 1000 times"),
-    "zstd bomb": (lambda: zstd(b"main;solve 1\n" * MIB) * 1000, "over 1000 times"),
+    "zstd bomb": (lambda: zstd(b"main;solve 1\n" * MIB) * 1000, "over 5000 times"),
     "bomb of contexts": (lambda: zstd(scattered("{}" + ";a" * 10000 + " 1\n")) * 100, "over 20"),
     "bomb of samples": (lambda: zstd(scattered("a {} 1.5: x:\n" + "a 1 1.5:\n" * 5000, 200)) * 100,
                         "over 20"),
@@ -88,6 +70,14 @@ def test_text_past_a_limit_is_refused_at_once(kind):
     Path("given").write_bytes(make())
     message = refusal("given", **capped())
     assert message.startswith("db: given: ") and cause in message
+
+
+def test_real_text_that_packs_very_well_is_read():
+    stack = "".join(f"\t{n:x} solver::level_{n}<{'double, ' * 20}int>::apply (/bin/app)\n"
+                    for n in range(100))
+    text = "".join(f"app 7 {1 + n / 1000:.6f}: 1000 cpu-clock:\n{stack}\n" for n in range(1000))
+    Path("given").write_bytes(zstd(text.encode()))
+    assert len(text) / os.path.getsize("given") > 1000 and info("given")["samples"] == 1000
 
 
 def test_a_stack_at_the_limit_is_read():

@@ -268,6 +268,13 @@ def test_a_table_that_db_has_never_heard_of():
 
 def test_a_flag_that_is_given_a_value_says_so():
     assert "'--reverse' takes no value" in run("db", "report", "--reverse=1", status=2).stderr
+    for before in ("--format=csv", "--reverse"):
+        assert "unknown option '-x'" in run("db", "report", before, "-xy", status=2).stderr
+
+
+def test_a_pattern_that_is_taken_as_plain_text_says_so(solver):
+    assert "plain text" in run("db", "report", "source", "--function=^(a:)*b", status=1).stderr
+    assert "plain text" not in run("db", "report", "source", "--function=^a*b", status=1).stderr
 
 
 def test_a_view_that_filters_cannot_change_says_so(solver):

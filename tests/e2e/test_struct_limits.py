@@ -1,7 +1,6 @@
 """Input past the limits of docs/structure.md costs little time and memory, and odd paths work."""
 
 import os
-import resource
 import shutil
 import struct
 import zlib
@@ -11,7 +10,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import BUILD, PROGRAMS, need, program, rows, run
+import harness
+from harness import PROGRAMS, need, program, rows, run
 from struct_helpers import LIBRARY, build_id, outline
 
 MIB = 1 << 20
@@ -20,14 +20,7 @@ SEGMENT = struct.Struct("<IIQQQQQQ")
 
 
 def capped(*command, memory=256 * MIB, **options):
-    """The kernel ends the command after a second of CPU time. Sanitizers need more of both."""
-    def set_limits():
-        resource.setrlimit(resource.RLIMIT_CPU, (10 if is_sanitized else 1,) * 2)
-        if not is_sanitized:
-            resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
-
-    is_sanitized = b"__asan_init" in (BUILD / "bin/struct").read_bytes()
-    return run(*command, preexec_fn=set_limits, **options)
+    return run(*command, **harness.capped(memory), **options)
 
 
 def analysed(binary, **options):

@@ -111,9 +111,8 @@ static uint32_t add_metric(struct reader *reader, const char *name, uint32_t pas
     const char *description = attribute(reader, "md");
     if (reader->tree->metric_count == MAX_METRICS)
         xml_reject(reader->xml, "there are more than %d metrics", MAX_METRICS);
-    if (strlen(name) > LONGEST_METRIC_NAME || strlen(description) > LONGEST_METRIC_NAME)
-        xml_reject(reader->xml, "a metric's name or description is longer than %d bytes",
-                   LONGEST_METRIC_NAME);
+    if (strlen(name) > LONGEST_METRIC_NAME)
+        xml_reject(reader->xml, "a metric's name is longer than %d bytes", LONGEST_METRIC_NAME);
     /* A second metric of one name only keeps the numbers in step. */
     char *key = string_table_find(&reader->metric_names, name) == INTERN_MISSING
                     ? memory_string(name)
