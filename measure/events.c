@@ -154,6 +154,8 @@ static const char *equivalent_of(const char *name)
         { "REALTIME", "walltime? A rate is in samples a second, as in walltime@200" },
         { "MEMLEAK", "mem?" },
         { "IO", "iop?" },
+        { "omp", "omptp?" },
+        { "openmp", "omptp?" },
         { "gpu=nvidia", "cuda?" },
         { "gpu=cuda", "cuda?" },
     };

@@ -137,7 +137,11 @@ bool run_create(struct run *run, const char *output, const struct rank *rank, ch
         name ? 0 : (unsigned)getpid(); /* many serial runs may start in one second */
     if (!name)
         name = serial_name(*command);
-    const bool claimed = file_make_folders(output, err) && claim(run, output, name, own, skip, err);
+    errno = EEXIST;
+    const bool claimed =
+        (!file_exists_in(output, "columns.bin") ||
+         error_set(err, "%s: is a database, which holds no measurements", output)) &&
+        file_make_folders(output, err) && claim(run, output, name, own, skip, err);
     const bool ok = claimed && create_record(run, rank, command, notes, err);
     run->lacks_room = !ok && (errno == ENOSPC || errno == EDQUOT);
     free(name);

@@ -7,7 +7,7 @@
 #include "viewer/menu.h"
 #include "viewer/prompt.h"
 
-#define ONLY_ONE_RUN "That is of one run; D goes to each in turn"
+#define ONLY_ONE_RUN "That needs a single run; D shows each run on its own"
 
 struct live;
 struct pane_type;

@@ -27,7 +27,7 @@ static int print_help(void)
            "  -o, --output=DIR  where to write it (default: database); a database that is\n"
            "                    there becomes DIR.old\n"
            "  -j, --jobs=N      use N threads (default: one for each CPU, up to 8)\n"
-           "      --no-cache    use no cached results (a build never does)\n"
+           "      --no-cache    accepted as by struct; a build uses no cache anyway\n"
            "      --no-mpi      build alone, even if an MPI launcher started this\n"
            "  -h, --help        show this help\n",
            cli_db);

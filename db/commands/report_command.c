@@ -18,7 +18,7 @@ static int print_help(void)
     printf(
         "\nOptions:\n"
         "      --format=FORMAT  text (the rows that matter), csv or json (all, exact)\n" LENS_HELP
-            LENS_VIEW_HELP "      --metric=NAME    sort by this metric (default: the first)\n"
+            LENS_VIEW_HELP "      --metric=NAME    sort by this metric, and in text show it alone\n"
         "      --sort=KEY       inclusive, exclusive, name, a statistic, a formula,\n"
         "                       or a table's column\n"
         "      --cost=COST      inclusive or exclusive, for statistics, plots, formulas\n"
@@ -66,6 +66,11 @@ static int parse_options(struct request *request, struct lens_options *lens, int
     else if (!name || (optind + 1 == argc &&
                        (file_exists(name) || strpbrk(name, "/:") || strcmp(name, "-") == 0)))
         request->type = view_type_named("summary");
+    else if (file_exists(name) && view_type_named(argv[optind + 1]))
+        return cli_usage_error("the view comes first: %s report %s %s", cli_db, argv[optind + 1],
+                               name);
+    else if (file_exists(name) && file_exists(argv[optind + 1]))
+        return cli_usage_error("'%s' is no view; to compare runs, use '%s diff'", name, cli_db);
     else
         return unknown_view(name);
     if (request_check(request, &err))

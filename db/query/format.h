@@ -39,6 +39,8 @@ const char *format_bar(unsigned height);
 /* Appends a name in at most `width` columns, giving up its module and its arguments first. */
 size_t format_name(struct buffer *out, const char *name, size_t width);
 
+/* Whether a name ends in that place, as that of an OpenMP region does. */
+bool format_names_place(const char *name, const char *file, uint32_t line);
 /*
  * Appends a row's name and, where there is room, its call site or place, in at most `width`
  * columns. `place` gets the second part, so that it can be drawn in another style.

@@ -75,11 +75,15 @@ static void simplify(struct buffer *name)
     };
     for (size_t i = 0; i < LENGTH(changes); i++)
         replace_all(name, changes[i][0], changes[i][1]);
-    for (char *at; (at = strstr(buffer_text(name), ", std::allocator<"));) {
+    for (char *at = buffer_text(name); (at = strstr(at, ", std::allocator<"));) {
         char *end = strchr(at, '<') + 1;
         for (int nesting = 1; *end && nesting; end++)
             nesting += (*end == '<') - (*end == '>');
         end += *end == ' ';
+        if (*end != '>') { /* it is no template's last argument */
+            at = end;
+            continue;
+        }
         memmove(at, end, strlen(end) + 1);
         name->size -= (size_t)(end - at);
     }

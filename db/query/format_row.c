@@ -24,6 +24,14 @@ static bool names_call_site(const struct label *label)
            label->call_file_number == label->file_number;
 }
 
+bool format_names_place(const char *name, const char *file, uint32_t line)
+{
+    char *place = memory_printf(" at %s:%" PRIu32, path_base(file), line);
+    const bool names = path_has_suffix(name, place);
+    free(place);
+    return names;
+}
+
 static void describe_place(const struct view *view, const struct row *row,
                            const struct label *label, struct buffer *place)
 {
@@ -48,7 +56,7 @@ static void describe_place(const struct view *view, const struct row *row,
                       path_base(label->call_file), label->call_line);
     else if (row->kind == KIND_FILE && row->level <= 1 && *label->module)
         buffer_printf(place, " [%s]", label->module);
-    else if (!kind_is_frame(row->kind))
+    else if (!kind_is_frame(row->kind) || format_names_place(label->name, label->file, label->line))
         return;
     else if (label->line && (view->type->shape == SHAPE_LIST || row->level <= 1))
         buffer_printf(place, " %s:%" PRIu32, path_base(label->file), label->line);

@@ -17,7 +17,7 @@ static void load_source(struct view *view, struct row *root)
     if (!source)
         error_format(&view->failure,
                      *path ? "%s: the database has no copy, and it is not here; try --remap OLD=NEW"
-                           : "%sno source file is known for that function",
+                           : "%sno source file is known for that function; compile it with -g",
                      path);
     for (uint32_t i = 0; source && i < source->line_count; i++) {
         struct cell *cells = table_add(view)->detail;

@@ -30,6 +30,9 @@ void report_compared_runs(struct buffer *out, const struct comparison *compariso
         const struct compared_run *own = &comparison->runs[run];
         struct buffer line = { 0 };
         buffer_printf(&line, "%c  %s", 'A' + run, own->path);
+        char length[FORMAT_SIZE];
+        if (own->duration)
+            buffer_printf(&line, ", ran %s", format_duration(length, own->duration));
         if (comparison->has_scaling)
             buffer_printf(&line, ", %" PRIu32 " rank%s", own->ranks, text_plural(own->ranks));
         buffer_printf(&line, "%s%s", *own->command ? ": " : "", own->command);

@@ -12,6 +12,7 @@ struct text_layout {
     unsigned width;
     double least_percent;  /* of the total; smaller rows of code are left out */
     const char *selection; /* the options that narrowed the profile, or "" */
+    bool has_one_metric;   /* the sorted one, even if others fit */
 };
 
 /* The rows that matter, for a person. */

@@ -22,8 +22,7 @@ static bool find_metric(const struct overview *overview, const char *name, uint3
         for (*metric = 0; *metric < overview->metric_count + overview->hidden_metrics; ++*metric) {
             const char *other = overview->metrics[*metric].name;
             if (strncasecmp(name, other, length) == 0 &&
-                (whole ? !other[length]
-                       : strncmp(other + length, " (", 2) == 0 || other[length] == ':'))
+                (whole ? !other[length] : other[length] == ' ' || other[length] == ':'))
                 return true;
         }
     }
@@ -249,9 +248,9 @@ static bool print(const struct request *request, struct view *view, const struct
     if (view->type == view_type_named("mpip"))
         return report_mpip(out, view->profile, err);
     lens_describe(lens, &words);
-    report_text(
-        out, view,
-        &(struct text_layout){ width, least ? strtod(least, NULL) : 1, buffer_text(&words) });
+    report_text(out, view,
+                &(struct text_layout){ width, least ? strtod(least, NULL) : 1, buffer_text(&words),
+                                       request->values[ASK_METRIC] });
     buffer_free(&words);
     return true;
 }

@@ -192,7 +192,7 @@ static void put_trust(struct writer *writer)
     if (notes > 1)
         buffer_printf(&writer->text, "%zu notes, first: ", notes);
     buffer_printf(&writer->text, "%s", note->detail);
-    put(writer, has_line ? "" : "trust", 1);
+    put(writer, has_line ? "" : "trust", 2);
 }
 
 static void put_finding(struct writer *writer, size_t index, size_t number)
@@ -200,7 +200,7 @@ static void put_finding(struct writer *writer, size_t index, size_t number)
     const struct item *item = item_at(writer, index);
     char *lead = memory_printf("%zu.", number);
     buffer_printf(&writer->text, "%s", item->title);
-    if (item->line)
+    if (item->line && !format_names_place(item->title, item->file, item->line))
         buffer_printf(&writer->text, ", %s:%u", path_base(item->file), (unsigned)item->line);
     struct summary_line *line = put(writer, lead, 2);
     line->row = writer->rows[index];
@@ -259,11 +259,17 @@ static void put_findings(struct writer *writer, size_t height)
     if (left_out)
         buffer_printf(&writer->text, "%zu further finding%s in CSV. ", left_out,
                       text_plural(left_out));
-    for (size_t i = 0, told = 0; i < writer->count; i++)
-        if (item_at(writer, i)->section == SECTION_ADVICE)
-            buffer_printf(&writer->text, "%s%s-e %s tells %s", told ? "; " : cli_measure,
-                          told ? "" : " ", item_at(writer, i)->name, item_at(writer, i)->detail),
-                told++;
+    for (size_t i = 0, told = 0; i < writer->count; i++) {
+        const struct item *item = item_at(writer, i);
+        if (item->section != SECTION_ADVICE)
+            continue;
+        const bool is_first = !told++;
+        if (*item->name == '-') /* no collector, but an option of the compiler */
+            buffer_printf(&writer->text, "%s%s", is_first ? "" : "; ", item->detail);
+        else
+            buffer_printf(&writer->text, "%s -e %s tells %s", is_first ? cli_measure : ";",
+                          item->name, item->detail);
+    }
     if (writer->text.size)
         put(writer, "more", height > writer->page->count ? height - writer->page->count : 1);
 }

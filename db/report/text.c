@@ -30,7 +30,7 @@ struct page {
     size_t row_count, row_capacity;
     bool left_out;
     uint32_t deepest;
-    bool has_stats;
+    bool has_stats, has_one_metric;
     bool has_body; /* of loops, in place of the sorted metric's exclusive cost */
     size_t name_width, at_width;
     size_t derived_count; /* shown, for the cost that is sorted by */
@@ -217,7 +217,8 @@ static void choose_columns(struct page *page)
            (room >= DERIVED_WIDTH || !page->derived_count);
          page->derived_count++)
         room -= DERIVED_WIDTH;
-    for (; !page->has_stats && page->metric_count < profile_overview(view->profile)->metric_count &&
+    for (; !page->has_stats && !page->has_one_metric &&
+           page->metric_count < profile_overview(view->profile)->metric_count &&
            room >= 2 * VALUE_WIDTH;
          page->metric_count++)
         room -= 2 * VALUE_WIDTH;
@@ -242,7 +243,7 @@ static void put_code(struct page *page, double least_percent)
         buffer_printf(&remarks, FURTHER_ROWS " ", least_percent);
     if (page->derived_count < page->view->derived_count)
         buffer_printf(&remarks, "Not all derived metrics fit; --sort NAME chooses one. ");
-    if (page->metric_count < metrics && metrics > 1)
+    if (page->metric_count < metrics && metrics > 1 && !page->has_one_metric)
         buffer_printf(&remarks, "Not all metrics fit; --metric NAME chooses one. ");
     if (remarks.size) {
         remarks.size--;
@@ -286,6 +287,7 @@ void report_text(struct buffer *out, struct view *view, const struct text_layout
 {
     struct page page = { .out = out,
                          .view = view,
+                         .has_one_metric = layout->has_one_metric,
                          .width = layout->width > LEAST_WIDTH ? layout->width : LEAST_WIDTH };
     if (*layout->selection)
         report_paragraph(out, "with ", layout->selection, page.width);

@@ -184,7 +184,7 @@ def test_the_viewer(three, size):
         screen.after("2", "[2 bottom-up]", "+500 ~ 2.25x ~ > ~ g")
         screen.after("x", "400 in A and 900 in B")
         screen.after("Escape 3", "[3 flat]", "B-A")
-        screen.after("4", "[3 flat]", "That is of one run")
+        screen.after("4", "[3 flat]", "That needs a single run")
         screen.after("2 w C-u out.csv Enter", "db diff --view bottom-up")
         command = screen.text().partition("db diff")[2].partition("\n\n")[0].replace("\\\n", "")
         assert run("db", "diff", *shlex.split(command)).stdout == Path("out.csv").read_text()

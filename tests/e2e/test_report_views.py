@@ -286,3 +286,13 @@ def test_a_view_that_filters_cannot_change_says_so(solver):
 def test_help_fits_a_terminal_and_a_mistake_points_to_it(command):
     assert max(map(len, run("db", command, "--help").stdout.splitlines())) <= 80
     assert f"'db {command} --help'" in run("db", command, "--nonsense", status=2).stderr
+
+
+def test_slips_of_a_new_user(solver):
+    assert "db report loops database" in run("db", "report", "database", "loops", status=2).stderr
+    assert "db diff" in run("db", "report", "database", "given", status=2).stderr
+    assert "is a database" in run("measure", "-o", "database", "true", status=125).stderr
+    wide = {"env": {"COLUMNS": "200"}}
+    assert "GKER" in run("db", "report", "functions", **wide).stdout
+    assert "GKER" not in run("db", "report", "functions", "--metric=cputime", **wide).stdout
+    assert "A  database, ran 10.0 s" in run("db", "diff", "database", "database").stdout

@@ -82,6 +82,22 @@ def test_a_contended_lock(collector):
     assert ("table_lock" if collector == "pthreads" else "-e pthreads") in page()
 
 
+@pytest.mark.parametrize("sampler", [[], ["-e", "walltime"]], ids=["alone", "sampled"])
+def test_a_contended_critical_section(sampler):
+    profile("-e", "omptp", *sampler, program("answers/critical.c", "-fopenmp"))
+    (wait, ) = [row for row in report("omp-waits") if row["kind"] == "critical"]
+    row = finding("contended lock")
+    assert int(wait["waits"]) >= 5 and f"there, {wait['waits']} times" in row["detail"]
+    assert float(row["value"]) == approx(float(wait["time_s"]) / 2, rel=0.15)
+
+
+def test_a_program_without_lines_is_told_so():
+    profile(program("answers/faults.c", "-g0", "-D_GNU_SOURCE"), "none")
+    assert "compile with -g" in page()
+    profile(faults(), "none")
+    assert "compile with -g" not in page()
+
+
 def test_time_in_the_standard_library_leads_to_the_programs_own_line():
     profile(program("answers/library.cpp"))
     search, loop = (marked_line("answers/library.cpp", mark) for mark in ("search", "loop"))

@@ -28,7 +28,7 @@ def test_a_comparison_does_not_overwrite_the_formulas(solver):
     Path("kept").write_text("formula twice=2*$1\n")
     with Screen("tview", "--settings=kept", "database", "database") as screen:
         screen.shows("q quit")
-        screen.after("W", "That is of one run")
+        screen.after("W", "That needs a single run")
         screen.after("D W", "kept in kept")
     assert "formula twice=2*${CPUTIME (sec)}\n" in Path("kept").read_text()
 

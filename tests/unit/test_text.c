@@ -98,6 +98,8 @@ static void long_names_keep_their_telling_part(void **state)
     expect_name(instance, 40, "num::Stencil<double, 300>::apply<..>(..)");
     expect_name(instance, 36, "Stencil<double, 300>::apply<..>(..)");
     expect_name(instance, 30, "Stencil<..>::apply<..>(..)");
+    expect_name("std::vector<int, std::allocator<int> >::vector(long, std::allocator<int> const&)",
+                70, "std::vector<int>::vector(long, std::allocator<int> const&)");
     expect_name("f(std::vector<int, std::allocator<int> > const&)", 40,
                 "f(std::vector<int> const&)");
     expect_name("ns::Pair::compute(int, int) [liblammps.so.0]", 30, "ns::Pair::compute(int, int)");

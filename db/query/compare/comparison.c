@@ -223,7 +223,8 @@ static void attach(struct profile *profile, const struct combination *all)
         struct profile *each = all->matching.profiles[run];
         own->runs[run] = (struct compared_run){ keep(profile, all->paths[run]),
                                                 keep(profile, overview_of(all, run)->command),
-                                                count_ranks(each), stacks_show_no_end(each) };
+                                                overview_of(all, run)->duration, count_ranks(each),
+                                                stacks_show_no_end(each) };
         own->has_scaling |= own->runs[run].ranks != own->runs->ranks;
         for (uint32_t kind = 0; kind < all->kind_count; kind++)
             own->periods[kind * own->run_count + run] =

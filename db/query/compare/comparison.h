@@ -15,6 +15,8 @@ struct comparison {
     bool has_scaling; /* the runs differ in their numbers of ranks */
     struct compared_run {
         const char *path, *command;
+        uint64_t duration; /* of the whole run; 0 if it is not known */
+
         uint32_t ranks;
         bool is_incomplete; /* its program, or that of a rank, was killed or still runs */
     } runs[MOST_COMPARED];

@@ -1,5 +1,6 @@
 #include "db/query/summary/findings.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -31,6 +32,15 @@ static struct cell cell_of(const struct inquiry *inquiry, double amount)
                                : time_cell((uint64_t)amount);
 }
 
+/* The costliest context of a function of the system; 0 for any other scope. */
+static uint32_t system_call_of(const struct survey *survey, uint32_t number)
+{
+    const struct scope scope = database_scope(survey->db, number);
+    return scope.module && scope.kind == KIND_FUNCTION && collected_is_systems(survey->db, &scope)
+               ? subject_costliest_context(survey->profile, survey->busy, number)
+               : 0;
+}
+
 struct item *inquiry_find(struct inquiry *inquiry, const char *name, double saving,
                           const char *view, struct subject subject)
 {
@@ -46,10 +56,9 @@ struct item *inquiry_find(struct inquiry *inquiry, const char *name, double savi
     item->subject = subject;
     item->file = database_string(survey->db, scope.file);
     item->line = scope.line;
-    if (scope.module && scope.kind == KIND_FUNCTION && !subject.context &&
-        collected_is_systems(survey->db, &scope))
-        inquiry_place_at(inquiry, item,
-                         subject_costliest_context(survey->profile, survey->busy, subject.scope));
+    const uint32_t call = subject.context ? 0 : system_call_of(survey, subject.scope);
+    if (call)
+        inquiry_place_at(inquiry, item, call);
     return item;
 }
 
@@ -87,6 +96,13 @@ const char *inquiry_function(struct inquiry *inquiry, uint32_t scope)
     return kept;
 }
 
+const char *inquiry_own_function(struct inquiry *inquiry, uint32_t scope)
+{
+    const uint32_t call = system_call_of(&inquiry->survey, scope),
+                   caller = call ? collected_origin(inquiry->survey.db, call).function : 0;
+    return inquiry_function(inquiry, caller ? caller : scope);
+}
+
 bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among)
 {
     const struct survey *survey = &inquiry->survey;
@@ -107,9 +123,10 @@ struct consulted inquiry_consult(struct inquiry *inquiry, const char *view)
 struct cell consulted_cell(const struct consulted *consulted, size_t row, const char *column)
 {
     size_t number = 0;
-    while (number + 1 < consulted->view->column_count &&
+    while (number < consulted->view->column_count &&
            strcmp(consulted->view->columns[number], column) != 0)
         number++;
+    assert(number < consulted->view->column_count);
     struct cell cell = view_cell(consulted->view, consulted->rows[row], number);
     cell.text = cell.type == CELL_TEXT ? cell.text : "";
     return cell;
@@ -136,8 +153,9 @@ struct subject inquiry_subject_of(const struct surveyed_function *function)
 
 const char *inquiry_in(struct inquiry *inquiry, const struct surveyed_function *function)
 {
-    return function ? inquiry_text(inquiry, " in %s", inquiry_function(inquiry, function->scope))
-                    : "";
+    return function
+               ? inquiry_text(inquiry, " in %s", inquiry_own_function(inquiry, function->scope))
+               : "";
 }
 
 double inquiry_count_workers(const struct survey *survey, double unseen)

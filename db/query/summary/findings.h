@@ -32,6 +32,8 @@ const char *inquiry_text(struct inquiry *inquiry, const char *format, ...)
 const char *inquiry_amount(struct inquiry *inquiry, double amount);
 const char *inquiry_cell(struct inquiry *inquiry, struct cell cell);
 const char *inquiry_function(struct inquiry *inquiry, uint32_t scope);
+/* For a function of the system, the program's own that calls it most. */
+const char *inquiry_own_function(struct inquiry *inquiry, uint32_t scope);
 /* " in NAME", and a subject; both for NULL too. */
 const char *inquiry_in(struct inquiry *inquiry, const struct surveyed_function *function);
 struct subject inquiry_subject_of(const struct surveyed_function *function);

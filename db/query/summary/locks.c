@@ -34,9 +34,9 @@ static void find_lock_of_openmp(struct inquiry *inquiry)
         i++;
     const double wait =
         i < waits.count ? inquiry_time(inquiry, consulted_cell(&waits, i, "time_s")) : 0;
-    if (inquiry_is_notable(inquiry, wait / inquiry_count_workers(&inquiry->survey, 0), 0)) {
+    if (inquiry_is_notable(inquiry, wait / inquiry_count_workers(&inquiry->survey, wait), 0)) {
         struct item *item = inquiry_find(inquiry, "contended lock",
-                                         wait / inquiry_count_workers(&inquiry->survey, 0),
+                                         wait / inquiry_count_workers(&inquiry->survey, wait),
                                          "omp-waits", subject_of_row(waits.view, waits.rows[i]));
         item->title =
             inquiry_text(inquiry, "Contended OpenMP %s", consulted_cell(&waits, i, "kind").text);
@@ -44,7 +44,7 @@ static void find_lock_of_openmp(struct inquiry *inquiry)
         item->line = (uint32_t)consulted_cell(&waits, i, "line").number;
         item->detail =
             inquiry_text(inquiry, "Threads wait %s there, %" PRIu64 " times.",
-                         inquiry_amount(inquiry, wait), consulted_cell(&waits, i, "count").number);
+                         inquiry_amount(inquiry, wait), consulted_cell(&waits, i, "waits").number);
     } else {
         find_lock_in_samples(inquiry);
     }
@@ -70,7 +70,7 @@ void find_contended_lock(struct inquiry *inquiry)
         item->detail =
             inquiry_text(inquiry, "Threads wait %s for it, %" PRIu64 " times%s%.40s.",
                          inquiry_amount(inquiry, wait), consulted_cell(&locks, 0, "waits").number,
-                         *holder ? "; it is held longest by " : "", holder);
+                         *holder ? "; the longest holds end at " : "", holder);
     } else {
         find_lock_of_openmp(inquiry);
     }

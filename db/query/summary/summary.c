@@ -210,6 +210,18 @@ static bool has_metric(const struct overview *overview, const char *start)
     return false;
 }
 
+/* Whether the costliest function is one of the program itself, and has no source. */
+static bool lacks_lines(const struct survey *survey)
+{
+    if (!survey->function_count)
+        return false;
+    const struct scope function = database_scope(survey->db, survey->functions->scope);
+    const uint32_t program = database_thread(survey->db, (uint32_t)survey->process.start).program;
+    return function.module && !function.file &&
+           strcmp(module_name(survey->db, function.module), database_string(survey->db, program)) ==
+               0;
+}
+
 static void add_advice(struct inquiry *inquiry)
 {
     const struct survey *survey = &inquiry->survey;
@@ -224,7 +236,8 @@ static void add_advice(struct inquiry *inquiry)
         { IN_IO, io_has_data(survey->profile), "iop", "which files, and the sizes of requests" },
         { IN_GPU, has_metric(overview, "GPU") || has_metric(overview, "GKER"), "cuda",
           "which kernels" },
-        { BLOCKED, !survey->unexplained, "walltime", "where it was blocked" },
+        { BLOCKED, !survey->unexplained, "walltime",
+          "where it was blocked, or that it had no core" },
         { BLOCKED,
           survey->unexplained || overview->threads < 2 || !survey->lock_wait ||
               locks_have_data(survey->profile),
@@ -241,6 +254,8 @@ static void add_advice(struct inquiry *inquiry)
     else if (inquiry->items.size == before && survey->loop_count && !has_metric(overview, "PAPI"))
         inquiry_add(inquiry, SECTION_ADVICE, "hwcsamp")->detail =
             "the instructions per cycle of each loop";
+    if (lacks_lines(survey))
+        inquiry_add(inquiry, SECTION_ADVICE, "-g")->detail = "compile with -g for source lines";
 }
 
 static int compare_findings(const void *left, const void *right)

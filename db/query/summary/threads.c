@@ -129,8 +129,8 @@ void find_thread_faults(struct inquiry *inquiry)
         struct item *item =
             inquiry_find(inquiry, "serial section", work.serial * (1 - 1 / workers), "top-down",
                          (struct subject){ .function = work.function, .scope = work.function });
-        item->title =
-            inquiry_text(inquiry, "Serial section in %s", inquiry_function(inquiry, work.function));
+        item->title = inquiry_text(inquiry, "Serial section in %s",
+                                   inquiry_own_function(inquiry, work.function));
         item->detail = inquiry_text(
             inquiry,
             "The first thread works alone for %s, %s of it here; %zu threads share the rest.",
