@@ -189,6 +189,8 @@ AC_SUBST([cuda_home])
 AC_SUBST([CUPTI_CFLAGS])
 AC_SUBST([mpi_adapters])
 AC_SUBST([static_libs])
+dnl config.status would break on a quote or an ampersand in this, and no abs_ variable is used.
+ac_pwd=.
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
