@@ -10,9 +10,9 @@ PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing; install it first])])
 
 dnl What make cannot hold. Folders to install in may have spaces and quotes.
-AS_CASE([$srcdir], [*[[\ \"\'\#\$\&\(\)\,\:\;\%\=\\]]*], [AC_MSG_ERROR([make cannot work with the path $srcdir
+AS_CASE([$srcdir], [*[[\ \"\'\@%:@\$\&\(\)\,\:\;\%\=\\]]*], [AC_MSG_ERROR([make cannot work with the path $srcdir
 Build inside that folder, or reach it by a path without spaces or punctuation, such as ../configure.])])
-AS_CASE([$prefix$exec_prefix$bindir$libdir$includedir$datarootdir$datadir$docdir$mandir], [*\#*],
+AS_CASE([$prefix$exec_prefix$bindir$libdir$includedir$datarootdir$datadir$docdir$mandir], [*\@%:@*],
   [AC_MSG_ERROR([make cannot install in a folder with a number sign in its name; install elsewhere, and move it])])
 
 AC_ARG_ENABLE([measure],

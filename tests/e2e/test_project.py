@@ -100,3 +100,12 @@ def test_the_tarball_builds_the_same_tarball():
     os.mkdir("again")
     run("tview-9/scripts/dist", "again/tview-9.tar.gz", env={"TZ": "EST5", "LC_ALL": "C"})
     run("cmp", "tview-9.tar.gz", "again/tview-9.tar.gz")
+
+
+@pytest.mark.parametrize("source, option, cause", [
+    ("the source", "--prefix=/opt", "cannot work with the path"),
+    ("source", "--prefix=/opt/#1", "number sign"),
+])
+def test_configure_refuses_paths_that_make_would_misread(source, option, cause):
+    os.symlink(ROOT, source)
+    assert cause in run(f"./{source}/configure", "--quiet", option, status=1).stderr
