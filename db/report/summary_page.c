@@ -229,9 +229,9 @@ static void put_no_finding(struct writer *writer)
         buffer_printf(&writer->text,
                       "The job is still running, or was killed: see its stacks, above.");
     } else if (largest) {
-        put_cell(writer, "No finding, but ", &largest->share, " of the time is ");
-        buffer_printf(&writer->text, "%s%s; this data does not tell why.",
-                      strcmp(largest->name, "blocked") == 0 ? "" : "in ", largest->name);
+        put_cell(writer, "No cause is known, but ", &largest->share, " of the time is ");
+        buffer_printf(&writer->text, "%s%s.", strcmp(largest->name, "blocked") == 0 ? "" : "in ",
+                      largest->name);
     } else {
         buffer_printf(&writer->text,
                       "No finding: no fault that this data can show takes 5%% of the run.");

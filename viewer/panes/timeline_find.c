@@ -98,10 +98,9 @@ void timeline_pane_go_to(struct timeline_pane *pane, uint32_t thread, uint64_t t
         viewport_reveal(&pane->port, time, lane);
 }
 
-/* Takes the depth at which the stack at the cursor has that function, if it does. */
-static void go_to_depth_of(struct timeline_pane *pane, uint32_t function)
+/* Takes the depth at which the stack at the cursor has that function. False if it does not. */
+static bool take_depth_of(struct timeline_pane *pane, uint32_t function)
 {
-    timeline_pane_paint(pane);
     const struct window cell = timeline_pane_cell(pane);
     size_t depth;
     struct stack_frame *stack =
@@ -110,6 +109,23 @@ static void go_to_depth_of(struct timeline_pane *pane, uint32_t function)
         depth--;
     pane->port.window.depth = depth ? (uint32_t)depth - 1 : pane->port.window.depth;
     free(stack);
+    return depth;
+}
+
+/* A thread that shares its core may be off it in the middle of the event, so this looks around. */
+static void go_to_function(struct timeline_pane *pane, const struct subject *event)
+{
+    enum { LOOKS = 32 };
+    const uint64_t middle = pane->port.time, step = (event->to - event->from) / LOOKS;
+    timeline_pane_paint(pane);
+    for (uint64_t look = 1; look < LOOKS; look++) {
+        pane->port.time = look % 2 ? middle - look / 2 * step : middle + look / 2 * step;
+        if (pane->port.time < pane->port.window.from || pane->port.time >= pane->port.window.to)
+            continue;
+        if (take_depth_of(pane, event->scope))
+            return;
+    }
+    pane->port.time = middle;
 }
 
 /* An event is shown in the middle third. */
@@ -129,7 +145,7 @@ static bool show_event(struct timeline_pane *pane, const struct subject *event)
                                           event->to + length, 0, pane->port.lane_count, 0 });
     }
     if (event->has_time && event->is_only_there)
-        go_to_depth_of(pane, event->scope);
+        go_to_function(pane, event);
     return true;
 }
 
