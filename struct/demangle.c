@@ -2,11 +2,12 @@
 
 #include <ctype.h>
 #include <setjmp.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "common/buffer.h"
 #include "common/memory.h"
 #include "config.h"
+#include "struct/time_limit.h"
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
 #ifdef HAVE_LIBIBERTY_DEMANGLE_H
@@ -55,37 +56,71 @@ static char *demangle_fortran(const char *symbol)
 
 /* A symbol refers back to its own parts, so a short one can stand for gigabytes. */
 struct spelling_out {
-    struct buffer name;
-    size_t enough;
+    demangler *spell;
+    const char *symbol;
+    char *name; /* has room for `enough` bytes and one more */
+    size_t length, enough;
     jmp_buf escape; /* safe, since the demanglers keep their state on the stack */
 };
 
 static void take_text(const char *text, size_t size, void *state)
 {
     struct spelling_out *out = state;
-    buffer_add(&out->name, text, size);
-    if (out->name.size > out->enough)
+    const size_t room = out->enough + 1 - out->length, taken = size < room ? size : room;
+    memcpy(out->name + out->length, text, taken);
+    out->length += taken;
+    if (out->length > out->enough)
         longjmp(out->escape, 1);
 }
 
-static bool try_demangler(demangler *spell, const char *symbol, struct spelling_out *out)
+/* Leaves a length of 0 on failure. */
+static void spell_out(void *state)
 {
-    out->name.size = 0;
-    if (setjmp(out->escape))
-        return true;
-    return spell(symbol, OPTIONS, take_text, out) && out->name.size;
+    struct spelling_out *out = state;
+    if (!setjmp(out->escape) && !out->spell(out->symbol, OPTIONS, take_text, out))
+        out->length = 0;
+}
+
+/* To find a pack, libiberty walks all that a type stands for, and writes nothing meanwhile. */
+static bool may_have_pack(const char *symbol)
+{
+    return strstr(symbol, "Dp") || strstr(symbol, "sp") || strstr(symbol, "sZ") ||
+           strstr(symbol, "sP");
+}
+
+/* Likewise it counts through the lifetimes that a Rust type binds. Real ones take one digit. */
+static bool may_bind_thousands(const char *symbol)
+{
+    for (const char *at = symbol; (at = strchr(at + 1, 'G'));) {
+        const char *end = at + 1;
+        if (at[-1] != 'F' && at[-1] != 'D')
+            continue;
+        while (isalnum((unsigned char)*end))
+            end++;
+        if (*end == '_' && end - at > 3)
+            return true;
+        at = end - 1;
+    }
+    return false;
 }
 
 char *demangle(const char *symbol, size_t enough)
 {
     if (!symbol_is_mangled(symbol))
         return demangle_fortran(symbol);
-    struct spelling_out out = { .enough = enough };
+    struct spelling_out out = { rust_demangle_callback, symbol, memory_resize(NULL, enough + 1, 1),
+                                .enough = enough };
     /* Rust's older symbols are valid for C++ too. */
-    if (rust_demangle_callback && try_demangler(rust_demangle_callback, symbol, &out))
-        return buffer_text(&out.name);
-    if (try_demangler(cplus_demangle_v3_callback, symbol, &out))
-        return buffer_text(&out.name);
-    buffer_free(&out.name);
-    return NULL;
+    if (out.spell && !(symbol[1] == 'R' && may_bind_thousands(symbol)))
+        spell_out(&out);
+    if (!out.length) {
+        out.spell = cplus_demangle_v3_callback;
+        if (!may_have_pack(symbol))
+            spell_out(&out);
+        else if (!time_limit_run(spell_out, &out))
+            out.length = 0;
+    }
+    char *name = out.length ? memory_printf("%.*s", (int)out.length, out.name) : NULL;
+    free(out.name);
+    return name;
 }

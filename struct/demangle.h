@@ -7,7 +7,7 @@
 
 /* As C++ and Rust do it. */
 bool symbol_is_mangled(const char *symbol);
-/* NULL if `symbol` is best left as it is. Stops soon after `enough` bytes. The caller frees it. */
+/* NULL if `symbol` is best left as it is. Stops one byte after `enough`. The caller frees it. */
 char *demangle(const char *symbol, size_t enough);
 
 #endif

@@ -131,6 +131,17 @@ def test_a_short_symbol_with_an_endless_name():
     assert row["name"].startswith("f(A<int>, A<A<int>, A<int> >, ") and len(row["name"]) == 16384
 
 
+@pytest.mark.parametrize("symbol", [
+    "_Z1fDp1BI1AIiE" + "".join(f"S0_IS{n}_S{n}_E" for n in digits[1:] + ascii_uppercase) + "E",
+    "_RNvMC1aFGzzzzzzzzz_Eu1f", "_RNvMINvC1a1bFGzzzzzzzzz_EuEu1f"],
+    ids=["pack", "binder", "skipped"])
+def test_a_symbol_that_would_keep_the_demangler_busy_stays_as_it_is(symbol):
+    if b"__tsan_init" in (harness.BUILD / "bin/struct").read_bytes():
+        pytest.skip("ThreadSanitizer holds the timer's signal back")
+    assemble(f".globl {symbol}, _Z1gIJiEEvDpT_\n{symbol}: ret\n_Z1gIJiEEvDpT_: ret\n")
+    assert [row["name"] for row in rows(analysed("app").stdout)] == [symbol, "g<int>(int)"]
+
+
 def test_many_jumps_through_one_long_table():
     assemble(""".globl f
         f: lea table(%rip), %rdx
