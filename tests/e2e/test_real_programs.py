@@ -217,5 +217,7 @@ def test_started_through_another_command(prefix, inside):
     measured = run(*launch, *command, "first:0.2", "exit:4", status=4)
     assert (measured.stdout, measured.stderr) == (bare.stdout, bare.stderr)
     run("db", "build")
-    assert cost(report("functions"), "first") == approx(0.2, abs=0.03)
+    # A tick that meets the kernel is dropped, so at this rate two periods can follow the last.
+    first, rest = (cost(report("functions"), name) for name in ("first", "<not sampled>"))
+    assert first + rest == approx(0.2, abs=0.03) and rest < 0.05
     assert programs() == ["phases"] and len(logs()) == 1
