@@ -25,7 +25,8 @@ def write_seeds(name: str, scratch: Path) -> None:
     with contextlib.chdir(scratch / "work"):
         for number, seed in enumerate(module.seeds()):
             (scratch / "seeds" / str(number)).write_bytes(seed)
-    words = ("".join(f"\\x{byte:02x}" for byte in word) for word in getattr(module, "WORDS", [b"0"]))
+    given = getattr(module, "WORDS", [b"0"])
+    words = ("".join(f"\\x{byte:02x}" for byte in word) for word in given)
     (scratch / "words").write_text("".join(f'"{word}"\n' for word in words))
 
 
