@@ -9,6 +9,7 @@
 
 enum { VALUES_SEEN = 4096 };
 
+#define CLUMP_S 0.02   /* of system time, which the sampler shares out only now and then */
 #define LONGEST_S 0.01 /* that profilers use */
 
 /* Most places that a thread was seen at, it was seen at once. */
@@ -45,4 +46,12 @@ double period_of(struct profile *profile, uint32_t number)
                             : quartile;
     return fmin(fmin(mean, quartile),
                 strcmp(metric->unit, "s") == 0 ? LONGEST_S * pow(10, metric->decimals) : mean);
+}
+
+double period_clump(struct profile *profile, uint32_t number)
+{
+    const struct metric *metric = &profile_overview(profile)->metrics[number];
+    const bool is_sampled_time =
+        metric->counts_samples && metric->samples && strcmp(metric->unit, "s") == 0;
+    return is_sampled_time ? CLUMP_S * pow(10, metric->decimals) : 0;
 }

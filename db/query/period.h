@@ -11,5 +11,7 @@ enum { DEVIATIONS = 3 };
  * is estimated.
  */
 double period_of(struct profile *profile, uint32_t metric);
+/* The most that can land on one place by chance, beyond what that implies. */
+double period_clump(struct profile *profile, uint32_t metric);
 
 #endif

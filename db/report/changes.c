@@ -183,8 +183,7 @@ void explain_change(struct buffer *out, struct view *view, const struct row *row
         char before[FORMAT_SIZE], after[FORMAT_SIZE], noise[FORMAT_SIZE];
         char *line = memory_printf(
             "Its %s %s is %s in A and %s in %c. %s Sampling alone explains "
-            "a difference of up to %s, "
-            "which is three standard deviations.",
+            "a difference of up to %s.",
             cost_name(view->sort.cost), comparison->kinds[metric / comparison->run_count],
             format_amount(before, scale, change.before), format_amount(after, scale, change.after),
             comparison_letter(comparison, metric), verdicts[change.verdict],

@@ -87,9 +87,11 @@ def test_a_slower_loop_is_found_through_a_rebuild(has_source):
     assert list(table[0])[:6] == "depth kind name file line module".split()
     assert table[0]["name"] == "step"
     assert float(table[0]["cpu time B ratio (E)"]) == approx(1.8, 0.1)
-    # A cheap line may have no sample in the first run. One that lost its match would be gone too.
-    tree = changed([row for row in diff("--view", "top-down", "before", "after")
-                    if row["kind"] != "line" or float(row["cpu time A (I)"])], "I")
+    table = diff("--view", "top-down", "before", "after")
+    # Another build divides a loop's time otherwise among its lines, but none loses its match.
+    lines = [row for row in table if row["kind"] == "line" and float(row["cpu time A (I)"]) > 0.05]
+    assert len(lines) >= 3 and all(float(row["cpu time B (I)"]) for row in lines)
+    tree = changed([row for row in table if row["kind"] != "line"], "I")
     assert "relax" not in tree and {verdict for verdict, _ in tree.values()} == {"more"}
     assert "grew by" in run("db", "diff", "--fail-above", "30", "before", "after", status=3).stderr
     run("db", "diff", "--fail-above=70%", "before", "after")

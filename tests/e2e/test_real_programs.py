@@ -217,7 +217,7 @@ def test_started_through_another_command(prefix, inside):
     measured = run(*launch, *command, "first:0.2", "exit:4", status=4)
     assert (measured.stdout, measured.stderr) == (bare.stdout, bare.stderr)
     run("db", "build")
-    # A tick that meets the kernel is dropped, so at this rate two periods can follow the last.
+    # A tick that meets the kernel is dropped, and at this rate each is a tenth of the time.
     first, rest = (cost(report("functions"), name) for name in ("first", "<not sampled>"))
-    assert first + rest == approx(0.2, abs=0.03) and rest < 0.05
+    assert first + rest == approx(0.2, abs=0.03) and first > rest
     assert programs() == ["phases"] and len(logs()) == 1

@@ -100,7 +100,8 @@ def test_the_timeline_shows_phases_and_zooms_pans_and_deepens():
     with Screen("tview") as screen:
         screen.press("4")
         whole = screen.shows("[4 timeline]", "not running", "share of the time")
-        assert re.fullmatch(r"F+\.+S+", lane(whole).upper().strip("."))
+        # The first cells may show the program starting.
+        assert re.fullmatch(r"[^F]{0,3}F+\.+S+", lane(whole).upper().strip("."))
         assert re.search(r"F +\S+% first", whole) and re.search(r"S +\S+% second", whole)
         screen.press("G")
         screen.shows("> second")

@@ -18,6 +18,8 @@ struct change change_of(const struct view *view, const struct row *row, uint32_t
                              .noise =
                                  DEVIATIONS * sqrt((double)before * comparison->periods[baseline] +
                                                    (double)after * comparison->periods[metric]) };
+    change.noise =
+        fmax(change.noise, fmax(comparison->clumps[baseline], comparison->clumps[metric]));
     change.verdict = !change.size                                     ? VERDICT_SAME
                      : (double)change.size <= change.noise            ? VERDICT_NOISE
                      : !row->values[value_index(baseline, INCLUSIVE)] ? VERDICT_NEW

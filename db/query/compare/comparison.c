@@ -217,8 +217,9 @@ static void attach(struct profile *profile, const struct combination *all)
     struct comparison *own = profile->comparison = arena_new(&profile->arena, sizeof *own);
     own->run_count = all->matching.count;
     own->kinds = arena_new(&profile->arena, all->kind_count * sizeof *own->kinds);
-    own->periods =
-        arena_new(&profile->arena, (size_t)all->kind_count * own->run_count * sizeof(double));
+    const size_t size = (size_t)all->kind_count * own->run_count * sizeof(double);
+    own->periods = arena_new(&profile->arena, size);
+    own->clumps = arena_new(&profile->arena, size);
     for (uint32_t run = 0; run < own->run_count; run++) {
         struct profile *each = all->matching.profiles[run];
         own->runs[run] = (struct compared_run){ keep(profile, all->paths[run]),
@@ -226,9 +227,11 @@ static void attach(struct profile *profile, const struct combination *all)
                                                 overview_of(all, run)->duration, count_ranks(each),
                                                 stacks_show_no_end(each) };
         own->has_scaling |= own->runs[run].ranks != own->runs->ranks;
-        for (uint32_t kind = 0; kind < all->kind_count; kind++)
-            own->periods[kind * own->run_count + run] =
-                period_of(each, all->kinds[kind].numbers[run]) / scale_of(all, kind, run);
+        for (uint32_t kind = 0; kind < all->kind_count; kind++) {
+            const uint32_t number = all->kinds[kind].numbers[run], at = kind * own->run_count + run;
+            own->periods[at] = period_of(each, number) / scale_of(all, kind, run);
+            own->clumps[at] = period_clump(each, number) / scale_of(all, kind, run);
+        }
     }
     for (uint32_t kind = 0; kind < all->kind_count; kind++)
         own->kinds[kind] = keep(profile, metric_of(all, kind, 0)->name);

@@ -21,6 +21,7 @@ struct comparison {
         bool is_incomplete; /* its program, or that of a rank, was killed or still runs */
     } runs[MOST_COMPARED];
     const char **kinds;
+    double *clumps;  /* by metric: the least noise */
     double *periods; /* by metric: what one sample weighs, or 0 if the metric is exact */
 };
 
