@@ -36,7 +36,7 @@ build/shared/%.o: $(srcdir)/%.c Makefile
 
 build/lib/libtview-database.so.1: $(patsubst %,build/shared/%.o,db/library/database \
     $(addprefix db/store/,chunk column_reader database manifest reshape tables trace trace_block) \
-    $(addprefix common/,arena buffer cli error file hash intern memory progress text))
+    $(addprefix common/,arena buffer cli error file hash intern memory progress text xml_reader))
 	@mkdir -p $(@D) && echo "  LINK $@"
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-soname,$(@F),-z,defs,--gc-sections,--as-needed \
 	    -o $@ $^ $(STORE_LIBS) -lm $(LIBS)

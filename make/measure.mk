@@ -36,7 +36,7 @@ build/plain/%.o: $(srcdir)/%.c Makefile
 	$(Q)$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 build/bin/measure: SANITIZE =
 build/bin/measure: $(patsubst build/obj/%,build/plain/%,build/obj/measure/main.o $(LAUNCHER_OBJECTS) \
-    $(call objects,common))
+    $(filter-out %/xml_reader.o,$(call objects,common)))
 else
 build/bin/measure: build/obj/measure/main.o $(LAUNCHER_OBJECTS) build/obj/libcommon.a
 endif

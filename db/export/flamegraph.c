@@ -5,6 +5,7 @@
 
 #include "common/hash.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/text.h"
 #include "db/export/export.h"
 #include "db/query/call_tree.h"
@@ -89,7 +90,7 @@ static void put_frame(struct export *export, struct buffer *out, const struct ca
     const double left = (double)before / total, share = (double)node->inclusive / total;
     const double x = MARGIN + left * (WIDTH - 2 * MARGIN), width = share * (WIDTH - 2 * MARGIN);
     const double y = (double)(height - BOTTOM - (node->depth + UINT64_C(1)) * ROW);
-    const long room = (long)((width - 6) / CHARACTER_WIDTH);
+    const long room = to_i64((width - 6) / CHARACTER_WIDTH);
     buffer_printf(out, "<g class=\"frame\" data-span=\"%.12g %.12g %u\"><title>", left, share,
                   (unsigned)node->depth);
     put_clipped(out, node->name, LONGEST_NAME);

@@ -7,6 +7,7 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "db/query/format.h"
 #include "db/store/database.h"
 
@@ -53,7 +54,7 @@ static void put_amount(struct buffer *out, struct database *db, const struct tra
 {
     const struct metric scale = { .unit = database_string(db, track->unit),
                                   .decimals = track->decimals };
-    const uint64_t whole = (uint64_t)fmin(value + 0.5, 1e19);
+    const uint64_t whole = to_u64(value + 0.5);
     char amount[FORMAT_SIZE];
     if (track->is_cumulative && strcmp(scale.unit, "s") == 0)
         buffer_printf(out, "%.0f%%", 100 * value / pow(10, track->decimals));

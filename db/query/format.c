@@ -10,6 +10,7 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/text.h"
 
 const char *format_exact(char text[FORMAT_SIZE], const struct metric *metric, uint64_t amount)
@@ -105,7 +106,7 @@ const char *format_cell(char text[FORMAT_SIZE], const struct cell *cell)
     if (cell->type == CELL_NUMBER)
         return format_exact(text, &(struct metric){ 0 }, cell->number);
     if (cell->type == CELL_SHARE)
-        return format_percent(text, (uint64_t)ceil(cell->real * 1e12), (uint64_t)1e12);
+        return format_percent(text, to_u64(ceil(cell->real * 1e12)), (uint64_t)1e12);
     *text = '\0';
     return cell->type == CELL_REAL ? format_quantity(text, cell->real, cell->unit ? cell->unit : "")
                                    : text;

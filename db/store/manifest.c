@@ -1,19 +1,19 @@
 #include "db/store/manifest.h"
 
 #include <inttypes.h>
-#include <libxml/parser.h>
 #include <libxml/tree.h>
 #include <string.h>
 
 #include "common/cli.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/xml_reader.h"
 #include "db/store/column_reader.h"
 #include "db/store/schema.h"
 
 #define ROOT_ELEMENT "tview-database"
 
-enum { LARGEST_MANIFEST = 8 * 1024 * 1024, MOST_TAGS = 16384, MOST_ATTRIBUTES = 64 };
+enum { LARGEST_MANIFEST = 8 * 1024 * 1024, MOST_ELEMENTS = 16384 };
 
 static const struct {
     const char *name;
@@ -88,61 +88,98 @@ void manifest_format(struct buffer *out, const struct overview *overview)
 }
 
 struct parser {
+    struct overview *overview;
     struct arena *arena;
+    struct xml_reader *xml;
+    struct buffer metrics, notes;
     const char *bad_attribute;
 };
 
-static bool is_named(const xmlNode *element, const char *name)
+static const char *get_text(struct parser *parser, const char *name)
 {
-    return element && xmlStrEqual(element->name, BAD_CAST name);
-}
-
-static const char *get_text(struct parser *parser, const xmlNode *element, const char *name)
-{
-    char *value = (char *)xmlGetNoNsProp(element, BAD_CAST name);
-    if (!value) {
+    if (!xml_has_attribute(parser->xml, name))
         parser->bad_attribute = name;
-        return "";
-    }
-    const char *text = arena_string(parser->arena, value, strlen(value));
-    xmlFree(value);
-    return text;
+    const char *value = xml_attribute(parser->xml, name);
+    return arena_string(parser->arena, value, strlen(value));
 }
 
-static uint64_t get_number(struct parser *parser, const xmlNode *element, const char *name,
-                           uint64_t most)
+static uint64_t get_number(struct parser *parser, const char *name, uint64_t most)
 {
     uint64_t number;
-    if (cli_number(get_text(parser, element, name), 0, most, &number))
+    if (cli_number(xml_attribute(parser->xml, name), 0, most, &number))
         return number;
     parser->bad_attribute = name;
     return 0;
 }
 
-static void read_element(struct parser *parser, const xmlNode *element, struct overview *overview)
+static void read_run(struct parser *parser)
 {
-    if (is_named(element, "run")) {
-        overview->command = get_text(parser, element, "command");
-        overview->origin = get_text(parser, element, "origin");
-        for (size_t i = 0; i < LENGTH(counts); i++)
-            *(uint64_t *)((char *)overview + counts[i].offset) =
-                get_number(parser, element, counts[i].name, UINT64_MAX);
-    } else if (is_named(element, "metric")) {
-        struct metric *metric = &overview->metrics[overview->metric_count++];
-        metric->name = get_text(parser, element, "name");
-        metric->unit = get_text(parser, element, "unit");
-        metric->description = get_text(parser, element, "description");
-        metric->decimals = (unsigned)get_number(parser, element, "decimals", MAX_DECIMALS);
-        metric->total = get_number(parser, element, "total", UINT64_MAX);
-        metric->is_untraced =
-            xmlHasProp(element, BAD_CAST "untraced") && get_number(parser, element, "untraced", 1);
-        if ((metric->counts_samples = xmlHasProp(element, BAD_CAST "samples"))) {
-            metric->samples = get_number(parser, element, "samples", UINT64_MAX);
-            metric->sampled = get_number(parser, element, "sampled", UINT64_MAX);
-        }
-    } else if (is_named(element, "note")) {
-        overview->notes[overview->note_count++] = get_text(parser, element, "text");
+    struct overview *overview = parser->overview;
+    overview->command = get_text(parser, "command");
+    overview->origin = get_text(parser, "origin");
+    for (size_t i = 0; i < LENGTH(counts); i++)
+        *(uint64_t *)((char *)overview + counts[i].offset) =
+            get_number(parser, counts[i].name, UINT64_MAX);
+}
+
+static void read_metric(struct parser *parser)
+{
+    struct metric metric = { 0 };
+    metric.name = get_text(parser, "name");
+    metric.unit = get_text(parser, "unit");
+    metric.description = get_text(parser, "description");
+    metric.decimals = (unsigned)get_number(parser, "decimals", MAX_DECIMALS);
+    metric.total = get_number(parser, "total", UINT64_MAX);
+    metric.is_untraced =
+        xml_has_attribute(parser->xml, "untraced") && get_number(parser, "untraced", 1);
+    if ((metric.counts_samples = xml_has_attribute(parser->xml, "samples"))) {
+        metric.samples = get_number(parser, "samples", UINT64_MAX);
+        metric.sampled = get_number(parser, "sampled", UINT64_MAX);
     }
+    buffer_add(&parser->metrics, &metric, sizeof metric);
+    parser->overview->metric_count++;
+}
+
+static void read_note(struct parser *parser)
+{
+    const char *text = get_text(parser, "text");
+    buffer_add(&parser->notes, &text, sizeof text);
+    parser->overview->note_count++;
+}
+
+static void read_root(struct parser *parser, const char *name)
+{
+    if (strcmp(name, ROOT_ELEMENT) != 0) {
+        xml_reject(parser->xml, "its root is not <" ROOT_ELEMENT ">");
+        return;
+    }
+    parser->overview->format_version = (unsigned)get_number(parser, "version", INT32_MAX);
+    if (parser->overview->format_version > DATABASE_VERSION)
+        xml_stop(parser->xml);
+}
+
+static void on_element(void *state, struct xml_reader *xml, const char *name)
+{
+    if (xml_element_count(xml) == MOST_ELEMENTS)
+        xml_reject(xml, "it has more than %d elements", MOST_ELEMENTS);
+    else if (xml_depth(xml) == 0)
+        read_root(state, name);
+    else if (xml_depth(xml) > 1)
+        return;
+    else if (strcmp(name, "run") == 0)
+        read_run(state);
+    else if (strcmp(name, "metric") == 0)
+        read_metric(state);
+    else if (strcmp(name, "note") == 0)
+        read_note(state);
+}
+
+/* Empties the list. */
+static void *move_to_arena(struct arena *arena, struct buffer *list)
+{
+    void *items = memcpy(arena_new(arena, list->size), buffer_text(list), list->size);
+    buffer_free(list);
+    return items;
 }
 
 /* The name of what cannot be right, or NULL. */
@@ -164,48 +201,6 @@ static const char *find_nonsense(const struct overview *overview)
                                                                      : NULL;
 }
 
-static bool read_document(struct overview *overview, struct arena *arena, xmlNode *root,
-                          const char *path, struct error *err)
-{
-    struct parser parser = { arena, NULL };
-    overview->format_version = (unsigned)get_number(&parser, root, "version", INT32_MAX);
-    if (overview->format_version > DATABASE_VERSION)
-        return error_set(err,
-                         "%s: has database format %u, but this installation reads up to %d; "
-                         "install a newer release",
-                         path, overview->format_version, DATABASE_VERSION);
-    const size_t most = xmlChildElementCount(root);
-    overview->metrics = arena_new(arena, most * sizeof *overview->metrics);
-    overview->notes = arena_new(arena, most * sizeof *overview->notes);
-    for (xmlNode *child = xmlFirstElementChild(root); child; child = xmlNextElementSibling(child))
-        read_element(&parser, child, overview);
-    const char *bad = parser.bad_attribute ? parser.bad_attribute : find_nonsense(overview);
-    return !bad ||
-           error_set(err, "%s: is damaged: '%s' is missing or invalid" DAMAGE_ADVICE, path, bad);
-}
-
-/* libxml2 takes quadratic time over an element's attributes, and much memory for each element. */
-static bool is_modest(const char *text, size_t size)
-{
-    size_t tags = 0, attributes = 0;
-    char quote = 0;
-    for (size_t i = 0; i < size; i++) {
-        if (text[i] == '<') {
-            tags++;
-            attributes = 0;
-            quote = 0;
-        } else if (quote) {
-            quote = text[i] == quote ? 0 : quote;
-        } else if (text[i] == '"' || text[i] == '\'') {
-            quote = text[i];
-            attributes++;
-        }
-        if (tags > MOST_TAGS || attributes > MOST_ATTRIBUTES || !text[i])
-            return false;
-    }
-    return !memmem(text, size, "<!DOCTYPE", strlen("<!DOCTYPE"));
-}
-
 bool manifest_parse(struct overview *overview, struct arena *arena, const void *bytes, size_t size,
                     const char *path, struct error *err)
 {
@@ -213,16 +208,26 @@ bool manifest_parse(struct overview *overview, struct arena *arena, const void *
     if (size > LARGEST_MANIFEST)
         return error_set(err, "%s: has over 8 MiB, but a database's manifest holds at most that",
                          path);
-    xmlDoc *document = is_modest(bytes, size)
-                           ? xmlReadMemory(bytes, (int)size, NULL, "UTF-8",
-                                           XML_PARSE_NONET | XML_PARSE_NOERROR |
-                                               XML_PARSE_NOWARNING | XML_PARSE_IGNORE_ENC)
-                           : NULL;
-    xmlNode *root = document ? xmlDocGetRootElement(document) : NULL;
-    const bool ok =
-        is_named(root, ROOT_ELEMENT)
-            ? read_document(overview, arena, root, path, err)
-            : error_set(err, "%s: is damaged, or no manifest of a database" DAMAGE_ADVICE, path);
-    xmlFreeDoc(document);
-    return ok;
+    static const struct xml_rules rules = { .levels = 250,
+                                            .most_attributes = 64,
+                                            .longest_tag_kib = LARGEST_MANIFEST / 1024 };
+    struct parser parser = { .overview = overview, .arena = arena };
+    parser.xml =
+        xml_reader_create(&rules, (struct xml_handler){ .start = on_element, .state = &parser });
+    xml_reader_feed(parser.xml, bytes, size);
+    const struct xml_outcome end = xml_reader_finish(parser.xml);
+    overview->metrics = move_to_arena(arena, &parser.metrics);
+    overview->notes = move_to_arena(arena, &parser.notes);
+    if (*end.fault)
+        return error_set(err,
+                         "%s: is damaged, or no manifest of a database: line %d: %s" DAMAGE_ADVICE,
+                         path, end.line, end.fault);
+    if (overview->format_version > DATABASE_VERSION)
+        return error_set(err,
+                         "%s: has database format %u, but this installation reads up to %d; "
+                         "install a newer release",
+                         path, overview->format_version, DATABASE_VERSION);
+    const char *bad = parser.bad_attribute ? parser.bad_attribute : find_nonsense(overview);
+    return !bad ||
+           error_set(err, "%s: is damaged: '%s' is missing or invalid" DAMAGE_ADVICE, path, bad);
 }

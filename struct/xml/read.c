@@ -8,17 +8,17 @@
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/xml_reader.h"
 #include "struct/names.h"
-#include "struct/xml/elements.h"
 #include "struct/xml/xml.h"
 
 enum { LARGEST_FILE_GIB = 16 }; /* so that scopes and spans can be numbered in 32 bits */
+enum { ELEMENT_LEVELS = 250, BLOCK_SIZE = 16 * 1024 };
 
 struct reader {
     bool wants_body;
-    uint64_t version;  /* 0 until the root has been seen */
-    const char *fault; /* what is wrong with the file, or NULL */
-    struct element *element;
+    uint64_t version; /* 0 until the root has been seen */
+    struct xml_reader *xml;
     struct outline *outline;
     struct names names;
     const char **files; /* by id; the first is "" */
@@ -29,13 +29,13 @@ struct reader {
 
 static bool damaged(struct reader *r, const char *fault)
 {
-    r->fault = fault;
+    xml_reject(r->xml, "%s", fault);
     return false;
 }
 
 static const char *attribute(struct reader *r, const char *name)
 {
-    return element_attribute(r->element, name);
+    return xml_attribute(r->xml, name);
 }
 
 /* Reads at least one digit from `*text` on. */
@@ -153,11 +153,10 @@ static bool read_code(struct reader *r, uint32_t scope)
     return true;
 }
 
-static bool read_root(struct reader *r)
+static bool read_root(struct reader *r, const char *name)
 {
     uint64_t version, sources;
-    if (strcmp(r->element->name, "structure") != 0 ||
-        !read_number(r, "version", 10, UINT64_MAX, &version))
+    if (strcmp(name, "structure") != 0 || !read_number(r, "version", 10, UINT64_MAX, &version))
         return false;
     r->version = version;
     if (!version || version > XML_FORMAT_VERSION)
@@ -176,15 +175,12 @@ static bool read_root(struct reader *r)
     return r->wants_body;
 }
 
-static bool read_element(void *state, struct element *element)
+static bool read_element(struct reader *r, const char *name)
 {
-    struct reader *r = state;
-    const char *name = element->name;
-    const unsigned depth = element->depth;
-    r->element = element;
+    const unsigned depth = xml_depth(r->xml);
     r->open[depth] = OUTLINE_NO_PARENT;
     if (!depth)
-        return read_root(r);
+        return read_root(r, name);
     if (strcmp(name, "code") == 0)
         return read_code(r, r->open[depth - 1]);
     for (size_t kind = 0; kind < LENGTH(outline_kinds); kind++)
@@ -195,6 +191,28 @@ static bool read_element(void *state, struct element *element)
     if (depth == 1 && strcmp(name, "warning") == 0)
         return read_warning(r);
     return damaged(r, "an element is unknown");
+}
+
+static void on_element(void *state, struct xml_reader *xml, const char *name)
+{
+    if (!read_element(state, name))
+        xml_stop(xml);
+}
+
+static struct xml_outcome read_elements(struct reader *r, int fd)
+{
+    static const struct xml_rules rules = { .levels = ELEMENT_LEVELS,
+                                            .most_attributes = 64,
+                                            .longest_tag_kib = 128 };
+    r->xml = xml_reader_create(&rules, (struct xml_handler){ .start = on_element, .state = r });
+    char block[BLOCK_SIZE];
+    ssize_t size;
+    do
+        size = read(fd, block, sizeof block);
+    while (size > 0 && xml_reader_feed(r->xml, block, (size_t)size));
+    if (size < 0)
+        xml_reject(r->xml, "it cannot be read");
+    return xml_reader_finish(r->xml);
 }
 
 /* False if any overlap. */
@@ -214,8 +232,8 @@ static bool read_document(struct reader *r, int fd, const char *path, struct err
         return error_set(err,
                          "%s: is larger than %d GiB, the limit for a structure file\nremove it",
                          path, LARGEST_FILE_GIB);
-    const struct elements_end end = elements_read(fd, read_element, r);
-    const char *fault = end.fault ? end.fault : r->fault;
+    const struct xml_outcome end = read_elements(r, fd);
+    const char *fault = *end.fault ? end.fault : NULL;
     if (!r->version)
         return error_set(err, "%s: is not a structure file%s%s\nmake one with '%s BINARY'", path,
                          fault ? ": " : "", fault ? fault : "", cli_struct);

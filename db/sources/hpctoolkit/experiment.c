@@ -8,8 +8,8 @@
 #include "common/cli.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/xml_reader.h"
 #include "db/sources/hpctoolkit/copies.h"
-#include "db/sources/hpctoolkit/xml.h"
 #include "db/sources/limits.h"
 
 #define NOT_READ UINT32_MAX
@@ -322,6 +322,26 @@ static void on_end(void *opaque, const char *element)
         reader->depth--;
 }
 
+static bool read_elements(struct reader *reader, struct stream *stream, const char *name,
+                          struct error *err)
+{
+    static const struct xml_rules rules = { .levels = DEEPEST_PATH,
+                                            .most_attributes = 256,
+                                            .longest_tag_kib = LONGEST_NAME / 1024,
+                                            .allows_document_type = true };
+    struct xml_reader *xml =
+        xml_reader_create(&rules, (struct xml_handler){ on_start, on_end, reader });
+    size_t size;
+    const char *block;
+    while ((block = stream_block(stream, &size)) && xml_reader_feed(xml, block, size))
+        stream_weigh(stream, xml_element_count(xml));
+    const struct xml_outcome end = xml_reader_finish(xml);
+    if (stream_failure(stream) && !block)
+        return error_set(err, "%s", stream_failure(stream)->text);
+    return !*end.fault || error_set(err, "%s: line %d: %s%s", name, end.line, end.fault,
+                                    end.is_malformed ? "\ncopy the file again" : "");
+}
+
 static void add_notes(const struct reader *reader)
 {
     struct buffer names = { 0 };
@@ -348,7 +368,7 @@ bool experiment_read(struct experiment *experiment, struct merge *merge, struct 
                              .merge = merge,
                              .copies = { merge, folder, 0 } };
     const bool ok =
-        xml_stream(stream, name, (struct xml_handler){ on_start, on_end, &reader }, err) &&
+        read_elements(&reader, stream, name, err) &&
         (reader.has_profile ||
          error_set(err, "%s: has no profile of call paths; a flat one is not read", name));
     add_notes(&reader);
