@@ -148,10 +148,10 @@ static void the_reader_says_what_is_wrong(void **state)
         { FUNCTION "<code spans='ffffffffffffffff+2:1'/>" END, "span" },
         { FUNCTION "<code spans='10'/>" END, "span" },
         { FUNCTION "<what/>" END, "unknown" },
-        { FUNCTION "<a:loop xmlns:a='b' address='1'/>" END, "unknown" },
-        { FUNCTION "<loop address='&e;'/>" END, "not well-formed" },
+        { FUNCTION "<a:loop xmlns:a='b' address='1'/>" END, "namespace" },
+        { FUNCTION "<loop address='&e;'/>" END, "XML is damaged" },
         { FUNCTION "<inline name='\xe9' address='1'/>" END, "UTF-8" },
-        { FUNCTION END "<structure/>", "not well-formed" },
+        { FUNCTION END "<structure/>", "XML is damaged" },
     };
     struct error err;
     for (size_t i = 0; i < LENGTH(cases); i++) {
