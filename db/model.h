@@ -94,6 +94,8 @@ enum {
     MAX_METRICS = 4096,
     MAX_THREADS = 1 << 22,
     MAX_CONTEXTS = 1 << 30,
+    MAX_TABLES = 4096,
+    MAX_TABLE_ROWS = INT32_MAX,
     LARGEST_SOURCE = 16 * 1024 * 1024,
 };
 

@@ -54,6 +54,7 @@ void merge_destroy(struct merge *merge)
     free(merge->values);
     free(merge->value_slots);
     free(merge->record_counts);
+    free(merge->row_counts);
     free(merge->folder);
     free(merge);
 }

@@ -56,6 +56,8 @@ struct merge {
     size_t track_count, track_capacity;
     struct spill spill;
     bool has_overflowed;
+    uint64_t *row_counts; /* by table */
+    size_t row_capacity;
 
     /* Of the current thread. */
     struct thread_value {

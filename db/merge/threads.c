@@ -87,6 +87,10 @@ void merge_trace(struct merge *merge, const struct trace_record *record)
 
 void merge_row(struct merge *merge, uint32_t table, const uint64_t *cells)
 {
+    if (table >= merge->row_capacity)
+        merge->row_counts = memory_grow(merge->row_counts, &merge->row_capacity, table + 1ULL,
+                                        sizeof *merge->row_counts);
+    merge->row_counts[table]++;
     buffer_varint(&merge->rows, table);
     for (size_t i = 0; i < ((const struct table *)merge->tables.keys)[table].field_count; i++)
         buffer_varint(&merge->rows, cells[i]);

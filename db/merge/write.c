@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/progress.h"
+#include "common/text.h"
 #include "common/varint.h"
 #include "db/merge/merge_private.h"
 #include "db/merge/transpose.h"
@@ -275,6 +276,26 @@ static void write_threads(struct output *out)
     }
 }
 
+/* Before any is written, which at the limit would take many minutes. */
+static bool check_row_counts(const struct output *out, struct error *err)
+{
+    const struct merge *merge = out->merge;
+    uint64_t *rows = memory_new(MAX_TABLES, sizeof *rows), most = 0;
+    for (size_t i = 0; i < merge->row_capacity; i++)
+        if (merge->row_counts[i] && out->numbers.of[OF_TABLES][i] < MAX_TABLES)
+            rows[out->numbers.of[OF_TABLES][i]] = merge->row_counts[i];
+    team_sum(merge->team, rows, MAX_TABLES);
+    for (size_t i = 0; i < MAX_TABLES; i++)
+        most = rows[i] > most ? rows[i] : most;
+    free(rows);
+    char digits[2][TEXT_COUNT_SIZE];
+    return most <= MAX_TABLE_ROWS ||
+           error_set(err,
+                     "the input has %s rows in one table, but a database holds at most %s\n"
+                     "name only some of the run's logs, or measure totals instead of each call",
+                     text_count(digits[0], most), text_count(digits[1], MAX_TABLE_ROWS));
+}
+
 static bool plan(struct output *out, struct error *err)
 {
     uint64_t *totals = memory_new(out->overview.metric_count, sizeof *totals);
@@ -320,7 +341,7 @@ bool merge_write(struct merge *merge, bool durable, struct error *err)
     out.overview = merge->overview;
     out.overview.metrics = NULL;
     team_sum_before(merge->team, merge->share.threads, &out.overview.threads);
-    bool ok = database_check_counts(&out.overview, "the input", err);
+    bool ok = database_check_counts(&out.overview, "the input", err) && check_row_counts(&out, err);
     if (ok) {
         progress_stage(0.6, 0.62);
         out.writer = writer_create(merge->folder, &out.overview, merge->share, merge->team);

@@ -16,8 +16,6 @@ enum {
     MAX_NUMBERED = 1 << 30, /* strings, modules, scopes, tracks or sources */
     MAX_TOTALS = 1 << 28,   /* threads times metrics */
     MAX_SUMS = INT32_MAX,   /* contexts times metrics */
-    MAX_TABLES = 4096,
-    MAX_TABLE_ROWS = INT32_MAX,
     LONGEST_TEXT = 64 * 1024 * 1024,
 };
 

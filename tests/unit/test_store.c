@@ -5,6 +5,7 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "db/merge/merge_private.h"
 #include "db/report/report.h"
 #include "db/store/column_format.h"
 #include "db/store/column_reader.h"
@@ -261,12 +262,34 @@ static void what_could_not_be_read_is_cut_or_not_written(void **state)
     free(text);
 }
 
+static void too_many_rows_are_refused_before_any_is_written(void **state)
+{
+    (void)state;
+    struct scratch scratch = scratch_create();
+    const uint32_t label = merge_string(scratch.merge, "events");
+    const uint32_t table =
+        merge_table(scratch.merge, &(struct table){ label, 0, 1, { { .name = label } } });
+    merge_begin_thread(scratch.merge, &(struct thread){ 0 });
+    merge_row(scratch.merge, table, &(uint64_t){ 1 });
+    merge_end_thread(scratch.merge);
+    scratch.merge->row_counts[table] += MAX_TABLE_ROWS; /* to add them would take a minute */
+    struct error err;
+    assert_false(merge_write(scratch.merge, false, &err));
+    assert_non_null(strstr(err.text, "2,147,483,648 rows in one table"));
+    char *columns = path_join(scratch.folder, "columns.bin");
+    assert_int_not_equal(access(columns, F_OK), 0);
+    free(columns);
+    scratch_destroy(&scratch);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(columns_give_back_what_was_written),
-                                        cmocka_unit_test(the_order_of_input_does_not_matter),
-                                        cmocka_unit_test(damage_never_gives_a_wrong_number),
-                                        cmocka_unit_test(
-                                            what_could_not_be_read_is_cut_or_not_written) };
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(columns_give_back_what_was_written),
+        cmocka_unit_test(the_order_of_input_does_not_matter),
+        cmocka_unit_test(damage_never_gives_a_wrong_number),
+        cmocka_unit_test(too_many_rows_are_refused_before_any_is_written),
+        cmocka_unit_test(what_could_not_be_read_is_cut_or_not_written)
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
