@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([tview], [0.1.0])
+AC_INIT([tview], [1.0.0])
 AC_CONFIG_SRCDIR([common/error.h])
 AC_CONFIG_HEADERS([config.h])
 AC_ARG_PROGRAM
