@@ -124,6 +124,7 @@ FAMILY = {"in_child": 0.08, "in_thread_of_child": 0.08, "afterwards": 0.04}
 FOREIGN_STACK = "its stacks begin in no thread's entry function"
 
 CASES = {
+    "action_storm": case("action_storm.c"),
     "aligned_allocation": case("allocator_family.c"),
     "asan": case("allocator_family.c", flags=["-fsanitize=address"], gaps=("mem",)),
     "blocked_signals": case("blocked_signals.c"),
@@ -212,7 +213,7 @@ ROWS = {
     12: ("jumping out of a handler", "timeout_jump"),
     13: ("its own profiling timers", "own_sigprof gprof_build"),
     14: ("resetting every signal", "reset_signals_usual reset_signals_old reset_signals_syscall "
-                                   "own_signals_handler"),
+                                   "own_signals_handler action_storm"),
     15: ("blocking and waiting for signals", "blocked_signals own_signals_sigwait "
          "own_signals_signalfd own_signals_unblock mask_by_handler mask_by_attribute mask_by_jump "
          "mask_by_sighold"),
