@@ -19,6 +19,7 @@ enum {
     ARCH_RED_ZONE = 128,  /* bytes below the stack pointer that a signal leaves intact */
     ARCH_CALL_PUSHES = 8, /* bytes: the return address */
     ARCH_RESTORED = 7,
+    ARCH_SYSCALL_SIZE = 2,
     ARCH_SIGNAL_RETURN_SIZE = 9,
     ARCH_DESTRUCTOR_END_SIZE = 14,
 };
@@ -132,6 +133,11 @@ enum { ARCH_SLOT_SIZE = 16 };
         "add $56, %rsp\n .cfi_adjust_cfa_offset -56\n jmp *%r11\n") ".cfi_endproc\n .popsection"
 
 #define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
+
+static inline bool arch_is_syscall(const uint8_t code[ARCH_SYSCALL_SIZE])
+{
+    return code[0] == 0x0f && code[1] == 0x05;
+}
 
 /* Whether a signal handler returns to `code`, so that the next frame was interrupted. */
 static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_SIZE])

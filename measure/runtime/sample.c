@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "measure/runtime/control.h"
 #include "measure/runtime/guest.h"
+#include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/regions.h"
 #include "measure/runtime/thread.h"
@@ -108,6 +109,19 @@ static uint32_t marked_node(struct thread *thread, enum log_marker marker)
     return stream_child(&thread->stream, parent, frame_make(LOG_MARKER_MODULE, marker));
 }
 
+/*
+ * The runtime's frames are left out, so its work would look like that of the line that called it.
+ * But a tick that arrives as it unblocks signals stands for what the program did before, such as
+ * a fork.
+ */
+static bool is_measuring(const struct sample *sample)
+{
+    const uintptr_t before = sample->instruction - ARCH_SYSCALL_SIZE;
+    return (sample->thread->guest && sample->thread->guest->inside) ||
+           (linkage_is_own_code(sample->instruction) && linkage_is_own_code(before) &&
+            !arch_is_syscall((const uint8_t *)before));
+}
+
 uint32_t sample_node(struct sample *sample)
 {
     struct thread *thread = sample->thread;
@@ -125,7 +139,7 @@ uint32_t sample_node(struct sample *sample)
     unwind(&thread->unwinder, registers, &thread->stack);
     sample_shape(thread);
     sample->node = stream_node(&thread->stream, &thread->stack, &sample->shared_node);
-    if (thread->guest && thread->guest->inside)
+    if (is_measuring(sample))
         sample->node = stream_child(&thread->stream, sample->node, marker_frame(LOG_MEASURING));
     if (sample->node != STREAM_NO_NODE)
         thread->last_node = sample->node;

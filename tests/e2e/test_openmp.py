@@ -169,6 +169,13 @@ def test_samples_lie_below_the_path_that_opened_the_region(compiler):
     assert not [row for row in report("modules") if "omp" in row["name"]]
 
 
+def test_what_the_collector_takes_is_not_charged_to_the_programs_lines():
+    profile("-e", "omptp", "-e", "usertime", omp_program("brief_critical.c", "gcc"))
+    functions = report("functions")
+    own = sum(float(row["cpu time (E)"]) for row in functions if row["module"] == "brief_critical")
+    assert cost(functions, "<measuring>") > own
+
+
 @both_compilers
 def test_the_timeline_has_regions_that_no_sample_met(compiler):
     truth = told(profile("-t", "-e", "omptp", omp_program("regions.c", compiler)))
