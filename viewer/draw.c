@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "db/query/format.h"
 
 static attr_t attributes[STYLE_COUNT] = {
@@ -187,7 +188,8 @@ void pen_bar(struct pen *pen, enum style style, double share, int width)
 {
     static const char *const eighths[] = { "", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" };
     struct buffer bar = { 0 };
-    for (int left = (int)((share < 1 ? share : 1) * width * 8 + 0.5); left > 0; left -= 8)
+    const unsigned full = width > 0 ? 8 * (unsigned)width : 0;
+    for (int left = (int)to_at_most(share * full + 0.5, full); left > 0; left -= 8)
         buffer_printf(&bar, "%s", has_unicode ? eighths[clamp(left, 8)] : left >= 4 ? "#" : "");
     pen_field(pen, style, buffer_text(&bar), width, CUT_END);
     buffer_free(&bar);

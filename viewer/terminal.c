@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/number.h"
 
 #ifdef BUTTON5_PRESSED
 #define WHEEL_DOWN BUTTON5_PRESSED
@@ -191,7 +192,7 @@ bool terminal_show_progress(const char *activity, double share)
         wbkgd(bar, A_REVERSE);
         leaveok(bar, TRUE);
         wprintw(bar, " %s [%-*.*s] %3.0f%%   Esc cancels", activity, BAR_WIDTH,
-                (int)(share * BAR_WIDTH), "####################", share * 100);
+                (int)to_at_most(share * BAR_WIDTH, BAR_WIDTH), "####################", share * 100);
         wrefresh(bar);
         delwin(bar);
     }

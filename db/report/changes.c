@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/text.h"
 #include "db/query/compare/comparison.h"
 #include "db/query/format.h"
@@ -187,7 +188,7 @@ void explain_change(struct buffer *out, struct view *view, const struct row *row
             cost_name(view->sort.cost), comparison->kinds[metric / comparison->run_count],
             format_amount(before, scale, change.before), format_amount(after, scale, change.after),
             comparison_letter(comparison, metric), verdicts[change.verdict],
-            format_amount(noise, scale, (uint64_t)change.noise));
+            format_amount(noise, scale, to_u64(change.noise)));
         buffer_printf(out, "\n");
         report_paragraph(out, "", line, width);
         free(line);

@@ -8,7 +8,6 @@
 #include "db/query/find.h"
 #include "db/query/spread.h"
 #include "db/query/subject.h"
-#include "db/query/summary/survey.h"
 #include "tests/unit/view_model.h"
 
 static char *path_of(struct view *view, const struct row *row)
@@ -269,19 +268,9 @@ static void a_very_deep_stack_needs_no_recursion(void **state)
     scratch_destroy(&s);
 }
 
-static void amounts_stay_in_range_after_a_double(void **state)
-{
-    (void)state;
-    assert_int_equal(survey_whole((double)UINT64_MAX), UINT64_MAX);
-    assert_int_equal(survey_whole(0x1p63), UINT64_C(1) << 63);
-    assert_int_equal(survey_whole(2.5), 2);
-    assert_int_equal(survey_whole(-1), 0);
-}
-
 int main(void)
 {
-    const struct CMUnitTest tests[] = { cmocka_unit_test(amounts_stay_in_range_after_a_double),
-                                        cmocka_unit_test(random_recursive_runs_match_the_model),
+    const struct CMUnitTest tests[] = { cmocka_unit_test(random_recursive_runs_match_the_model),
                                         cmocka_unit_test(a_search_meets_every_match_in_order),
                                         cmocka_unit_test(recursion_counts_once),
                                         cmocka_unit_test(a_very_deep_stack_needs_no_recursion) };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "db/query/format.h"
 
 enum { AXIS_WIDTH = AMOUNT_WIDTH + 2, WIDEST_BAR = 9 };
@@ -113,9 +114,9 @@ static void draw_bars(const struct plot_pane *plot, struct area area, const stru
         pen_write(&pen, STYLE_DIM, draw_glyph(GLYPH_EDGE));
         for (size_t i = 0; chart->highest && i < chart->count; i++) {
             const uint64_t height = chart->bars[i].height;
+            const unsigned full = (unsigned)area.height * SPREAD_HEIGHTS;
             const long whole =
-                (long)((double)height / (double)chart->highest * area.height * SPREAD_HEIGHTS +
-                       0.5);
+                to_at_most((double)height / (double)chart->highest * full + 0.5, full);
             const long own =
                 (height && !whole ? 1 : whole) - (long)(area.height - 1 - y) * SPREAD_HEIGHTS;
             const char *glyph = format_bar(own < 0                ? 0

@@ -1,7 +1,6 @@
 /* Writes the runs into one temporary database, and opens that. */
 #include "db/query/compare/comparison.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -89,9 +88,12 @@ static bool find_kinds(struct combination *all, struct error *err)
     return false;
 }
 
-static double scale_of(const struct combination *all, uint32_t kind, uint32_t run)
+static uint64_t scale_of(const struct combination *all, uint32_t kind, uint32_t run)
 {
-    return pow(10, metric_of(all, kind, run)->decimals - all->kinds[kind].decimals);
+    uint64_t scale = 1;
+    for (unsigned i = all->kinds[kind].decimals; i < metric_of(all, kind, run)->decimals; i++)
+        scale *= 10;
+    return scale;
 }
 
 static void describe(struct combination *all)
@@ -138,7 +140,7 @@ static void add_values(struct combination *all, uint32_t run, const uint32_t *no
     const size_t count = overview_of(all, run)->contexts;
     uint64_t *sums = memory_new(count + 1, sizeof *sums);
     for (uint32_t kind = 0; kind < all->kind_count; kind++) {
-        const uint64_t scale = (uint64_t)scale_of(all, kind, run);
+        const uint64_t scale = scale_of(all, kind, run);
         profile_read_sums(profile, all->kinds[kind].numbers[run], 0, count + 1, sums);
         for (size_t at = 0; at < count; at++) {
             const struct value value = { nodes[at], kind * all->matching.count + run,
@@ -229,8 +231,8 @@ static void attach(struct profile *profile, const struct combination *all)
         own->has_scaling |= own->runs[run].ranks != own->runs->ranks;
         for (uint32_t kind = 0; kind < all->kind_count; kind++) {
             const uint32_t number = all->kinds[kind].numbers[run], at = kind * own->run_count + run;
-            own->periods[at] = period_of(each, number) / scale_of(all, kind, run);
-            own->clumps[at] = period_clump(each, number) / scale_of(all, kind, run);
+            own->periods[at] = period_of(each, number) / (double)scale_of(all, kind, run);
+            own->clumps[at] = period_clump(each, number) / (double)scale_of(all, kind, run);
         }
     }
     for (uint32_t kind = 0; kind < all->kind_count; kind++)

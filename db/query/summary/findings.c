@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/number.h"
 #include "db/query/code.h"
 #include "db/query/collected.h"
 #include "db/query/period.h"
@@ -28,8 +29,8 @@ struct item *inquiry_add(struct inquiry *inquiry, enum section section, const ch
 static struct cell cell_of(const struct inquiry *inquiry, double amount)
 {
     const struct survey *survey = &inquiry->survey;
-    return survey->has_samples ? amount_cell(inquiry->view, survey->metric, survey_whole(amount))
-                               : time_cell(survey_whole(amount));
+    return survey->has_samples ? amount_cell(inquiry->view, survey->metric, to_u64(amount))
+                               : time_cell(to_u64(amount));
 }
 
 /* The costliest context of a function of the system; 0 for any other scope. */
@@ -50,7 +51,7 @@ struct item *inquiry_find(struct inquiry *inquiry, const char *name, double savi
     saving = fmin(saving, (double)survey->elapsed);
     if (saving > 0) {
         item->value = cell_of(inquiry, saving);
-        item->share = share_cell(survey_whole(saving), survey->elapsed);
+        item->share = share_cell(to_u64(saving), survey->elapsed);
     }
     item->view = view;
     item->subject = subject;

@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/progress.h"
 #include "db/query/collected.h"
 #include "db/query/period.h"
@@ -145,7 +146,7 @@ static void choose_metrics(struct survey *survey)
     uint64_t from, to;
     profile_time_range(survey->profile, &from, &to);
     survey->second = unit * pow(10, metric->decimals);
-    survey->elapsed = to > from ? survey_whole((double)(to - from) / 1e9 * survey->second) : 0;
+    survey->elapsed = to > from ? to_u64((double)(to - from) / 1e9 * survey->second) : 0;
     survey->period = period_of(survey->profile, survey->busy);
     survey->has_samples = profile_total(survey->profile, survey->metric) &&
                           (!metric->counts_samples || metric->samples || survey->metric != cpu ||

@@ -71,10 +71,4 @@ static inline uint64_t survey_useful(const struct surveyed_thread *thread)
     return thread->of[COMPUTING] + thread->of[IN_IO] + thread->of[IN_SYSTEM] + thread->of[IN_GPU];
 }
 
-/* As a double, one of the largest amounts is rounded up past them all. */
-static inline uint64_t survey_whole(double amount)
-{
-    return amount >= 0x1p64 ? UINT64_MAX : amount > 0 ? (uint64_t)amount : 0;
-}
-
 #endif
