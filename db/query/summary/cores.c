@@ -62,9 +62,8 @@ static bool find_crowd(struct inquiry *inquiry)
             worst = &all[i], saving = own;
     }
     if (worst) {
-        struct item *item =
-            inquiry_find(inquiry, "shared core", saving, "affinity",
-                         inquiry_subject_of(survey->function_count ? survey->functions : NULL));
+        struct item *item = inquiry_find_in(inquiry, "shared core", saving, "affinity",
+                                            survey->functions->scope, &(const char *){ 0 });
         item->subject = (struct subject){ .thread_plus_one = worst->first + 1 };
         item->title = inquiry_text(inquiry, "Threads share %s",
                                    count_cpus(worst->cpus) > 1 ? "cores" : "a core");
@@ -95,9 +94,9 @@ void find_shared_cores(struct inquiry *inquiry)
     if (!count || preempted < PREEMPTED * computing ||
         !inquiry_is_notable(inquiry, preempted / count, 0))
         return;
-    struct item *item =
-        inquiry_find(inquiry, "shared core", preempted / count, "top-down",
-                     inquiry_subject_of(survey->function_count ? survey->functions : NULL));
+    const uint32_t costliest = survey->functions->scope;
+    struct item *item = inquiry_find(inquiry, "shared core", preempted / count, "top-down",
+                                     (struct subject){ .function = costliest, .scope = costliest });
     item->title = count > 1 ? "Threads wait for a core" : "The program waits for a core";
     item->file = ""; /* no line is to blame */
     item->line = 0;

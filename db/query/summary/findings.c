@@ -42,6 +42,15 @@ static uint32_t system_call_of(const struct survey *survey, uint32_t number)
                : 0;
 }
 
+/* Returns the function of that place, or 0. */
+static uint32_t place_at(struct inquiry *inquiry, struct item *finding, uint32_t context)
+{
+    const struct origin origin = collected_origin(inquiry->survey.db, context);
+    finding->file = database_string(inquiry->survey.db, origin.file);
+    finding->line = origin.line;
+    return origin.function;
+}
+
 struct item *inquiry_find(struct inquiry *inquiry, const char *name, double saving,
                           const char *view, struct subject subject)
 {
@@ -57,9 +66,19 @@ struct item *inquiry_find(struct inquiry *inquiry, const char *name, double savi
     item->subject = subject;
     item->file = database_string(survey->db, scope.file);
     item->line = scope.line;
-    const uint32_t call = subject.context ? 0 : system_call_of(survey, subject.scope);
-    if (call)
-        inquiry_place_at(inquiry, item, call);
+    return item;
+}
+
+struct item *inquiry_find_in(struct inquiry *inquiry, const char *name, double saving,
+                             const char *view, uint32_t function, const char **in)
+{
+    struct item *item = inquiry_find(inquiry, name, saving, view,
+                                     (struct subject){ .function = function, .scope = function });
+    const uint32_t call = system_call_of(&inquiry->survey, function);
+    const uint32_t caller = call ? place_at(inquiry, item, call) : 0;
+    *in = function ? inquiry_text(inquiry, " in %s",
+                                  inquiry_function(inquiry, caller ? caller : function))
+                   : "";
     return item;
 }
 
@@ -95,13 +114,6 @@ const char *inquiry_function(struct inquiry *inquiry, uint32_t scope)
     const char *kept = view_keep(inquiry->view, buffer_text(&name));
     buffer_free(&name);
     return kept;
-}
-
-const char *inquiry_own_function(struct inquiry *inquiry, uint32_t scope)
-{
-    const uint32_t call = system_call_of(&inquiry->survey, scope),
-                   caller = call ? collected_origin(inquiry->survey.db, call).function : 0;
-    return inquiry_function(inquiry, caller ? caller : scope);
 }
 
 bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among)
@@ -140,23 +152,8 @@ double inquiry_time(const struct inquiry *inquiry, struct cell cell)
 
 const char *inquiry_place_at(struct inquiry *inquiry, struct item *finding, uint32_t context)
 {
-    const struct origin origin = collected_origin(inquiry->survey.db, context);
-    finding->file = database_string(inquiry->survey.db, origin.file);
-    finding->line = origin.line;
-    return origin.function ? inquiry_function(inquiry, origin.function) : "an unknown function";
-}
-
-struct subject inquiry_subject_of(const struct surveyed_function *function)
-{
-    return (struct subject){ .function = function ? function->scope : 0,
-                             .scope = function ? function->scope : 0 };
-}
-
-const char *inquiry_in(struct inquiry *inquiry, const struct surveyed_function *function)
-{
-    return function
-               ? inquiry_text(inquiry, " in %s", inquiry_own_function(inquiry, function->scope))
-               : "";
+    const uint32_t function = place_at(inquiry, finding, context);
+    return function ? inquiry_function(inquiry, function) : "an unknown function";
 }
 
 double inquiry_count_workers(const struct survey *survey, double unseen)

@@ -22,21 +22,19 @@ finder find_uneven_ranks, find_late_rank, find_thread_faults, find_uneven_region
 
 /* It moves when the next is added. */
 struct item *inquiry_add(struct inquiry *inquiry, enum section section, const char *name);
-/* `saving` is of the run's length, in the survey's scale. The place is the subject's, or for a
- * function of the system the program's own call of it. */
+/* `saving` is of the run's length, in the survey's scale. The place is the subject's. */
 struct item *inquiry_find(struct inquiry *inquiry, const char *name, double saving,
                           const char *view, struct subject subject);
+/* About a function's scope, or 0. `in` gets " in NAME", or "". For a function of the system, name
+ * and place are those of the program's own costliest call of it. */
+struct item *inquiry_find_in(struct inquiry *inquiry, const char *name, double saving,
+                             const char *view, uint32_t function, const char **in);
 /* These last as long as the view. */
 const char *inquiry_text(struct inquiry *inquiry, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 const char *inquiry_amount(struct inquiry *inquiry, double amount);
 const char *inquiry_cell(struct inquiry *inquiry, struct cell cell);
 const char *inquiry_function(struct inquiry *inquiry, uint32_t scope);
-/* For a function of the system, the program's own that calls it most. */
-const char *inquiry_own_function(struct inquiry *inquiry, uint32_t scope);
-/* " in NAME", and a subject; both for NULL too. */
-const char *inquiry_in(struct inquiry *inquiry, const struct surveyed_function *function);
-struct subject inquiry_subject_of(const struct surveyed_function *function);
 /* How many were at it at once, on average, if they also spent `unseen` on waits. */
 double inquiry_count_workers(const struct survey *survey, double unseen);
 /* Whether it matters, and is more than the noise of sampling in an amount of `among`. */

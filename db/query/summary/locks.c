@@ -9,13 +9,12 @@
 static void find_lock_in_samples(struct inquiry *inquiry)
 {
     const struct survey *survey = &inquiry->survey;
-    const double wait = (double)survey->lock_wait;
+    const double wait = (double)survey->lock_wait, saving = wait / inquiry_count_workers(survey, 0);
     if (profile_overview(survey->profile)->threads < 2 ||
-        !inquiry_is_notable(inquiry, wait / inquiry_count_workers(survey, 0), wait))
+        !inquiry_is_notable(inquiry, saving, wait))
         return;
-    struct item *item =
-        inquiry_find(inquiry, "contended lock", wait / inquiry_count_workers(survey, 0), "top-down",
-                     collected_subject(survey->profile, survey->lock_context));
+    struct item *item = inquiry_find(inquiry, "contended lock", saving, "top-down",
+                                     collected_subject(survey->profile, survey->lock_context));
     item->metric = survey->metric;
     item->title = inquiry_text(inquiry, "Contended lock in %s",
                                inquiry_place_at(inquiry, item, survey->lock_context));
@@ -34,10 +33,10 @@ static void find_lock_of_openmp(struct inquiry *inquiry)
         i++;
     const double wait =
         i < waits.count ? inquiry_time(inquiry, consulted_cell(&waits, i, "time_s")) : 0;
-    if (inquiry_is_notable(inquiry, wait / inquiry_count_workers(&inquiry->survey, wait), 0)) {
-        struct item *item = inquiry_find(inquiry, "contended lock",
-                                         wait / inquiry_count_workers(&inquiry->survey, wait),
-                                         "omp-waits", subject_of_row(waits.view, waits.rows[i]));
+    const double saving = wait / inquiry_count_workers(&inquiry->survey, wait);
+    if (inquiry_is_notable(inquiry, saving, 0)) {
+        struct item *item = inquiry_find(inquiry, "contended lock", saving, "omp-waits",
+                                         subject_of_row(waits.view, waits.rows[i]));
         item->title =
             inquiry_text(inquiry, "Contended OpenMP %s", consulted_cell(&waits, i, "kind").text);
         item->file = inquiry_cell(inquiry, consulted_cell(&waits, i, "file"));
@@ -56,13 +55,11 @@ void find_contended_lock(struct inquiry *inquiry)
     const struct consulted locks = inquiry_consult(inquiry, "locks");
     const double wait =
         locks.count ? inquiry_time(inquiry, consulted_cell(&locks, 0, "wait_s")) : 0;
+    const double saving = wait / inquiry_count_workers(&inquiry->survey, wait);
     const char *kind = locks.count ? consulted_cell(&locks, 0, "kind").text : "";
-    if ((strstr(kind, "mutex") || strstr(kind, "lock")) &&
-        inquiry_is_notable(inquiry, wait / inquiry_count_workers(&inquiry->survey, wait), 0)) {
+    if ((strstr(kind, "mutex") || strstr(kind, "lock")) && inquiry_is_notable(inquiry, saving, 0)) {
         const struct subject waiter = subject_of_row(locks.view, locks.rows[0]);
-        struct item *item =
-            inquiry_find(inquiry, "contended lock",
-                         wait / inquiry_count_workers(&inquiry->survey, wait), "locks", waiter);
+        struct item *item = inquiry_find(inquiry, "contended lock", saving, "locks", waiter);
         const char *holder = inquiry_cell(inquiry, consulted_cell(&locks, 0, "holder"));
         item->title = inquiry_text(inquiry, "Contended lock %.30s in %s",
                                    consulted_cell(&locks, 0, "lock").text,

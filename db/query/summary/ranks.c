@@ -38,12 +38,12 @@ void find_uneven_ranks(struct inquiry *inquiry)
     const bool is_alone =
         survey->rank_count > 2 && (double)(most->useful - second->useful) > FOREMOST * excess;
     culprit = largest > excess / 4 ? culprit : NULL;
+    const char *in;
     struct item *item =
-        inquiry_find(inquiry, is_alone ? "late rank" : "imbalance", excess / most->threads,
-                     "balance", inquiry_subject_of(culprit));
-    item->title = is_alone ? inquiry_text(inquiry, "Rank %" PRId32 " is late%s", most->number,
-                                          inquiry_in(inquiry, culprit))
-                           : inquiry_text(inquiry, "Imbalance%s", inquiry_in(inquiry, culprit));
+        inquiry_find_in(inquiry, is_alone ? "late rank" : "imbalance", excess / most->threads,
+                        "balance", culprit ? culprit->scope : 0, &in);
+    item->title = is_alone ? inquiry_text(inquiry, "Rank %" PRId32 " is late%s", most->number, in)
+                           : inquiry_text(inquiry, "Imbalance%s", in);
     item->detail = inquiry_text(inquiry, "Rank %" PRId32 " works %s, and the mean rank %s%s%s%s.",
                                 most->number, inquiry_amount(inquiry, (double)most->useful),
                                 inquiry_amount(inquiry, mean), culprit ? "; " : "",

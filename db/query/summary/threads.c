@@ -91,9 +91,10 @@ static void tell_of_imbalance(struct inquiry *inquiry, const struct team_work *w
         culprit = excess > largest && is_shared(f, work->count) ? f : culprit;
         largest = culprit == f ? excess : largest;
     }
-    struct item *item =
-        inquiry_find(inquiry, "imbalance", most - mean, "balance", inquiry_subject_of(culprit));
-    item->title = inquiry_text(inquiry, "Imbalance of threads%s", inquiry_in(inquiry, culprit));
+    const char *in;
+    struct item *item = inquiry_find_in(inquiry, "imbalance", most - mean, "balance",
+                                        culprit ? culprit->scope : 0, &in);
+    item->title = inquiry_text(inquiry, "Imbalance of threads%s", in);
     item->detail = inquiry_text(
         inquiry,
         "Thread %" PRIu32 " does %s of the shared work, and the mean of %zu threads is %s.",
@@ -126,11 +127,11 @@ void find_thread_faults(struct inquiry *inquiry)
     const double most = work.shared[work.busiest], workers = (double)work.workers;
     const bool is_team = work.workers > 1 && inquiry_is_notable(inquiry, most, 0);
     if (is_serial(inquiry, &work, by_caller)) {
+        const char *in;
         struct item *item =
-            inquiry_find(inquiry, "serial section", work.serial * (1 - 1 / workers), "top-down",
-                         (struct subject){ .function = work.function, .scope = work.function });
-        item->title = inquiry_text(inquiry, "Serial section in %s",
-                                   inquiry_own_function(inquiry, work.function));
+            inquiry_find_in(inquiry, "serial section", work.serial * (1 - 1 / workers), "top-down",
+                            work.function, &in);
+        item->title = inquiry_text(inquiry, "Serial section%s", in);
         item->detail = inquiry_text(
             inquiry,
             "The first thread works alone for %s, %s of it here; %zu threads share the rest.",
