@@ -217,7 +217,7 @@ static void put_finding(struct writer *writer, size_t index, size_t number)
 /* Finding no cause is not the same as finding all well. */
 static void put_no_finding(struct writer *writer)
 {
-    const struct item *largest = NULL;
+    const struct item *largest = NULL, *error = find(writer, SECTION_TRUST, "error of a share");
     for (size_t i = 0; i < writer->count; i++) {
         const struct item *item = item_at(writer, i);
         if (item->section == SECTION_TIME && item != find(writer, SECTION_TIME, NULL) &&
@@ -228,6 +228,11 @@ static void put_no_finding(struct writer *writer)
     if (find(writer, SECTION_NOW, NULL)) {
         buffer_printf(&writer->text,
                       "The job is still running, or was killed: see its stacks, above.");
+    } else if (error && *error->detail) {
+        buffer_printf(&writer->text,
+                      "There %s too few samples to find faults by. Measure a longer run, or at a "
+                      "higher rate.",
+                      find(writer, SECTION_TRUST, "samples") ? "are" : "may be");
     } else if (largest) {
         put_cell(writer, "No cause is known, but ", &largest->share, " of the time is ");
         buffer_printf(&writer->text, "%s%s.", strcmp(largest->name, "blocked") == 0 ? "" : "in ",

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from answer_programs import faults, line, ranks
-from harness import marked_line, mpirun, profile, program, real_database, report, run
+from harness import info, marked_line, mpirun, profile, program, real_database, report, run
 from screen import Screen
 
 EVERYTHING = "-e usertime -e mem -e iop -e pthreads -e sysmon".split()
@@ -132,6 +132,20 @@ def test_a_collectors_work_is_not_the_programs():
 def test_a_loop_that_is_not_vectorised():
     profile(faults(), "scalar")
     assert finding("scalar loop")["line"] == line("faults.c", "scalar")
+
+
+def test_few_samples_bear_no_finding_and_no_all_clear():
+    profile("-e", "usertime@50", faults(), "scalar")
+    assert info()["samples"] < 100 and shares("loop") and section("finding") == []
+    assert "too few samples to find faults by" in page() and "No finding" not in page()
+
+
+@pytest.mark.parametrize("samples, names", [(90, []), (110, ["imbalance"])])
+def test_the_same_imbalance_needs_enough_samples(samples, names):
+    Path("script").write_text("".join(
+        f"app 1/{1 + (i % 10 == 0)} {1 + i / 1000:.6f}: 1000000 cpu-clock:\n"
+        "\t401000 work+0x0 (/no/app)\n\n" for i in range(samples)))
+    assert [row["name"] for row in section("finding", "script")] == names
 
 
 @pytest.mark.parametrize("collector", ["mem", "sysmon@100"])

@@ -58,7 +58,7 @@ static bool find_crowd(struct inquiry *inquiry)
         const double cpus = (double)count_cpus(all[i].cpus),
                      own = (double)survey->elapsed * (1 - cpus / all[i].threads);
         if (cpus && own > saving && all[i].used > SATURATED * cpus * (double)survey->elapsed &&
-            inquiry_is_notable(inquiry, own, 0))
+            inquiry_is_notable(inquiry, own, own))
             worst = &all[i], saving = own;
     }
     if (worst) {
@@ -92,7 +92,7 @@ void find_shared_cores(struct inquiry *inquiry)
         preempted += thread->counts ? (double)thread->preempted : 0;
     }
     if (!count || preempted < PREEMPTED * computing ||
-        !inquiry_is_notable(inquiry, preempted / count, 0))
+        !inquiry_is_notable(inquiry, preempted / count, computing / (count * count)))
         return;
     const uint32_t costliest = survey->functions->scope;
     struct item *item = inquiry_find(inquiry, "shared core", preempted / count, "top-down",

@@ -119,6 +119,8 @@ const char *inquiry_function(struct inquiry *inquiry, uint32_t scope)
 bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among)
 {
     const struct survey *survey = &inquiry->survey;
+    if (among > 0 && survey_has_few_samples(survey))
+        return false;
     return survey->elapsed && saving >= NOTABLE_SHARE * (double)survey->elapsed &&
            saving >= LEAST_SAVING_S * survey->second &&
            saving > DEVIATIONS * sqrt(among * survey->period);

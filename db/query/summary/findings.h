@@ -37,7 +37,8 @@ const char *inquiry_cell(struct inquiry *inquiry, struct cell cell);
 const char *inquiry_function(struct inquiry *inquiry, uint32_t scope);
 /* How many were at it at once, on average, if they also spent `unseen` on waits. */
 double inquiry_count_workers(const struct survey *survey, double unseen);
-/* Whether it matters, and is more than the noise of sampling in an amount of `among`. */
+/* Whether it matters, and is more than the noise of sampling in an amount of `among`. That is 0
+ * for a saving that rests on no samples; any other needs FEW_SAMPLES in all. */
 bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among);
 
 /* The rows of another view of the same profile, which the caller destroys. None if it fails. */

@@ -18,7 +18,8 @@ void find_scalar_loop(struct inquiry *inquiry)
         if (scope.widths != WIDTH_SCALAR ||
             (double)loop->cost < HOT_SHARE * (double)survey->total ||
             loop->cost < loop->inclusive - loop->inclusive / 10 ||
-            collected_is_systems(survey->db, &function) || !inquiry_is_notable(inquiry, saving, 0))
+            collected_is_systems(survey->db, &function) ||
+            !inquiry_is_notable(inquiry, saving, saving * saving / (double)loop->cost))
             continue;
         struct subject subject = subject_of_context(survey->profile, loop->context);
         struct item *item = inquiry_find(inquiry, "scalar loop", saving, "loops", subject);

@@ -18,7 +18,7 @@
 #include "db/query/subject.h"
 #include "db/query/summary/findings.h"
 
-enum { FEW_SAMPLES = 100, LARGE_TREE = 100000, LARGE_TRACE = 2000000 };
+enum { LARGE_TREE = 100000, LARGE_TRACE = 2000000 };
 
 #define TELLING_SHARE 0.1 /* of an activity, from which its collector is advised */
 
@@ -182,8 +182,7 @@ static void add_trust(struct inquiry *inquiry)
 {
     const struct survey *survey = &inquiry->survey;
     const struct overview *overview = profile_overview(survey->profile);
-    const double samples =
-        survey->period > 0 ? (double)(survey->total - survey->unexplained) / survey->period : 0;
+    const double samples = survey_samples(survey);
     if (overview->samples) {
         inquiry_add(inquiry, SECTION_TRUST, "samples")->value = number_cell(overview->samples);
         inquiry_add(inquiry, SECTION_TRUST, "complete stacks")->share =
@@ -191,12 +190,12 @@ static void add_trust(struct inquiry *inquiry)
         inquiry_add(inquiry, SECTION_TRUST, "lost samples")->value =
             number_cell(overview->lost_samples);
     }
-    if (samples >= 1) {
+    if (samples > 0) {
         struct item *item = inquiry_add(inquiry, SECTION_TRUST, "error of a share");
-        item->share = (struct cell){ CELL_SHARE, .real = 1 / sqrt(samples) };
-        item->detail = samples >= FEW_SAMPLES ? ""
-                       : overview->samples    ? "too few samples to go by"
-                                              : "the number of samples is not known";
+        item->share = (struct cell){ CELL_SHARE, .real = fmin(1, 1 / sqrt(samples)) };
+        item->detail = !survey_has_few_samples(survey) ? ""
+                       : overview->samples             ? "too few samples to go by"
+                                                       : "the number of samples is not known";
     }
     for (size_t i = 0; i < overview->note_count; i++)
         inquiry_add(inquiry, SECTION_TRUST, "note")->detail = overview->notes[i];
@@ -251,7 +250,8 @@ static void add_advice(struct inquiry *inquiry)
             inquiry_add(inquiry, SECTION_ADVICE, all[i].collector)->detail = all[i].tells;
     if (!survey->has_samples && !overview->samples)
         inquiry_add(inquiry, SECTION_ADVICE, "usertime")->detail = "where the time went";
-    else if (inquiry->items.size == before && survey->loop_count && !has_metric(overview, "PAPI"))
+    else if (inquiry->items.size == before && survey->loop_count &&
+             !survey_has_few_samples(survey) && !has_metric(overview, "PAPI"))
         inquiry_add(inquiry, SECTION_ADVICE, "hwcsamp")->detail =
             "the instructions per cycle of each loop";
     if (lacks_lines(survey))

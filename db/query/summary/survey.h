@@ -5,7 +5,7 @@
 #include "db/query/profile.h"
 #include "db/query/summary/activity.h"
 
-enum { SURVEYED_FUNCTIONS = 48, SURVEYED_LOOPS = 8 };
+enum { SURVEYED_FUNCTIONS = 48, SURVEYED_LOOPS = 8, FEW_SAMPLES = 100 };
 
 /* All amounts are in the scale of `metric`. */
 struct survey {
@@ -64,6 +64,17 @@ struct survey {
 
 void survey_take(struct survey *survey, struct profile *profile);
 void survey_free(struct survey *survey);
+
+/* Of the selection; an estimate, and 0 for an exact metric. */
+static inline double survey_samples(const struct survey *survey)
+{
+    return survey->period > 0 ? (double)(survey->total - survey->unexplained) / survey->period : 0;
+}
+
+static inline bool survey_has_few_samples(const struct survey *survey)
+{
+    return survey->has_samples && survey->period > 0 && survey_samples(survey) < FEW_SAMPLES;
+}
 
 /* Outside MPI, OpenMP's runtime and waits. */
 static inline uint64_t survey_useful(const struct surveyed_thread *thread)
