@@ -22,7 +22,7 @@ struct page {
     const struct comparison *comparison;
     struct sort columns[MOST_COLUMNS];
     size_t count, name_width;
-    bool has_noise, left_out, is_narrow;
+    bool has_noise, left_out, is_pruned, is_narrow;
 };
 
 void report_compared_runs(struct buffer *out, const struct comparison *comparison, unsigned width)
@@ -146,7 +146,10 @@ void report_changes(struct buffer *out, struct view *view, const struct text_lay
         if (row->parent || !is_list)
             put_row(&page, row);
         shown += row != view->top;
-        walk_descend(&walk, row);
+        if (report_omits_depth(view, row->level + 1))
+            page.is_pruned |= row->has_children;
+        else
+            walk_descend(&walk, row);
     }
     walk_end(&walk);
     struct buffer remarks = { 0 };
@@ -161,6 +164,8 @@ void report_changes(struct buffer *out, struct view *view, const struct text_lay
     if (page.left_out)
         buffer_printf(&remarks, "Further rows are under %g%%; --min-percent 0 shows all. ",
                       layout->least_percent);
+    if (page.is_pruned)
+        buffer_printf(&remarks, DEEPER_ROWS " ");
     if (remarks.size--)
         report_paragraph(out, "", buffer_text(&remarks), layout->width);
     remarks.size = 0;

@@ -36,8 +36,9 @@ static void put_rows(struct buffer *out, struct view *view, const struct syntax 
     const char *separator = "";
     for (struct row *row;
          !profile_damage(view->profile) && !view->is_cut && (row = walk_next(&walk));) {
-        walk_descend(&walk, row);
-        if (row == view->root && view->type->shape != SHAPE_TREE)
+        if (view->type->shape != SHAPE_TREE || !report_omits_depth(view, row->level + 1))
+            walk_descend(&walk, row);
+        if ((row == view->root && view->type->shape != SHAPE_TREE) || report_omits_row(view, row))
             continue;
         buffer_printf(out, "%s%s", separator, syntax->row_start);
         for (size_t column = 0; column < view->column_count; column++) {

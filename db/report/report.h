@@ -15,6 +15,21 @@ struct text_layout {
     bool has_one_metric;   /* the sorted one, even if others fit */
 };
 
+/* Whether --depth leaves out the rows at that depth of a tree or of the flame graph. */
+static inline bool report_omits_depth(const struct view *view, uint64_t depth)
+{
+    return view->options.depth_plus_one && depth >= view->options.depth_plus_one;
+}
+
+/* Whether it leaves out that row of a table. */
+static inline bool report_omits_row(struct view *view, const struct row *row)
+{
+    return view->options.depth_plus_one && row->parent && view->type == view_type_named("flame") &&
+           report_omits_depth(view, view_cell(view, row, 0).number);
+}
+
+#define DEEPER_ROWS "Deeper rows are left out by --depth."
+
 /* The rows that matter, for a person. */
 void report_text(struct buffer *out, struct view *view, const struct text_layout *layout);
 /* What report_text shows of the tracks: a small chart of each. */

@@ -21,7 +21,8 @@ enum {
     TIMELINE = 16,
     FLAME = 32,
     PAIR = 64,
-    ANY_VIEW = 128
+    TREE = 128,
+    ANY_VIEW = 256
 };
 
 static const struct {
@@ -42,7 +43,7 @@ static const struct {
     [ASK_FUNCTION] = { "function", OF_FUNCTION, TEXT, NULL },
     [ASK_TABLE] = { "table", TABLE, TEXT, NULL },
     [ASK_PAIR] = { "pair", PAIR, BLOCK, NULL },
-    [ASK_DEPTH] = { "depth", TIMELINE, NUMBER, NULL },
+    [ASK_DEPTH] = { "depth", TREE | FLAME | TIMELINE, NUMBER, NULL },
     [ASK_ROWS] = { "rows", TIMELINE, TEXT, NULL },
     [ASK_ROW_RANGE] = { "row-range", TIMELINE, RANGE, NULL },
     [ASK_ALL_THREADS] = { "all-threads", TIMELINE, FLAG, NULL },
@@ -220,6 +221,7 @@ bool request_check(const struct request *request, struct error *err)
 {
     const struct view_type *type = request->type;
     const unsigned view = ANY_VIEW | (type->shape != SHAPE_TABLE ? CODE : 0) |
+                          (type->shape == SHAPE_TREE ? TREE : 0) |
                           (type->needs_function ? OF_FUNCTION : 0) |
                           (type == view_type_named("flame") ? FLAME : 0) |
                           (type == view_type_named("flat") ? FLAT : 0) |

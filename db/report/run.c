@@ -243,7 +243,8 @@ static bool print(const struct request *request, struct view *view, const struct
     if (format && strcmp(format, "text") != 0) {
         (*format == 'c' ? report_csv : report_json)(out, view);
         return !view->is_cut ||
-               error_set(err, "%s\nuse top-down or butterfly, or the text format", view->warning);
+               error_set(err, "%s\nuse top-down or butterfly, --depth, or the text format",
+                         view->warning);
     }
     if (view->type == view_type_named("mpip"))
         return report_mpip(out, view->profile, err);

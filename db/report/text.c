@@ -28,7 +28,7 @@ struct page {
     uint32_t metric_count; /* shown; the sorted one comes first */
     struct row **rows;
     size_t row_count, row_capacity;
-    bool left_out;
+    bool left_out, is_pruned;
     uint32_t deepest;
     bool has_stats, has_one_metric;
     bool has_body; /* of loops, in place of the sorted metric's exclusive cost */
@@ -78,7 +78,10 @@ static void choose_rows(struct page *page, double least_percent)
         page->rows = memory_grow(page->rows, &page->row_capacity, page->row_count + 1, sizeof row);
         page->rows[page->row_count++] = row;
         page->deepest = row->level > page->deepest ? row->level : page->deepest;
-        walk_descend(&walk, row);
+        if (report_omits_depth(view, row->level + 1))
+            page->is_pruned |= row->has_children;
+        else
+            walk_descend(&walk, row);
     }
     walk_end(&walk);
 }
@@ -241,6 +244,8 @@ static void put_code(struct page *page, double least_percent)
         buffer_printf(&remarks, "This profile has none. ");
     if (page->left_out)
         buffer_printf(&remarks, FURTHER_ROWS " ", least_percent);
+    if (page->is_pruned)
+        buffer_printf(&remarks, DEEPER_ROWS " ");
     if (page->derived_count < page->view->derived_count)
         buffer_printf(&remarks, "Not all derived metrics fit; --sort NAME chooses one. ");
     if (page->metric_count < metrics && metrics > 1 && !page->has_one_metric)
@@ -266,6 +271,10 @@ static void put_table(struct page *page, double least_percent)
                              ? (double)view_weight(view, view->root) * least_percent / 100
                              : 0;
     for (size_t i = 0; i <= count; i++) {
+        if (i && report_omits_row(view, rows[i - 1])) {
+            page->is_pruned = true;
+            continue;
+        }
         if (i && (double)view_weight(view, rows[i - 1]) < least) {
             page->left_out = true;
             continue;
@@ -278,6 +287,8 @@ static void put_table(struct page *page, double least_percent)
     }
     if (page->left_out)
         buffer_printf(page->out, FURTHER_ROWS "\n", least_percent);
+    if (page->is_pruned)
+        buffer_printf(page->out, DEEPER_ROWS "\n");
     if (grid.fitting < view->column_count)
         report_paragraph(page->out, "", "Not all columns fit; --format csv has them.", page->width);
     grid_free(&grid);

@@ -1,6 +1,7 @@
 """The options and views of `db report` beyond the plain trees, on costs that are known."""
 
 import itertools
+import json
 import re
 import statistics
 import struct
@@ -296,3 +297,29 @@ def test_slips_of_a_new_user(solver):
     assert "GKER" in run("db", "report", "functions", **wide).stdout
     assert "GKER" not in run("db", "report", "functions", "--metric=cputime", **wide).stdout
     assert "A  database, ran 10.0 s" in run("db", "diff", "database", "database").stdout
+
+
+@pytest.mark.parametrize("view", [
+    "top-down", "bottom-up", "flat", "flame", "hot-path --hot-percent=9",
+    "top-down --zoom=main", "flat --flatten=1", "diff"])
+def test_depth_leaves_out_deeper_rows_and_changes_no_other(job, view):
+    command = ["diff", "--view=top-down", job] if view == "diff" else ["report", *view.split()]
+
+    def output(*options):
+        return run("db", *command, "--min-percent=0", *options, job).stdout
+
+    whole = json.loads(output("--format=json"))
+    for depth in (0, 2):
+        kept = [row for row in whole if row["depth"] <= depth]
+        assert 0 < len(kept) < len(whole)
+        assert json.loads(output("--format=json", f"--depth={depth}")) == kept
+    assert output("--format=csv", "--depth=2").count("\n") == 1 + len(kept)
+    text, short = output(), output("--depth=2")
+    assert "left out by --depth" in short and output("--depth=99") == text
+    assert text.count("\n") - short.count("\n") == len(whole) - len(kept) - 1
+
+
+def test_depth_is_not_for_lists_and_spares_bottom_up_the_deepest_stacks():
+    assert "--depth does not apply" in run("db", "report", "loops", "--depth=1", status=2).stderr
+    Path("deep").write_text(";".join(f"f{i}" for i in range(6000)) + " 1\n")
+    assert len(report("bottom-up", "--depth=2", "deep")) == 1 + 6000 + 5999
