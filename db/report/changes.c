@@ -16,13 +16,17 @@ enum {
     MOST_COLUMNS = 5 * MOST_COMPARED
 };
 
+#define UNROLLED                                                                                   \
+    "A loop that is gone or new may just be unrolled in one build. Its cost is then in the loop "  \
+    "or function around it, so compare that."
+
 struct page {
     struct buffer *out;
     struct view *view;
     const struct comparison *comparison;
     struct sort columns[MOST_COLUMNS];
     size_t count, name_width;
-    bool has_noise, left_out, is_pruned, is_narrow;
+    bool has_noise, has_lone_loop, left_out, is_pruned, is_narrow;
 };
 
 void report_compared_runs(struct buffer *out, const struct comparison *comparison, unsigned width)
@@ -63,6 +67,14 @@ static void choose_columns(struct page *page, unsigned width)
     page->name_width = used + LEAST_NAME_WIDTH < width ? width - used : LEAST_NAME_WIDTH;
 }
 
+/* Whether it is a loop that only one of two runs has, in a place that both have. */
+static bool is_lone_loop(const struct view *view, const struct row *row, uint32_t metric)
+{
+    return row->kind == KIND_LOOP &&
+           change_of(view, row, metric, INCLUSIVE).verdict >= VERDICT_NEW &&
+           change_of(view, row->parent, metric, INCLUSIVE).verdict < VERDICT_NEW;
+}
+
 static void put_row(struct page *page, const struct row *row)
 {
     for (const struct sort *column = page->columns; column < page->columns + page->count;
@@ -76,6 +88,8 @@ static void put_row(struct page *page, const struct row *row)
         else if (cell.number)
             format_cell(text, &cell);
         page->has_noise |= *text == '~';
+        page->has_lone_loop |=
+            row && column->key == SORT_RATIO && is_lone_loop(page->view, row, column->metric);
         buffer_printf(page->out, "%*s", column->key == SORT_COST ? AMOUNT_WIDTH + 1 : CELL_WIDTH,
                       text);
     }
@@ -155,6 +169,8 @@ void report_changes(struct buffer *out, struct view *view, const struct text_lay
     struct buffer remarks = { 0 };
     if (page.has_noise)
         buffer_printf(&remarks, "~ is within sampling noise. ");
+    if (page.has_lone_loop)
+        buffer_printf(&remarks, UNROLLED " ");
     if (page.comparison->has_scaling)
         buffer_printf(&remarks,
                       "strong and weak are the shares of that run which are lost to scaling, "
@@ -189,11 +205,12 @@ void explain_change(struct buffer *out, struct view *view, const struct row *row
         char before[FORMAT_SIZE], after[FORMAT_SIZE], noise[FORMAT_SIZE];
         char *line = memory_printf(
             "Its %s %s is %s in A and %s in %c. %s Sampling alone explains "
-            "a difference of up to %s.",
+            "a difference of up to %s.%s",
             cost_name(view->sort.cost), comparison->kinds[metric / comparison->run_count],
             format_amount(before, scale, change.before), format_amount(after, scale, change.after),
             comparison_letter(comparison, metric), verdicts[change.verdict],
-            format_amount(noise, scale, to_u64(change.noise)));
+            format_amount(noise, scale, to_u64(change.noise)),
+            is_lone_loop(view, row, metric) ? " " UNROLLED : "");
         buffer_printf(out, "\n");
         report_paragraph(out, "", line, width);
         free(line);

@@ -198,3 +198,20 @@ def test_the_viewer(three, size):
 def test_a_comparison_leaves_nothing_in_the_cache(solver, tmp_path):
     run("db", "diff", "database", "database", env={"XDG_CACHE_HOME": str(tmp_path / "cache")})
     assert os.listdir("cache/tview/converted") == []
+
+
+def test_a_loop_that_one_build_unrolls_is_explained():
+    source = """volatile double sink;
+    int main(void) {
+        for (int step = 0; step < 4000000; step++) {
+            #pragma GCC unroll TIMES
+            for (int i = 0; i < 8; i++)
+                sink = sink * 0.5 + 1;
+        }
+    }"""
+    for name, times in (("rolled", "1"), ("unrolled", "8")):
+        measured(name, source.replace("TIMES", times))
+    for view in ("loops", "top-down"):
+        text = " ".join(run("db", "diff", "--view", view, "rolled", "unrolled").stdout.split())
+        assert "gone loop at app.c:5" in text and "may just be unrolled" in text
+    assert "may just" not in run("db", "diff", "--view=loops", "rolled", "rolled").stdout
