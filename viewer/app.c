@@ -80,7 +80,7 @@ void app_draw(struct app *app)
     const struct area status = area_take_bottom(&app->body, 1);
     workspace_put_off(workspace, NULL, NULL);
     workspace->is_held = false;
-    frame_draw_top(&app->frame, &app->body, -1);
+    frame_draw_top(&app->frame, &app->body, -1, -1);
     draw_body(app, status);
     if (workspace->prompt.is_open)
         prompt_draw(&workspace->prompt, &screen);

@@ -218,12 +218,12 @@ static void act(struct app *app, enum action action)
 static void click(struct app *app, struct mouse mouse)
 {
     struct menu *menu = &app->frame.workspace->menu;
-    struct area top = { 0, 0, 1, app->body.width };
+    struct area top = { 0, 0, app->body.y + app->body.height, app->body.width };
     if (mouse.action >= MOUSE_WHEEL_UP && !is_at_pane(app)) {
         for (int i = 0; i < WHEEL_ROWS; i++)
             act(app, mouse.action == MOUSE_WHEEL_UP ? ACT_UP : ACT_DOWN);
-    } else if (mouse.action == MOUSE_PRESS && mouse.y == 0) {
-        const size_t tab = frame_draw_top(&app->frame, &top, mouse.x);
+    } else if (mouse.action == MOUSE_PRESS && mouse.y < app->body.y) {
+        const size_t tab = frame_draw_top(&app->frame, &top, mouse.x, mouse.y);
         if (tab < app->frame.pane_count)
             choose_pane(app, tab);
     } else if (is_at_pane(app)) {

@@ -5,11 +5,12 @@
 
 #include "db/query/compare/comparison.h"
 
-enum { LEAST_TITLE = 12, ALWAYS_NAMED = 4 };
+enum { LEAST_TITLE = 12, HEIGHT_FOR_TWO_ROWS = 16 };
 
+/* These come first. */
 static bool is_numbered(const struct pane_type *type)
 {
-    return type->key >= '1' && type->key <= '9';
+    return type->key >= '0' && type->key <= '9';
 }
 
 static bool has_tab(const struct frame *frame, size_t pane)
@@ -29,60 +30,62 @@ size_t frame_next_tab(const struct frame *frame, int direction)
     return pane;
 }
 
-/* So that the panes of collectors stay in sight, the last numbered ones give up their names. */
-struct shortening {
-    bool is_short;
-    size_t first_bare;
+/* The panes from `first` to before `end`, in one row. */
+struct tabs {
+    size_t first, end;
+    bool is_short; /* all but the current one */
 };
 
-static const char *tab_name(const struct frame *frame, size_t pane, struct shortening how)
+static int tabs_width(const struct frame *frame, struct tabs tabs, size_t current)
 {
-    const struct pane_type *type = frame->panes[pane];
-    return pane == frame->current || !how.is_short       ? type->title
-           : pane >= how.first_bare && is_numbered(type) ? ""
-                                                         : type->short_title;
-}
-
-static int tabs_width(const struct frame *frame, size_t first, struct shortening how)
-{
-    int width = 1;
-    for (size_t i = first; i < frame->pane_count; i++)
+    int width = 0;
+    for (size_t i = tabs.first; i < tabs.end; i++) {
+        const struct pane_type *type = frame->panes[i];
         if (has_tab(frame, i))
-            width += 3 - how.is_short + (int)strlen(tab_name(frame, i, how)) +
-                     !!*tab_name(frame, i, how);
-    return width + how.is_short;
+            width += i == current || !tabs.is_short
+                         ? 4 + (int)strlen(type->title) + (tabs.is_short && i > tabs.first)
+                         : 3 + (int)strlen(type->short_title);
+    }
+    return width;
 }
 
-static struct shortening shorten(const struct frame *frame, int room)
+/*
+ * The end of the first row. The panes of collectors get a row of their own unless all tabs fit in
+ * one whichever is current, so that a pane does not move as the user goes through them.
+ */
+static size_t find_row_end(const struct frame *frame, struct area area)
 {
-    struct shortening how = { false, frame->pane_count };
-    bool has_letters = false;
-    for (size_t i = 0; i < frame->pane_count; i++)
-        has_letters |= !is_numbered(frame->panes[i]) && has_tab(frame, i);
-    how.is_short = tabs_width(frame, 0, how) > room;
-    while (has_letters && how.first_bare > ALWAYS_NAMED && tabs_width(frame, 0, how) > room)
-        how.first_bare--;
-    return how;
+    const struct tabs all = { 0, frame->pane_count, true };
+    size_t numbered = 0;
+    bool fits = true, has_others = false;
+    for (size_t i = 0; i < frame->pane_count; i++) {
+        fits &= tabs_width(frame, all, i) <= area.width;
+        numbered += is_numbered(frame->panes[i]);
+        has_others |= !is_numbered(frame->panes[i]) && has_tab(frame, i);
+    }
+    return fits || !has_others || area.height < HEIGHT_FOR_TWO_ROWS ? frame->pane_count : numbered;
 }
 
-static size_t draw_tabs(const struct frame *frame, struct pen *pen, int x)
+static size_t draw_tabs(const struct frame *frame, struct tabs tabs, struct pen *pen, int x)
 {
-    const struct shortening how = shorten(frame, pen_room(pen));
-    const size_t before_current = frame->current ? frame_next_tab(frame, -1) : frame->pane_count;
-    size_t found = frame->pane_count, first = 0;
-    while (first < frame->current && tabs_width(frame, first, how) > pen_room(pen))
-        first++;
-    for (size_t i = first; i < frame->pane_count; i++) {
+    const size_t current = frame->current;
+    size_t found = frame->pane_count;
+    tabs.is_short = tabs_width(frame, tabs, current) > pen_room(pen);
+    while (tabs.first < current && current < tabs.end &&
+           tabs_width(frame, tabs, current) > pen_room(pen))
+        tabs.first++;
+    for (size_t i = tabs.first; i < tabs.end; i++) {
+        const struct pane_type *type = frame->panes[i];
         const int start = pen->x;
-        const char key = frame->panes[i]->key;
-        const char *name = tab_name(frame, i, how);
         if (!has_tab(frame, i))
             continue;
-        if (i == frame->current)
-            pen_printf(pen, STYLE_TAB, "[%c %s]", key, name);
-        else
-            pen_printf(pen, STYLE_PLAIN, " %c%s%s%s", key, *name ? " " : "", name,
-                       how.is_short && i != before_current ? "" : " ");
+        if (i == current) {
+            pen_write(pen, STYLE_PLAIN, tabs.is_short && i > tabs.first ? " " : "");
+            pen_printf(pen, STYLE_TAB, "[%c %s]", type->key, type->title);
+        } else {
+            pen_printf(pen, STYLE_PLAIN, tabs.is_short ? " %c %s" : " %c %s ", type->key,
+                       tabs.is_short ? type->short_title : type->title);
+        }
         found = x >= start && x < pen->x ? i : found;
     }
     return found;
@@ -114,12 +117,19 @@ static void draw_notice(const struct frame *frame, struct area *area, bool with_
     buffer_free(&text);
 }
 
-size_t frame_draw_top(const struct frame *frame, struct area *area, int x)
+size_t frame_draw_top(const struct frame *frame, struct area *area, int x, int y)
 {
     const char *command = profile_overview(frame->workspace->profile)->command;
     const bool shows_path = frame->names_database || !*command;
+    const size_t row_end = find_row_end(frame, *area);
     struct pen pen = pen_at(area_take_top(area, 1), 0, STYLE_BAR);
-    const size_t found = draw_tabs(frame, &pen, x);
+    size_t found = draw_tabs(frame, (struct tabs){ .end = row_end }, &pen, y == pen.y ? x : -1);
+    if (row_end < frame->pane_count) {
+        pen = pen_at(area_take_top(area, 1), 0, STYLE_BAR);
+        const size_t lower =
+            draw_tabs(frame, (struct tabs){ row_end, .end = frame->pane_count }, &pen, x);
+        found = y == pen.y ? lower : found;
+    }
     const bool is_comparison = comparison_of(frame->workspace->profile),
                has_room = !is_comparison && pen_room(&pen) > LEAST_TITLE;
     if (has_room) {

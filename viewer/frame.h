@@ -11,8 +11,8 @@ struct frame {
     bool names_database;
 };
 
-/* Takes its rows from the top of the area. Returns the tab at column `x`, or the count. */
-size_t frame_draw_top(const struct frame *frame, struct area *area, int x);
+/* Takes its rows from the top of the area. Returns the tab at that place, or the count. */
+size_t frame_draw_top(const struct frame *frame, struct area *area, int x, int y);
 /* The workspace's message, or else the hints. */
 void frame_draw_status(const struct frame *frame, struct area area, const char *first_hints,
                        const char *hints);

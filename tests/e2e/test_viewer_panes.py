@@ -1,11 +1,13 @@
 """Each pane of the viewer, small and large, on the `solver` run, whose numbers are known."""
 
 import re
+from pathlib import Path
 
 import pytest
 from pytest import approx
 
-from screen import Screen
+from harness import profile, program
+from screen import RELEASE, Screen, mouse
 
 
 @pytest.fixture
@@ -141,3 +143,20 @@ def test_tables_and_clusters(screen):
     screen.after("q Enter", "[1 top-down]", "> scan")
     screen.after("Escape o 4", "[4 timeline]", ">rank 0:1 GPU", "stack at 9.1", "1> output",
                  "2 scan")
+
+
+def test_every_tab_has_its_name_at_80_columns():
+    names = "1 top 2 bottom 3 flat 4 time 5 lists 6 bal 7 calls 8 flame 9 tables 0 sum".split()
+    tabs = dict(zip(names[::2], names[1::2]))
+    Path("folded").write_text("main 1\n")
+    profile("-e", "omptp", "-e", "mem", "-e", "iop", "-e", "pthreads", "-e", "sysmon",
+            "-e", "usertime", program("answers/critical.c", "-fopenmp"))
+    others = {"O": "OpenMP", "Y": "memory", "E": "system"}
+    for given, expected, height in (("folded", tabs, 1), ("database", {**tabs, **others}, 2)):
+        with Screen("env", "TERM=xterm", "tview", given) as screen:
+            screen.shows("q quit")
+            for key, name in reversed(expected.items()):
+                place = screen.place(f"{key} {name}")
+                screen.press(mouse(place), mouse(place, RELEASE))
+                top = "".join(screen.shows(f"[{key} {name}").splitlines()[:height])
+                assert all(f"{other} {word}" in top for other, word in expected.items()), top

@@ -320,4 +320,4 @@ void profile_pane_describe(void *opaque, struct request *request, struct lens *l
 const struct pane_type top_down_pane = PLAIN_PROFILE_PANE('1', "top-down", "top", true);
 const struct pane_type bottom_up_pane = PLAIN_PROFILE_PANE('2', "bottom-up", "bottom", true);
 const struct pane_type flat_pane = PLAIN_PROFILE_PANE('3', "flat", "flat", true);
-const struct pane_type balance_pane = PLAIN_PROFILE_PANE('6', "balance", "balance", false);
+const struct pane_type balance_pane = PLAIN_PROFILE_PANE('6', "balance", "bal", false);

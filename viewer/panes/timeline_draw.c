@@ -9,7 +9,7 @@
 #include "db/query/mpi/calls.h"
 #include "viewer/panes/timeline.h"
 
-enum { TICK_SPACING = 11, HEIGHT_FOR_OVERVIEW = 16, LEAST_SECOND = 5, TALLEST_SUMMARY = 12 };
+enum { TICK_SPACING = 11, HEIGHT_FOR_OVERVIEW = 16, LEAST_SECOND = 4, TALLEST_SUMMARY = 12 };
 
 /* Returns whether it had to. */
 static bool paint(struct timeline_pane *pane, struct canvas *canvas, enum picture_kind kind,
