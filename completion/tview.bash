@@ -1,5 +1,6 @@
 # Completion in bash for measure, struct, db and tview. It needs no bash-completion package.
-# Every word that it offers is read from the command's own --help, so none can be out of date.
+# Every word that it offers is read from the command's own --help, or from the database, so none can
+# be out of date.
 
 # Sets `words`, the line's words before the cursor, and `current`, the one at it. Unlike COMP_WORDS,
 # these are not split at = and :.
@@ -47,7 +48,8 @@ _tview_read_help() {
 
 # Prints the line of `options` for the option $1, in its short or its long form.
 _tview_option() {
-    awk -v name="$1" '$1 == name || $2 == name || $2 == name "=" { print; exit }' <<<"$options"
+    awk -v name="$1" '$1 == name || $2 == name || $2 == name "=" { print; exit }' \
+        <<<"$options$unlisted"
 }
 
 # Prints the names in the first list of `help`: db's commands, the views, or the formats.
@@ -68,10 +70,31 @@ _tview_collectors() {
         inside && match($0, /^ +[a-z]+((\[|[@:])[^ ]* |  )/) { sub(/[^a-z].*/, "", $1); print $1 }' <<<"$help"
 }
 
-# Offers those of the words in $2 that begin with $1.
+# Prints the metrics of the first database on the line, or else of the default one, quoted as $1 is.
+# Any other input would have to be built first. A name that needs more quoting is left out.
+_tview_metrics() {
+    local word line database=
+    # shellcheck disable=SC2162 # backslashes quote here too
+    read -a line <<<"$COMP_LINE"
+    for word in "${line[@]:2}"; do
+        word=${word/#\~\//$HOME/}
+        [[ $database || ! -e $word ]] || database=$word
+    done
+    [[ -f ${database:=database}/manifest.xml ]] || return 0
+    _tview_run info --format=json -- "$database" |
+        sed -nE 's/^ *\{"name": "([[:alnum:] ()_:.,%+=@\/-]+)", .*/\1/p' |
+        if [[ $1 == [\'\"]* ]]; then sed "s/^/${1:0:1}/"; else sed 's/[ ()]/\\&/g'; fi
+}
+
+# Keeps bash from offering the names of files where nothing else is offered.
+_tview_no_files() {
+    compopt +o default 2>/dev/null || true
+}
+
+# Offers those of the words in $2 that begin with $1. $3 may say what lies between the words.
 _tview_offer() {
     local name names
-    read -r -d '' -a names <<<"$2"
+    IFS=${3:-$' \n'} read -r -d '' -a names <<<"$2"
     for name in "${names[@]}"; do
         # bash replaces only `replaced`, which may start before $1 or within it.
         [[ $name != "$1"* ]] || COMPREPLY+=("$replaced${name:${#1}}")
@@ -80,9 +103,13 @@ _tview_offer() {
     return 0
 }
 
-# Completes $2, the value of the option with the line $1. What is left empty falls to file names.
+# Completes $2, the value of the option with the line $1.
 _tview_value() {
-    if [[ $1 == *' --event= '* && $2 == hwc*:* ]]; then
+    [[ $1 =~ ^[^\ ]+\ [^\ ]+\ (FILE|DIR|OLD=NEW)\  || ($1 == *' --event= '* && $2 =~ ^[.~]|/) ]] ||
+        _tview_no_files
+    if [[ $1 == *' --metric= '* ]]; then
+        _tview_offer "$2" "$(_tview_metrics "$2")" $'\n'
+    elif [[ $1 == *' --event= '* && $2 == hwc*:* ]]; then
         local events=${2#*:}
         _tview_offer "${events##*,}" "$(_tview_run --list | awk '/^        [A-Za-z]/ { print $1 }')"
     elif [[ $1 == *' --event= '* ]]; then
@@ -116,12 +143,13 @@ _tview_options() {
     elif [[ $current == --*=* ]]; then
         _tview_value "$(_tview_option "${current%%=*}")" "${current#*=}"
     else
+        _tview_no_files
         _tview_offer "$current" "$(awk '{ print $2 }' <<<"$options")"
     fi
 }
 
 _tview_measure() {
-    local replaced=$2 words current help options operand
+    local replaced=$2 words current help options operand unlisted=
     _tview_split
     _tview_read_help
     _tview_options 1 end && return
@@ -130,18 +158,24 @@ _tview_measure() {
 }
 
 _tview_db() {
-    local replaced=$2 words current help options operand
+    local replaced=$2 words current help options operand unlisted=
     _tview_split
+    if [[ ${words[1]-} == diff ]]; then # which takes the options of a report without listing them
+        _tview_read_help report
+        unlisted=$options
+    fi
     _tview_read_help "${words[@]:1:1}"
     if ((${#words[@]} == 1)); then
+        _tview_no_files
         _tview_options 1 || _tview_offer "$current" "$(_tview_listed)"
     elif ! _tview_options 2 && [[ ! $operand && ${help%%$'\n'*} =~ \ \[?(VIEW|FORMAT) ]]; then
+        [[ ${BASH_REMATCH[1]} == VIEW ]] || _tview_no_files
         _tview_offer "$current" "$(_tview_listed)"
     fi
 }
 
 _tview_struct() {
-    local replaced=$2 words current help options operand
+    local replaced=$2 words current help options operand unlisted=
     _tview_split
     _tview_read_help
     _tview_options 1

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, need_papi, run, wait_until
+from harness import ROOT, info, need_papi, run, wait_until
 
 SCRIPT = ROOT / "completion/tview.bash"
 ASK = """
@@ -81,7 +81,33 @@ def test_events_are_offered():
     assert offered("measure -e hwcsamp:perf::PAGE-FAULTS,perf::TASK") == ["TASK-CLOCK"]
 
 
-def test_tab_in_a_real_shell():
+@pytest.mark.parametrize("line, has_files", [
+    ("db report --function ", False), ("db report --metric=x", False), ("db diff --zoom ", False),
+    ("db report --depth=", False), ("db report --rows ", False), ("db build -j ", False),
+    ("db report --x", False), ("db x", False), ("db export x", False), ("tview --rank ", False),
+    ("measure -e x", False), ("measure --pause-signal=", False), ("measure -e ./", True),
+    ("db report x", True), ("db export dot -o ", True), ("db build --output=", True),
+    ("tview --settings ", True), ("tview --remap /old=", True), ("db diff --reverse ", True),
+])
+def test_files_are_offered_only_where_one_fits(line, has_files):
+    said = run("bash", "-c", f'compopt() {{ echo "$@"; }}; {ASK}', SCRIPT, line).stdout
+    assert ("+o default" not in said) == has_files
+
+
+def test_metrics_are_offered_only_from_a_database_and_only_as_plain_names():
+    Path("script").write_text("".join(
+        f"app 1/1 1.00{i}: 1 {event}:\n\t401000 work+0x0 (/no/app)\n\n"
+        for i, event in enumerate(("cycles:u", "faults", "f$(reboot)"))))
+    run("db", "build", "-o", "built", "script")
+    assert len(info("built")["metrics"]) == 3 and offered("db report flat --metric ") == []
+    assert offered("db report flat built --metric ") == ["cycles:u", "faults"]
+    assert offered("db diff built built --metric=cycles:") == ["u"]
+    Path("built").rename("database")
+    assert offered("db export dot --metric=f") == ["faults"]
+    assert offered("db report flat script --metric ") == []
+
+
+def test_tab_in_a_real_shell(solver):
     Path("my profile").mkdir()
     tmux = ["tmux", "-S", "socket", "-f", "/dev/null"]
 
@@ -92,8 +118,10 @@ def test_tab_in_a_real_shell():
         "bash", "--rcfile", SCRIPT)
     try:
         assert wait_until(lambda: screen().strip())  # the prompt
-        run(*tmux, "send-keys", "-l", "db rep\t--forma\tj\thot-\tmy\t")
-        line = r"db report --format=json hot-path my\ profile/"
+        run(*tmux, "send-keys", "-l", "db rep\t--forma\tj\t--metric=C\t--metric 'G\t"
+            "--function my\t hot-\tmy\t")
+        line = (r"db report --format=json --metric=CPUTIME\ \(sec\) --metric 'GKER (sec)' "
+                r"--function my hot-path my\ profile/")
         wait_until(lambda: line in screen(), 5)
         assert line in screen()
     finally:
