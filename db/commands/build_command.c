@@ -11,6 +11,7 @@
 #include "db/commands/commands.h"
 #include "db/query/view.h"
 #include "db/sources/build.h"
+#include "db/sources/remap.h"
 #include "db/store/database.h"
 #include "db/store/draft.h"
 
@@ -27,6 +28,8 @@ static int print_help(void)
            "  -o, --output=DIR  where to write it (default: database); a database that is\n"
            "                    there becomes DIR.old\n"
            "  -j, --jobs=N      use N threads (default: one for each CPU, up to 8)\n"
+           "  -R, --remap=OLD=NEW\n"
+           "                    a run's sources and binaries below OLD are now below NEW\n"
            "      --no-cache    accepted as by struct; a build uses no cache anyway\n"
            "      --no-mpi      build alone, even if an MPI launcher started this\n"
            "  -h, --help        show this help\n",
@@ -62,6 +65,46 @@ static void announce(const struct overview *o, const struct draft *draft)
     buffer_free(&line);
 }
 
+/* Whether that rule is the one that moves the path, and to a file that is there. */
+static bool leads_to_file(const struct string_table *remaps, uint32_t rule, const char *path)
+{
+    char *own = remap_by(remaps->texts[rule], path), *now = own ? remap_path(remaps, path) : NULL;
+    const bool leads = own && *path && strcmp(own, now) == 0 && file_exists(now);
+    free(own);
+    free(now);
+    return leads;
+}
+
+static void warn_of_idle_remaps(struct database *db, const struct string_table *remaps)
+{
+    for (uint32_t rule = 0; rule < remaps->count; rule++) {
+        struct scope last = { 0 };
+        bool is_used = false;
+        for (uint32_t i = 1; !is_used && i < database_scope_count(db); i++) {
+            const struct scope scope = database_scope(db, i);
+            const char *file = database_string(db, scope.file),
+                       *binary = database_string(db, database_module(db, scope.module).path);
+            is_used = (scope.file != last.file && leads_to_file(remaps, rule, file)) ||
+                      (scope.module != last.module && leads_to_file(remaps, rule, binary));
+            last = scope;
+        }
+        if (!is_used)
+            cli_message("warning: --remap %s finds no source or binary of this run; '%s report "
+                        "functions --format csv' shows the old paths",
+                        remaps->texts[rule], cli_db);
+    }
+}
+
+static bool check_remaps(const struct build *plan, const struct string_table *remaps,
+                         struct error *err)
+{
+    return !remaps->count || plan->source == &measurement_source ||
+           error_set(
+               err,
+               "%s: a build takes --remap only for measured runs; give it to %s or '%s report'",
+               plan->inputs->name, cli_tview, cli_db);
+}
+
 static bool check_inputs(const char *const *inputs, size_t count, struct error *err)
 {
     for (size_t i = 0; i < count; i++)
@@ -95,17 +138,20 @@ static int build(const char *output, const char *const *inputs, size_t count,
     struct team *team = options->team ? options->team : &TEAM_OF_ONE;
     bool ok = team->member ||
               (check_inputs(inputs, count, &err) && build_create(&plan, inputs, count, &err) &&
-               check_output(&plan, output, &err) && draft_create(&draft, output, &err));
+               check_remaps(&plan, options->remaps, &err) && check_output(&plan, output, &err) &&
+               draft_create(&draft, output, &err));
     ok = team_agree(team, ok, &err) && ok;
     if (ok)
         ok = team->member
                  ? build_help(options, &err)
                  : build_database(&plan, draft.folder, true, options, &err) &&
                        (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
-    if (db && ok)
+    if (db && ok) {
+        warn_of_idle_remaps(db, options->remaps);
         announce(database_overview(db), &draft);
-    else if (!team->member)
+    } else if (!team->member) {
         cli_message("%s", err.text);
+    }
     database_close(db);
     draft_destroy(&draft);
     build_destroy(&plan);
@@ -113,9 +159,11 @@ static int build(const char *output, const char *const *inputs, size_t count,
 }
 
 static bool check_arguments(struct team *team, const char *output, const char *const *inputs,
-                            size_t count, struct error *err)
+                            size_t count, const struct string_table *remaps, struct error *err)
 {
     uint64_t own = hash_text(output, 0);
+    for (uint32_t i = 0; i < remaps->count; i++)
+        own = hash_text(remaps->texts[i], own);
     for (size_t i = 0; i < count; i++)
         own = hash_text(inputs[i], own);
     uint64_t leaders = team->member ? 0 : own;
@@ -123,13 +171,13 @@ static bool check_arguments(struct team *team, const char *output, const char *c
     return team_agree(team,
                       own == leaders ||
                           error_set(err,
-                                    "rank 0 was given other inputs or another output\n"
+                                    "rank 0 was given other inputs, or another -o or -R\n"
                                     "for each rank to build a database of its own, add --no-mpi"),
                       err);
 }
 
 static int build_on_all_ranks(const char *output, const char *const *inputs, size_t count,
-                              unsigned jobs)
+                              struct source_options options)
 {
     struct team team;
     struct error err;
@@ -142,27 +190,30 @@ static int build_on_all_ranks(const char *output, const char *const *inputs, siz
     else
         progress_in_lines();
     int status = EXIT_FAILURE;
-    if (check_arguments(&team, output, inputs, count, &err))
-        status = build(output, inputs, count, &(struct source_options){ jobs, &team });
+    options.team = &team;
+    if (check_arguments(&team, output, inputs, count, options.remaps, &err))
+        status = build(output, inputs, count, &options);
     else if (!team.member)
         cli_message("%s", err.text);
     team_leave_mpi(&team);
     return status;
 }
 
-int command_build(int argc, char **argv)
+static int parse_and_build(int argc, char **argv, struct string_table *remaps)
 {
     static const struct option known[] = { { "output", required_argument, NULL, 'o' },
                                            { "jobs", required_argument, NULL, 'j' },
+                                           { "remap", required_argument, NULL, 'R' },
                                            { "no-cache", no_argument, NULL, OPTION_NO_CACHE },
                                            { "no-mpi", no_argument, NULL, OPTION_NO_MPI },
                                            { "help", no_argument, NULL, 'h' },
                                            { 0 } };
-    struct source_options options = { .jobs = cli_default_jobs() };
+    struct source_options options = { .jobs = cli_default_jobs(), .remaps = remaps };
+    struct error err;
     const char *output = "database";
     bool uses_mpi = team_was_launched();
     uint64_t jobs;
-    for (int option; (option = getopt_long(argc, argv, ":o:j:h", known, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":o:j:R:h", known, NULL)) != -1;) {
         switch (option) {
         case 'o':
             if (!*optarg)
@@ -174,6 +225,11 @@ int command_build(int argc, char **argv)
                 return cli_usage_error("-j takes a number from 1 to %d, not '%s'", MAX_JOBS,
                                        optarg);
             options.jobs = (unsigned)jobs;
+            break;
+        case 'R':
+            if (!remap_check(optarg, &err))
+                return cli_usage_error("--remap: %s", err.text);
+            string_table_add(remaps, optarg);
             break;
         case OPTION_NO_CACHE: /* analysing on demand is quicker than reading a cache */
             break;
@@ -189,6 +245,14 @@ int command_build(int argc, char **argv)
     const char *const *inputs = optind < argc ? (const char *const *)argv + optind
                                               : (const char *const[]){ "measurements" };
     const size_t count = optind < argc ? (size_t)(argc - optind) : 1;
-    return uses_mpi ? build_on_all_ranks(output, inputs, count, options.jobs)
+    return uses_mpi ? build_on_all_ranks(output, inputs, count, options)
                     : build(output, inputs, count, &options);
+}
+
+int command_build(int argc, char **argv)
+{
+    struct string_table remaps = { 0 };
+    const int status = parse_and_build(argc, argv, &remaps);
+    string_table_free(&remaps);
+    return status;
 }

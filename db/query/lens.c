@@ -5,6 +5,7 @@
 
 #include "common/memory.h"
 #include "common/text.h"
+#include "db/sources/remap.h"
 
 static const struct {
     const char *name;
@@ -63,8 +64,7 @@ static bool check(enum setting_kind kind, const char *value, struct error *err)
     if (kind == SET_FILTER)
         return filter_parse(&(struct filter){ 0 }, value, err);
     if (kind == SET_REMAP)
-        return (*value != '=' && strchr(value, '=')) ||
-               error_set(err, "it is OLD=NEW, as in /build=/home/me/src");
+        return remap_check(value, err);
     char *end;
     const double percent = strtod(value, &end);
     if (kind == SET_HOT_PERCENT)
@@ -199,17 +199,11 @@ bool lens_agrees(const struct lens *a, const struct lens *b, enum setting_kind f
 
 char *lens_remap(const struct lens *lens, const char *path)
 {
-    for (size_t i = 0; i < lens->count; i++) {
-        const char *value = lens->settings[i].value;
-        size_t length = strcspn(value, "=");
-        const char *now = value + length + 1;
-        if (lens->settings[i].kind != SET_REMAP || lens->settings[i].is_off)
-            continue;
-        length -= value[length - 1] == '/';
-        if (strncmp(path, value, length) == 0 && (path[length] == '/' || !path[length]))
-            return memory_printf("%s%s", now, path + length);
-    }
-    return memory_string(path);
+    char *now = NULL;
+    for (size_t i = 0; !now && i < lens->count; i++)
+        if (lens->settings[i].kind == SET_REMAP && !lens->settings[i].is_off)
+            now = remap_by(lens->settings[i].value, path);
+    return now ? now : memory_string(path);
 }
 
 void lens_describe(const struct lens *lens, struct buffer *out)

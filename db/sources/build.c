@@ -110,14 +110,14 @@ struct job {
     const struct build *build;
     const char *folder;
     bool durable;
-    unsigned jobs;
+    const struct source_options *options;
 };
 
 static bool do_share(struct team *team, void *opaque, struct error *err)
 {
     const struct job *job = opaque;
     const struct build *build = job->build;
-    const struct source_options options = { job->jobs, team };
+    const struct source_options options = { job->options->jobs, team, job->options->remaps };
     struct merge *merge = merge_create(job->folder, team, err);
     progress_stage(0, 0.6);
     const bool ok = merge &&
@@ -132,7 +132,7 @@ static bool do_share(struct team *team, void *opaque, struct error *err)
 bool build_database(struct build *build, const char *folder, bool durable,
                     const struct source_options *options, struct error *err)
 {
-    struct job job = { build, folder, durable, options->jobs };
+    struct job job = { build, folder, durable, options };
     struct buffer order = { 0 };
     size_t source = 0;
     while (sources[source] != build->source)
@@ -155,7 +155,7 @@ bool build_help(const struct source_options *options, struct error *err)
     team_broadcast(options->team, &order);
     struct cursor in = team_read(&order);
     const struct build build = { .source = sources[cursor_varint(&in)] };
-    struct job job = { &build, .durable = cursor_varint(&in), .jobs = options->jobs };
+    struct job job = { &build, .durable = cursor_varint(&in), .options = options };
     job.folder = cursor_string(&in);
     const bool ok = !build.source->is_shared || do_share(options->team, &job, err);
     buffer_free(&order);

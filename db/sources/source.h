@@ -2,12 +2,14 @@
 #ifndef DB_SOURCES_SOURCE_H
 #define DB_SOURCES_SOURCE_H
 
+#include "common/intern.h"
 #include "db/merge/merge.h"
 #include "db/sources/input.h"
 
 struct source_options {
     unsigned jobs;
     struct team *team; /* the merge's; for a build, NULL or the MPI ranks that share it */
+    const struct string_table *remaps; /* as in remap.h, or NULL; only for a measured run */
 };
 
 struct source {

@@ -267,7 +267,8 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
     merge_next_stage(merge);
     progress_stage(0.12, 0.6);
     run->costs.most_cpu_time = run->facts->most_cpu_time;
-    run->costs.places = places_create(merge, &run->binaries, run->facts->start_real);
+    run->costs.places =
+        places_create(merge, &run->binaries, options->remaps, run->facts->start_real);
     call_paths_place(&run->paths, run->costs.places);
     for (size_t i = 0; i < run->log_count && !merge_has_failed(merge); i++) {
         progress_show("reading samples", i, run->log_count);

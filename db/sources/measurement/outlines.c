@@ -9,6 +9,7 @@
 #include "common/parallel.h"
 #include "common/progress.h"
 #include "db/sources/measurement/loop_identity.h"
+#include "db/sources/remap.h"
 
 struct task {
     struct binary *binary;
@@ -19,7 +20,7 @@ struct task {
 struct work {
     struct task **queue;
     size_t count;
-    const struct string_table *runs;
+    const struct string_table *runs, *remaps;
 };
 
 static void match_structure_files(struct task *tasks, size_t count, const char *folder, bool warns)
@@ -60,10 +61,25 @@ static void analyse(struct task *task)
     free(sorted);
 }
 
+static char *locate(const struct measured_module *module, const struct work *work,
+                    struct error *err)
+{
+    struct measured_module moved = { .id = module->id, .path = module->path };
+    for (uint32_t i = 0; i < module->paths.count; i++) {
+        char *now = remap_path(work->remaps, module->paths.texts[i]);
+        string_table_add(&moved.paths, module->paths.texts[i]);
+        string_table_add(&moved.paths, now);
+        free(now);
+    }
+    char *found = outline_locate(&moved, work->runs, err);
+    string_table_free(&moved.paths);
+    return found;
+}
+
 static void perform(struct task *task, const struct work *work)
 {
     struct binary *binary = task->binary;
-    binary->found_at = outline_locate(&binary->module, work->runs, &task->error);
+    binary->found_at = locate(&binary->module, work, &task->error);
     if (task->structure_file)
         binary->outline = outline_read(task->structure_file, &task->structure_error);
     if (!binary->outline && binary->found_at)
@@ -106,7 +122,8 @@ void outlines_make(struct binaries *binaries, const struct string_table *runs,
 {
     struct task *tasks = memory_new(binaries->ids.count, sizeof *tasks);
     struct work work = { .queue = memory_new(binaries->ids.count, sizeof *work.queue),
-                         .runs = runs };
+                         .runs = runs,
+                         .remaps = options->remaps };
     for (uint32_t i = 0; i < binaries->ids.count; i++) {
         if (!binaries->list[i].addresses.count)
             continue;

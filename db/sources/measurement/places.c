@@ -10,6 +10,7 @@
 #include "common/omp_format.h"
 #include "db/sources/measurement/definitions.h"
 #include "db/sources/measurement/loop_identity.h"
+#include "db/sources/remap.h"
 #include "db/sources/source_code.h"
 #include "struct/names.h"
 
@@ -28,6 +29,7 @@ struct place {
 struct places {
     struct merge *merge;
     const struct binaries *binaries;
+    const struct string_table *remaps;
     struct key_table addresses; /* binary, address, and a region's marker or place */
     struct place **by_number;
     size_t capacity;
@@ -37,11 +39,12 @@ struct places {
 };
 
 struct places *places_create(struct merge *merge, const struct binaries *binaries,
-                             uint64_t start_real)
+                             const struct string_table *remaps, uint64_t start_real)
 {
     struct places *places = memory_new(1, sizeof *places);
     *places = (struct places){ .merge = merge,
                                .binaries = binaries,
+                               .remaps = remaps,
                                .start_real = start_real,
                                .addresses.key_size = 4 * sizeof(uint64_t),
                                .checked_files.key_size = 2 * sizeof(uint32_t) };
@@ -59,14 +62,12 @@ void places_destroy(struct places *places)
     free(places);
 }
 
-/* The string of a source file, which is also to be copied into the database. */
-static uint32_t source_file(struct places *places, const struct binary *binary, const char *path)
+static void offer_source(struct places *places, const struct binary *binary, uint32_t file,
+                         const char *path)
 {
-    const uint32_t file = merge_string(places->merge, path), known = places->checked_files.count;
-    const uint32_t key[] = { file, (uint32_t)(binary - places->binaries->list) };
     struct stat source, built;
-    if (!file || key_table_add(&places->checked_files, key) < known || stat(path, &source) != 0)
-        return file;
+    if (stat(path, &source) != 0)
+        return;
     const uint64_t changed = clock_to_ns(source.st_mtim);
     const bool is_newer = binary->found_at && stat(binary->found_at, &built) == 0
                               ? changed > clock_to_ns(built.st_mtim)
@@ -77,6 +78,18 @@ static uint32_t source_file(struct places *places, const struct binary *binary, 
     else if (real)
         source_code_note_refusal(places->merge, path);
     free(real);
+}
+
+/* The string of a source file, which is also to be copied into the database. */
+static uint32_t source_file(struct places *places, const struct binary *binary, const char *path)
+{
+    const uint32_t file = merge_string(places->merge, path), known = places->checked_files.count;
+    const uint32_t key[] = { file, (uint32_t)(binary - places->binaries->list) };
+    if (file && key_table_add(&places->checked_files, key) == known) {
+        char *now = remap_path(places->remaps, path);
+        offer_source(places, binary, file, now);
+        free(now);
+    }
     return file;
 }
 

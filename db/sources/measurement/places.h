@@ -20,9 +20,10 @@ struct position {
     uint32_t named; /* of the frame after such a one: the context of that */
 };
 
-/* The binaries have their outlines, and outlive the result. The run began at `start_real`. */
+/* The binaries have their outlines, and outlive the result, as `remaps` do. The run began at
+ * `start_real`. */
 struct places *places_create(struct merge *merge, const struct binaries *binaries,
-                             uint64_t start_real);
+                             const struct string_table *remaps, uint64_t start_real);
 void places_destroy(struct places *places);
 
 /* The frame at an address that `caller` called. */

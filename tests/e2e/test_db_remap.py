@@ -1,0 +1,58 @@
+"""db build --remap: sources and binaries that have moved since the run."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import PROGRAMS, cost, info, mpirun, report, run
+
+
+@pytest.fixture(scope="module")
+def moved(tmp_path_factory):
+    """A folder with a run of old/phases, where old/ has since become new/."""
+    top = tmp_path_factory.mktemp("moved")
+    (top / "old").mkdir()
+    for name in ("phases.c", "work.h"):
+        shutil.copy(PROGRAMS / name, top / "old")
+    run("gcc", "-O2", "-g", "-pthread", "phases.c", "-o", "phases", "-lm", cwd=top / "old")
+    run("measure", "-q", "sh", "-c", "old/phases first:0.03; old/phases second:0.03", cwd=top)
+    (top / "old").rename(top / "new")
+    return top
+
+
+@pytest.mark.parametrize("ranks", [0, 2])
+def test_moved_sources_are_copied_and_moved_binaries_read(moved, ranks):
+    start = mpirun(ranks) if ranks else []
+    library = {"ASAN_OPTIONS": "detect_leaks=0"} if ranks else {}  # it leaks
+    result = run(*start, "db", "build", "-j2", "-R", f"{moved}/old/={moved}/new",
+                 f"--remap={moved}/old=/too/late", moved / "measurements", env=library)
+    assert result.stderr.count("warning") == 1 and "/too/late" in result.stderr
+    assert not [note for note in info()["notes"] if "phases" in note]
+    for name in ("first", "second"):
+        assert cost(report("functions"), name) > 0
+        shown = [row["text"] for row in report("source", "--function", name)]
+        assert shown == (PROGRAMS / "phases.c").read_text().splitlines()
+
+
+def test_a_rule_that_finds_nothing_is_told(moved):
+    result = run("db", "build", "-R", f"{moved}/ol={moved}/ne", moved / "measurements")
+    assert f"--remap {moved}/ol={moved}/ne finds no" in result.stderr
+    assert "old/phases no longer exists" in result.stderr
+
+
+def test_a_link_to_what_is_no_source_is_not_copied(moved):
+    shutil.copy(moved / "new/phases", ".")
+    Path("key").write_text("secret\n")
+    os.symlink("key", "phases.c")
+    run("db", "build", "-R", f"{moved}/old=.", moved / "measurements")
+    assert any("phases.c was not copied" in note for note in info()["notes"])
+    assert "no copy" in run("db", "report", "source", "--function", "first", status=1).stderr
+
+
+def test_wrong_uses():
+    assert "OLD=NEW" in run("db", "build", "-R", "/old", status=2).stderr
+    Path("folded").write_text("main 1\n")
+    assert "only for measured runs" in run("db", "build", "-R", "a=b", "folded", status=1).stderr
+    assert os.listdir() == ["folded"]
