@@ -1,8 +1,8 @@
 """The runtime under ThreadSanitizer. It needs a build of its own, so TVIEW_RACES must be set.
 
-No samples are taken. The sanitizer holds a signal back and runs its handler later, with registers
-that are stale, and without regard to the masks that the runtime sets by system calls. `mem` stands
-aside in a sanitized program.
+Ticks bypass the sanitizer's handling of signals; races/gate.c says how. OpenMP's runtime and CUDA
+are stand-ins. The sanitizer allocates before it is ready, so `mem`'s wrappers get other names here,
+by which the program calls them.
 """
 
 import os
@@ -11,43 +11,74 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, PROGRAMS, ROOT, info, program, report, run
+from cuda_programs import stand_ins, toolkit
+from harness import BUILD, PROGRAMS, ROOT, cost, info, program, report, run
 
 pytestmark = pytest.mark.skipif(not os.environ.get("TVIEW_RACES"), reason="TVIEW_RACES is not set")
 SANITIZED = ["-O1", "-g", "-fsanitize=thread"]
+HAS_CUDA = bool(os.environ.get("TVIEW_CUDA"))
+ALLOCATORS = ("malloc calloc realloc free memalign aligned_alloc posix_memalign valloc pvalloc "
+              "mmap mmap64 munmap mremap").split()
 
 
 @pytest.fixture(scope="module")
 def measure(tmp_path_factory):
     folder = tmp_path_factory.mktemp("races")
+    sanitized = [*SANITIZED, "-Wno-tsan", "-include", str(PROGRAMS / "races/prelude.h")]
 
     def make(flags, *targets):
         run("make", "-j2", f"CFLAGS={' '.join(flags)}", *targets, cwd=folder, timeout=900,
             env={"MAKEFLAGS": ""})
 
-    run(ROOT / "configure", "--without-cuda", "CC=gcc", cwd=folder, timeout=900)
+    run(ROOT / "configure", f"--with-cuda={toolkit() if HAS_CUDA else 'no'}", "CC=gcc", cwd=folder,
+        timeout=900)
     # The sanitizer calls their dlsym before it is ready.
     make(["-O1", "-g"], "build/pic/measure/mpi/entry.o", "build/pic/measure/mpi/library.o")
-    make([*SANITIZED, "-Wno-tsan", "-include", str(PROGRAMS / "races/keep_pages.h")],
-         *(f"build/lib/tview/libtview-{name}.so" for name in ("runtime-mpi-omp", "io", "pthreads")))
+    make(sanitized, "build/pic/mem.o")
+    run("objcopy", *(f"--redefine-sym={name}=counted_{name}" for name in ALLOCATORS),
+        folder / "build/pic/mem.o")
+    make(sanitized, *(f"build/lib/tview/libtview-{name}.so"
+                      for name in ("runtime-mpi-omp", "io", "mem", "pthreads")))
     (folder / "build/bin").mkdir()
     return shutil.copy(BUILD / "bin/measure", folder / "build/bin")
 
 
-@pytest.mark.parametrize("trace", [False, True], ids=["totals", "traced"])
-def test_threads_share_the_runtime_without_a_race(measure, trace):
-    gomp = program("races/gomp.c", *SANITIZED, "-shared", "-fPIC", "-Wl,-soname,libgomp.so.1")
-    shutil.copy(gomp, "libgomp.so.1")
-    run("mpicc.mpich", *SANITIZED, "-fopenmp", f"-I{BUILD}/include", "-c",
+def build_program(*openmp_flags):
+    """Returns the folders of its libraries."""
+    shutil.copy(program("races/gomp.c", *SANITIZED, *openmp_flags, "-shared", "-fPIC",
+                        "-Wl,-soname,libgomp.so.1"), "libgomp.so.1")
+    flags, libraries, folders = [], ["./libgomp.so.1"], [Path.cwd()]
+    if HAS_CUDA:
+        _, driver, cupti = stand_ins()
+        flags = ["-isystem", toolkit() / "include", f'-DWITH_CUDA="{next(cupti.glob("*.so.*"))}"']
+        libraries.append(driver / "libcuda.so.1")
+        folders += [driver, cupti]
+    run("mpicc.mpich", *SANITIZED, *flags, "-fopenmp", f"-I{BUILD}/include", "-c",
         PROGRAMS / "races/threads.c")
-    run("mpicc.mpich", *SANITIZED, "threads.o", "./libgomp.so.1", f"-Wl,-rpath,{Path.cwd()}")
-    # A trace gets usertime unless something else samples, so this is one that never does.
-    events = (["mpit", "iot", "sysmon", "hwc:perf::MAJOR-FAULTS@1000000"] if trace else
-              ["mpip", "iop"])
-    result = run(measure, "-eomptp", "-epthreads", *(f"-e{event}" for event in events), "./a.out",
+    # With -fsanitize, the sanitizer's library would come first.
+    run("mpicc.mpich", run("gcc", "-print-file-name=libtsan_preinit.o").stdout.strip(), "threads.o",
+        "-Wl,--no-as-needed", program("races/gate.c", "-shared", "-fPIC"), "-ltsan", *libraries)
+    return folders
+
+
+@pytest.mark.parametrize("openmp_flags", [[], ["-DWITH_OMPT"]], ids=["gomp", "ompt"])
+@pytest.mark.parametrize("events", [
+    "mpip iop mem:sampled walltime@5000",
+    "mpit iot mem sysmon hwc:perf::TASK-CLOCK@200000",
+], ids=["totals", "traced"])
+def test_threads_share_the_runtime_without_a_race(measure, events, openmp_flags):
+    folders = build_program(*openmp_flags)
+    events = [*events.split(), "usertime@5000", "omptp", "pthreads", *["cuda"] * HAS_CUDA]
+    result = run(measure, *(f"-e{event}" for event in events), "./a.out",
                  env={"TSAN_OPTIONS": "ignore_noninstrumented_modules=1 use_sigaltstack=0",
-                      "UCX_MEM_EVENTS": "no", "UCX_TLS": "self"})
+                      "UCX_MEM_EVENTS": "no", "UCX_TLS": "self",
+                      "LD_LIBRARY_PATH": ":".join(map(str, folders))})
     assert "200 OpenMP regions" in result.stderr
-    assert not any("damaged" in note for note in info("measurements")["notes"])
-    for view in ("mpi-sites", "io", "locks"):
+    assert int(result.stdout) > 0  # the program's own signals
+    summary = info("measurements")
+    assert not any("damaged" in note for note in summary["notes"])
+    assert summary["samples"] > 100 and summary["partial_stacks"] < 0.05 * summary["samples"]
+    assert cost(report("functions", "measurements"), "compute") > 0
+    assert any("allocations" in each["name"] and each["total"] for each in summary["metrics"])
+    for view in ("mpi-sites", "io", "locks", *["gpu"] * HAS_CUDA):
         assert report(view, "measurements")
