@@ -80,7 +80,7 @@ static void charge_wait(struct sample *sample, uint32_t node, uint64_t weight)
         return;
     state_of(sample->thread)->charged += (int64_t)weight;
     sample_charge_wait(sample, node, metric, weight);
-    if (log_header->traced && weight >= LEAST_LISTED_NS && weight <= sample->time)
+    if (log_is_traced && weight >= LEAST_LISTED_NS && weight <= sample->time)
         table_add_row(
             sample->thread, table,
             (union cell[]){ { node }, { sample->time - weight }, { sample->time }, { weight } });

@@ -14,6 +14,7 @@ struct site {
     struct link link;
     uint32_t node;
     uint32_t offset; /* of the call in its module, which tells sites apart where no line does */
+    struct module *module; /* of the call, if that alone is the path; else NULL */
 };
 
 /* What a call did with one message, or its part in a collective operation. */

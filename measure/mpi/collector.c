@@ -39,8 +39,7 @@ static void drop_lock(void)
     atomic_flag_clear_explicit(&lock, memory_order_release);
 }
 
-/* Sets the call's `thread` and `own`. False if the thread cannot be measured. */
-static bool find_thread(struct call *call)
+__attribute__((noinline)) static bool begin_thread(struct call *call)
 {
     struct thread *thread = call->thread = thread_self ? thread_self : thread_adopt();
     if (!thread || thread->busy)
@@ -56,6 +55,15 @@ static bool find_thread(struct call *call)
         record_begin_thread(thread, own);
     }
     return own && own->unfinished;
+}
+
+/* Sets the call's `thread` and `own`. False if the thread cannot be measured. */
+static inline bool find_thread(struct call *call)
+{
+    struct thread *thread = call->thread = thread_self;
+    const struct mpi_thread *own = call->own = thread ? thread->mpi : NULL;
+    return own && own->number_plus_one == thread->number + 1 ? !thread->busy && own->unfinished
+                                                             : begin_thread(call);
 }
 
 struct nesting {
@@ -121,7 +129,7 @@ static void begin(struct call *call, const struct arch_entry *entry)
         process_note("a word in " MPIP_VARIABLE " was not understood", flags.fault);
     if (flags.starts_paused)
         control_set_paused(true);
-    if (!log_header->traced)
+    if (!log_is_traced)
         stopwatch_use_cycles();
     communicators_start();
     /* A rank is known by its spans, so it has one even if it stays paused. */
@@ -193,7 +201,7 @@ static void before_free(const struct call *call)
 static void enter(struct call *call)
 {
     const bool names_peer = call->site && detail == DETAIL_MESSAGES;
-    call->own->watch.may_estimate = !log_header->traced;
+    call->own->watch.may_estimate = !log_is_traced;
     call->begin = stopwatch_read(&call->own->watch);
     if (names_peer) {
         take_lock();

@@ -83,8 +83,7 @@ static struct {
 
 void record_declare(enum detail detail, unsigned depth, uint64_t large)
 {
-    const unsigned flags =
-        detail == DETAIL_TOTALS && log_header->traced ? LOG_METRIC_IS_UNTRACED : 0;
+    const unsigned flags = detail == DETAIL_TOTALS && log_is_traced ? LOG_METRIC_IS_UNTRACED : 0;
     const struct tview_metric metrics[] = {
         { "MPI time", "s", "time in MPI calls", 9, flags },
         { "MPI calls", "", "calls of MPI", 0, flags },
@@ -181,7 +180,8 @@ static uint64_t *total_of(const struct call *call, enum mpi_action action, uint6
 
 static uint64_t *pair_of(const struct call *call, const struct message *m)
 {
-    const uint64_t key = key_mix(call->site->link.key, (uint64_t)m->peer << 8 | m->action);
+    const uint64_t key = key_mix((uint64_t)call->site->node << 32 | call->number,
+                                 (uint64_t)m->peer << 8 | m->action);
     struct tally *tally = map_find(&call->own->pairs, key);
     if (!tally && (tally = map_add(&call->own->pairs, key, sizeof *tally)))
         tally->cells =
@@ -248,10 +248,9 @@ static void count_pairs(const struct call *call, struct message *messages)
     for (struct message *m = messages; left; m++) {
         if (!has_peer(m))
             continue;
-        const uint64_t share = left > 1 ? time / left : time;
+        const uint64_t share = --left ? time / (left + 1) : time;
         const bool carries = mpi_carries_data(m->action, m->stage);
         time -= share;
-        left--;
         if (!(m->pair = pair_of(call, m)))
             continue;
         m->pair[PEER_MESSAGES] += carries;
@@ -409,7 +408,7 @@ void record_call(const struct call *call)
         count_call(call, messages);
     if (state.detail == DETAIL_MESSAGES || (state.detail == DETAIL_CALLS && call->site))
         add_events(call, messages);
-    for (size_t i = 0; log_header->traced && i < call->message_count; i++)
+    for (size_t i = 0; log_is_traced && i < call->message_count; i++)
         add_mark(call, &messages[i]);
     log_extend_to(call->end);
 }

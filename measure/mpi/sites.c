@@ -1,6 +1,7 @@
 #include "measure/mpi/sites.h"
 
 #include "measure/mpi/record.h"
+#include "measure/runtime/linkage.h"
 
 struct search {
     const struct call *call;
@@ -40,8 +41,21 @@ static void walk(void *opaque)
     record_name_call(call);
 }
 
-static struct site *find_slowly(const struct call *call, const struct arch_entry *entry,
-                                unsigned depth)
+static uint64_t key_of_caller(const struct call *call, const struct arch_entry *entry)
+{
+    return key_mix(entry->return_address, ~(uint64_t)call->number);
+}
+
+/* NULL if the program did not make the call itself. Only after a walk. */
+static struct module *calling_module(const struct call *call, const struct arch_entry *entry)
+{
+    const uintptr_t address = entry->return_address - 1;
+    struct module *module = linkage_is_own_code(address) ? NULL : module_at(address);
+    return module && !module->is_collector && !call->own->bindings[module->number] ? module : NULL;
+}
+
+__attribute__((noinline)) static struct site *
+find_slowly(const struct call *call, const struct arch_entry *entry, unsigned depth)
 {
     struct mpi_thread *own = call->own;
     struct search search = { .call = call, .depth = depth };
@@ -53,21 +67,28 @@ static struct site *find_slowly(const struct call *call, const struct arch_entry
     /* A stack that needs more than offsets is walked in this way every time. */
     if (!unwind_digest(&own->unwinder, entry, depth, own->bindings, &digest))
         digest = search.node;
-    struct site *site = map_get(
-        &own->sites, key_mix(digest ^ thread_shape_key(call->thread), call->number), sizeof *site);
+    struct module *module = depth == 1 ? calling_module(call, entry) : NULL;
+    struct site *site =
+        map_get(&own->sites,
+                module ? key_of_caller(call, entry)
+                       : key_mix(digest ^ thread_shape_key(call->thread), call->number),
+                sizeof *site);
     if (site)
-        *site = (struct site){ site->link, search.node, search.offset };
+        *site = (struct site){ site->link, search.node, search.offset, module };
     return site;
 }
 
 const struct site *sites_find(const struct call *call, const struct arch_entry *entry,
                               unsigned depth)
 {
-    uint64_t digest;
     const struct site *site =
-        unwind_digest(&call->own->unwinder, entry, depth, call->own->bindings, &digest)
-            ? map_find(&call->own->sites,
-                       key_mix(digest ^ thread_shape_key(call->thread), call->number))
-            : NULL;
+        depth == 1 ? map_find(&call->own->sites, key_of_caller(call, entry)) : NULL;
+    if (site && site->module && module_holds(site->module, entry->return_address - 1))
+        return site;
+    uint64_t digest;
+    site = unwind_digest(&call->own->unwinder, entry, depth, call->own->bindings, &digest)
+               ? map_find(&call->own->sites,
+                          key_mix(digest ^ thread_shape_key(call->thread), call->number))
+               : NULL;
     return site ? site : find_slowly(call, entry, depth);
 }

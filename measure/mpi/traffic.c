@@ -105,7 +105,7 @@ void traffic_before_free(const struct call *call)
         (is_type ? sizes_retire_type : communicator_retire)(handle, next_order());
 }
 
-static void emit(struct call *call, const struct message *message, enum mpi_stage stage)
+static inline void emit(struct call *call, const struct message *message, enum mpi_stage stage)
 {
     struct mpi_thread *own = call->own;
     const size_t size = (call->message_count + 1) * sizeof *message;
@@ -266,6 +266,18 @@ static void perform(struct call *call, struct message *messages, unsigned count)
     }
 }
 
+/* In two parts, since GCC would clear the whole with a string instruction that is slow to start. */
+static inline void begin_message(struct message *m, enum mpi_action action, int tag,
+                                 struct communicator *communicator)
+{
+    memset(m, 0, offsetof(struct message, order));
+    memset((char *)m + offsetof(struct message, order), 0,
+           sizeof *m - offsetof(struct message, order));
+    m->action = (uint8_t)action;
+    m->tag = tag;
+    m->communicator = communicator;
+}
+
 static void exchange(struct call *call)
 {
     struct message messages[2];
@@ -279,14 +291,13 @@ static void exchange(struct call *call)
     }
     struct communicator *c = call_has(call, 'c') ? call_communicator(call) : NULL;
     if (c && call_has(call, 'd') && call_int(call, 'd') != mpi.abi.proc_null) {
-        messages[count] =
-            (struct message){ ACTION_SEND, .tag = call_int(call, 't'), .communicator = c,
-                              .bytes = sizes_block(call, SENT, 0) };
+        begin_message(&messages[count], ACTION_SEND, call_int(call, 't'), c);
+        messages[count].bytes = sizes_block(call, SENT, 0);
         address_message(&messages[count++], call_int(call, 'd'));
     }
     if (c && call_has(call, 'o') && call_int(call, 'o') != mpi.abi.proc_null) {
-        messages[count] = (struct message){ ACTION_RECEIVE, .is_silent = count > 0,
-                                            .tag = call_int(call, 'u'), .communicator = c };
+        begin_message(&messages[count], ACTION_RECEIVE, call_int(call, 'u'), c);
+        messages[count].is_silent = count > 0;
         if (call_has(call, 'd') && call_has(call, 'q'))
             messages[count].received = sizes_block(call, call_has(call, 'm') ? RECEIVED : SENT, 0);
         address_message(&messages[count++], call_int(call, 'o'));

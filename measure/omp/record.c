@@ -56,9 +56,9 @@ void omp_record_declare(void)
     };
     for (size_t i = 0; i < sizeof metrics / sizeof *metrics; i++)
         tables[metrics[i].table].fields[metrics[i].field].metric =
-            1 + metric_declare(
-                    &(struct tview_metric){ metrics[i].name, "s", metrics[i].description, 9,
-                                            log_header->traced ? LOG_METRIC_IS_UNTRACED : 0 });
+            1 +
+            metric_declare(&(struct tview_metric){ metrics[i].name, "s", metrics[i].description, 9,
+                                                   log_is_traced ? LOG_METRIC_IS_UNTRACED : 0 });
     tables[OPEN].fields[OPEN_WORK].metric = tables[WORK].fields[WORK_TIME].metric;
     tables[OPEN].fields[OPEN_WAIT].metric = tables[PAUSES].fields[PAUSE_WAIT].metric;
     for (size_t i = 0; i < TABLES; i++)
@@ -84,7 +84,7 @@ void omp_record_begin_thread(struct omp_thread *own, bool is_first)
     uint64_t *open = table_add_tally(thread, numbers[OPEN], (uint64_t[OPEN_FIELDS]){ 0 });
     own->open = open ? open : own->lost_open;
     uint64_t *rest =
-        log_header->traced ? table_add_tally(thread, numbers[EVENTS], own->untraced_rest) : NULL;
+        log_is_traced ? table_add_tally(thread, numbers[EVENTS], own->untraced_rest) : NULL;
     own->rest = rest ? rest : own->untraced_rest;
     if (is_first)
         table_add_tally(thread, numbers[SPANS], (uint64_t[]){ 1, LOG_UNTIL_END, LOG_UNTIL_END });
@@ -225,7 +225,7 @@ void omp_record_instance(struct omp_thread *own, struct team *team, struct share
     cells[REGION_CALLS]++;
     LOG_ADD(calls[LOG_OPENMP], 1);
     log_extend_to(end);
-    if (log_header->traced)
+    if (log_is_traced)
         table_add_event(own->thread, numbers[INSTANCES],
                         (uint64_t[]){ share->node, type, team->begin, end, time, team->bytes,
                                       imbalance, team->size },
@@ -235,7 +235,7 @@ void omp_record_instance(struct omp_thread *own, struct team *team, struct share
 void omp_record_stretch(struct omp_thread *own, uint64_t node, uint64_t begin, uint64_t end,
                         uint64_t before)
 {
-    if (log_header->traced)
+    if (log_is_traced)
         table_add_event(own->thread, numbers[EVENTS], (uint64_t[]){ node, begin, end, before },
                         STRETCH_FIELDS);
 }

@@ -181,9 +181,10 @@ static uint64_t end_rest(struct omp_thread *own, struct member *member, uint64_t
 
 void team_join(struct omp_thread *own, struct team *team, unsigned number, unsigned size)
 {
-    struct member *member = team->visit.member;
+    struct member *member;
     uint64_t before = 0;
     if (own->visit == &team->visit) {
+        member = team->visit.member;
         team->size = size;
         if (member && team->unfinished)
             team->unfinished[INSTANCE_THREADS] = size;
@@ -217,7 +218,7 @@ static void close_worker(struct member *member, uint64_t now)
     member->open[OPEN_BEGIN] = 0;
     if (member->wait_end)
         *member->wait_end = member->since;
-    if (member->activity == WORKING || !member->row || !log_header->traced)
+    if (member->activity == WORKING || !member->row || !log_is_traced)
         return;
     rest[STRETCH_NODE] = member->row[PAUSE_SITE];
     rest[STRETCH_BEFORE] = member->node;

@@ -92,6 +92,7 @@ static inline bool find_key(const struct thread *thread, const struct arch_entry
     struct trail *trail =
         &guest->trails[key_mix((uintptr_t)guest->caller, (uintptr_t)entry) % TRAILS];
     *key = 0;
+    guest->unwinder.bounds = thread->unwinder.bounds; /* the trail may be an earlier thread's */
     const bool is_plain = unwind_digest_again(&guest->unwinder, entry, trail, key);
     *key = key_mix(*key ^ thread_shape_key(thread), salt);
     return is_plain;

@@ -40,8 +40,9 @@ static unsigned refuse(const char *what, const char *name)
 
 static const char *keep(const char *text)
 {
-    const char *kept = text && *text ? names_text(names_add(text)) : NULL;
-    return kept ? kept : "";
+    const size_t length = text ? strnlen(text, LONGEST_NAME) : 0;
+    char *kept = lasting_allocate(length + 1);
+    return kept && length ? memcpy(kept, text, length) : "";
 }
 
 static unsigned declare_metric(const struct tview_metric *given)
@@ -53,11 +54,10 @@ static unsigned declare_metric(const struct tview_metric *given)
     if (metric_exists(given->name))
         return refuse("a metric was left out, since another has its name", given->name);
     const unsigned number =
-        1 +
-        metric_declare(&(struct tview_metric){
-            keep(given->name), keep(given->unit), keep(given->description), given->decimals,
-            log_header->traced && !(given->flags & TVIEW_METRIC_OF_EVENTS) ? LOG_METRIC_IS_UNTRACED
-                                                                           : 0 });
+        1 + metric_declare(&(struct tview_metric){
+                keep(given->name), keep(given->unit), keep(given->description), given->decimals,
+                log_is_traced && !(given->flags & TVIEW_METRIC_OF_EVENTS) ? LOG_METRIC_IS_UNTRACED
+                                                                          : 0 });
     is_of_events[number] = given->flags & TVIEW_METRIC_OF_EVENTS;
     return number;
 }

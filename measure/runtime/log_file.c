@@ -18,6 +18,7 @@
 #include "measure/shared/rank.h"
 
 struct log_header *log_header;
+bool log_is_traced;
 
 static struct log_header identity; /* the fields that a forked child shares */
 static char folder[PATH_MAX - 128], path[PATH_MAX];
@@ -46,6 +47,7 @@ bool log_configure(const char *where, bool traced)
         return false;
     strcpy(folder, where);
     page_size = (uint32_t)getpagesize();
+    log_is_traced = traced;
     const struct rank rank = rank_from_environment();
     identity = (struct log_header){ .version = LOG_VERSION,
                                     .traced = traced,

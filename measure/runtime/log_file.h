@@ -8,6 +8,8 @@
 
 /* Mapped from the file. Valid from a successful log_create on; update counters with LOG_ADD. */
 extern struct log_header *log_header;
+/* As in the header, where it shares a cache line with what other threads keep writing. */
+extern bool log_is_traced;
 
 #define LOG_ADD(field, amount) __atomic_fetch_add(&log_header->field, amount, __ATOMIC_RELAXED)
 

@@ -7,7 +7,7 @@
 #include "measure/runtime/lasting.h"
 #include "measure/runtime/process.h"
 
-enum { LONGEST_NAME = 8192, BUCKETS = 16384, PAGE_NAMES = 1024 };
+enum { BUCKETS = 16384, PAGE_NAMES = 1024 };
 
 struct name {
     struct name *next;

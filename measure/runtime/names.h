@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+enum { LONGEST_NAME = 8192 };
+
 /* Those before it are given out by collectors, for each stream. */
 enum { FIRST_SHARED_NAME = 8192 };
 

@@ -301,7 +301,7 @@ bool stream_charge(struct stream *stream, const struct charge *charge)
 {
     if (charge->node == STREAM_NO_NODE || log_is_stopped())
         return false;
-    return log_header->traced ? add_to_trace(stream, charge) : add_to_totals(stream, charge);
+    return log_is_traced ? add_to_trace(stream, charge) : add_to_totals(stream, charge);
 }
 
 void stream_point(struct stream *stream, uint32_t metric, uint64_t time, uint64_t count)

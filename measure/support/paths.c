@@ -16,11 +16,12 @@ struct search {
     const struct path *found;
 };
 
-static inline bool find_key(const struct paths *paths, const struct arch_entry *entry,
-                            uint64_t salt, uint64_t *key)
+static inline bool find_key(struct paths *paths, const struct thread *thread,
+                            const struct arch_entry *entry, uint64_t salt, uint64_t *key)
 {
-    static uint8_t none[MODULE_LIMIT];
-    if (!unwind_digest(&paths->unwinder, entry, 0, none, key))
+    struct trail *trail = &paths->trails[key_mix(salt, (uintptr_t)entry) % PATH_TRAILS];
+    paths->unwinder.bounds = thread->unwinder.bounds; /* the trail may be an earlier thread's */
+    if (!unwind_digest_again(&paths->unwinder, entry, trail, key))
         return false;
     *key = key_mix(*key, salt);
     return true;
@@ -50,7 +51,7 @@ static void walk(void *opaque)
     uint64_t key = search->salt;
     thread_unwind(thread, &paths->unwinder, search->registers);
     /* A stack that needs more than offsets is walked in this way every time. */
-    if (!find_key(paths, search->entry, search->salt, &key))
+    if (!find_key(paths, thread, search->entry, search->salt, &key))
         for (size_t i = 0; i < stack->depth; i++)
             key = key_mix(key, stack->frames[i]);
     if ((search->found = map_find(&paths->known, key)))
@@ -82,7 +83,7 @@ __attribute__((noinline)) const struct path *paths_find(struct paths *paths, str
     uint64_t key;
     salt = key_mix(salt, thread_shape_key(thread));
     const struct path *known =
-        find_key(paths, entry, salt, &key) ? map_find(&paths->known, key) : NULL;
+        find_key(paths, thread, entry, salt, &key) ? map_find(&paths->known, key) : NULL;
     if (known)
         return known;
     struct search search = { paths, thread, entry, salt, make, .argument = argument };

@@ -16,9 +16,12 @@ struct path {
     uint64_t frames[]; /* as in a stack */
 };
 
+enum { PATH_TRAILS = 32 };
+
 /* One for each thread. Start zeroed. */
 struct paths {
     struct map known;
+    struct trail trails[PATH_TRAILS];
     struct unwinder unwinder; /* apart from the ticks', which may come at any time */
 };
 
