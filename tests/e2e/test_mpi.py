@@ -63,6 +63,14 @@ def test_fortran_counts_each_call_once(library, binding):
     assert float(wait["time_s"]) > 0.15
 
 
+def test_a_depth_of_one_reaches_past_fortrans_bindings():
+    measure_job("mpich", 2, "mpip:depth=1", mpi_program("ring.F90", "mpich", "-DBINDING=2"))
+    source = (ROOT / "tests/programs/mpi/ring.F90").read_text().splitlines()
+    sites = [row for row in report("mpi-sites") if row["call"] in ("MPI_Irecv", "MPI_Isend")]
+    assert sum(int(row["calls"]) for row in sites) == 20
+    assert all(f"call {row['call']}(" in source[int(row["line"]) - 1] for row in sites)
+
+
 @both_libraries
 def test_a_library_that_is_loaded_late(library):
     solver = mpi_program("lives.c", library, "-shared", "-fPIC")
