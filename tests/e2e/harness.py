@@ -65,7 +65,7 @@ def is_sanitized():
 
 def capped(memory=2**28, kind=resource.RLIMIT_AS):
     """Options for `run`, which end a command that runs away. A sanitizer needs far more."""
-    limits = {resource.RLIMIT_CPU: 30} if is_sanitized() else {resource.RLIMIT_CPU: 3, kind: memory}
+    limits = {resource.RLIMIT_CPU: 30} if is_sanitized() else {resource.RLIMIT_CPU: 1, kind: memory}
 
     def apply():
         for each, most in limits.items():
