@@ -21,7 +21,7 @@ static void find_frames(struct tview_database *db, struct frame *frames)
 {
     struct tview_db_context context;
     for (uint32_t i = 1; tview_db_get_context(db, i, &context); i++)
-        frames[i].around = context.kind == TVIEW_FUNCTION || context.kind == TVIEW_INLINE
+        frames[i].around = context.kind == TVIEW_DB_FUNCTION || context.kind == TVIEW_DB_INLINE
                                ? i
                                : frames[context.parent].around;
 }

@@ -7,8 +7,9 @@
 #include "common/memory.h"
 #include "db/store/database.h"
 
-_Static_assert((int)TVIEW_FUNCTION == KIND_FUNCTION && (int)TVIEW_INSTRUCTION == KIND_INSTRUCTION &&
-                   (int)TVIEW_CELL_INDEX == FIELD_INDEX && TVIEW_IDLE == TRACE_IDLE,
+_Static_assert((int)TVIEW_DB_FUNCTION == KIND_FUNCTION &&
+                   (int)TVIEW_DB_INSTRUCTION == KIND_INSTRUCTION &&
+                   (int)TVIEW_DB_CELL_INDEX == FIELD_INDEX && TVIEW_DB_IDLE == TRACE_IDLE,
                "these are passed on as they are");
 
 struct tview_database {
@@ -130,8 +131,8 @@ bool tview_db_get_inclusive(struct tview_database *db, uint32_t context, uint32_
     return is_sound(db);
 }
 
-bool tview_db_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
-                        uint64_t *amounts)
+bool tview_db_get_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
+                            uint64_t *amounts)
 {
     if (context >= db->overview->contexts || metric >= db->overview->metric_count)
         return false;
@@ -213,7 +214,7 @@ bool tview_db_get_track(struct tview_database *db, uint32_t thread, uint32_t tra
 }
 
 bool tview_db_get_point(struct tview_database *db, uint32_t thread, uint32_t track, uint64_t number,
-                        uint64_t *time, uint64_t *value)
+                        struct tview_db_point *point)
 {
     uint64_t own = track;
     const struct range points = locate(db, database_tracks, thread, &own)
@@ -221,9 +222,8 @@ bool tview_db_get_point(struct tview_database *db, uint32_t thread, uint32_t tra
                                     : (struct range){ 0, 0 };
     if (number >= points.end - points.start)
         return false;
-    const struct point point = database_point(db->store, points.start + number);
-    *time = point.time;
-    *value = point.value;
+    const struct point stored = database_point(db->store, points.start + number);
+    *point = (struct tview_db_point){ stored.time, stored.value };
     return is_sound(db);
 }
 

@@ -60,12 +60,12 @@ struct tview_db_metric {
 bool tview_db_get_metric(struct tview_database *db, uint32_t metric, struct tview_db_metric *info);
 
 enum tview_db_kind {
-    TVIEW_ROOT,
-    TVIEW_FUNCTION = 3,
-    TVIEW_INLINE,
-    TVIEW_LOOP,
-    TVIEW_LINE,
-    TVIEW_INSTRUCTION
+    TVIEW_DB_ROOT,
+    TVIEW_DB_FUNCTION = 3,
+    TVIEW_DB_INLINE,
+    TVIEW_DB_LOOP,
+    TVIEW_DB_LINE,
+    TVIEW_DB_INSTRUCTION
 };
 
 /* One tree, in pre-order from the root, 0. A context's subtree is those from it to before `end`. */
@@ -86,8 +86,8 @@ bool tview_db_get_context(struct tview_database *db, uint32_t context,
 bool tview_db_get_inclusive(struct tview_database *db, uint32_t context, uint32_t metric,
                             uint64_t *amount);
 /* The same for each thread, into as many `amounts`. */
-bool tview_db_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
-                        uint64_t *amounts);
+bool tview_db_get_by_thread(struct tview_database *db, uint32_t context, uint32_t metric,
+                            uint64_t *amounts);
 
 struct tview_db_thread {
     const char *host, *program, *label;
@@ -109,12 +109,12 @@ struct tview_db_value {
 bool tview_db_get_value(struct tview_database *db, uint32_t thread, uint64_t number,
                         struct tview_db_value *value);
 
-#define TVIEW_IDLE UINT32_MAX
+#define TVIEW_DB_IDLE UINT32_MAX
 
 /* A thread's come in order of time. Only a trace without states has metrics and amounts. */
 struct tview_db_record {
     uint64_t time;
-    uint32_t context; /* or TVIEW_IDLE */
+    uint32_t context; /* or TVIEW_DB_IDLE */
     uint32_t metric;
     uint64_t amount;
 };
@@ -130,10 +130,14 @@ struct tview_db_track {
     uint64_t points;
 };
 
+struct tview_db_point {
+    uint64_t time, value;
+};
+
 bool tview_db_get_track(struct tview_database *db, uint32_t thread, uint32_t track,
                         struct tview_db_track *info);
 bool tview_db_get_point(struct tview_database *db, uint32_t thread, uint32_t track, uint64_t number,
-                        uint64_t *time, uint64_t *value);
+                        struct tview_db_point *point);
 
 struct tview_db_table {
     const char *name, *description;
@@ -142,11 +146,11 @@ struct tview_db_table {
 };
 
 enum tview_db_cell_type {
-    TVIEW_CELL_AMOUNT,
-    TVIEW_CELL_TEXT,
-    TVIEW_CELL_CONTEXT,
-    TVIEW_CELL_TIME,
-    TVIEW_CELL_INDEX
+    TVIEW_DB_CELL_AMOUNT,
+    TVIEW_DB_CELL_TEXT,
+    TVIEW_DB_CELL_CONTEXT,
+    TVIEW_DB_CELL_TIME,
+    TVIEW_DB_CELL_INDEX
 };
 
 struct tview_db_column {

@@ -191,10 +191,10 @@ static void walk_thread(struct tview_database *db, uint32_t thread, const struct
     for (uint64_t i = 0; i < MOST_ROWS && tview_db_get_value(db, thread, i, &value); i++)
         FUZZ_EXPECT(value.context < run->contexts && value.metric < run->metrics);
     for (uint64_t i = 0; i < MOST_ROWS && tview_db_get_record(db, thread, i, &record); i++)
-        FUZZ_EXPECT((record.context < run->contexts || record.context == TVIEW_IDLE) &&
+        FUZZ_EXPECT((record.context < run->contexts || record.context == TVIEW_DB_IDLE) &&
                     record.metric < run->metrics);
     for (uint32_t i = 0; i < MOST_ROWS && tview_db_get_track(db, thread, i, &track); i++)
-        tview_db_get_point(db, thread, i, track.points - 1, &(uint64_t){ 0 }, &(uint64_t){ 0 });
+        tview_db_get_point(db, thread, i, track.points - 1, &(struct tview_db_point){ 0 });
 }
 
 static void walk_tables(struct tview_database *db, const struct tview_db_run *run)
@@ -206,7 +206,7 @@ static void walk_tables(struct tview_database *db, const struct tview_db_run *ru
         for (uint32_t c = 0; tview_db_get_column(db, t, c, &column); c++)
             for (uint64_t row = 0; row < 8 && tview_db_get_cell(db, t, row, c, &cell); row++)
                 FUZZ_EXPECT(cell.thread < run->threads &&
-                            (column.type != TVIEW_CELL_CONTEXT || cell.number < run->contexts));
+                            (column.type != TVIEW_DB_CELL_CONTEXT || cell.number < run->contexts));
 }
 
 /* Returns whether it met damage. */
@@ -221,7 +221,7 @@ static bool walk_library(void)
     for (uint32_t i = 0; i < MOST_ROWS && tview_db_get_context(db, i, &context); i++) {
         FUZZ_EXPECT(context.parent < i + !i && i < context.end && context.end <= run.contexts);
         tview_db_get_inclusive(db, i, i % run.metrics, amounts);
-        tview_db_by_thread(db, i, i % run.metrics, amounts);
+        tview_db_get_by_thread(db, i, i % run.metrics, amounts);
     }
     for (uint32_t i = 0; i < MOST_ROWS && tview_db_get_thread(db, i, &thread); i++)
         walk_thread(db, i, &run);

@@ -8,14 +8,15 @@ static void dump_thread(struct tview_database *db, uint32_t t)
     struct tview_db_value value;
     struct tview_db_record record;
     struct tview_db_track track;
+    struct tview_db_point point;
     for (uint64_t i = 0; tview_db_get_value(db, t, i, &value); i++)
         printf("value\t%u\t%u\t%u\t%" PRIu64 "\n", t, value.context, value.metric, value.amount);
     for (uint64_t i = 0; tview_db_get_record(db, t, i, &record); i++)
         printf("record\t%u\t%u\t%u\t%" PRIu64 "\n", t, record.context, record.metric,
                record.amount);
     for (uint32_t k = 0; tview_db_get_track(db, t, k, &track); k++)
-        for (uint64_t i = 0, time, amount; tview_db_get_point(db, t, k, i, &time, &amount); i++)
-            printf("point\t%s\t%" PRIu64 "\t%" PRIu64 "\n", track.name, time, amount);
+        for (uint64_t i = 0; tview_db_get_point(db, t, k, i, &point); i++)
+            printf("point\t%s\t%" PRIu64 "\t%" PRIu64 "\n", track.name, point.time, point.value);
 }
 
 int main(int count, char **arguments)
@@ -41,7 +42,7 @@ int main(int count, char **arguments)
         printf("context\t%u\t%d\t%s\t%" PRIu64 "\n", context.parent, context.kind, context.name,
                inclusive);
     static uint64_t amounts[1024];
-    tview_db_by_thread(db, 0, 0, amounts);
+    tview_db_get_by_thread(db, 0, 0, amounts);
     for (uint32_t i = 0; tview_db_get_thread(db, i, &thread); i++) {
         printf("thread\t%s\t%u\t%u\t%" PRIu64 "\n", thread.host, thread.pid, thread.number,
                amounts[i]);
