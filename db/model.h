@@ -87,7 +87,14 @@ struct metric {
     uint64_t total;
     /* If it counts them: how many samples it had on the CPU, and their sum. None: it is exact. */
     uint64_t samples, sampled;
+    /* NULL, unless a time range lacks it: then its own name, since `name` says so. */
+    const char *unavailable;
 };
+
+static inline const char *metric_own_name(const struct metric *metric)
+{
+    return metric->unavailable ? metric->unavailable : metric->name;
+}
 
 enum {
     MAX_DECIMALS = 19,
@@ -165,6 +172,7 @@ struct overview {
     uint64_t ranks, threads, contexts;
     uint64_t samples, partial_stacks, lost_samples, trace_records;
     uint64_t trace_kind;
+    uint64_t has_gaps; /* 1 if for part of the duration nothing was being recorded */
     struct metric *metrics;
     size_t metric_count;
     uint64_t hidden_metrics; /* so many of the last are zero everywhere, and shown only if asked */

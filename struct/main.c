@@ -65,7 +65,7 @@ static int read_options(int argc, char **argv, struct job *job)
         case OPTION_FORMAT:
             job->printer = printer_named(optarg);
             if (!job->printer && strcmp(optarg, "xml") != 0)
-                return cli_usage_error("unknown format '%s'; use xml, text or csv", optarg);
+                return cli_usage_error("--format: it is xml, text or csv, not '%s'", optarg);
             break;
         case OPTION_NO_CACHE:
             job->no_cache = true;

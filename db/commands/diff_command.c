@@ -144,10 +144,10 @@ int command_diff(int argc, char **argv)
     }
     if (profile && (profile = lens_options_apply(&options.lens, profile, &status))) {
         status = command_run_request(&options.request, profile_hold(profile), &options.lens.lens);
-        if (!status && options.most_percent >= 0 && has_regressed(&options, profile))
-            status = EXIT_REGRESSION;
-        if (!status && options.most_percent >= 0 && !can_judge(comparison_of(profile)))
-            status = EXIT_FAILURE;
+        if (!status && options.most_percent >= 0)
+            status = !can_judge(comparison_of(profile)) ? EXIT_FAILURE
+                     : has_regressed(&options, profile) ? EXIT_REGRESSION
+                                                        : EXIT_SUCCESS;
         profile_close(profile);
     }
     request_free(&options.request);

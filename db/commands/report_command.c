@@ -28,7 +28,7 @@ static int print_help(void)
         "      --depth=N        in a tree or flame, no rows over N levels below the\n"
         "                       first; in the timeline, the depth of the stacks\n"
         "      --flatten=N      in flat, take away the N outermost levels\n"
-        "      --plot=KIND      the first row by rank: ordered, sorted or histogram\n"
+        "      --plot=KIND      the top row by rank: ordered, sorted or histogram\n"
         "      --function=NAME  the subject of butterfly, source and assembly\n"
         "      --table=NAME     the subject of table\n"
         "      --pair=FROM:TO   the ranks of mpi-pair, as in 3:5 or 0-7:8-15\n"

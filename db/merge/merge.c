@@ -204,6 +204,11 @@ void merge_origin(struct merge *merge, const char *origin)
     merge->overview.origin = keep(merge, origin);
 }
 
+void merge_mark_gaps(struct merge *merge)
+{
+    merge->overview.has_gaps = true;
+}
+
 void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, uint64_t lost)
 {
     merge->overview.samples += taken;

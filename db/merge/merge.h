@@ -50,6 +50,8 @@ void merge_trace_kind(struct merge *merge, enum trace_kind kind);
 /* Marks the last `count` metrics as zero everywhere and of no interest. */
 void merge_hide_metrics(struct merge *merge, size_t count);
 void merge_origin(struct merge *merge, const char *origin);
+/* For part of the span nothing was being recorded. The leader must say so. */
+void merge_mark_gaps(struct merge *merge);
 void merge_count_samples(struct merge *merge, uint64_t taken, uint64_t partial, uint64_t lost);
 /* For a metric that counts its samples. */
 void merge_weigh_samples(struct merge *merge, uint32_t metric, uint64_t count, uint64_t sum);

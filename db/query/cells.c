@@ -73,7 +73,7 @@ void code_add_columns(struct view *view)
     for (size_t i = 0; i < LENGTH(first); i++)
         add(view, first[i], "", (struct code_column){ .role = DEPTH + i });
     for (uint32_t i = 0; i < view->metric_count; i++)
-        add_both_costs(view, profile_overview(view->profile)->metrics[i].name,
+        add_both_costs(view, metric_own_name(&profile_overview(view->profile)->metrics[i]),
                        (struct sort){ .metric = i });
     const struct comparison *comparison = comparison_of(view->profile);
     for (uint32_t i = 0; comparison && i < view->metric_count; i++)
@@ -88,7 +88,8 @@ void code_add_columns(struct view *view)
     }
     if (view->type == &loops_view) {
         add(view, "loop_depth", "", (struct code_column){ .role = LOOP_DEPTH });
-        add(view, "body", "", (struct code_column){ VALUE, { .key = SORT_BODY } });
+        if (!comparison) /* it would be of one run alone */
+            add(view, "body", "", (struct code_column){ VALUE, { .key = SORT_BODY } });
         add(view, "vector_bits", "", (struct code_column){ .role = VECTOR_BITS });
     }
     if (view->type->groups[0])
@@ -100,6 +101,9 @@ void code_add_columns(struct view *view)
 
 struct cell member_cell(struct view *view, uint32_t member)
 {
+    const struct population *all = profile_population(view->profile);
+    if (all->unit == UNIT_RANK && member < all->count)
+        return number_cell((uint32_t)database_thread(view->db, all->threads[member]).rank);
     view->text.size = 0;
     members_name(view->profile, member, &view->text);
     return (struct cell){ .type = view->text.size ? CELL_TEXT : CELL_EMPTY,

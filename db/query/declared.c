@@ -1,5 +1,6 @@
 /* A table that a source declared, and the list of those. */
 #include "common/progress.h"
+#include "db/query/collected.h"
 #include "db/query/rows.h"
 #include "db/query/subject.h"
 
@@ -41,9 +42,22 @@ static void find_subject(struct view *view, const struct row *row, struct subjec
     subject->to = time_count ? times[time_count > 1] : 0;
 }
 
+static bool has_times(const struct table *table)
+{
+    for (size_t i = 0; i < table->field_count; i++)
+        if (table->fields[i].type == FIELD_TIME)
+            return true;
+    return false;
+}
+
 static void load(struct view *view, struct row *root)
 {
     uint64_t from, to;
+    collected_warn_of_filters(view);
+    if (profile_has_time(view->profile) && !has_times(&cells_of(view)->table)) {
+        error_format(&view->failure, "this table has only totals, so none for a time range");
+        return;
+    }
     profile_time_range(view->profile, &from, &to);
     for (uint32_t i = 0;
          i < cells_of(view)->row_count && progress_step("reading", i, cells_of(view)->row_count);
@@ -98,10 +112,11 @@ static void load_list(struct view *view, struct row *root)
             view_create_with(&table_view, view->profile, &(struct view_options){ .table = i });
         size_t count;
         view_children(rows, rows->root, &count);
-        view_destroy(rows);
         struct cell *cells = table_add(view)->detail;
         cells[0] = text_cell(database_string(view->db, table.name));
-        cells[1] = number_cell(count);
+        if (!*rows->failure.text)
+            cells[1] = number_cell(count);
+        view_destroy(rows);
         cells[2] = text_cell(database_string(view->db, table.description));
     }
 }

@@ -41,10 +41,11 @@ static uint32_t metric_named(const struct overview *overview, const char *name, 
     if (length && position && position <= overview->metric_count)
         return (uint32_t)position - 1;
     for (int is_exact = 1; is_exact >= 0; is_exact--)
-        for (uint32_t i = 0; i < overview->metric_count; i++)
-            if ((is_exact ? strncmp : strncasecmp)(overview->metrics[i].name, name, length) == 0 &&
-                !overview->metrics[i].name[length])
+        for (uint32_t i = 0; i < overview->metric_count; i++) {
+            const char *own = metric_own_name(&overview->metrics[i]);
+            if ((is_exact ? strncmp : strncasecmp)(own, name, length) == 0 && !own[length])
                 return i;
+        }
     return (uint32_t)overview->metric_count;
 }
 
@@ -55,7 +56,8 @@ static bool find_metric(struct parser *parser, const char *name, size_t length, 
         return true;
     error_format(parser->err, "there is no such metric; there are");
     for (size_t i = 0; i < overview->metric_count; i++)
-        error_append(parser->err, "%s $%zu %s", i ? "," : "", i + 1, overview->metrics[i].name);
+        error_append(parser->err, "%s $%zu %s", i ? "," : "", i + 1,
+                     metric_own_name(&overview->metrics[i]));
     return false;
 }
 
@@ -260,8 +262,9 @@ char *derived_with_names(const char *definition, const struct overview *overview
         const bool is_metric = *at == '$' || *at == '@';
         const unsigned long number =
             is_metric && isdigit((uint8_t)at[1]) ? strtoul(at + 1, &end, 10) : 0;
-        const char *name =
-            number && number <= overview->metric_count ? overview->metrics[number - 1].name : NULL;
+        const char *name = number && number <= overview->metric_count
+                               ? metric_own_name(&overview->metrics[number - 1])
+                               : NULL;
         if (name && !isalpha((uint8_t)*end) && *end != '_' && !strchr(name, '}') &&
             metric_named(overview, name, strlen(name)) == number - 1) {
             buffer_printf(&out, "%c{%s}", *at, name);

@@ -47,13 +47,15 @@ static bool take_selection(struct selection *selection, enum setting_kind kind, 
 
 static bool check_choice(enum setting_kind kind, const char *value, struct error *err)
 {
-    error_format(err, "it is one of");
-    for (size_t i = 0; i < LENGTH(kinds->choices) && kinds[kind].choices[i]; i++) {
-        if (strcmp(kinds[kind].choices[i], value) == 0)
+    const char *const *choices = kinds[kind].choices;
+    error_format(err, "it is");
+    for (size_t i = 0; i < LENGTH(kinds->choices) && choices[i]; i++) {
+        if (strcmp(choices[i], value) == 0)
             return true;
-        error_append(err, " %s,", kinds[kind].choices[i]);
+        const bool is_last = i + 1 == LENGTH(kinds->choices) || !choices[i + 1];
+        error_append(err, "%s %s", !i ? "" : is_last ? " or" : ",", choices[i]);
     }
-    error_append(err, " not '%s'", value);
+    error_append(err, ", not '%s'", value);
     return false;
 }
 

@@ -143,6 +143,8 @@ double derived_value(const struct derived *derived, const struct metric *metrics
             const uint64_t amount = step->type == PUSH_ROOT
                                         ? root_values[value_index(step->metric, INCLUSIVE)]
                                         : row[value_index(step->metric, which)];
+            if (metrics[step->metric].unavailable)
+                return NAN;
             value = (double)amount / pow(10, metrics[step->metric].decimals);
         }
         stack[depth++] = value;

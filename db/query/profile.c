@@ -181,7 +181,7 @@ bool profile_add_formula(struct profile *profile, const char *definition, size_t
     for (size_t i = 0; i < count; i++)
         is_taken |= strcasecmp(others[i].name, derived.name) == 0;
     for (size_t i = 0; i < profile->overview.metric_count; i++)
-        is_taken |= strcasecmp(profile->overview.metrics[i].name, derived.name) == 0;
+        is_taken |= strcasecmp(metric_own_name(&profile->overview.metrics[i]), derived.name) == 0;
     if (!is_taken) {
         add_derived(profile, &derived);
         return true;

@@ -72,6 +72,7 @@ static void mark_untraced(struct profile *profile)
             continue;
         char *name = arena_new(&profile->arena, strlen(metric->name) + sizeof mark);
         stpcpy(stpcpy(name, metric->name), mark);
+        metric->unavailable = metric->name;
         metric->name = name;
         has_any = true;
     }

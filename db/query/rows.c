@@ -106,15 +106,16 @@ const char *view_keep(struct view *view, const char *text)
 struct cell amount_cell(const struct view *view, uint32_t metric, uint64_t amount)
 {
     const struct metric *about = &profile_overview(view->profile)->metrics[metric];
-    return (struct cell){
-        .type = CELL_AMOUNT, .number = amount, .unit = about->unit, .decimals = about->decimals
-    };
+    return (struct cell){ .type = about->unavailable ? CELL_EMPTY : CELL_AMOUNT,
+                          .number = amount,
+                          .unit = about->unit,
+                          .decimals = about->decimals };
 }
 
 struct cell mean_cell(const struct view *view, uint32_t metric, double amount)
 {
     const struct metric *about = &profile_overview(view->profile)->metrics[metric];
-    return (struct cell){ .type = CELL_REAL,
+    return (struct cell){ .type = about->unavailable ? CELL_EMPTY : CELL_REAL,
                           .real = amount / pow(10, about->decimals),
                           .unit = about->unit };
 }

@@ -92,7 +92,7 @@ bool selection_parse_time(struct selection *selection, const char *text, struct 
         !parse_seconds(colon + 1, strchr(colon, '\0'), &selection->to))
         return error_set(err, "'%s' is no range of seconds, such as 1.5:4 or 2:", text);
     return selection->from < selection->to ||
-           error_set(err, "the time range '%s' ends before it starts", text);
+           error_set(err, "the time range '%s' is empty, or ends before it starts", text);
 }
 
 void selection_free(struct selection *selection)

@@ -150,7 +150,8 @@ static void add_members(struct view *table, const uint64_t *values, uint32_t cou
     for (uint32_t i = 0; i < count; i++) {
         struct cell *cells = table_add(table)->detail;
         cells[0] = member_cell(table, sorted ? order[i] : i);
-        cells[0].text = view_keep(table, cells[0].text);
+        if (cells[0].type == CELL_TEXT)
+            cells[0].text = view_keep(table, cells[0].text);
         cells[1] = amount_cell(table, table->sort.metric, values[sorted ? order[i] : i]);
     }
     free(order);

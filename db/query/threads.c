@@ -15,7 +15,8 @@ static void add_columns(struct view *view)
 {
     thread_add_columns(view);
     for (size_t metric = 0; metric < view->metric_count; metric++)
-        view_add_column(view, profile_overview(view->profile)->metrics[metric].name, "");
+        view_add_column(view, metric_own_name(&profile_overview(view->profile)->metrics[metric]),
+                        "");
     view_add_column(view, "program", "");
     for (uint32_t thread = 0; thread < profile_overview(view->profile)->threads; thread++) {
         if (database_thread(view->db, thread).label) {

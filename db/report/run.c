@@ -10,21 +10,47 @@
 #include "db/report/report.h"
 #include "db/report/request.h"
 
-/* The exact name wins over one in another case, and that over the start of one, as "GKER" for "GKER
- * (sec)" or "cycles" for "cycles:u". */
-static bool find_metric(const struct overview *overview, const char *name, uint32_t *metric)
+/* As "GKER" does for "GKER (sec)", or "cycles" for "cycles:u". */
+enum match { NO_MATCH, STARTS_IT, IN_OTHER_CASE, EXACT };
+
+static enum match match_of(const char *name, const char *full)
 {
     const size_t length = strlen(name);
-    for (*metric = 0; *metric < overview->metric_count + overview->hidden_metrics; ++*metric)
-        if (strcmp(name, overview->metrics[*metric].name) == 0)
-            return true;
-    for (int whole = 1; whole >= 0; whole--) {
-        for (*metric = 0; *metric < overview->metric_count + overview->hidden_metrics; ++*metric) {
-            const char *other = overview->metrics[*metric].name;
-            if (strncasecmp(name, other, length) == 0 &&
-                (whole ? !other[length] : other[length] == ' ' || other[length] == ':'))
-                return true;
-        }
+    if (strncasecmp(name, full, length) != 0)
+        return NO_MATCH;
+    if (full[length])
+        return full[length] == ' ' || full[length] == ':' ? STARTS_IT : NO_MATCH;
+    return strcmp(name, full) == 0 ? EXACT : IN_OTHER_CASE;
+}
+
+/* In a comparison, a name without a run's letter stands for the last run's. */
+static enum match match_metric(struct profile *profile, const char *name, uint32_t metric)
+{
+    const struct comparison *comparison = comparison_of(profile);
+    const struct metric *own = &profile_overview(profile)->metrics[metric];
+    const enum match match = match_of(name, own->name);
+    if (match > STARTS_IT)
+        return match;
+    if (!comparison)
+        return match_of(name, metric_own_name(own));
+    return (metric + 1) % comparison->run_count
+               ? NO_MATCH
+               : match_of(name, comparison->kinds[metric / comparison->run_count]);
+}
+
+static bool list_metrics(struct profile *profile, const char *name, enum match least,
+                         struct error *err)
+{
+    const struct overview *overview = profile_overview(profile);
+    const struct comparison *comparison = comparison_of(profile);
+    const uint32_t step = comparison ? comparison->run_count : 1;
+    const char *separator = "";
+    for (uint32_t i = step - 1; i < overview->metric_count; i += step) {
+        if (match_metric(profile, name, i) < least)
+            continue;
+        error_append(err, "%s '%s'", separator,
+                     comparison ? comparison->kinds[i / step] : overview->metrics[i].name);
+        separator = ",";
     }
     return false;
 }
@@ -34,23 +60,34 @@ bool request_find_metric(struct profile *profile, const char *name, uint32_t *me
 {
     const struct overview *overview = profile_overview(profile);
     const struct comparison *comparison = comparison_of(profile);
-    for (uint32_t last = comparison ? comparison->run_count - 1 : 0;
-         comparison && last < overview->metric_count; last += comparison->run_count) {
-        *metric = last;
-        if (!name || strcasecmp(name, comparison->kinds[last / comparison->run_count]) == 0)
-            return true;
-    }
-    *metric = 0;
+    *metric = comparison ? comparison->run_count - 1 : 0;
     if (!name)
         return true;
-    if (find_metric(overview, name, metric))
-        return *metric < overview->metric_count ||
-               error_set(err, "'%s' is zero everywhere; --all-metrics shows it",
-                         overview->metrics[*metric].name);
-    error_format(err, "there is no metric '%s'; what is selected has", name);
-    for (size_t i = 0; i < overview->metric_count; i++)
-        error_append(err, "%s '%s'", i ? "," : "", overview->metrics[i].name);
-    return false;
+    enum match best = NO_MATCH;
+    size_t shown = 0; /* of those that match as well */
+    for (uint32_t i = 0; i < overview->metric_count + overview->hidden_metrics; i++) {
+        const enum match match = match_metric(profile, name, i);
+        if (match > best) {
+            best = match;
+            *metric = i;
+            shown = 0;
+        }
+        shown += match == best && i < overview->metric_count;
+    }
+    const struct metric *found = &overview->metrics[*metric];
+    if (best == NO_MATCH || (best == STARTS_IT && shown > 1)) {
+        error_format(err,
+                     best ? "several metrics start with '%s'; name one of"
+                          : "there is no metric '%s'; what is selected has",
+                     name);
+        return list_metrics(profile, name, best, err);
+    }
+    if (!shown)
+        return error_set(err, "'%s' is zero everywhere; --all-metrics shows it", found->name);
+    /* The viewer, which can be sorted by such a column, names it with its mark. */
+    return !found->unavailable || strcmp(name, found->name) == 0 ||
+           error_set(err, "'%s' was measured as a total, and is unavailable for a time range",
+                     found->unavailable);
 }
 
 static bool find_column(const struct view *view, const char *name, struct sort *sort,
@@ -116,6 +153,9 @@ static bool sort_view(const struct request *request, struct view *view, uint32_t
     if (name &&
         !(view->type->shape == SHAPE_TABLE ? find_column : find_key)(view, name, &sort, err))
         return false;
+    /* The root has no cost of its own to plot. */
+    if (request->values[ASK_PLOT] && !request->values[ASK_ZOOM] && !cost)
+        sort.cost = INCLUSIVE;
     view_sort(view, sort);
     return true;
 }
@@ -256,13 +296,25 @@ static bool print(const struct request *request, struct view *view, const struct
     return true;
 }
 
+static bool ignores_formulas(const struct view *view)
+{
+    const struct lens *lens = view->options.lens;
+    for (size_t i = 0; view->type->shape == SHAPE_TABLE && i < lens->count; i++)
+        if (lens->settings[i].kind == SET_FORMULA && !lens->settings[i].is_off &&
+            !lens->settings[i].is_optional)
+            return true;
+    return false;
+}
+
 static void warn(const struct request *request, const struct view *view, struct error *err)
 {
     const char *asked = request->values[ASK_FUNCTION],
                *found = subject_name(view->profile, view->options.function);
     error_format(err, "%s", view->warning ? view->warning : "");
     if (asked && *asked != '#' && strcmp(asked, found) != 0)
-        error_append(err, "%sthe function is %.400s", view->warning ? "; " : "", found);
+        error_append(err, "%sthe function is %.400s", *err->text ? "; " : "", found);
+    if (ignores_formulas(view))
+        error_append(err, "%sformulas do not apply to this view", *err->text ? "; " : "");
 }
 
 bool request_run(const struct request *request, struct profile *profile, const struct lens *lens,

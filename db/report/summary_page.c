@@ -269,7 +269,7 @@ static void put_findings(struct writer *writer, size_t height)
         if (item->section != SECTION_ADVICE)
             continue;
         const bool is_first = !told++;
-        if (*item->name == '-') /* no collector, but an option of the compiler */
+        if (strchr(item->name, ' ')) /* no collector, whose name is one word */
             buffer_printf(&writer->text, "%s%s", is_first ? "" : "; ", item->detail);
         else
             buffer_printf(&writer->text, "%s -e %s tells %s", is_first ? cli_measure : ";",

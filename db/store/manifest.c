@@ -30,6 +30,7 @@ static const struct {
     { "trace-records", offsetof(struct overview, trace_records) },
     { "trace-kind", offsetof(struct overview, trace_kind) },
     { "hidden-metrics", offsetof(struct overview, hidden_metrics) },
+    { "has-gaps", offsetof(struct overview, has_gaps) },
 };
 
 static void set_text(xmlNode *element, const char *name, const char *text)
@@ -198,6 +199,7 @@ static const char *find_nonsense(const struct overview *overview)
            : overview->duration > INT64_MAX                          ? "duration"
            : !overview->ranks || overview->ranks > overview->threads ? "ranks"
            : overview->trace_kind > TRACE_OF_STATES                  ? "trace-kind"
+           : overview->has_gaps > 1                                  ? "has-gaps"
                                                                      : NULL;
 }
 

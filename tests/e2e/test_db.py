@@ -1,5 +1,6 @@
 """db build, info and report: their formats, and bad input."""
 
+import csv
 import json
 import os
 import random
@@ -143,6 +144,16 @@ def test_released_files_give_their_reports(name):
         expected = [list(row.items()) for row in rows(text)]
         assert [list(row.items())[:len(expected[0])]
                 for row in report(*view.split(), name)] == expected
+
+
+def test_released_columns_and_keys_keep_their_names_and_places():
+    unpack()
+    for command, names in json.loads((PINNED / "names.json").read_text()).items():
+        if command.startswith("info"):
+            given = list(json.loads(run("db", *command.split(), "--format=json").stdout))
+        else:
+            given = next(csv.reader(run("db", *command.split(), "--format=csv").stdout.split("\n")))
+        assert given[:len(names)] == names, command
 
 
 def test_a_newer_format_is_refused_by_number(built):

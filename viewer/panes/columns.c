@@ -265,9 +265,7 @@ void columns_describe_sort(const struct columns *columns, struct buffer *out)
         if (statistics[i].kind == COLUMN_VALUE && statistics[i].key == sort->key)
             buffer_printf(out, "%s of ", statistics[i].name);
     buffer_printf(out, "%s %s, %s first",
-                  sort->key == SORT_BODY    ? "the body's"
-                  : sort->cost == INCLUSIVE ? "inclusive"
-                                            : "exclusive",
+                  sort->key == SORT_BODY ? "the body's" : cost_name(sort->cost),
                   sort->key == SORT_DERIVED ? view->derived[sort->index].name
                                             : columns_metric(columns, sort->metric)->name,
                   sort->ascending ? "smallest" : "largest");

@@ -16,9 +16,9 @@ static void put_heading(const struct columns *columns, const struct column *colu
     if (comparison_of(view->profile) && !column->statistic && column->value.key != SORT_DERIVED)
         buffer_printf(out, "%s", change_title(title, comparison_of(view->profile), column->value));
     else if (column->statistic)
-        buffer_printf(
-            out, "%s, over %u %ss", view->sort.cost == INCLUSIVE ? "inclusive" : "exclusive",
-            (unsigned)profile_population(view->profile)->count, members_unit(view->profile));
+        buffer_printf(out, "%s, over %u %ss", cost_name(view->sort.cost),
+                      (unsigned)profile_population(view->profile)->count,
+                      members_unit(view->profile));
     else
         buffer_printf(out, "%s",
                       column->value.key != SORT_DERIVED

@@ -304,10 +304,12 @@ void profile_pane_describe(void *opaque, struct request *request, struct lens *l
         return;
     }
     request_view(request, view, is_plot ? tree_row(&pane->tree) : view->top);
-    if (is_plot)
+    if (is_plot) {
         request_set(request, ASK_PLOT, "%s", plots[pane->below.plot.kind]);
-    else if (pane->columns.shows_stats && !view->type->has_stats)
+        request_set(request, ASK_COST, "%s", cost_name(view->sort.cost));
+    } else if (pane->columns.shows_stats && !view->type->has_stats) {
         request_set(request, ASK_STATS, "%s", "");
+    }
 }
 
 #define PLAIN_PROFILE_PANE(digit, name, short_name, can_compare)                                   \

@@ -59,7 +59,7 @@ static bool find_common(struct combination *all, uint32_t first, bool by_name)
         while (by_name && *number < overview->metric_count &&
                strcmp(overview->metrics[*number].name, wanted->name) != 0)
             ++*number;
-        if (*number == overview->metric_count ||
+        if (*number == overview->metric_count || overview->metrics[*number].unavailable ||
             strcmp(overview->metrics[*number].unit, wanted->unit) != 0 ||
             (!by_name && overview->metrics[*number].counts_samples &&
              !overview->metrics[*number].samples))

@@ -69,7 +69,8 @@ static struct sites gather(struct view *view, size_t field)
     }
     sites.list = pile_take(&pile, &view->arena, heaviest_first, &count);
     sites.end = sites.list + count;
-    view->warning = is_sampled ? "these are estimates, from sampled allocations" : NULL;
+    if (is_sampled)
+        view->warning = "these are estimates, from sampled allocations";
     return sites;
 }
 

@@ -255,7 +255,8 @@ static void add_advice(struct inquiry *inquiry)
         inquiry_add(inquiry, SECTION_ADVICE, "hwcsamp")->detail =
             "the instructions per cycle of each loop";
     if (lacks_lines(survey))
-        inquiry_add(inquiry, SECTION_ADVICE, "-g")->detail = "compile with -g for source lines";
+        inquiry_add(inquiry, SECTION_ADVICE, "debug info")->detail =
+            "compile with -g for source lines";
 }
 
 static int compare_findings(const void *left, const void *right)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/file.h"
 #include "common/memory.h"
 #include "common/number.h"
 #include "common/progress.h"
@@ -235,21 +234,14 @@ static void find_ranks(struct survey *survey)
     }
 }
 
-static bool has_holes(const struct overview *overview)
-{
-    for (size_t i = 0; i < overview->note_count; i++)
-        if (strstr(overview->notes[i], "paused") || strstr(overview->notes[i], "recording stopped"))
-            return true;
-    return overview->lost_samples || path_has_suffix(overview->origin, " and others");
-}
-
 /* With CPU time alone, all that is sure is for how long at least no thread of a rank can have run.
  */
 static void add_unexplained(struct survey *survey)
 {
     const struct overview *overview = profile_overview(survey->profile);
     const struct metric *metric = &overview->metrics[survey->metric];
-    if (strcmp(metric->name, "cpu time") != 0 || !metric->counts_samples || has_holes(overview))
+    if (strcmp(metric->name, "cpu time") != 0 || !metric->counts_samples || overview->has_gaps ||
+        overview->lost_samples)
         return;
     uint64_t *used = memory_new(survey->rank_count + 1, sizeof *used), selected = 0;
     for (uint32_t i = 0; i < overview->threads; i++) {

@@ -256,6 +256,8 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
     char *origin = memory_printf("%s%s", runs->count ? runs->texts[0] : "",
                                  runs->count > 1 ? " and others" : "");
     merge_origin(merge, origin);
+    if (run->facts->was_paused || run->facts->stop_cause || runs->count > 1)
+        merge_mark_gaps(merge);
     progress_stage(0.01, 0.1);
     open_logs(run);
     merge_next_stage(merge);
