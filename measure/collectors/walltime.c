@@ -116,17 +116,18 @@ static void finish_call_now(void *thread)
 static void charge_announced(struct sample *sample)
 {
     struct state *state = state_of(sample->thread);
-    const struct log_state slot = *state->slot;
-    const uint64_t now = sample->time, start = slot.since < now ? slot.since : now,
-                   turn = !slot.until || slot.until > now ? now
-                          : slot.until > start            ? slot.until
-                                                          : start,
+    const struct log_state *slot = state->slot;
+    const uint64_t now = sample->time, start = slot->since < now ? slot->since : now,
+                   until = __atomic_load_n(&slot->until, __ATOMIC_RELAXED),
+                   turn = !until || until > now ? now
+                          : until > start       ? until
+                                                : start,
                    off = uncharged(sample), later = off < now - turn ? off : now - turn;
     struct sample earlier = *sample;
     earlier.time = turn;
     if (off >= LEAST_WAIT_NS) {
-        charge_wait(&earlier, slot.node, off - later < turn - start ? off - later : turn - start);
-        charge_wait(sample, slot.next_node, later);
+        charge_wait(&earlier, slot->node, off - later < turn - start ? off - later : turn - start);
+        charge_wait(sample, slot->next_node, later);
         has_slept(state);
     }
     state->slot->since = now;

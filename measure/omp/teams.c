@@ -216,8 +216,8 @@ static void close_worker(struct member *member, uint64_t now)
     charge(member, now);
     rest[STRETCH_END] = member->since;
     member->open[OPEN_BEGIN] = 0;
-    if (member->wait_end)
-        *member->wait_end = member->since;
+    if (member->wait_end) /* which the worker's ticks read */
+        __atomic_store_n(member->wait_end, member->since, __ATOMIC_RELAXED);
     if (member->activity == WORKING || !member->row || !log_is_traced)
         return;
     rest[STRETCH_NODE] = member->row[PAUSE_SITE];

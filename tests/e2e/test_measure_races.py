@@ -63,7 +63,7 @@ def build_program(*openmp_flags):
 
 @pytest.mark.parametrize("openmp_flags", [[], ["-DWITH_OMPT"]], ids=["gomp", "ompt"])
 @pytest.mark.parametrize("events", [
-    "mpip iop mem:sampled walltime@5000",
+    "mpip iop mem:sampled walltime@5000 pcsamp hwcsamp:perf::PAGE-FAULTS",
     "mpit iot mem sysmon hwc:perf::TASK-CLOCK@200000",
 ], ids=["totals", "traced"])
 def test_threads_share_the_runtime_without_a_race(measure, events, openmp_flags):

@@ -2,7 +2,7 @@
  * Linked between the runtime and ThreadSanitizer, to let ticks through at once. The sanitizer
  * would hold one back, and run its handler later with stale registers and in spite of the runtime's
  * masks. Its own code must not be interrupted, though, so a signal is dropped unless it meets that
- * of the program or the runtime.
+ * of the program, its OpenMP or the runtime.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -24,7 +24,8 @@ static size_t open_count;
 static int find_open_code(struct dl_phdr_info *module, size_t size, void *unused)
 {
     (void)size, (void)unused;
-    const bool is_open = !*module->dlpi_name || strstr(module->dlpi_name, "/libtview-");
+    const bool is_open = !*module->dlpi_name || strstr(module->dlpi_name, "/libtview-") ||
+                         strstr(module->dlpi_name, "/libgomp");
     for (const ElfW(Phdr) *part = module->dlpi_phdr;
          is_open && part < module->dlpi_phdr + module->dlpi_phnum; part++) {
         if (part->p_type == PT_LOAD && part->p_flags & PF_X) {

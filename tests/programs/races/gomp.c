@@ -87,8 +87,11 @@ static void take_part(void)
 static void *serve(void *given)
 {
     number = (int)(intptr_t)given;
-    for (;;)
+    for (;;) {
         take_part();
+        for (int i = 0; i < 500000; i++) /* so that ticks meet it while the region is closed */
+            __asm__ volatile("");
+    }
     return NULL;
 }
 
