@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from pytest import approx
 
-from harness import cost, info, marked_line, own_costs, profile, program, report, run
+from harness import cost, info, marked_line, own_costs, profile, program, report, rows, run
 from openmp_programs import (CLANG, LIBRARY, at, both_compilers, calls, lines, offloading_program,
                              omp_program, told)
 
@@ -167,6 +167,17 @@ def test_samples_lie_below_the_path_that_opened_the_region(compiler):
     assert below("solve", region["solve"], "<omp barrier wait>") > 0.01
     assert below("<omp idle>") > 0.01
     assert not [row for row in report("modules") if "omp" in row["name"]]
+
+
+@both_compilers
+def test_a_comparison_knows_a_region_by_both_its_names(compiler):
+    tree = omp_program("tree.c", compiler)
+    run("measure", "-o", "plain", tree)
+    run("measure", "-o", "followed", "-e", "omptp", "-e", "usertime", tree)
+    line = str(marked_line("omp/tree.c", "solve"))
+    for runs in ("plain", "followed"), ("followed", "plain"):
+        changes = rows(run("db", "diff", "--format", "csv", *runs).stdout)
+        assert len([row for row in changes if row["line"] == line and "region" in row["name"]]) == 1
 
 
 def test_what_the_collector_takes_is_not_charged_to_the_programs_lines():

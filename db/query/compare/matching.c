@@ -7,6 +7,7 @@
 
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/omp_format.h"
 #include "db/query/compare/line_map.h"
 #include "db/store/database.h"
 
@@ -69,7 +70,7 @@ static void put_plain_name(struct buffer *out, const char *name, uint32_t line)
     char suffix[16];
     snprintf(suffix, sizeof suffix, ":%" PRIu32, line);
     if (place && path_has_suffix(name, suffix))
-        length = (size_t)(place - name);
+        length = strlen(name) - strlen(suffix);
     out->size = 0;
     for (size_t i = 0; i < length; i++) {
         buffer_add(out, name + i, 1);
@@ -104,8 +105,27 @@ struct names {
     struct string_table texts, full_texts;
     struct namesakes *list;
     size_t capacity;
+    bool joins_regions; /* each is then known by its file and line alone */
     uint32_t *of_scope[MOST_COMPARED], *wholes[MOST_COMPARED];
 };
+
+static bool has_followed_regions(struct database *db)
+{
+    const char *kind = omp_frame_names[REGION_PARALLEL];
+    for (uint32_t i = 1; i < database_scope_count(db); i++)
+        if (strncmp(database_string(db, database_scope(db, i).name), kind, strlen(kind)) == 0)
+            return true;
+    return false;
+}
+
+/* Whether some runs name regions as omptp does, and others only for the compiler's functions. */
+static bool mixes_region_names(const struct matching *matching)
+{
+    uint32_t count = 0;
+    for (uint32_t run = 0; run < matching->count; run++)
+        count += has_followed_regions(database_of(matching, run));
+    return count && count < matching->count;
+}
 
 static void survey_names(struct matching *matching, uint32_t run, struct names *names)
 {
@@ -118,6 +138,11 @@ static void survey_names(struct matching *matching, uint32_t run, struct names *
         if (scope.kind != KIND_FUNCTION)
             continue;
         put_plain_name(&name, database_string(db, scope.name), scope.line);
+        if (names->joins_regions && path_has_suffix(buffer_text(&name), "{OpenMP region@}")) {
+            name.size = 0;
+            buffer_printf(&name, "%s at %s", omp_frame_names[REGION_PARALLEL],
+                          path_base(database_string(db, scope.file)));
+        }
         const uint32_t whole = names->wholes[run][i] =
             string_table_add(&names->full_texts, buffer_text(&name));
         cut_parameters(&name);
@@ -206,7 +231,7 @@ static void add_functions(struct matching *matching, uint32_t run, const struct 
 
 void matching_run(struct matching *matching)
 {
-    struct names names = { 0 };
+    struct names names = { .joins_regions = mixes_region_names(matching) };
     matching->function_keys.key_size = matching->pairs.key_size = 4 * sizeof(uint32_t);
     matching->copied.key_size = sizeof(uint32_t);
     for (uint32_t run = matching->count; run-- > 0;)
