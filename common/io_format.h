@@ -14,6 +14,9 @@
 #define IO_KIND_READ "read"
 #define IO_KIND_WRITE "write"
 #define IO_KIND_SYNC "sync"
+#define IO_KIND_OPEN "open"
+
+#define IO_NOT_OPENED "<failed to open>" /* as a path; an event has the one that was tried */
 
 enum { IO_SITE, IO_PATH, IO_KIND, IO_SIZE_FROM, IO_TIME, IO_CALLS, IO_READ, IO_WRITTEN, IO_FIELDS };
 enum { IO_BEGIN = IO_FIELDS, IO_END };

@@ -77,7 +77,8 @@ void tview_db_get_run(struct tview_database *db, struct tview_db_run *info)
                                    overview_has_date(all) ? all->start : 0,
                                    all->samples,
                                    all->partial_stacks,
-                                   all->lost_samples };
+                                   all->lost_samples,
+                                   all->has_gaps };
 }
 
 const char *tview_db_get_note(struct tview_database *db, uint32_t note)

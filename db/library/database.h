@@ -43,6 +43,7 @@ struct tview_db_run {
     bool trace_has_states;
     uint64_t start; /* in nanoseconds since 1970; 0 if unknown */
     uint64_t samples, partial_stacks, lost_samples;
+    bool has_gaps; /* for part of the duration nothing was being recorded */
 };
 
 void tview_db_get_run(struct tview_database *db, struct tview_db_run *info);

@@ -18,7 +18,7 @@ enum { READ_SIZE = 1024 * 1024, BATCH = 256, MOST_NOTES = 200, MOST_SOURCE_BYTES
 struct output {
     struct merge *merge;
     struct overview overview; /* as it is written; whole only for the leader */
-    struct string_table notes;
+    struct string_table notes, metric_names;
     const char *first_newer; /* of the sources that are newer than their binaries */
     size_t newer_count, source_bytes;
     struct order order; /* the leader's */
@@ -99,6 +99,21 @@ static void write_code(struct output *out)
     }
 }
 
+/* Runs with different collectors can have metrics of one name that differ in kind. */
+static void name_apart(struct output *out, struct metric *metric)
+{
+    const char *own = metric->name;
+    uint32_t known = out->metric_names.count, copy = 1;
+    while (string_table_add(&out->metric_names, metric->name) < known) {
+        char *name = memory_printf("%s (%u)", own, (unsigned)++copy);
+        metric->name = arena_string(&out->merge->texts, name, strlen(name));
+        free(name);
+    }
+    if (copy > 1)
+        add_note(out, "'%.200s' was measured in different ways, and '%.200s' has a part of it", own,
+                 metric->name);
+}
+
 /* Thousands of logs can each have one, and the last ones sum up. */
 static void describe_run(struct output *out, const uint64_t *totals)
 {
@@ -115,6 +130,7 @@ static void describe_run(struct output *out, const uint64_t *totals)
     for (size_t i = 0; i < merge->overview.metric_count; i++) {
         out->overview.metrics[i] = merge->overview.metrics[out->order.metrics.provisional[i]];
         out->overview.metrics[i].total = totals[i];
+        name_apart(out, &out->overview.metrics[i]);
     }
 }
 
@@ -353,6 +369,7 @@ bool merge_write(struct merge *merge, bool durable, struct error *err)
     order_destroy(&out.order);
     numbers_free(&out.numbers);
     string_table_free(&out.notes);
+    string_table_free(&out.metric_names);
     buffer_free(&out.block);
     free(out.overview.metrics);
     free(out.values);

@@ -78,6 +78,7 @@ static char *find_binary(struct assembly *assembly, struct database *db, uint32_
         free(places[i]);
     }
     assembly->warning = *wanted ? NULL : "may differ from the binary measured";
+    assembly->lacks_binary = !found;
     if (!found)
         error_format(
             &assembly->failure, "%s: %s; a remapping can say where the measured one is", path,
@@ -107,6 +108,7 @@ bool assembly_update(struct assembly *assembly, struct profile *profile, uint32_
     struct database *db = profile_database(profile);
     database_load_tree(db, UINT32_MAX);
     struct scope anchor = scope ? find_anchor(profile, scope, metric) : (struct scope){ 0 };
+    assembly->lacks_binary = false;
     if (!anchor.module)
         return error_set(&assembly->failure, "this row is no piece of a known binary");
     if (anchor.module != assembly->module ||

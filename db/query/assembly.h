@@ -13,6 +13,7 @@ struct assembly {
     char *path;
     const char *warning; /* if the database has no build id to compare the binary's with; or NULL */
     struct error failure;
+    bool lacks_binary; /* is why it failed */
 
     uint32_t module; /* private */
 };

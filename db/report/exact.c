@@ -106,6 +106,6 @@ void info_json(struct buffer *out, const struct profile *profile)
     text_json(out, o->origin);
     buffer_printf(out, ",\n  \"start_s\": %s",
                   overview_has_date(o) ? format_exact(number, &nanoseconds, o->start) : "null");
-    buffer_printf(out, ",\n  \"duration_s\": %s\n}\n",
-                  format_exact(number, &nanoseconds, o->duration));
+    buffer_printf(out, ",\n  \"duration_s\": %s,\n  \"has_gaps\": %s\n}\n",
+                  format_exact(number, &nanoseconds, o->duration), o->has_gaps ? "true" : "false");
 }

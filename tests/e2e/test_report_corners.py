@@ -1,14 +1,13 @@
 """Where a report could give a plausible number that is wrong, on the released runs."""
 
 import json
-import re
 import shutil
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
-from harness import report, run
+from harness import info, report, run
 from pinned_files import unpack
 
 RANGE = "--time=0:0.01"
@@ -78,12 +77,29 @@ def test_growth_over_a_killed_run_is_no_regression():
 def test_only_a_real_pause_keeps_time_without_samples_from_counting_as_blocked():
     def is_blocked(*inputs):
         run("db", "build", "-o", "built", *inputs)
-        gaps = re.search('has-gaps="(.)"', Path("built/manifest.xml").read_text())[1]
         shares = {row["name"]: row["share"] for row in report("summary", "built")}
-        return gaps, shares.get("blocked", "0") != "0"
+        return info("built")["has_gaps"], shares.get("blocked", "0") != "0"
 
     shutil.copytree("locks", "paused and others")
     for path in Path().glob("*.struct"):  # so that notes name the paths
         path.unlink()
-    assert is_blocked("paused and others") == is_blocked("locks") == ("0", True)
-    assert is_blocked("killed") == is_blocked("locks", "trace") == ("1", False)
+    assert is_blocked("paused and others") == is_blocked("locks") == (False, True)
+    assert is_blocked("killed") == is_blocked("locks", "trace") == (True, False)
+
+
+@pytest.mark.parametrize("view", ["io", "io-sites", "io-sizes"])
+def test_the_whole_time_has_the_io_of_the_whole_run(view):
+    assert "<failed to open>" in {row["path"] for row in report("io", "files")}
+    assert report(view, "--time=0:", "files") == report(view, "files")
+
+
+def test_runs_with_different_collectors_keep_their_metrics_apart_and_say_so():
+    command = "dd if=/dev/zero of=/dev/null count=100 status=none".split()
+    run("measure", "-o", "totals", "-t", "-e", "iop", *command)
+    run("measure", "-o", "events", "-t", "-e", "iot", *command)
+    run("db", "build", "-o", "both", "totals", "events")
+    totals = {metric["name"]: metric["total"] for metric in info("both")["metrics"]}
+    assert len(totals) == len(info("both")["metrics"])
+    assert totals["bytes written"] == totals["bytes written (2)"] == 51200
+    assert "'bytes written (2)' has a part" in str(info("both")["notes"])
+    assert "without -e iot are left out" in run("db", "report", "io", "--time=0:", "both").stderr

@@ -96,8 +96,8 @@ def test_sockets_count_and_the_toolkits_files_do_not():
 def test_no_process_has_what_another_used():
     profile("-e", "sysmon", awkward(), "in_turn")
     rows = report("processes")
-    assert sorted(int(row["output"]) for row in rows) == [0, 0, 1000, 1000, 1000, 1000]
-    assert [(int(row["faults"]) < 200, row["input"]) for row in rows
+    assert sorted(int(row["bytes_written"]) for row in rows) == [0, 0, 1000, 1000, 1000, 1000]
+    assert [(int(row["faults"]) < 200, row["bytes_read"]) for row in rows
             if row["program"] == "true"] == [(True, "0")]
     assert sum(int(row["peak_resident"]) > 50 << 20 for row in rows) == 5
     assert 50 << 20 < total("hosts", "resident", process="<this job>") < 70 << 20

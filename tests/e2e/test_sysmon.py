@@ -16,7 +16,7 @@ def test_a_process_its_tracks_and_its_threads():
                                           resource_program("usage.c")).stdout.split()
     (process, ) = report("processes")
     assert [float(process[column])
-            for column in ("peak_resident", "faults", "cpu_s", "output")] == approx(
+            for column in ("peak_resident", "faults", "cpu_s", "bytes_written")] == approx(
                 [float(resident), float(faults), float(time), 200e6], rel=0.1)
     tracks = {}
     for row in report("tracks"):
@@ -36,7 +36,7 @@ def test_a_process_its_tracks_and_its_threads():
     job = report("hosts")[0]
     assert (job["process"], int(job["cpus"]), job["resident"]) == ("<this job>", os.cpu_count(),
                                                                    process["peak_resident"])
-    assert 0 < int(job["least_free"]) < int(job["memory"]) and info()["notes"] == []
+    assert 0 < int(job["least_available"]) < int(job["memory"]) and info()["notes"] == []
     run("db", "check")
 
 
@@ -54,7 +54,7 @@ def test_other_processes_and_ranks():
     run("db", "build")
     others = {row["process"]: row for row in report("hosts")}
     assert "phases" not in others and "measure" not in others
-    assert others["intruder"]["on_hosts"] == "all" and float(others["intruder"]["cpu_s"]) > 0.05
+    assert others["intruder"]["on_hosts"] == "1" and float(others["intruder"]["cpu_s"]) > 0.05
     assert [row["rank"] for row in report("processes")] == ["0", "1"]
     assert float(others["<this job>"]["cpu_s"]) == approx(0.6, rel=0.2)
 
@@ -69,7 +69,8 @@ def test_a_process_that_only_one_host_has():
         file.write(b"elsewhere\0")
     run("db", "build", "here", "there")
     (intruder, ) = [row for row in report("hosts") if row["process"] == "intruder"]
-    assert (intruder["host"], intruder["on_hosts"]) == (os.uname().nodename, "only 1 of 2")
+    assert (intruder["host"], intruder["on_hosts"]) == (os.uname().nodename, "1")
+    assert {row["on_hosts"] for row in report("hosts") if row["process"] == "<this job>"} == {"2"}
 
 
 def test_a_damaged_file_is_noted():

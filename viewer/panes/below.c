@@ -45,7 +45,7 @@ static void draw_absence(const struct code *code, struct area area, struct view 
     struct buffer text = { 0 }, reason = { 0 };
     if (code->is_assembly)
         buffer_printf(&reason, "No machine code: %s%s.", code->assembly.failure.text,
-                      strstr(code->assembly.failure.text, "remapping") ? " (P)" : "");
+                      code->assembly.lacks_binary ? " (P)" : "");
     else if (path != label.module && *path != '[') /* HPCToolkit writes [MODULE] for no file */
         buffer_printf(&reason, "The database has no copy of this file; P says where it is now.");
     else if (*label.module && row->kind != KIND_MODULE)

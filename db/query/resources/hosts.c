@@ -101,16 +101,20 @@ static void gather_others(struct view *view, struct pile *others, struct pile *n
 {
     struct collected_rows rows = { .profile = profile_original(view->profile) };
     const uint64_t *cells = rows.cells;
+    struct pile places = { .size = 1 };
     for (collected_start(&rows, OTHERS_TABLE, "ttiaaa"); collected_next(&rows);) {
         const uint32_t host = database_thread(view->db, rows.thread).host,
                        name = (uint32_t)cells[OTHERS_NAME];
-        const size_t known = pile_count(others);
-        struct other *other = pile_get(others, (uint32_t[4]){ host, name });
-        *(uint32_t *)pile_get(names, (uint32_t[4]){ name }) += pile_count(others) > known;
+        const size_t known = pile_count(&places);
+        struct other *other =
+            pile_get(others, (uint32_t[4]){ host, name, (uint32_t)cells[OTHERS_USER] });
+        pile_get(&places, (uint32_t[4]){ host, name });
+        *(uint32_t *)pile_get(names, (uint32_t[4]){ name }) += pile_count(&places) > known;
         *other = (struct other){ host, name, (uint32_t)cells[OTHERS_USER],
                                  other->cpu_time + cells[OTHERS_CPU],
                                  other->resident + cells[OTHERS_PEAK] };
     }
+    pile_free(&places);
     collected_report(view, &rows);
 }
 
@@ -125,7 +129,7 @@ static size_t count_hosts(struct view *view)
     return count;
 }
 
-static void add_job(struct view *view, struct host *host)
+static void add_job(struct view *view, struct host *host, size_t on_hosts)
 {
     struct cell *cell = table_add_about(view, host->thread);
     const int32_t rank = database_thread(view->db, host->thread).rank;
@@ -133,6 +137,7 @@ static void add_job(struct view *view, struct host *host)
     *cell++ = text_cell("<this job>");
     *cell++ = time_cell(host->cpu_time);
     *cell++ = bytes_cell(peak_resident(host));
+    *cell = number_cell(on_hosts);
     cell += 2;
     if (host->values[HOST_CPUS]) {
         cell[0] = bytes_cell(host->values[HOST_AVAILABLE]);
@@ -145,17 +150,15 @@ static void add_job(struct view *view, struct host *host)
 }
 
 static void add_other(struct view *view, const struct host *host, const struct other *other,
-                      size_t with_it, size_t all)
+                      size_t on_hosts)
 {
     struct cell *cell = table_add_about(view, host->thread);
-    char *where = memory_printf("only %zu of %zu", with_it, all);
     *cell++ = text_cell(database_string(view->db, host->name));
     *cell++ = text_cell(database_string(view->db, other->name));
     *cell++ = time_cell(other->cpu_time);
     *cell++ = bytes_cell(other->resident);
-    *cell++ = text_cell(with_it < all ? view_keep(view, where) : "all");
+    *cell++ = number_cell(on_hosts);
     *cell = text_cell(database_string(view->db, other->user));
-    free(where);
 }
 
 static int by_name(const void *left, const void *right)
@@ -168,7 +171,8 @@ static int compare_others(const void *left, const void *right)
     const struct other *a = left, *b = right;
     return a->host != b->host           ? COMPARE(a->host, b->host)
            : a->cpu_time != b->cpu_time ? COMPARE(b->cpu_time, a->cpu_time)
-                                        : COMPARE(a->name, b->name);
+           : a->name != b->name         ? COMPARE(a->name, b->name)
+                                        : COMPARE(a->user, b->user);
 }
 
 static void load_hosts(struct view *view, struct row *root)
@@ -188,11 +192,11 @@ static void load_hosts(struct view *view, struct row *root)
                        *end = other + other_count;
     for (struct host *host = pile_take(&hosts, &view->arena, by_name, &host_count); host_count--;
          host++) {
-        add_job(view, host);
+        add_job(view, host, all);
         for (; other < end && other->host <= host->name; other++)
             if (other->host == host->name)
                 add_other(view, host, other,
-                          *(uint32_t *)pile_get(&names, (uint32_t[4]){ other->name }), all);
+                          *(uint32_t *)pile_get(&names, (uint32_t[4]){ other->name }));
     }
     for (size_t i = 0; i < pile_count(&names); i++)
         uneven += ((const uint32_t *)names.items)[i] < all;
@@ -206,8 +210,9 @@ const struct view_type hosts_view = {
     .name = "hosts",
     .summary = "each host's memory and load, and its other busy processes",
     .shape = SHAPE_TABLE,
-    .columns = "host process cpu_s resident on_hosts user least_free peak_load cpus memory largest "
-               "largest_rank",
+    .columns =
+        "host process cpu_s resident on_hosts user least_available peak_load cpus memory largest "
+        "largest_rank",
     .load = load_hosts,
     .find_subject = thread_find_subject,
 };
@@ -246,7 +251,7 @@ const struct view_type processes_view = {
     .name = "processes",
     .summary = "each process's peak memory, CPU time, I/O and faults",
     .shape = SHAPE_TABLE,
-    .columns = "host rank pid program peak_resident cpu_s input output faults switches",
+    .columns = "host rank pid program peak_resident cpu_s bytes_read bytes_written faults switches",
     .load = load_processes,
     .find_subject = thread_find_subject,
 };

@@ -1,5 +1,6 @@
 /* The views of I/O: by file, by the size of requests, and by the line that made them. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/io_format.h"
@@ -9,6 +10,8 @@
 #include "db/query/pile.h"
 #include "db/query/resources/views.h"
 #include "db/query/rows.h"
+
+#define TOTALS_FIELDS "cttaaaaa"
 
 /* A file, or a line. */
 struct total {
@@ -28,6 +31,7 @@ struct gathering {
     struct database *db;
     bool by_line;
     struct pile totals, sizes;
+    uint32_t not_opened; /* the string that stands for the paths of failed opens */
 };
 
 bool io_has_data(struct profile *profile)
@@ -78,11 +82,32 @@ static void add_event(struct gathering *g, const struct profile *profile, const 
     const uint64_t time = collected_time_within(profile, cells[IO_EVENT_BEGIN], cells[IO_EVENT_END],
                                                 cells[IO_EVENT_TIME]),
                    ends = collected_ends_within(profile, cells[IO_EVENT_END]);
+    const bool is_not_opened =
+        !cells[IO_EVENT_RESULT] && *database_string(g->db, (uint32_t)cells[IO_EVENT_ERROR]) &&
+        strcmp(database_string(g->db, (uint32_t)cells[IO_EVENT_KIND]), IO_KIND_OPEN) == 0;
+    const uint64_t path = is_not_opened && g->not_opened ? g->not_opened : cells[IO_EVENT_PATH];
     if (time || ends)
-        add(g,
-            (uint64_t[IO_FIELDS]){ cells[IO_EVENT_SITE], cells[IO_EVENT_PATH], cells[IO_EVENT_KIND],
-                                   cells[IO_EVENT_REQUESTED], time, ends,
-                                   ends * cells[IO_EVENT_READ], ends * cells[IO_EVENT_WRITTEN] });
+        add(g, (uint64_t[IO_FIELDS]){
+                   cells[IO_EVENT_SITE], path, cells[IO_EVENT_KIND], cells[IO_EVENT_REQUESTED],
+                   time, ends, ends * cells[IO_EVENT_READ], ends * cells[IO_EVENT_WRITTEN] });
+}
+
+static void add_events(struct gathering *g, struct view *view, struct collected_rows *rows)
+{
+    const size_t threads = database_overview(g->db)->threads;
+    bool *has_only_totals = memory_new(threads, sizeof *has_only_totals);
+    for (collected_start(rows, IO_TOTALS_TABLE, TOTALS_FIELDS); collected_next(rows);) {
+        has_only_totals[rows->thread] = true;
+        if (strcmp(database_string(g->db, (uint32_t)rows->cells[IO_PATH]), IO_NOT_OPENED) == 0)
+            g->not_opened = (uint32_t)rows->cells[IO_PATH];
+    }
+    for (collected_start(rows, IO_EVENTS_TABLE, "cwwatitiataaa"); collected_next(rows);) {
+        has_only_totals[rows->thread] = false;
+        add_event(g, view->profile, rows->cells);
+    }
+    if (memchr(has_only_totals, true, threads))
+        view->warning = "threads that were measured without -e iot are left out of a time range";
+    free(has_only_totals);
 }
 
 static int longest_first(const void *left, const void *right)
@@ -108,18 +133,18 @@ static const struct summary *summarise(struct view *view, bool by_line)
                            .totals.size = sizeof(struct total),
                            .sizes.size = sizeof(struct io_size) };
     struct collected_rows rows = { .profile = view->profile };
-    const bool has_time = profile_has_time(view->profile);
     if (!collected_check(view, io_has_data(view->profile), "I/O calls", "iop",
                          collected_has_rows(view->profile, IO_EVENTS_TABLE))) {
         error_append(&view->failure, "%s",
                      io_has_data(view->profile) ? "\nmeasure it with -e iot" : "");
         return summary;
     }
-    collected_start(&rows, has_time ? IO_EVENTS_TABLE : IO_TOTALS_TABLE,
-                    has_time ? "cwwatitiataaa" : "cttaaaaa");
-    while (collected_next(&rows))
-        has_time ? add_event(&g, view->profile, rows.cells) : add(&g, rows.cells);
-    for (collected_start(&rows, IO_UNFINISHED_TABLE, "cttaaaaaww"); collected_next(&rows);) {
+    if (profile_has_time(view->profile))
+        add_events(&g, view, &rows);
+    else
+        for (collected_start(&rows, IO_TOTALS_TABLE, TOTALS_FIELDS); collected_next(&rows);)
+            add(&g, rows.cells);
+    for (collected_start(&rows, IO_UNFINISHED_TABLE, TOTALS_FIELDS "ww"); collected_next(&rows);) {
         uint64_t *cells = rows.cells;
         cells[IO_TIME] =
             collected_time_within(view->profile, cells[IO_BEGIN], cells[IO_END], cells[IO_TIME]);

@@ -111,7 +111,7 @@ static void report(const struct task *task, struct merge *merge)
     if (!outline)
         merge_note(merge,
                    "%s, so its code is shown by address; put the measured binary or its "
-                   ".struct file in this folder and build again",
+                   ".struct file in this folder, or say with -R where it is, and build again",
                    task->error.text);
     for (size_t i = 0; outline && i < outline->warning_count; i++)
         merge_note(merge, "%s: %s", path_base(task->binary->module.path), outline->warnings[i]);

@@ -87,7 +87,7 @@ static uint32_t source_file(struct places *places, const struct binary *binary, 
     const uint32_t key[] = { file, (uint32_t)(binary - places->binaries->list) };
     if (file && key_table_add(&places->checked_files, key) == known) {
         char *now = remap_path(places->remaps, path);
-        offer_source(places, binary, file, now);
+        offer_source(places, binary, file, file_exists(now) ? now : path);
         free(now);
     }
     return file;

@@ -199,7 +199,7 @@ static void forked(void)
 
 static const char *start(const struct tview_host *given, const struct tview_event *event)
 {
-    static const char *const kinds[IO_KINDS] = { IO_KIND_READ, IO_KIND_WRITE, "open",
+    static const char *const kinds[IO_KINDS] = { IO_KIND_READ, IO_KIND_WRITE, IO_KIND_OPEN,
                                                  "close",      "seek",        IO_KIND_SYNC };
     const bool has_events = strcmp(event->collector, "iop") != 0;
     const unsigned flags = has_events ? TVIEW_METRIC_OF_EVENTS : 0;
@@ -221,7 +221,7 @@ static const char *start(const struct tview_host *given, const struct tview_even
     events_table = has_events ? given->declare_table(fed) : 0;
     for (size_t i = 0; i < IO_KINDS; i++)
         kind_names[i] = given->name(kinds[i]);
-    not_opened = given->name("<failed to open>");
+    not_opened = given->name(IO_NOT_OPENED);
     if (!streams_follow())
         given->note("the C library's streams could not be followed, so what stdio reads and writes "
                     "is missing");
