@@ -95,6 +95,23 @@ static void warn_of_idle_remaps(struct database *db, const struct string_table *
     }
 }
 
+/* Of libraries' sources most are missing anyway. */
+static void warn_of_missing_main(struct database *db)
+{
+    struct buffer text = { 0 };
+    for (uint32_t i = 1; i < database_scope_count(db); i++) {
+        const struct scope scope = database_scope(db, i);
+        if (!scope.file || strcmp(database_string(db, scope.name), "main") != 0)
+            continue;
+        if (!database_source(db, scope.file, &text, &(bool){ false }))
+            cli_message("warning: the database has no copy of %s; if the sources have moved, "
+                        "build with -R OLD=NEW",
+                        database_string(db, scope.file));
+        break;
+    }
+    buffer_free(&text);
+}
+
 static bool check_remaps(const struct build *plan, const struct string_table *remaps,
                          struct error *err)
 {
@@ -148,6 +165,8 @@ static int build(const char *output, const char *const *inputs, size_t count,
                        (db = database_open(draft.folder, &err)) && draft_publish(&draft, &err);
     if (db && ok) {
         warn_of_idle_remaps(db, options->remaps);
+        if (plan.source == &measurement_source)
+            warn_of_missing_main(db);
         announce(database_overview(db), &draft);
     } else if (!team->member) {
         cli_message("%s", err.text);

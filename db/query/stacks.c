@@ -135,8 +135,8 @@ static void add_group(struct view *view, struct database *db, const struct group
     buffer_printf(&text, "%s %s", group->is_helper ? "helper" : unit, buffer_text(&who));
     *cell++ = text_cell(view_keep(view, buffer_text(&text)));
     *cell++ = text_cell(state);
-    *cell++ = text_cell(call);
     cell = collected_origin_cells(db, cell, &group->origin);
+    *cell++ = text_cell(call);
     *cell++ =
         group->shortest && !group->is_in_mpi ? time_cell(group->shortest) : (struct cell){ 0 };
     text.size = 0;
@@ -162,8 +162,7 @@ static void load(struct view *view, struct row *root)
 {
     (void)root;
     if (!stacks_have_data(view->profile)) {
-        error_format(&view->failure, "the run has ended; this view is of a measured job that is "
-                                     "still running, or was killed");
+        error_format(&view->failure, "the run has ended; this view is of a running or killed job");
         return;
     }
     struct database *db = profile_database(profile_original(view->profile));
@@ -214,7 +213,7 @@ const struct view_type stacks_view = {
     .name = "stacks",
     .summary = "where the threads of a running or killed job were last seen",
     .shape = SHAPE_TABLE,
-    .columns = "count who state call function file line for_s call_path",
+    .columns = "count who state function file line call for_s call_path",
     .load = load,
     .find_subject = collected_find_path,
 };

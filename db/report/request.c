@@ -22,7 +22,8 @@ enum {
     FLAME = 32,
     PAIR = 64,
     TREE = 128,
-    ANY_VIEW = 256
+    BUT_SUMMARY = 256,
+    ANY_VIEW = 512
 };
 
 static const struct {
@@ -32,7 +33,7 @@ static const struct {
     const char *choices;
 } options[REQUEST_OPTIONS] = {
     [ASK_FORMAT] = { "format", ANY_VIEW, TEXT, "text, csv or json" },
-    [ASK_METRIC] = { "metric", ANY_VIEW, TEXT, NULL },
+    [ASK_METRIC] = { "metric", BUT_SUMMARY, TEXT, NULL },
     [ASK_SORT] = { "sort", ANY_VIEW, TEXT, NULL },
     [ASK_COST] = { "cost", CODE, TEXT, "inclusive or exclusive" },
     [ASK_REVERSE] = { "reverse", ANY_VIEW, FLAG, NULL },
@@ -223,6 +224,7 @@ bool request_check(const struct request *request, struct error *err)
     const unsigned view = ANY_VIEW | (type->shape != SHAPE_TABLE ? CODE : 0) |
                           (type->shape == SHAPE_TREE ? TREE : 0) |
                           (type->needs_function ? OF_FUNCTION : 0) |
+                          (type != view_type_named("summary") ? BUT_SUMMARY : 0) |
                           (type == view_type_named("flame") ? FLAME : 0) |
                           (type == view_type_named("flat") ? FLAT : 0) |
                           (type == view_type_named("table") ? TABLE : 0) |

@@ -156,6 +156,11 @@ def test_released_columns_and_keys_keep_their_names_and_places():
         assert given[:len(names)] == names, command
 
 
+def test_a_program_that_died_before_any_sample_is_not_told_to_work_more():
+    run("measure", "-e", "usertime@1", "sh", "-c", "kill -TERM $$", status=None)
+    assert "was killed by SIGTERM before the first" in run("db", "build", status=1).stderr
+
+
 def test_a_newer_format_is_refused_by_number(built):
     manifest = Path("database/manifest.xml")
     manifest.write_text(manifest.read_text().replace('version="1">', 'version="7">'))

@@ -56,3 +56,9 @@ def test_wrong_uses():
     Path("folded").write_text("main 1\n")
     assert "only for measured runs" in run("db", "build", "-R", "a=b", "folded", status=1).stderr
     assert os.listdir() == ["folded"]
+
+
+def test_a_build_without_the_source_of_main_tells_of_the_option(moved):
+    shutil.copy(moved / "new/phases", ".")
+    message = run("db", "build", moved / "measurements").stderr
+    assert f"no copy of {moved}/old/phases.c; if" in message and "-R OLD=NEW" in message

@@ -100,6 +100,8 @@ static void sum_up(struct run_facts *facts, const struct process *processes, siz
         facts->was_paused |= process->was_paused;
         facts->has_calls |= process->has_calls;
         facts->wants_calls |= process->wants_calls;
+        if (*process->ending)
+            memcpy(facts->bad_ending, process->ending, sizeof facts->bad_ending);
         if (process->stop_cause)
             facts->stop_cause = process->stop_cause;
         if (process->cpu_time > facts->most_cpu_time)

@@ -14,7 +14,8 @@ struct run_facts {
     uint64_t start_real, cpu_time, most_cpu_time;
     uint32_t stop_cause;
     bool was_paused, is_traced;
-    uint32_t has_calls, wants_calls; /* as in a log's header */
+    uint32_t has_calls, wants_calls;                      /* as in a log's header */
+    char bad_ending[sizeof((struct process *)0)->ending]; /* of any process, or "" */
     bool has_shifted_clocks;
     struct usage usage;
     uint32_t first_without_rank; /* the member after whose ranks there are no more */

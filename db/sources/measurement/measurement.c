@@ -212,6 +212,9 @@ static bool explain_no_samples(const struct measurement *run, const char *name, 
                          "%s: has no logs, so the runtime never started in the program\n"
                          "it must be a dynamically linked program that uses glibc",
                          name);
+    if (*run->facts->bad_ending)
+        return error_set(err, "%s: has no samples: the program was %s before the first", name,
+                         run->facts->bad_ending);
     if (run->facts->wants_calls) {
         const struct family family =
             family_of(__builtin_ctz(run->facts->wants_calls) % LOG_FAMILIES);

@@ -110,7 +110,9 @@ struct process process_of(const struct log *log)
     struct log_launch launch;
     const bool has_launch = log_read_launch(&launch, path, &(struct error){ 0 }) == LOG_READ;
     free(path);
-    if (log_header_samples(header) || header->has_calls)
+    const bool is_killed = has_launch && is_launched(header, &launch) && launch.ended &&
+                           WIFSIGNALED((int)launch.wait_status);
+    if (log_header_samples(header) || header->has_calls || is_killed)
         describe_ending(process.ending, sizeof process.ending, header, has_launch ? &launch : NULL);
     if (has_launch && is_launched(header, &launch) && header->ending == LOG_OPEN &&
         launch.heartbeat_real > header->start_real + log->known_until)
