@@ -10,8 +10,10 @@
 #include "db/query/code.h"
 #include "db/query/rows.h"
 #include "db/query/waiting.h"
+#include "db/query/workers.h"
 
 enum { WORK, WAITING };
+enum { IDLE_RATIO = 20 };
 
 /* The `subject` of a function's row says what its name means. */
 enum { UNKNOWN, PLAIN, WAITS, PAUSES_WAITING };
@@ -32,12 +34,27 @@ static bool has_strangers(struct profile *profile)
         return false;
     bool *is_quiet = waiting_quiet_threads(profile);
     uint32_t quiet = 0, streams = 0;
+    uint64_t most = 0;
     for (uint32_t i = 0; i < all->count; i++) {
         quiet += is_quiet[all->threads[i]];
         streams += database_thread(profile_database(profile), all->threads[i]).is_gpu_stream;
+        const uint64_t own = profile_thread_total(profile, all->threads[i], 0);
+        most = own > most ? own : most;
     }
     free(is_quiet);
-    return quiet || (streams && streams < all->count);
+    const bool first_only_waits =
+        all->count > 2 && !database_thread(profile_database(profile), *all->threads).number &&
+        profile_thread_total(profile, *all->threads, 0) < most / IDLE_RATIO;
+    return quiet || first_only_waits || (streams && streams < all->count);
+}
+
+static bool has_successors(struct profile *profile)
+{
+    if (profile_population(profile)->unit == UNIT_RANK)
+        return false;
+    const struct workers workers = workers_find(profile, 0, 0);
+    free(workers.first);
+    return workers.has_successors;
 }
 
 static void load(struct view *view, struct row *root)
@@ -59,7 +76,9 @@ static void load(struct view *view, struct row *root)
     }
     row_finder_free(&finder);
     free(wait_of);
-    if (has_strangers(view->profile))
+    if (has_successors(view->profile))
+        view->warning = "threads that ran in turn count as if at once; the summary has the loss";
+    else if (has_strangers(view->profile))
         view->warning = "helper threads or GPU streams count too; select the threads to compare";
 }
 

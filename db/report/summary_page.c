@@ -1,5 +1,6 @@
 #include "db/report/summary_page.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -15,6 +16,7 @@
 enum { PAGE_HEIGHT = 23, NARROWEST = 30, FEWEST_LOOPS = 3, TALL = 36 };
 
 #define LEAST_SHOWN 0.005
+#define EVEN 0.9    /* a load balance that needs no cause */
 #define TELLING 0.3 /* of the time, in one activity that is not computing */
 
 struct writer {
@@ -131,6 +133,12 @@ static void put_time(struct writer *writer)
              strcmp(total.unit, "s") == 0 || strcmp(total.unit, "us") == 0 ? " of " : " ");
     buffer_printf(&writer->text, "%s%s", first->detail,
                   profile_overview(writer->view->profile)->threads > 1 ? ", summed" : "");
+    const struct item *line = find(writer, SECTION_LINE, NULL),
+                      *place = line ? line : find(writer, SECTION_LOOP, NULL);
+    if (place && fabs(place->share.real * (double)total.number - (double)place->value.number) >
+                     LEAST_SHOWN * (double)total.number)
+        buffer_printf(&writer->text, "; below, of all %s",
+                      profile_overview(writer->view->profile)->metrics[place->metric].name);
     put(writer, "", 1);
 }
 
@@ -157,8 +165,13 @@ static void put_efficiencies(struct writer *writer)
     if (!all)
         return;
     put_cell(writer, "efficiency ", &all[0].share, "");
-    put_cell(writer, " = load balance ", &all[1].share, "");
-    put_cell(writer, " x communication ", &all[2].share, "");
+    if (*all->detail) {
+        buffer_printf(&writer->text, "; %s", all->detail);
+    } else {
+        put_cell(writer, " = load balance ", &all[1].share, " x ");
+        buffer_printf(&writer->text, "%s", all[2].title);
+        put_cell(writer, " ", &all[2].share, "");
+    }
     if (mpi) {
         put_cell(writer, " = MPI ", &mpi[0].share, "");
         put_cell(writer, " x threads ", &mpi[1].share, "");
@@ -170,9 +183,14 @@ static void put_trust(struct writer *writer)
 {
     const struct item *samples = find(writer, SECTION_TRUST, "samples"),
                       *error = find(writer, SECTION_TRUST, "error of a share"),
+                      *selected = find(writer, SECTION_TRUST, "selected samples"),
+                      *measuring = find(writer, SECTION_TRUST, "measuring"),
                       *note = find(writer, SECTION_TRUST, "note");
     const size_t notes = profile_overview(writer->view->profile)->note_count;
-    if (samples) {
+    if (selected) {
+        put_cell(writer, "about ", &selected->value, " of the run's ");
+        put_cell(writer, "", &samples->value, " samples");
+    } else if (samples) {
         put_cell(writer, "", &samples->value,
                  samples->value.number == 1 ? " sample, " : " samples, ");
         put_cell(writer, "", &samples[1].share, " with complete stacks");
@@ -184,15 +202,20 @@ static void put_trust(struct writer *writer)
     else if (error)
         put_cell(writer, samples ? "; shares good to " : "shares good to about ", &error->share,
                  "");
-    const bool has_line = writer->text.size;
-    if (has_line)
+    const size_t before = writer->page->count;
+    if (writer->text.size)
         put(writer, "trust", 1);
+    if (measuring) {
+        put_cell(writer, "measuring itself took ", &measuring->share, " of the ");
+        buffer_printf(&writer->text, "%s, so the run was slower", measuring->detail);
+        put(writer, writer->page->count > before ? "" : "trust", 1);
+    }
     if (!note)
         return;
     if (notes > 1)
         buffer_printf(&writer->text, "%zu notes, first: ", notes);
     buffer_printf(&writer->text, "%s", note->detail);
-    put(writer, has_line ? "" : "trust", 2);
+    put(writer, writer->page->count > before ? "" : "trust", 2);
 }
 
 static void put_finding(struct writer *writer, size_t index, size_t number)
@@ -217,17 +240,17 @@ static void put_finding(struct writer *writer, size_t index, size_t number)
 /* Finding no cause is not the same as finding all well. */
 static void put_no_finding(struct writer *writer)
 {
-    const struct item *largest = NULL, *error = find(writer, SECTION_TRUST, "error of a share");
+    const struct item *largest = NULL, *error = find(writer, SECTION_TRUST, "error of a share"),
+                      *balance = find(writer, SECTION_EFFICIENCY, "load balance");
     for (size_t i = 0; i < writer->count; i++) {
         const struct item *item = item_at(writer, i);
         if (item->section == SECTION_TIME && item != find(writer, SECTION_TIME, NULL) &&
-            strcmp(item->name, "GPU") != 0 &&
+            strcmp(item->name, "GPU") != 0 && strcmp(item->name, "measuring") != 0 &&
             item->share.real > (largest ? largest->share.real : TELLING))
             largest = item;
     }
     if (find(writer, SECTION_NOW, NULL)) {
-        buffer_printf(&writer->text,
-                      "The job is still running, or was killed: see its stacks, above.");
+        buffer_printf(&writer->text, "The job had not reached its end: see its stacks, above.");
     } else if (error && *error->detail) {
         buffer_printf(&writer->text,
                       "There %s too few samples to find faults by. Measure a longer run, or at a "
@@ -237,6 +260,8 @@ static void put_no_finding(struct writer *writer)
         put_cell(writer, "No cause is known, but ", &largest->share, " of the time is ");
         buffer_printf(&writer->text, "%s%s.", strcmp(largest->name, "blocked") == 0 ? "" : "in ",
                       largest->name);
+    } else if (balance && balance->share.real < EVEN) {
+        put_cell(writer, "No cause is known, but the load balance is ", &balance->share, ".");
     } else {
         buffer_printf(&writer->text,
                       "No finding: no fault that this data can show takes 5%% of the run.");
@@ -320,15 +345,17 @@ void explain_summary(struct buffer *out, const struct item *item, unsigned width
           "Each sample goes to the outermost call on its path that names an activity; all else is "
           "computing. Threads that only wait are left out." },
         { "loops  ", "The computing in a loop's own lines and in what is inlined there, as a share "
-                     "of all that time." },
+                     "of all CPU time." },
         { "line   ", "The program's own costliest line, with the system's libraries and headers "
-                     "that it calls, if it has twice the time of any loop." },
+                     "that it calls, if it has twice the time of any loop; or else one that spends "
+                     "a tenth of the time in those." },
         { "POP    ",
           "Useful time is that outside MPI, OpenMP's runtime and waits. Efficiency is its mean "
           "over the "
           "threads, as a share of the run's length; load balance is the mean as a share of the "
           "most; "
-          "communication is the most as a share of the run's length. Above 80% is good." },
+          "communication is the most as a share of the run's length. That reads \"time at work\" "
+          "where the rest is mostly not MPI, but waits or the lack of a core. Above 80% is good." },
         { "trust  ", "Sampling moves a share by no more than that many points, 19 times in 20." },
         { "1.     ", "A finding's saving is how much shorter the run could be without that fault "
                      "alone. Savings "

@@ -127,6 +127,8 @@ def test_a_collectors_work_is_not_the_programs():
     (copy, ) = [row for row in report("functions") if row["name"].startswith("copy")]
     assert float(copy["cpu time (E)"]) < 0.4 * float(copy["cpu time (I)"])
     assert "<measuring>" in [row["name"] for row in report("functions")]
+    (in_io, ) = [float(row["value"]) for row in section("time") if row["name"] == "I/O"]
+    assert float(finding("tiny requests")["value"]) <= in_io
 
 
 def test_a_loop_that_is_not_vectorised():
@@ -202,6 +204,13 @@ def test_tiny_messages_without_samples():
     assert set(shares("time")) == {"MPI", "outside MPI"} and "-e usertime" in page()
 
 
+def test_uneven_ranks_without_samples():
+    profile_ranks("uneven", "-e", "mpip")
+    outside = [float(row["app_s"]) - float(row["mpi_s"]) for row in report("mpi-ranks")]
+    assert float(finding("imbalance")["value"]) == approx((outside[1] - outside[0]) / 2)
+    assert "Rank 1 is outside MPI" in page()
+
+
 def test_the_figures_of_a_known_run(solver):
     assert shares("time") == approx({"computing": 0.7, "MPI": 0.3, "OpenMP waits": 0, "I/O": 0,
                                      "system": 0, "GPU": 0, "blocked": 0})
@@ -241,7 +250,7 @@ def test_report_prints_the_summary_once(launcher):
     late = 'test "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 2 && sleep 0.5; exec "$0" scalar'
     output = run(*start, "measure", "--report", "sh", "-c", late, faults()).stdout
     assert output.count("loops ") == 1 and f"on {3 if launcher else 1} rank" in output
-    assert "still running" not in output and os.listdir() == ["measurements"]
+    assert "seen " not in output and os.listdir() == ["measurements"]
 
 
 @pytest.mark.parametrize("option", ["--report", "--view"])

@@ -11,14 +11,14 @@
 #include "db/query/waiting.h"
 
 struct meaning {
-    bool is_known, is_work, is_lock, is_contended, is_runtime, is_systems;
+    bool is_known, is_work, is_lock, is_contended, is_runtime, is_systems, has_module;
     enum activity activity;
 };
 
 const char *activity_name(enum activity activity)
 {
     static const char *const names[] = { "computing", "MPI", "OpenMP waits", "I/O",
-                                         "system",    "GPU", "blocked" };
+                                         "system",    "GPU", "blocked",      "measuring" };
     return names[activity];
 }
 
@@ -33,7 +33,7 @@ static enum activity of_system(const char *name)
             "<blocked>|*sleep|poll|ppoll|epoll_*wait*|select|pselect|pause|wait|wait4|"
             "waitpid|waitid|sigsuspend|sigtimedwait|*futex*|*lock_wait*|pthread_cond_*wait*|"
             "pthread_*join*|pthread_barrier_wait|*sem_*wait*|accept*|flock",
-        system[] = "<starting>|<measuring>|mmap*|munmap|mremap|brk|madvise|mprotect|sched_yield|"
+        system[] = "<starting>|mmap*|munmap|mremap|brk|madvise|mprotect|sched_yield|"
                    "ioctl|syscall|"
                    "fork|Fork|vfork|execve|*stat|*stat64|fstatat*|dl_*|dlopen*|clock_gettime|kill|"
                    "getpid|getppid|getrusage|unlink|mkdir|rename";
@@ -52,6 +52,7 @@ static struct meaning understand(struct database *db, uint32_t number)
         .is_known = true,
         .is_work = waiting_pauses(name),
         .is_systems = collected_is_systems(db, &scope),
+        .has_module = scope.module,
         .is_contended = glob_matches_any(
             "pthread_spin_lock|*lll_lock_wait*|*futex*|<omp lock wait>|<omp critical wait>", plain),
         .is_lock = glob_matches_any(
@@ -61,7 +62,9 @@ static struct meaning understand(struct database *db, uint32_t number)
                    !strstr(plain, "unlock"),
         .is_runtime = glob_matches_any("libgomp*|libomp*|libiomp*", module),
     };
-    if (waiting_is_mpi(name, module))
+    if (strcmp(name, "<measuring>") == 0)
+        meaning.activity = MEASURING;
+    else if (waiting_is_mpi(name, module) || glob_matches_any("libmpi*+0x*", name))
         meaning.activity = strcasestr(name, "mpi_file_") ? IN_IO : IN_MPI;
     else if (glob_matches_any(
                  "<omp idle>|<omp *wait>|<omp barrier*|GOMP_barrier*|gomp_*barrier*|kmp*_barrier*",
@@ -94,6 +97,25 @@ static void enter(struct place *place, const struct meaning *frame)
     place->is_contended |= place->is_in_lock && frame->is_contended;
     if (place->is_contended && place->activity == COMPUTING)
         place->activity = BLOCKED;
+    if (frame->activity == MEASURING) {
+        place->activity = MEASURING;
+        place->is_in_lock = place->is_contended = 0;
+    }
+}
+
+/* What the system's code does is the work of the function that called it. */
+static void find_owner(struct place *place, const struct context *context,
+                       const struct meaning *frame)
+{
+    const bool is_real = context->kind == KIND_FUNCTION,
+               is_service = place->activity == IN_IO || place->activity == IN_SYSTEM ||
+                            (frame->is_systems && frame->has_module);
+    if (is_service ? is_real && !place->has_owner : is_real || place->is_in_system) {
+        place->caller = place->function;
+        place->function = context->scope;
+    }
+    place->is_in_system = is_service && (is_real || place->is_in_system);
+    place->has_owner |= !is_service && !frame->is_systems;
 }
 
 struct place *activity_of_all(struct database *db)
@@ -109,8 +131,6 @@ struct place *activity_of_all(struct database *db)
         place->loop = context.kind == KIND_LOOP       ? at
                       : context.kind == KIND_FUNCTION ? 0
                                                       : place->loop;
-        place->caller = context.kind == KIND_FUNCTION ? place->function : place->caller;
-        place->function = context.kind == KIND_FUNCTION ? context.scope : place->function;
         if (place->is_own_code && context.kind != KIND_INSTRUCTION)
             place->own_line = context.kind == KIND_LOOP ? 0 : at;
         if (!kind_is_frame(context.kind))
@@ -118,6 +138,7 @@ struct place *activity_of_all(struct database *db)
         if (!meanings[context.scope].is_known)
             meanings[context.scope] = understand(db, context.scope);
         enter(place, &meanings[context.scope]);
+        find_owner(place, &context, &meanings[context.scope]);
         place->is_own_code = !meanings[context.scope].is_systems;
         place->own_line = place->is_own_code ? 0 : place->own_line;
     }

@@ -4,7 +4,17 @@
 
 #include "db/store/database.h"
 
-enum activity { COMPUTING, IN_MPI, IN_OPENMP, IN_IO, IN_SYSTEM, IN_GPU, BLOCKED, ACTIVITIES };
+enum activity {
+    COMPUTING,
+    IN_MPI,
+    IN_OPENMP,
+    IN_IO,
+    IN_SYSTEM,
+    IN_GPU,
+    BLOCKED,
+    MEASURING,
+    ACTIVITIES
+};
 
 struct place {
     uint32_t activity : 3;
@@ -13,9 +23,13 @@ struct place {
     uint32_t is_runtime : 1;   /* in OpenMP's own code, which what it calls need not be */
     uint32_t is_in_region : 1; /* of OpenMP */
     uint32_t is_own_code : 1;  /* not a system's library or header */
-    uint32_t function;         /* the scope of the innermost frame that is not inlined */
-    uint32_t caller;           /* likewise, of the next */
-    uint32_t loop;             /* the context of the innermost loop in that, or 0 */
+    uint32_t has_owner : 1;    /* a frame of own code is on its path */
+    uint32_t is_in_system : 1; /* no such frame follows the innermost real one of the system */
+    /* The scope of the innermost frame of own code that is not inlined in own code. Without any,
+     * that of the innermost real frame. */
+    uint32_t function;
+    uint32_t caller;   /* likewise, of the next */
+    uint32_t loop;     /* the context of the innermost loop in the innermost real frame, or 0 */
     uint32_t own_line; /* the context of a line of own code, or of its call of other code; or 0 */
 };
 

@@ -57,7 +57,8 @@ struct item *inquiry_find(struct inquiry *inquiry, const char *name, double savi
     const struct survey *survey = &inquiry->survey;
     const struct scope scope = database_scope(survey->db, subject.scope);
     struct item *item = inquiry_add(inquiry, SECTION_FINDING, name);
-    saving = fmin(saving, (double)survey->elapsed);
+    saving = fmin(saving, (double)survey->elapsed - (double)survey->activities[MEASURING] /
+                                                        inquiry_count_workers(survey));
     if (saving > 0) {
         item->value = cell_of(inquiry, saving);
         item->share = share_cell(to_u64(saving), survey->elapsed);
@@ -147,6 +148,26 @@ struct cell consulted_cell(const struct consulted *consulted, size_t row, const 
     return cell;
 }
 
+struct timed_ranks inquiry_timed_ranks(struct inquiry *inquiry)
+{
+    const struct consulted rows = inquiry_consult(inquiry, "mpi-ranks");
+    struct timed_ranks ranks = { .count = rows.count };
+    for (size_t i = 0; i < rows.count; i++) {
+        const uint64_t own = consulted_cell(&rows, i, "app_s").number,
+                       mpi = consulted_cell(&rows, i, "mpi_s").number,
+                       outside = mpi < own ? own - mpi : 0;
+        ranks.all += own;
+        ranks.in_mpi += own - outside;
+        ranks.longest = own > ranks.longest ? own : ranks.longest;
+        if (outside > ranks.most) {
+            ranks.most = outside;
+            ranks.busiest = consulted_cell(&rows, i, "rank").number;
+        }
+    }
+    view_destroy(rows.view);
+    return ranks;
+}
+
 double inquiry_time(const struct inquiry *inquiry, struct cell cell)
 {
     return (double)cell.number / pow(10, cell.decimals) * inquiry->survey.second;
@@ -158,16 +179,15 @@ const char *inquiry_place_at(struct inquiry *inquiry, struct item *finding, uint
     return function ? inquiry_function(inquiry, function) : "an unknown function";
 }
 
-double inquiry_count_workers(const struct survey *survey, double unseen)
+double inquiry_count_workers(const struct survey *survey)
 {
     const uint64_t threads = profile_overview(survey->profile)->threads;
     double count = 0;
     for (uint32_t i = 0; i < threads; i++)
-        count += survey->has_samples ? survey->threads[i].counts
-                                     : profile_has_thread(survey->profile, i);
+        count += survey->has_samples
+                     ? survey->threads[i].counts
+                     : profile_has_thread(survey->profile, i) && survey->workers.first[i] == i;
     if (survey->has_samples)
-        count =
-            fmin(count, ((double)survey->total + (survey->metric == survey->busy ? unseen : 0)) /
-                            (double)survey->elapsed);
+        count = fmin(count, (double)survey->total / (double)survey->elapsed);
     return fmax(1, count);
 }

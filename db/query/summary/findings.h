@@ -16,9 +16,9 @@ struct inquiry {
 };
 
 typedef void finder(struct inquiry *inquiry);
-finder find_uneven_ranks, find_late_rank, find_thread_faults, find_uneven_region, find_shared_cores,
-    find_contended_lock, find_tiny_requests, find_tiny_messages, find_scalar_loop,
-    find_growing_heap;
+finder find_uneven_ranks, find_uneven_timed_ranks, find_late_rank, find_thread_faults,
+    find_uneven_region, find_shared_cores, find_contended_lock, find_tiny_requests,
+    find_tiny_messages, find_scalar_loop, find_growing_heap;
 
 /* It moves when the next is added. */
 struct item *inquiry_add(struct inquiry *inquiry, enum section section, const char *name);
@@ -35,8 +35,8 @@ const char *inquiry_text(struct inquiry *inquiry, const char *format, ...)
 const char *inquiry_amount(struct inquiry *inquiry, double amount);
 const char *inquiry_cell(struct inquiry *inquiry, struct cell cell);
 const char *inquiry_function(struct inquiry *inquiry, uint32_t scope);
-/* How many were at it at once, on average, if they also spent `unseen` on waits. */
-double inquiry_count_workers(const struct survey *survey, double unseen);
+/* How many were at it at once, on average. */
+double inquiry_count_workers(const struct survey *survey);
 /* Whether it matters, and is more than the noise of sampling in an amount of `among`. That is 0
  * for a saving that rests on no samples; any other needs FEW_SAMPLES in all. */
 bool inquiry_is_notable(const struct inquiry *inquiry, double saving, double among);
@@ -50,6 +50,14 @@ struct consulted {
 
 struct consulted inquiry_consult(struct inquiry *inquiry, const char *view);
 struct cell consulted_cell(const struct consulted *consulted, size_t row, const char *column);
+/* The ranks' times in ns, as MPI's collector has them. */
+struct timed_ranks {
+    size_t count;
+    uint64_t all, in_mpi, longest;
+    uint64_t most, busiest; /* outside MPI, and that rank */
+};
+
+struct timed_ranks inquiry_timed_ranks(struct inquiry *inquiry);
 /* A cell of time, in the survey's scale. */
 double inquiry_time(const struct inquiry *inquiry, struct cell cell);
 /* Gives a finding the program's own line behind a context, and returns that line's function. */

@@ -47,8 +47,27 @@ void find_uneven_ranks(struct inquiry *inquiry)
     item->detail = inquiry_text(inquiry, "Rank %" PRId32 " works %s, and the mean rank %s%s%s%s.",
                                 most->number, inquiry_amount(inquiry, (double)most->useful),
                                 inquiry_amount(inquiry, mean), culprit ? "; " : "",
-                                culprit ? inquiry_amount(inquiry, largest) : "",
+                                !culprit           ? ""
+                                : largest < excess ? inquiry_amount(inquiry, largest)
+                                                   : "all",
                                 culprit ? " of the excess is here" : "");
+}
+
+void find_uneven_timed_ranks(struct inquiry *inquiry)
+{
+    if (inquiry->survey.has_samples)
+        return;
+    const struct timed_ranks ranks = inquiry_timed_ranks(inquiry);
+    const double most = (double)ranks.most,
+                 mean = (double)(ranks.all - ranks.in_mpi) / fmax(1, (double)ranks.count);
+    if (!inquiry_is_notable(inquiry, most - mean, 0))
+        return;
+    struct item *item =
+        inquiry_find(inquiry, "imbalance", most - mean, "mpi-ranks", (struct subject){ 0 });
+    item->title = "Imbalance of ranks";
+    item->detail =
+        inquiry_text(inquiry, "Rank %" PRIu64 " is outside MPI for %s, and the mean rank for %s.",
+                     ranks.busiest, inquiry_amount(inquiry, most), inquiry_amount(inquiry, mean));
 }
 
 void find_late_rank(struct inquiry *inquiry)

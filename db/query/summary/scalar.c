@@ -14,7 +14,7 @@ void find_scalar_loop(struct inquiry *inquiry)
         const struct context context = database_context(survey->db, loop->context);
         const struct scope scope = database_scope(survey->db, context.scope),
                            function = database_scope(survey->db, scope.function);
-        const double saving = VECTOR_SAVING * (double)loop->cost / inquiry_count_workers(survey, 0);
+        const double saving = VECTOR_SAVING * (double)loop->cost / inquiry_count_workers(survey);
         if (scope.widths != WIDTH_SCALAR ||
             (double)loop->cost < HOT_SHARE * (double)survey->total ||
             loop->cost < loop->inclusive - loop->inclusive / 10 ||

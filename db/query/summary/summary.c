@@ -9,6 +9,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/memory.h"
+#include "common/number.h"
 #include "common/text.h"
 #include "db/query/code.h"
 #include "db/query/mpi/job.h"
@@ -22,10 +23,10 @@ enum { LARGE_TREE = 100000, LARGE_TRACE = 2000000 };
 
 #define TELLING_SHARE 0.1 /* of an activity, from which its collector is advised */
 
-static finder *const finders[] = { find_uneven_ranks,  find_late_rank,     find_thread_faults,
-                                   find_uneven_region, find_shared_cores,  find_contended_lock,
-                                   find_tiny_requests, find_tiny_messages, find_scalar_loop,
-                                   find_growing_heap };
+static finder *const finders[] = { find_uneven_ranks,   find_uneven_timed_ranks, find_late_rank,
+                                   find_thread_faults,  find_uneven_region,      find_shared_cores,
+                                   find_contended_lock, find_tiny_requests,      find_tiny_messages,
+                                   find_scalar_loop,    find_growing_heap };
 
 bool summary_is_slow(struct profile *profile)
 {
@@ -52,45 +53,43 @@ static void add_run(struct inquiry *inquiry)
     view_destroy(stacks.view);
 }
 
-static void add_share(struct inquiry *inquiry, enum section section, const char *name, double share)
+static struct item *add_share(struct inquiry *inquiry, enum section section, const char *name,
+                              double share)
 {
-    inquiry_add(inquiry, section, name)->share =
-        (struct cell){ CELL_SHARE, .real = fmin(share, 1) };
+    struct item *item = inquiry_add(inquiry, section, name);
+    item->share = (struct cell){ CELL_SHARE, .real = fmin(share, 1) };
+    return item;
 }
 
-static void add_efficiencies(struct inquiry *inquiry, double mean, double most, double length)
+/* POP calls the last factor communication, whatever the busiest lost its time to. */
+static void add_efficiencies(struct inquiry *inquiry, double mean, double most, double length,
+                             bool is_lost_in_mpi)
 {
     if (most <= 0 || length <= 0)
         return;
-    add_share(inquiry, SECTION_EFFICIENCY, "parallel efficiency", mean / length);
+    struct item *all = add_share(inquiry, SECTION_EFFICIENCY, "parallel efficiency", mean / length);
+    if (inquiry->survey.has_samples && inquiry->survey.workers.is_arbitrary) {
+        all->detail = "threads come and go, so their balance is not known";
+        return;
+    }
     add_share(inquiry, SECTION_EFFICIENCY, "load balance", mean / most);
-    add_share(inquiry, SECTION_EFFICIENCY, "communication", most / length);
+    add_share(inquiry, SECTION_EFFICIENCY, "communication", most / length)->title =
+        is_lost_in_mpi ? "communication" : "time at work";
 }
 
 /* Without samples, MPI's collector knows as much of the ranks. */
 static void add_time_of_mpi(struct inquiry *inquiry)
 {
-    const struct consulted ranks = inquiry_consult(inquiry, "mpi-ranks");
-    uint64_t all = 0, in_mpi = 0, longest = 0, most = 0;
-    for (size_t i = 0; i < ranks.count; i++) {
-        const uint64_t own = consulted_cell(&ranks, i, "app_s").number,
-                       mpi = consulted_cell(&ranks, i, "mpi_s").number,
-                       waiting = mpi < own ? mpi : own;
-        all += own;
-        in_mpi += waiting;
-        longest = own > longest ? own : longest;
-        most = own - waiting > most ? own - waiting : most;
-    }
-    for (int is_mpi = 0; all && is_mpi < 2; is_mpi++) {
+    const struct timed_ranks ranks = inquiry_timed_ranks(inquiry);
+    for (int is_mpi = 0; ranks.all && is_mpi < 2; is_mpi++) {
         struct item *item = inquiry_add(inquiry, SECTION_TIME, is_mpi ? "MPI" : "outside MPI");
-        item->value = time_cell(is_mpi ? in_mpi : all - in_mpi);
-        item->share = share_cell(item->value.number, all);
+        item->value = time_cell(is_mpi ? ranks.in_mpi : ranks.all - ranks.in_mpi);
+        item->share = share_cell(item->value.number, ranks.all);
         item->detail = "the ranks' time";
     }
     if (ranks.count > 1)
-        add_efficiencies(inquiry, (double)(all - in_mpi) / (double)ranks.count, (double)most,
-                         (double)longest);
-    view_destroy(ranks.view);
+        add_efficiencies(inquiry, (double)(ranks.all - ranks.in_mpi) / (double)ranks.count,
+                         (double)ranks.most, (double)ranks.longest, true);
 }
 
 static void add_time(struct inquiry *inquiry)
@@ -98,10 +97,13 @@ static void add_time(struct inquiry *inquiry)
     const struct survey *survey = &inquiry->survey;
     const char *metric = profile_overview(survey->profile)->metrics[survey->metric].name;
     for (enum activity activity = 0; activity < ACTIVITIES; activity++) {
+        if (activity == MEASURING && !survey->activities[activity])
+            continue;
         struct item *item = inquiry_add(inquiry, SECTION_TIME, activity_name(activity));
         item->value = amount_cell(inquiry->view, survey->metric, survey->activities[activity]);
         item->share = share_cell(survey->activities[activity], survey->total);
-        item->detail = survey->unexplained ? "cpu time and idle time" : metric;
+        item->detail =
+            survey->unexplained || survey->unsampled_mpi ? "cpu time and idle time" : metric;
     }
     for (const struct surveyed_loop *loop = survey->loops;
          loop < survey->loops + survey->loop_count; loop++) {
@@ -116,7 +118,7 @@ static void add_time(struct inquiry *inquiry)
         widths_name(scope.widths, &text);
         item->detail = view_keep(inquiry->view, buffer_text(&text));
         item->value = amount_cell(inquiry->view, survey->metric, loop->cost);
-        item->share = share_cell(loop->cost, survey->total);
+        item->share = share_cell(loop->cost, survey->busy_total);
         item->file = database_string(survey->db, scope.file);
         item->line = scope.line;
         item->view = "loops";
@@ -128,9 +130,10 @@ static void add_time(struct inquiry *inquiry)
 static void add_line(struct inquiry *inquiry)
 {
     const struct survey *survey = &inquiry->survey;
-    const struct surveyed_line *line = &survey->line;
-    if (!line->cost || (double)line->cost < TELLING_SHARE * (double)survey->total ||
-        line->cost / 2 < survey->loops->cost)
+    const bool beats_loops = survey->line.cost / 2 >= survey->loops->cost;
+    const struct surveyed_line *line = beats_loops ? &survey->line : &survey->library_line;
+    const uint64_t telling = beats_loops ? line->cost : line->in_library;
+    if (!telling || (double)telling < TELLING_SHARE * (double)survey->busy_total)
         return;
     struct item *item = inquiry_add(inquiry, SECTION_LINE, "");
     const uint32_t function =
@@ -139,10 +142,9 @@ static void add_line(struct inquiry *inquiry)
     item->line = line->line;
     item->name = inquiry_text(inquiry, "%s:%" PRIu32, path_base(item->file), item->line);
     item->title = scope_name(survey->db, function);
-    item->detail =
-        database_context_kind(survey->db, line->context) == KIND_LINE ? "" : "with library code";
+    item->detail = line->in_library ? "with library code" : "";
     item->value = amount_cell(inquiry->view, survey->metric, line->cost);
-    item->share = share_cell(line->cost, survey->total);
+    item->share = share_cell(line->cost, survey->busy_total);
     item->subject = subject_of_context(survey->profile, line->context);
     item->view = "top-down";
 }
@@ -155,12 +157,13 @@ static void add_pop(struct inquiry *inquiry)
                                  ? (struct range){ 0, profile_overview(survey->profile)->threads }
                                  : survey->process;
     const double length = (double)survey->elapsed;
-    double count = 0, sum = 0, most = 0, outside_mpi = 0;
+    double count = 0, sum = 0, most = 0, its_mpi = 0, outside_mpi = 0;
     for (const struct surveyed_thread *thread = survey->threads + all.start;
          thread < survey->threads + all.end; thread++) {
         const double useful = thread->counts ? (double)survey_useful(thread) : 0;
         count += thread->counts;
         sum += useful;
+        its_mpi = useful > most ? (double)thread->of[IN_MPI] : its_mpi;
         most = fmax(most, useful);
     }
     for (uint32_t i = 0; i < survey->rank_count; i++) {
@@ -170,7 +173,9 @@ static void add_pop(struct inquiry *inquiry)
     }
     if (count < 2)
         return;
-    add_efficiencies(inquiry, sum / count, most, length);
+    add_efficiencies(inquiry, sum / count, most, length,
+                     survey->rank_count &&
+                         length - most <= fmax(2 * its_mpi, NOTABLE_SHARE * length));
     if (survey->rank_count && count > survey->rank_count && most > 0 && outside_mpi > 0) {
         add_share(inquiry, SECTION_EFFICIENCY, "MPI efficiency", outside_mpi / length);
         add_share(inquiry, SECTION_EFFICIENCY, "thread efficiency", sum / count / outside_mpi);
@@ -189,6 +194,17 @@ static void add_trust(struct inquiry *inquiry)
             share_cell(overview->samples - overview->partial_stacks, overview->samples);
         inquiry_add(inquiry, SECTION_TRUST, "lost samples")->value =
             number_cell(overview->lost_samples);
+    }
+    const uint64_t whole = overview->metrics[survey->busy].total;
+    if (overview->samples && survey->busy_total < whole)
+        inquiry_add(inquiry, SECTION_TRUST, "selected samples")->value = number_cell(
+            to_u64(round((double)overview->samples * (double)survey->busy_total / (double)whole)));
+    if (survey->busy_measuring &&
+        (double)survey->busy_measuring >= NOTABLE_SHARE * (double)survey->busy_total) {
+        struct item *item = inquiry_add(inquiry, SECTION_TRUST, "measuring");
+        item->value = amount_cell(inquiry->view, survey->busy, survey->busy_measuring);
+        item->share = share_cell(survey->busy_measuring, survey->busy_total);
+        item->detail = overview->metrics[survey->busy].name;
     }
     if (samples > 0) {
         struct item *item = inquiry_add(inquiry, SECTION_TRUST, "error of a share");

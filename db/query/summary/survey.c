@@ -18,10 +18,10 @@ struct pass {
     struct place *places;
     uint32_t metric;
     void (*add)(struct pass *pass, uint32_t thread, uint32_t context, uint64_t amount);
-    uint64_t *own;     /* by context: its computing, or else its wait for a lock */
+    uint64_t *own;     /* by context: its work, or else its wait for a lock */
     uint8_t *surveyed; /* by scope: its place among the functions, plus one */
     struct pile calls;
-    uint32_t *workers; /* by thread */
+    uint64_t *costs; /* by scope: its work */
 };
 
 /* A function below one caller, in the busiest process. */
@@ -35,7 +35,7 @@ static void add_if_wanted(void *opaque, uint32_t thread, struct value value)
 {
     struct pass *pass = opaque;
     if (value.metric == pass->metric)
-        pass->add(pass, pass->workers[thread], value.context, value.amount);
+        pass->add(pass, pass->survey->workers.first[thread], value.context, value.amount);
 }
 
 static void visit(struct pass *pass, uint32_t metric,
@@ -60,8 +60,20 @@ static void visit(struct pass *pass, uint32_t metric,
         if (has_time)
             profile_visit_values(profile, thread, add_if_wanted, pass);
         else
-            add(pass, pass->workers[thread], value.context, value.amount);
+            add(pass, pass->survey->workers.first[thread], value.context, value.amount);
     }
+}
+
+static bool is_work(struct place place)
+{
+    return place.activity == COMPUTING ||
+           (place.has_owner && (place.activity == IN_IO || place.activity == IN_SYSTEM));
+}
+
+static void add_work(struct pass *pass, struct place place, uint64_t amount)
+{
+    pass->costs[place.function] += is_work(place) ? amount : 0;
+    pass->survey->busy_measuring += place.activity == MEASURING ? amount : 0;
 }
 
 static void add_time(struct pass *pass, uint32_t thread, uint32_t context, uint64_t amount)
@@ -73,28 +85,30 @@ static void add_time(struct pass *pass, uint32_t thread, uint32_t context, uint6
         .of[place.is_in_lock && has_both && !place.activity ? BLOCKED : place.activity] += amount;
     survey->threads[thread].total += amount;
     survey->threads[thread].in_locks += place.is_in_lock ? amount : 0;
-    if (place.is_in_lock ? has_both || place.is_contended
-                         : !has_both && place.activity == COMPUTING)
+    if (place.is_in_lock ? has_both || place.is_contended : !has_both && is_work(place))
         pass->own[context] += amount;
+    if (!has_both)
+        add_work(pass, place, amount);
 }
 
 /* Until it is settled, `preempted` holds the CPU time of computing. */
 static void add_busy(struct pass *pass, uint32_t thread, uint32_t context, uint64_t amount)
 {
     const struct place place = pass->places[context];
+    add_work(pass, place, amount);
     if (place.is_in_lock && !place.is_contended)
         pass->own[context] -= amount < pass->own[context] ? amount : pass->own[context];
-    if (place.is_in_lock || place.activity != COMPUTING)
+    if (place.is_in_lock || !is_work(place))
         return;
     pass->own[context] += amount;
-    pass->survey->threads[thread].preempted += amount;
+    pass->survey->threads[thread].preempted += place.activity == COMPUTING ? amount : 0;
 }
 
 static void add_function(struct pass *pass, uint32_t thread, uint32_t context, uint64_t amount)
 {
     const struct place place = pass->places[context];
     struct survey *survey = pass->survey;
-    if (place.activity != COMPUTING || !pass->surveyed[place.function])
+    if (!is_work(place) || !pass->surveyed[place.function])
         return;
     struct surveyed_function *function = &survey->functions[pass->surveyed[place.function] - 1];
     function->by_rank[survey->threads[thread].rank] += amount;
@@ -110,10 +124,9 @@ static void add_function(struct pass *pass, uint32_t thread, uint32_t context, u
 
 static void find_lonely_calls(struct pass *pass)
 {
-    uint64_t largest[SURVEYED_FUNCTIONS] = { 0 };
     for (size_t i = 0; i < pile_count(&pass->calls); i++) {
         const struct call *call = (const struct call *)pass->calls.items + i;
-        uint64_t *most = &largest[call->function - pass->survey->functions];
+        uint64_t *most = &call->function->lonely_most;
         if (call->others || !call->caller)
             continue;
         call->function->lonely_cost += call->first;
@@ -150,6 +163,33 @@ static void choose_metrics(struct survey *survey)
     survey->has_samples = profile_total(survey->profile, survey->metric) &&
                           (!metric->counts_samples || metric->samples || survey->metric != cpu ||
                            strcmp(metric->name, "wall time") == 0);
+}
+
+static void add_timed_mpi(struct pass *pass, uint32_t thread, uint32_t context, uint64_t amount)
+{
+    pass->survey->threads[thread].timed_mpi +=
+        pass->places[context].activity == IN_MPI ? amount : 0;
+}
+
+/* Samples of CPU time miss a rank that sleeps or yields in MPI. */
+static void add_unsampled_mpi(struct pass *pass)
+{
+    struct survey *survey = pass->survey;
+    const struct overview *overview = profile_overview(survey->profile);
+    const uint32_t timed = metric_named(overview, "MPI time", survey->metric);
+    if (timed == survey->metric || strcmp(overview->metrics[survey->metric].name, "cpu time") != 0)
+        return;
+    visit(pass, timed, add_timed_mpi);
+    const double scale = survey->second / pow(10, overview->metrics[timed].decimals);
+    for (struct surveyed_thread *thread = survey->threads;
+         thread < survey->threads + overview->threads; thread++) {
+        const uint64_t missed =
+            to_u64(fmax(0, fmin((double)thread->timed_mpi * scale - (double)thread->of[IN_MPI],
+                                (double)survey->elapsed - (double)thread->total)));
+        thread->of[IN_MPI] += missed;
+        thread->total += missed;
+        survey->unsampled_mpi += missed;
+    }
 }
 
 static void settle_threads(struct survey *survey)
@@ -272,10 +312,10 @@ static void find_functions(struct pass *pass)
 {
     struct survey *survey = pass->survey;
     const uint32_t scopes = database_scope_count(survey->db);
-    uint64_t *costs = memory_new(scopes, sizeof *costs), largest_wait = 0, cost;
+    uint64_t largest_wait = 0, cost;
     for (uint32_t at = 1; at < database_overview(survey->db)->contexts; at++) {
         const bool is_wait = pass->places[at].is_in_lock;
-        *(is_wait ? &survey->lock_wait : &costs[pass->places[at].function]) += pass->own[at];
+        survey->lock_wait += is_wait ? pass->own[at] : 0;
         if (is_wait && pass->own[at] > largest_wait) {
             largest_wait = pass->own[at];
             survey->lock_context = at;
@@ -283,7 +323,7 @@ static void find_functions(struct pass *pass)
         }
     }
     for (uint32_t scope; survey->function_count < SURVEYED_FUNCTIONS &&
-                         (scope = take_largest(costs, scopes, &cost));) {
+                         (scope = take_largest(pass->costs, scopes, &cost));) {
         survey->functions[survey->function_count++] =
             (struct surveyed_function){ cost, .scope = scope, .is_in_region = true,
                                         .by_rank = memory_new(survey->rank_count + 1, sizeof cost),
@@ -291,7 +331,6 @@ static void find_functions(struct pass *pass)
                                                    sizeof cost) };
         pass->surveyed[scope] = (uint8_t)survey->function_count;
     }
-    free(costs);
 }
 
 static void find_loops(struct pass *pass)
@@ -301,7 +340,7 @@ static void find_loops(struct pass *pass)
     const uint64_t count = database_overview(survey->db)->contexts;
     uint64_t *costs = memory_new(scopes, sizeof *costs), cost;
     for (uint32_t at = 1; at < count; at++)
-        if (pass->own[at] && !pass->places[at].is_in_lock)
+        if (pass->own[at] && !pass->places[at].is_in_lock && pass->places[at].activity == COMPUTING)
             costs[database_context(survey->db, pass->places[at].loop).scope] += pass->own[at];
     memset(pass->surveyed, 0, scopes);
     for (uint32_t scope;
@@ -339,33 +378,16 @@ static void find_line(struct pass *pass)
                        number = context.kind == KIND_LINE ? scope.line : context.call_line;
         struct surveyed_line *line = pile_get(&lines, (uint32_t[4]){ file, number });
         if (pass->own[at] > line->largest)
-            *line =
-                (struct surveyed_line){ line->cost, pass->own[at], file, number, place->own_line };
+            *line = (struct surveyed_line){ line->cost, line->in_library, pass->own[at],
+                                            file,       number,           place->own_line };
         line->cost += pass->own[at];
+        line->in_library += place->is_own_code ? 0 : pass->own[at];
+        if (number && line->in_library && line->in_library >= survey->library_line.in_library)
+            survey->library_line = *line;
         if (number && line->cost > survey->line.cost)
             survey->line = *line;
     }
     pile_free(&lines);
-}
-
-/* Threads that follow one another count as one, the first of them. */
-static uint32_t *find_workers(struct survey *survey)
-{
-    const uint64_t count = profile_overview(survey->profile)->threads;
-    uint32_t *workers = memory_new(count, sizeof *workers);
-    struct pile lanes = { .size = sizeof(uint32_t) };
-    struct range process = { 0, 0 };
-    for (uint32_t i = 0; i < count; i++) {
-        const uint32_t lane = database_thread(survey->db, i).lane;
-        process = i < process.end ? process : collected_process(survey->db, i);
-        uint32_t *first = lane && profile_has_thread(survey->profile, i)
-                              ? pile_get(&lanes, (uint32_t[4]){ (uint32_t)process.start, lane })
-                              : &(uint32_t){ 0 };
-        *first = *first ? *first : i + 1;
-        workers[i] = *first - 1;
-    }
-    pile_free(&lanes);
-    return workers;
 }
 
 void survey_take(struct survey *survey, struct profile *profile)
@@ -374,17 +396,21 @@ void survey_take(struct survey *survey, struct profile *profile)
     *survey = (struct survey){ profile, profile_database(profile),
                                .threads = memory_new(overview->threads, sizeof *survey->threads) };
     choose_metrics(survey);
+    survey->workers =
+        workers_find(profile, survey->busy, survey->has_samples ? survey->elapsed : 0);
+    survey->busy_total = profile_total(profile, survey->busy);
     if (!survey->has_samples)
         return;
     struct pass pass = { survey,
                          activity_of_all(survey->db),
                          .own = memory_new(overview->contexts, sizeof *pass.own),
                          .surveyed = memory_new(database_scope_count(survey->db), 1),
-                         .workers = find_workers(survey),
+                         .costs = memory_new(database_scope_count(survey->db), sizeof *pass.costs),
                          .calls.size = sizeof(struct call) };
     visit(&pass, survey->metric, add_time);
     if (survey->busy != survey->metric)
         visit(&pass, survey->busy, add_busy);
+    add_unsampled_mpi(&pass);
     settle_threads(survey);
     find_ranks(survey);
     add_unexplained(survey);
@@ -396,7 +422,7 @@ void survey_take(struct survey *survey, struct profile *profile)
     find_line(&pass);
     free(pass.places);
     free(pass.own);
-    free(pass.workers);
+    free(pass.costs);
     free(pass.surveyed);
 }
 
@@ -408,4 +434,5 @@ void survey_free(struct survey *survey)
     }
     free(survey->threads);
     free(survey->ranks);
+    free(survey->workers.first);
 }

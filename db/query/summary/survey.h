@@ -4,6 +4,7 @@
 
 #include "db/query/profile.h"
 #include "db/query/summary/activity.h"
+#include "db/query/workers.h"
 
 enum { SURVEYED_FUNCTIONS = 48, SURVEYED_LOOPS = 8, FEW_SAMPLES = 100 };
 
@@ -11,22 +12,26 @@ enum { SURVEYED_FUNCTIONS = 48, SURVEYED_LOOPS = 8, FEW_SAMPLES = 100 };
 struct survey {
     struct profile *profile; /* selected, but unfiltered */
     struct database *db;
-    bool has_samples; /* without them there is nothing below the next four */
+    bool has_samples; /* without them there is nothing below `workers` */
     uint32_t metric;  /* elapsed time if there is one; else CPU time; else the first */
     uint32_t busy;    /* CPU time, or else the same */
     double second;    /* its amount for one, or 0 if it is no time */
     uint64_t elapsed; /* the run's length */
     double period;
+    struct workers workers; /* the first thread of each has the amounts of all */
 
     uint64_t activities[ACTIVITIES], total; /* of the threads that are no helpers */
-    uint64_t unexplained; /* the part of BLOCKED that is known only as a lack of CPU time */
+    uint64_t unexplained;   /* the part of BLOCKED that is known only as a lack of CPU time */
+    uint64_t unsampled_mpi; /* the part of IN_MPI that only MPI's collector saw */
+    uint64_t busy_total, busy_measuring; /* of all selected threads */
 
     struct surveyed_thread {
         uint64_t of[ACTIVITIES], total;
         uint64_t preempted; /* part of BLOCKED */
         uint64_t in_locks;
-        uint32_t rank; /* its position in `ranks`, or their count */
-        bool counts;   /* it is selected, and no helper */
+        uint64_t timed_mpi; /* by its collector */
+        uint32_t rank;      /* its position in `ranks`, or their count */
+        bool counts;        /* it is selected, and no helper */
     } * threads;
     uint32_t rank_count; /* 0 unless there are several */
     struct surveyed_rank {
@@ -36,11 +41,12 @@ struct survey {
     } * ranks;
     struct range process; /* the threads of the busiest */
 
-    /* The costliest by their own computing, with what is inlined in them. */
+    /* The costliest by their own work, with what is inlined in them and the system's code. */
     size_t function_count, loop_count;
     struct surveyed_function {
         uint64_t cost;
         uint64_t lonely_cost; /* of that process's first thread, below callers that no other has */
+        uint64_t lonely_most; /* the part below `lonely_caller` */
         uint32_t scope, lonely_caller;
         bool is_in_region;             /* of OpenMP, wherever that process runs it */
         uint64_t *by_rank, *by_thread; /* the latter of `process` */
@@ -50,12 +56,13 @@ struct survey {
         uint32_t context; /* the costliest */
     } loops[SURVEYED_LOOPS];
 
-    /* The program's own costliest, with the computing of the system's code that it calls. */
+    /* The program's own costliest, with the system's code that it calls; and the one with most of
+     * the latter. */
     struct surveyed_line {
-        uint64_t cost, largest;
+        uint64_t cost, in_library, largest;
         uint32_t file, line;
         uint32_t context; /* the one with the largest part */
-    } line;
+    } line, library_line;
 
     uint64_t lock_wait; /* as samples show it */
     uint32_t lock_context;
@@ -68,7 +75,8 @@ void survey_free(struct survey *survey);
 /* Of the selection; an estimate, and 0 for an exact metric. */
 static inline double survey_samples(const struct survey *survey)
 {
-    return survey->period > 0 ? (double)(survey->total - survey->unexplained) / survey->period : 0;
+    const uint64_t sampled = survey->total - survey->unexplained - survey->unsampled_mpi;
+    return survey->period > 0 ? (double)sampled / survey->period : 0;
 }
 
 static inline bool survey_has_few_samples(const struct survey *survey)
@@ -76,7 +84,7 @@ static inline bool survey_has_few_samples(const struct survey *survey)
     return survey->has_samples && survey->period > 0 && survey_samples(survey) < FEW_SAMPLES;
 }
 
-/* Outside MPI, OpenMP's runtime and waits. */
+/* Outside MPI, OpenMP's runtime, waits and measuring. */
 static inline uint64_t survey_useful(const struct surveyed_thread *thread)
 {
     return thread->of[COMPUTING] + thread->of[IN_IO] + thread->of[IN_SYSTEM] + thread->of[IN_GPU];

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/pile.h"
 #include "db/query/subject.h"
 #include "db/query/summary/findings.h"
 
@@ -38,11 +39,15 @@ static bool is_shared(const struct surveyed_function *function, size_t count)
     return function->is_in_region || !is_alone_in(function, count, most);
 }
 
-static void add_serial(struct team_work *work, double cost, uint32_t function)
+/* `part` of the cost is that function's. */
+static void add_serial(struct team_work *work, struct pile *parts, uint64_t cost, uint64_t part,
+                       uint32_t function)
 {
-    work->serial += cost;
-    work->function = cost > work->largest ? function : work->function;
-    work->largest = fmax(cost, work->largest);
+    double *sum = pile_get(parts, (uint32_t[4]){ function });
+    *sum += (double)part;
+    work->serial += (double)cost;
+    work->function = *sum > work->largest ? function : work->function;
+    work->largest = fmax(*sum, work->largest);
 }
 
 /* With `by_caller`, a function that others run too is serial below the callers that they never use.
@@ -50,6 +55,7 @@ static void add_serial(struct team_work *work, double cost, uint32_t function)
 static struct team_work divide(const struct survey *survey, bool by_caller)
 {
     struct team_work work = { .count = survey->process.end - survey->process.start };
+    struct pile parts = { .size = sizeof(double) };
     work.shared = memory_new(work.count + 1, sizeof *work.shared);
     for (const struct surveyed_function *f = survey->functions;
          work.count && f < survey->functions + survey->function_count; f++) {
@@ -58,12 +64,13 @@ static struct team_work divide(const struct survey *survey, bool by_caller)
                 work.shared[i] += (double)f->by_thread[i];
             if (by_caller && f->lonely_cost) {
                 *work.shared -= (double)f->lonely_cost;
-                add_serial(&work, (double)f->lonely_cost, f->lonely_caller);
+                add_serial(&work, &parts, f->lonely_cost, f->lonely_most, f->lonely_caller);
             }
         } else if (is_alone_in(f, work.count, 0)) {
-            add_serial(&work, (double)*f->by_thread, f->scope);
+            add_serial(&work, &parts, *f->by_thread, *f->by_thread, f->scope);
         }
     }
+    pile_free(&parts);
     for (size_t i = 0; i < work.count; i++)
         work.busiest = work.shared[i] > work.shared[work.busiest] ? i : work.busiest;
     for (size_t i = 0; i < work.count; i++) {
@@ -75,6 +82,14 @@ static struct team_work divide(const struct survey *survey, bool by_caller)
         work.sum += is_worker ? work.shared[i] : 0;
     }
     return work;
+}
+
+static bool has_successor(const struct survey *survey, uint32_t thread)
+{
+    for (uint32_t i = thread + 1; i < survey->process.end; i++)
+        if (survey->workers.first[i] == thread)
+            return true;
+    return false;
 }
 
 static void tell_of_imbalance(struct inquiry *inquiry, const struct team_work *work)
@@ -91,14 +106,15 @@ static void tell_of_imbalance(struct inquiry *inquiry, const struct team_work *w
         culprit = excess > largest && is_shared(f, work->count) ? f : culprit;
         largest = culprit == f ? excess : largest;
     }
+    const uint32_t busiest = (uint32_t)(survey->process.start + work->busiest);
     const char *in;
     struct item *item = inquiry_find_in(inquiry, "imbalance", most - mean, "balance",
                                         culprit ? culprit->scope : 0, &in);
     item->title = inquiry_text(inquiry, "Imbalance of threads%s", in);
     item->detail = inquiry_text(
-        inquiry,
-        "Thread %" PRIu32 " does %s of the shared work, and the mean of %zu threads is %s.",
-        database_thread(survey->db, (uint32_t)(survey->process.start + work->busiest)).number,
+        inquiry, "Thread %" PRIu32 " %s %s of the shared work, and the mean of %zu threads is %s.",
+        database_thread(survey->db, busiest).number,
+        has_successor(survey, busiest) ? "and its successors do" : "does",
         inquiry_amount(inquiry, most), work->workers, inquiry_amount(inquiry, mean));
 }
 
@@ -125,7 +141,8 @@ void find_thread_faults(struct inquiry *inquiry)
         work = divide(&inquiry->survey, false);
     }
     const double most = work.shared[work.busiest], workers = (double)work.workers;
-    const bool is_team = work.workers > 1 && inquiry_is_notable(inquiry, most, 0);
+    const bool is_team = work.workers > 1 && !inquiry->survey.workers.is_arbitrary &&
+                         inquiry_is_notable(inquiry, most, 0);
     if (is_serial(inquiry, &work, by_caller)) {
         const char *in;
         struct item *item =

@@ -21,7 +21,8 @@ static double count_ranks(const struct survey *survey)
 
 /* Of a view with the columns call, calls, bytes and time_s, whose longest row comes first. */
 static void find_tiny(struct inquiry *inquiry, const char *view, const char *name,
-                      const char *things, double sharers, bool (*moves_data)(const char *call))
+                      const char *things, double sharers, enum activity activity,
+                      bool (*moves_data)(const char *call))
 {
     const struct consulted sites = inquiry_consult(inquiry, view);
     double time = 0;
@@ -40,16 +41,22 @@ static void find_tiny(struct inquiry *inquiry, const char *view, const char *nam
         bytes += own_bytes;
         first = i;
     }
-    if (calls && inquiry_is_notable(inquiry, time / sharers, 0)) {
+    /* A collector's clock also sees some of its own work, which samples tell apart. */
+    const struct survey *survey = &inquiry->survey;
+    const double own = survey->has_samples && !survey_has_few_samples(survey)
+                           ? fmin(time, (double)survey->activities[activity])
+                           : time;
+    if (calls && inquiry_is_notable(inquiry, own / sharers, 0)) {
         char count[TEXT_COUNT_SIZE];
         const struct subject site = subject_of_row(sites.view, sites.rows[first]);
-        struct item *item = inquiry_find(inquiry, name, time / sharers, view, site);
+        struct item *item = inquiry_find(inquiry, name, own / sharers, view, site);
         item->title = inquiry_text(inquiry, "Many tiny %s in %s", things,
                                    inquiry_place_at(inquiry, item, site.context));
-        item->detail =
-            inquiry_text(inquiry, "%s calls, mostly of %.30s, move %" PRIu64 " B each and take %s.",
-                         text_count(count, calls), consulted_cell(&sites, first, "call").text,
-                         (bytes + calls / 2) / calls, inquiry_amount(inquiry, time));
+        item->detail = inquiry_text(
+            inquiry, "%s calls, mostly of %.30s, move %" PRIu64 " B each and take %s%s.",
+            text_count(count, calls), consulted_cell(&sites, first, "call").text,
+            (bytes + calls / 2) / calls, inquiry_amount(inquiry, own),
+            own < time ? ", by the samples" : "");
     }
     view_destroy(sites.view);
 }
@@ -69,11 +76,11 @@ static bool is_message(const char *call)
 void find_tiny_requests(struct inquiry *inquiry)
 {
     find_tiny(inquiry, "io-sites", "tiny requests", "reads or writes",
-              inquiry_count_workers(&inquiry->survey, 0), is_any_call);
+              inquiry_count_workers(&inquiry->survey), IN_IO, is_any_call);
 }
 
 void find_tiny_messages(struct inquiry *inquiry)
 {
     find_tiny(inquiry, "mpi-sites", "tiny messages", "messages", count_ranks(&inquiry->survey),
-              is_message);
+              IN_MPI, is_message);
 }
