@@ -75,9 +75,11 @@ def test_a_functions_figure_has_the_libraries_that_it_calls():
 
 def test_a_serial_function_has_them_too():
     own, shared, log = hpc.line(5), hpc.line(9), hpc.call("log", **LIBM)
-    build([hpc.call("main", hpc.line(2, hpc.call("entropy", own, hpc.line(6, log)),
+    stub = hpc.call("log@plt", file=None, line=0)
+    build([hpc.call("main", hpc.line(2, hpc.call("entropy", own, hpc.line(6, log, stub)),
                                      hpc.call("work", shared)))],
-          [({"THREAD": 0}, {own: 1, log: 3, shared: 2}), ({"THREAD": 1}, {shared: 2})], 6)
+          [({"THREAD": 0}, {own: 1, log: 2, stub: 1, shared: 2}), ({"THREAD": 1}, {shared: 2})],
+          6)
     assert "Serial section in entropy" in page() and "4.00 s, 4.00 s of it here" in page()
 
 
@@ -124,3 +126,8 @@ def test_a_selection_has_its_own_samples():
         "\t401000 work+0x0 (/no/app)\n\n" for i in range(400)))
     assert "about 100 of the run's 400 samples" in page("--thread", "1", "script")
     assert "400 samples," in page("script")
+
+
+def test_a_killed_job_is_not_said_to_run():
+    unpack()
+    assert "had not reached its end" in page("killed") and "still running" not in page("killed")

@@ -51,7 +51,7 @@ static struct meaning understand(struct database *db, uint32_t number)
     struct meaning meaning = {
         .is_known = true,
         .is_work = waiting_pauses(name),
-        .is_systems = collected_is_systems(db, &scope),
+        .is_systems = collected_is_systems(db, &scope) || glob_matches_any("*@plt", name),
         .has_module = scope.module,
         .is_contended = glob_matches_any(
             "pthread_spin_lock|*lll_lock_wait*|*futex*|<omp lock wait>|<omp critical wait>", plain),
