@@ -22,6 +22,7 @@ enum {
     ALIGNED_PERIODS = 2,
     TICKS_AT_ONE_STEP = 24,
     THREADS_THAT_VARY = 16, /* each holds a descriptor */
+    UNUSUAL_GAP_FACTOR = 8,
     RECENT_NS = 250 * 1000 * 1000,
     FIRST_TIMER_NS = 100 * 1000,
     SHORTEST_PERIOD_NS = 20 * 1000,
@@ -155,6 +156,8 @@ static void shed_debt(const struct sample *now, uint64_t allowed)
          tried < places && (int64_t)now->cpu_time - ticker->charged >= (int64_t)(allowed + period);
          tried++) {
         struct kernel_hit *hit = &ticker->in_kernel[ticker->shares_given++ % places];
+        if (hit->cpu_time <= ticker->forgotten)
+            continue;
         if (hit->node_before && hit->node_before == now->thread->last_node)
             hit->cpu_time = now->cpu_time; /* the program is still in that phase */
         if (now->cpu_time - hit->cpu_time > RECENT_NS || hit->activity != activity)
@@ -165,6 +168,15 @@ static void shed_debt(const struct sample *now, uint64_t allowed)
         ticker->charged += (int64_t)period;
         hand_out(&guess, period, false);
     }
+}
+
+/* After a long sleep a thread may do something else, unless such sleeps are its habit. */
+static void notice_sleep(struct ticker *ticker, uint64_t now)
+{
+    const uint64_t gap = now - ticker->last_time;
+    if (gap > RECENT_NS && gap > UNUSUAL_GAP_FACTOR * ticker->last_gap)
+        ticker->forgotten = ticker->last_tick + ticker->step;
+    ticker->last_gap = gap;
 }
 
 static void tick(struct sample *sample, uint64_t in_kernel)
@@ -233,6 +245,7 @@ static void on_counter(struct thread *thread, const void *context, int fd)
     if (!is_task_clock &&
         (!ticker->task_clock.page || sample.cpu_time - ticker->last_tick < ticker->step))
         return;
+    notice_sleep(ticker, sample.time);
     shed_debt(&sample, USUALLY_OWED_NS + period);
     tick(&sample, 0);
     ticker->last_tick = sample.cpu_time;
@@ -309,7 +322,7 @@ void ticker_attach(struct thread *thread)
                                    .ticks_all = clock_ns(CLOCK_TICKS_ALL) };
     else
         ticker->ticks_user = ticker->ticks_all = 0;
-    ticker->kernel_hits = 0;
+    ticker->kernel_hits = ticker->forgotten = 0;
     ticker->varies = thread->number < THREADS_THAT_VARY;
     start_timer(ticker, thread->kernel_id);
     const uint64_t first = period - ticker->carried;

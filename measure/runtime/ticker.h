@@ -43,6 +43,8 @@ struct ticker {
     } in_kernel[KERNEL_PLACES]; /* the latest that the timer found there */
     size_t kernel_hits, shares_given;
     uint64_t last_time;     /* of the task clock's latest tick, on the log's clock */
+    uint64_t last_gap;      /* between that and the one before */
+    uint64_t forgotten;     /* the CPU time up to which hits no longer count */
     unsigned estimates;     /* of the CPU clock, since it was last read */
     uint64_t phase;         /* ticks are due whole periods after this CPU time */
     unsigned early_periods; /* that have ended */
