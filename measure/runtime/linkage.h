@@ -28,11 +28,18 @@ void *linkage_find_object(void);
 
 /* The runtime's code, which is left out of stacks. The linker script gathers it. */
 extern const char tview_code_start[] __attribute__((visibility("hidden")));
+extern const char tview_accounting_end[] __attribute__((visibility("hidden")));
 extern const char tview_code_end[] __attribute__((visibility("hidden")));
 
 static inline bool linkage_is_own_code(uintptr_t address)
 {
     return address >= (uintptr_t)tview_code_start && address < (uintptr_t)tview_code_end;
+}
+
+/* The part of it that calls other code only for its own ends. */
+static inline bool linkage_is_accounting(uintptr_t address)
+{
+    return address >= (uintptr_t)tview_code_start && address < (uintptr_t)tview_accounting_end;
 }
 
 #endif

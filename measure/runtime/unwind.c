@@ -207,6 +207,10 @@ static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARC
         module = rule->module;
         *out = frame_make(module->number, address - module->bias);
         out += is_programs(module, address);
+        if (linkage_is_accounting(address)) {
+            out = stack->frames;
+            stack->is_accounting = true;
+        }
         if (rule->kind == RULE_OUTERMOST)
             break;
         if (!step_plainly(rule, readable, &address, &sp, &fp))
@@ -222,11 +226,12 @@ static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARC
 void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack)
 {
     struct readable readable = live_stack(unwinder, registers[ARCH_SP]);
+    stack->is_accounting = false;
     if (unwind_plain(unwinder, registers, readable, stack))
         return;
     const struct module *module = NULL;
     enum log_marker marker = LOG_CUT_STACK;
-    bool interrupted = true;
+    bool interrupted = true, is_in_handler = false;
     stack->depth = stack->effort = 0;
     for (size_t steps = 0; steps < STACK_LIMIT; steps++) {
         const uintptr_t address = registers[ARCH_PC] - !interrupted;
@@ -240,6 +245,11 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
         interrupted = rule->kind == RULE_SIGNAL;
         if (is_programs(module, address))
             stack->frames[stack->depth++] = frame_make(module->number, address - module->bias);
+        is_in_handler |= interrupted;
+        if (linkage_is_accounting(address) && !is_in_handler) {
+            stack->depth = 0;
+            stack->is_accounting = true;
+        }
         /* The loader's entry code, which runs the constructors, has no unwind data. */
         const bool at_entry = unwinder->entry_sp - registers[ARCH_SP] + ENTRY_FRAME_SIZE <
                               2 * (uintptr_t)ENTRY_FRAME_SIZE;

@@ -34,7 +34,8 @@ static inline uint64_t frame_offset(uint64_t frame)
 /* Innermost frame first. A stack that did not reach its start ends in a marker that says why. */
 struct stack {
     size_t depth;
-    uint64_t effort; /* roughly the nanoseconds that walking it again would take */
+    uint64_t effort;    /* roughly the nanoseconds that walking it again would take */
+    bool is_accounting; /* the runtime has called a library for itself, whose frames are left out */
     uint64_t frames[STACK_CAPACITY];
 };
 
