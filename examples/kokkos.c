@@ -147,7 +147,7 @@ static const char *start(const struct tview_host *given, const struct tview_even
 
 const struct tview_collector tview_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "kokkos" },
+    .name = "kokkos",
     .check = check,
     .start = start,
 };

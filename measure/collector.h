@@ -54,6 +54,7 @@ enum tview_type {
 
 #define TVIEW_MAX_FIELDS 16
 
+/* This one will not grow: what more a field needs will be at the end of its table. */
 struct tview_field {
     const char *name; /* NULL after the last */
     unsigned type;    /* an enum tview_type */
@@ -128,9 +129,7 @@ struct tview_host {
 /* Only `version`, a name and `start` are needed. But for `check`, they run with signals blocked. */
 struct tview_collector {
     unsigned version; /* TVIEW_COLLECTOR_VERSION */
-    /* Of up to 23 letters, digits, - and _. A library's event has the first; leave the rest NULL.
-     */
-    const char *names[3];
+    const char *name; /* of up to 23 letters, digits, - and _ */
     /* In `measure`, before the program starts. Each of these two returns NULL, or what is wrong. */
     const char *(*check)(const struct tview_event *event);
     /* In each program that is measured, before `main`. Wrappers can be called before it. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/cli.h"
+#include "measure/shared/hush.h"
 #include "measure/shared/settings.h"
 #include "measure/summary.h"
 
@@ -73,7 +74,7 @@ static void warn_of_changes(struct launch *launch)
                     cli_db);
 }
 
-bool launch_begin(struct launch *launch, struct error *err)
+static bool create_run(struct launch *launch, struct error *err)
 {
     const struct rank rank = rank_from_environment();
     launch->events.is_traced = launch->trace;
@@ -83,6 +84,13 @@ bool launch_begin(struct launch *launch, struct error *err)
     if (ok && rank.number <= 0) /* one rank speaks for a parallel job */
         warn_of_changes(launch);
     events_free(&launch->events);
+    return ok;
+}
+
+bool launch_begin(struct launch *launch, struct error *err)
+{
+    bool ok;
+    HUSHED(ok = create_run(launch, err));
     if (!ok)
         return false;
     events_export(&launch->events);
@@ -96,14 +104,13 @@ bool launch_begin(struct launch *launch, struct error *err)
 
 bool launch_goes_on_unmeasured(const struct launch *launch, const struct error *err)
 {
-    if (launch->run.lacks_room) {
-        cli_message("warning: the program runs unmeasured: %s", err->text);
-        unsetenv(SETTING_FOLDER);
-    }
+    if (launch->run.lacks_room)
+        HUSHED(cli_message("warning: the program runs unmeasured: %s", err->text));
     return launch->run.lacks_room;
 }
 
 void launch_summarise(const struct launch *launch)
 {
-    summary_print(&launch->run, &launch->events, launch->run.record.rank <= 0 && !launch->quiet);
+    HUSHED(summary_print(&launch->run, &launch->events,
+                         launch->run.record.rank <= 0 && !launch->quiet));
 }

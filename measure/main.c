@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/cli.h"
+#include "common/memory.h"
 #include "measure/finale.h"
 #include "measure/launch.h"
 #include "measure/program.h"
@@ -99,6 +100,8 @@ static int parse_options(struct launch *launch, struct finale *finale, int argc,
             launch->trace = true;
             break;
         case 'o':
+            if (!*optarg)
+                return cli_usage_error("-o needs the name of a folder");
             launch->output = optarg;
             break;
         case 'q':
@@ -155,22 +158,44 @@ static const char *runtime_for(const struct events *events)
                : RUNTIME_LIBRARY;
 }
 
+/* The caller frees the list. */
+static char **copy_environment(void)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **copy = memory_new(count + 1, sizeof *copy);
+    while (count--)
+        copy[count] = environ[count];
+    return copy;
+}
+
+static bool preload(const struct events *events, struct error *err)
+{
+    bool ok = program_preload_runtime(runtime_for(events), events_find(events, "cuda"), err);
+    for (unsigned i = events->library_count; ok && i-- > 0;)
+        ok = program_preload_collector(events->libraries[i], err);
+    return ok;
+}
+
+/* Where there is no room for a run, this becomes the program, with nothing of ours preloaded. */
+static bool begin(struct launch *launch, const char *path, struct error *err)
+{
+    char **inherited = copy_environment();
+    const bool ok = preload(&launch->events, err) && launch_begin(launch, err);
+    if (!ok && launch_goes_on_unmeasured(launch, err))
+        execvpe(path, launch->command, inherited);
+    free(inherited);
+    return ok;
+}
+
 /* Returns 0 once the program has ended, or measure's own exit status. */
 static int measure(struct launch *launch, struct finale *finale, const char *path,
                    struct error *err)
 {
     if (!launch_read_environment(launch, err) || !program_can_be_measured(path, err) ||
-        !program_preload_runtime(runtime_for(&launch->events), events_find(&launch->events, "cuda"),
-                                 err))
+        !begin(launch, path, err))
         return EXIT_MEASURE_FAILED;
-    for (unsigned i = launch->events.library_count; i-- > 0;)
-        if (!program_preload_collector(launch->events.libraries[i], err))
-            return EXIT_MEASURE_FAILED;
-    if (!launch_begin(launch, err)) {
-        if (launch_goes_on_unmeasured(launch, err))
-            execvp(path, launch->command);
-        return EXIT_MEASURE_FAILED;
-    }
     char **arguments = program_arguments(path, launch->command);
     const struct tview_event *sysmon = events_find(&launch->events, "sysmon");
     struct monitor *monitor = sysmon ? monitor_create(&launch->run, sysmon->rate) : NULL;

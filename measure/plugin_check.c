@@ -31,7 +31,7 @@ static bool examine(const char *path, struct tview_event *event, struct error *e
                          "it is for version %u of the interface for collectors, and this is "
                          "version %d\nbuild it again with this installation's tview/collector.h",
                          collector->version, TVIEW_COLLECTOR_VERSION);
-    const char *name = *collector->names;
+    const char *name = collector->name;
     if (!name || !*name || name[strspn(name, letters)] || strlen(name) >= sizeof event->collector)
         return error_set(err,
                          "its tview_collector needs a name of up to 23 letters, digits, - and _");

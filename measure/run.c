@@ -143,7 +143,7 @@ bool run_create(struct run *run, const char *output, const struct rank *rank, ch
          error_set(err, "%s: is a database, which holds no measurements", output)) &&
         file_make_folders(output, err) && claim(run, output, name, own, skip, err);
     const bool ok = claimed && create_record(run, rank, command, notes, err);
-    run->lacks_room = !ok && (errno == ENOSPC || errno == EDQUOT);
+    run->lacks_room = !ok && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG);
     free(name);
     free(own);
     if (claimed && !ok) {

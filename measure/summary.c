@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/cli.h"
@@ -77,6 +78,7 @@ static void print_rates(const struct run *run, const struct events *events,
 static void warn(const struct run *run, const struct totals *totals, const char *shell_path)
 {
     const uint64_t used = run->record.user_time + run->record.system_time;
+    const int status = (int)run->record.wait_status;
     const bool speaks = run->record.rank <= 0;
     const uint32_t unseen = totals->sum.wants_calls & ~totals->sum.has_calls;
     if (totals->sum.stop_cause || totals->unwritten)
@@ -89,6 +91,10 @@ static void warn(const struct run *run, const struct totals *totals, const char 
     else if (!totals->logs)
         cli_message("warning: nothing was measured: the runtime did not start in the program\n"
                     "it must be a dynamically linked program that uses glibc");
+    else if (speaks && WIFSIGNALED(status) && !log_header_samples(&totals->sum) &&
+             !totals->sum.has_calls)
+        cli_message("warning: no samples: signal %d (%s) ended the program before the first",
+                    WTERMSIG(status), strsignal(WTERMSIG(status)));
     else if (speaks && unseen && !totals->sum.note_count)
         cli_message("warning: no %s was seen\n%s", family_of(__builtin_ctz(unseen)).counted,
                     family_of(__builtin_ctz(unseen)).advice);

@@ -78,7 +78,8 @@ static void forward(struct watch *watch, const siginfo_t *info)
         toggles_count(watch->toggles);
         return;
     }
-    if (number == SIGCHLD)
+    /* A write of our own may have raised SIGXFSZ or SIGPIPE. */
+    if (number == SIGCHLD || (info->si_code == SI_USER && info->si_pid == getpid()))
         return;
     const bool went_to_all =
         witness_saw(&watch->witness, number) && getpgid(watch->program) == getpgrp();

@@ -37,6 +37,6 @@ static const char *start(const struct tview_host *host, const struct tview_event
 
 const struct tview_collector cputime_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "usertime", "pcsamp" },
+    .name = "usertime",
     .start = start,
 };

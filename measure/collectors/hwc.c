@@ -199,7 +199,7 @@ static void forked(void)
 
 const struct tview_collector hwc_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "hwc", "hwctime" },
+    .name = "hwc",
     .start = start,
     .attach = attach,
     .settle = settle,

@@ -138,7 +138,7 @@ static void forked(void)
 
 const struct tview_collector hwcsamp_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "hwcsamp" },
+    .name = "hwcsamp",
     .start = start,
     .attach = attach,
     .settle = settle,

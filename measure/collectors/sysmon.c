@@ -71,7 +71,8 @@ static void add_record(enum monitor_kind kind)
     }
     const long folder = is_known ? SYSTEM(openat, AT_FDCWD, log_folder(), O_PATH | O_CLOEXEC) : -1,
                fd = SYSTEM(openat, folder, MONITOR_FILE, O_WRONLY | O_APPEND | O_CLOEXEC);
-    usage_append((int)fd, &record);
+    if (fd >= 0 && !usage_append((int)fd, &record))
+        host->note("sysmon could not write the figures of a process");
     SYSTEM(close, fd);
     SYSTEM(close, folder);
 }
@@ -104,7 +105,7 @@ static const char *start(const struct tview_host *given, const struct tview_even
 
 const struct tview_collector sysmon_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "sysmon" },
+    .name = "sysmon",
     .start = start,
     .attach = attach,
     .settle = note_affinity,

@@ -291,7 +291,7 @@ static void detach(void)
 
 const struct tview_collector walltime_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "walltime" },
+    .name = "walltime",
     .start = start,
     .attach = attach,
     .settle = settle,

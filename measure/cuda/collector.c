@@ -178,7 +178,7 @@ static void forked(void)
 
 const struct tview_collector cuda_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "cuda" },
+    .name = "cuda",
     .start = start_collector,
     .forked = forked,
 };

@@ -15,6 +15,7 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/system.h"
+#include "measure/shared/hush.h"
 
 enum { PCONTROL_OFF, PCONTROL_ON, PCONTROL_RESET, PCONTROL_VERBOSE, PCONTROL_CONCISE };
 
@@ -114,7 +115,7 @@ static void begin(struct call *call, const struct arch_entry *entry)
         mpi.Comm_size(mpi.abi.world, &size);
     }
     if (!is_wanted)
-        alone_begin(is_known, rank, size);
+        HUSHED(alone_begin(is_known, rank, size));
     if (!is_wanted || !process_is_measured() || !find_thread(call))
         return;
     if (!is_known) {
@@ -163,7 +164,7 @@ static int finalise(struct call *call)
         log_sync();
     }
     const int result = mpi_pass_on(call);
-    reports_finish(&flags, alone_is_so() && !flags.has_no_report && !log_header->rank);
+    HUSHED(reports_finish(&flags, alone_is_so() && !flags.has_no_report && !log_header->rank));
     return result;
 }
 
@@ -181,9 +182,9 @@ static int control(struct call *call)
                                               "waits and time ranges still have the earlier calls");
     } else if (level == PCONTROL_VERBOSE || level == PCONTROL_CONCISE) {
         take_lock();
-        reports_contribute(call->thread, level == PCONTROL_CONCISE);
+        HUSHED(reports_contribute(call->thread, level == PCONTROL_CONCISE));
         drop_lock();
-        reports_write_if_complete(&flags);
+        HUSHED(reports_write_if_complete(&flags));
     } else {
         control_set_paused(level == PCONTROL_OFF);
         follow_pauses(call->thread);
@@ -287,7 +288,7 @@ static void forked(void)
 
 const struct tview_collector mpi_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "mpip", "mpi", "mpit" },
+    .name = "mpip",
     .start = start,
     .settle = settle,
     .forked = forked,

@@ -14,6 +14,7 @@
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/system.h"
+#include "measure/shared/hush.h"
 #include "measure/shared/settings.h"
 #include "measure/support/alone.h"
 
@@ -33,12 +34,13 @@ static void print_table(int status, void *unused)
         return;
     if (alone.logs && log_header->calls[LOG_OPENMP] &&
         !alone_report("omp", alone.logs, NULL, STDERR_FILENO))
-        cli_message("warning: there is no table of OpenMP regions, since %s failed", cli_db);
+        HUSHED(
+            cli_message("warning: there is no table of OpenMP regions, since %s failed", cli_db));
     if (alone.scratch)
         file_remove_tree(alone.scratch);
 }
 
-static void begin_alone(void)
+static void start_alone(void)
 {
     const char *kept = getenv(SETTING_OUTPUT), *temporary = getenv("TMPDIR");
     if (is_wanted || getenv(SETTING_FOLDER))
@@ -63,6 +65,11 @@ static void begin_alone(void)
     else if (!run)
         cli_message("warning: OpenMP is not measured: %s", err.text);
     free(run);
+}
+
+static void begin_alone(void)
+{
+    HUSHED(start_alone());
 }
 
 bool omp_is_wanted(void)
@@ -125,7 +132,7 @@ static void forked(void)
 
 const struct tview_collector omp_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "omptp" },
+    .name = "omptp",
     .start = start,
     .forked = forked,
 };

@@ -32,12 +32,17 @@ static bool is_in_use(const struct tview_collector *collector)
 
 bool collector_has_name(const struct tview_collector *collector, const char *name)
 {
-    for (size_t n = 0;
-         collector && collector->version == TVIEW_COLLECTOR_VERSION && n < 3 && collector->names[n];
-         n++)
-        if (strcmp(collector->names[n], name) == 0)
+    static const struct {
+        const char *event, *collector;
+    } variants[] = { { "pcsamp", "usertime" }, { "hwctime", "hwc" }, { "mpi", "mpip" },
+                     { "mpit", "mpip" },       { "io", "iop" },      { "iot", "iop" } };
+    if (!collector || collector->version != TVIEW_COLLECTOR_VERSION || !collector->name)
+        return false;
+    for (size_t i = 0; i < sizeof variants / sizeof *variants; i++)
+        if (strcmp(variants[i].event, name) == 0 &&
+            strcmp(variants[i].collector, collector->name) == 0)
             return true;
-    return false;
+    return strcmp(collector->name, name) == 0;
 }
 
 static void hide_module(uintptr_t address)

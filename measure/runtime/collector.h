@@ -31,6 +31,7 @@ struct thread;
 COLLECTORS(X)
 #undef X
 
+/* Also true for the name of a variant that it serves, such as mpit. */
 bool collector_has_name(const struct tview_collector *collector, const char *name);
 
 /* Whether an event names that collector, even one that has not been started yet. */

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "measure/shared/hush.h"
 
 bool setting_is_on(const char *name)
 {
@@ -51,10 +52,11 @@ struct log_toggles *toggles_map(const char *folder)
     const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0)
         return NULL;
+    int failure;
+    HUSHED(failure = posix_fallocate(fd, 0, sizeof(struct log_toggles)));
     void *page =
-        posix_fallocate(fd, 0, sizeof(struct log_toggles)) != 0
-            ? MAP_FAILED
-            : mmap(NULL, sizeof(struct log_toggles), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        failure ? MAP_FAILED
+                : mmap(NULL, sizeof(struct log_toggles), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     return page == MAP_FAILED ? NULL : page;
 }

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/hash.h"
 #include "measure/runtime/system.h"
+#include "measure/shared/hush.h"
 
 void usage_read(const char *folder, const char *name, char *text, size_t size)
 {
@@ -53,5 +54,7 @@ bool usage_append(int fd, struct monitor_record *record)
 {
     record->time = clock_ns(CLOCK_MONOTONIC);
     record->checksum = hash_bytes(record, offsetof(struct monitor_record, checksum), 0);
-    return SYSTEM(write, fd, record, sizeof *record) == sizeof *record;
+    long written;
+    HUSHED(written = SYSTEM(write, fd, record, sizeof *record));
+    return written == sizeof *record;
 }

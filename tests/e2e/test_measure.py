@@ -120,6 +120,7 @@ def test_a_file_size_limit_stops_the_recording_and_not_the_program():
     (["./script"], 127, "interpreter"),
     ([], 2, "name the program"),
     (["--frobnicate", "./here"], 2, "--frobnicate"),
+    (["-o", "", "./here"], 2, "name of a folder"),
     (["-e", "usertim", "./here"], 125, "did you mean usertime"),
     (["-e", "PAPI_TOT_CYC", "./here"], 125, "hwc:PAPI_TOT_CYC"),
     (["-e", "CPUTIME@5000", "./here"], 125, "did you mean usertime? A rate is in samples"),
@@ -133,7 +134,6 @@ def test_a_file_size_limit_stops_the_recording_and_not_the_program():
     (["-e", "hwcsamp:A@10", "-e", "hwcsamp:B@20", "./here"], 125, "one rate"),
     (["-e", "mem:sampled@9999999999", "./here"], 125, "largest rate"),
     (["-e", "iop", "-e", "iot", "./here"], 125, "only one of"),
-    (["-o", "", "./here"], 125, "-o DIR"),
     (["-o", "data/runs", "./here"], 125, "-o DIR"),
 ])
 def test_bad_input_is_refused_before_anything_runs(command, status, words):
@@ -167,6 +167,47 @@ def test_a_run_without_samples_says_so_twice():
     assert "no samples" in run("measure", "-e", "usertime@1", "true").stderr
     assert "give it more work" in run("db", "build", status=1).stderr
     assert os.listdir() == ["measurements"]
+
+
+def test_a_program_that_is_killed_at_once_is_not_told_to_do_more_work():
+    said = run("measure", "-e", "usertime@1", "sh", "-c", "kill -TERM $$",
+               status=-signal.SIGTERM).stderr
+    assert "signal 15" in said and "more work" not in said
+
+
+def limit_files(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+@pytest.mark.parametrize("size,options,script", [
+    (4096, [], "sleep 0.3"),  # the launcher's own files
+    (32768, ["-e", "sysmon@100"], "for i in $(seq 100); do /bin/true || exit; done"),
+])
+def test_no_write_of_ours_past_a_file_size_limit_ends_the_program(size, options, script):
+    result = run("measure", *options, "sh", "-c", f"{script}; echo survived",
+                 preexec_fn=limit_files(size))
+    assert result.stdout == "survived\n" and "warning" in result.stderr
+
+
+def test_a_program_that_runs_unmeasured_gets_the_environment_as_it_was():
+    result = run("measure", "-e", "mpip", "-e", "omptp", "-e", "mem", "env",
+                 preexec_fn=limit_files(0))
+    assert "unmeasured" in result.stderr and result.stdout == run("env").stdout
+
+
+def test_the_clocks_that_a_wrapper_reads_are_not_the_programs():
+    profile("-e", "walltime@2000", "-e", "usertime@2000",
+            "dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=200000")
+    functions = report("functions")
+    clocks = sum(float(row["cpu time (E)"]) for row in functions
+                 if "clock_gettime" in row["name"] or "vdso" in row["module"])
+    assert clocks < 0.1 * cost(functions, "<measuring>")
+
+
+def test_system_time_is_not_shared_with_calls_before_a_long_sleep():
+    asleep = float(profile("-t", program("two_bursts.c")).stdout)
+    functions = report("functions", "--time", f"{asleep + 0.35}:")
+    assert cost(functions, "early") == 0 < cost(functions, "late")
 
 
 def test_events_that_a_script_has_repeated_are_measured_once():

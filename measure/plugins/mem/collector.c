@@ -171,7 +171,7 @@ static void finish(void)
 
 const struct tview_collector tview_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "mem" },
+    .name = "mem",
     .start = start,
     .forked = forked,
     .finish = finish,

@@ -188,7 +188,7 @@ static void forked(void)
 
 const struct tview_collector tview_collector = {
     .version = TVIEW_COLLECTOR_VERSION,
-    .names = { "pthreads" },
+    .name = "pthreads",
     .start = start,
     .detach = detach,
     .forked = forked,

@@ -84,6 +84,7 @@ static void forked(void)
 }
 
 #ifndef WITHOUT_ENTRY
-const struct tview_collector tview_collector = { VERSION, { NAME },           check,
-                                                 START,   .sampled = sampled, .forked = forked };
+const struct tview_collector tview_collector = {
+    VERSION, NAME, check, START, .sampled = sampled, .forked = forked
+};
 #endif
