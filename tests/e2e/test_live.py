@@ -104,7 +104,7 @@ def test_a_note_tells_running_from_killed():
 
 def test_a_job_that_has_ended_has_no_stacks():
     profile("sh", "-c", 'touch "go on"; (sleep 0.4; touch stop) & exec "$0" phases', stuck())
-    assert "still running" in run("db", "report", "stacks", status=1).stderr
+    assert "the run has ended" in run("db", "report", "stacks", status=1).stderr
     assert not glob.glob("measurements/*/main/stacks")
 
 
