@@ -28,8 +28,9 @@ static int print_help(void)
            "      --metric=NAME    compare this metric (default: the first); 'NAME B' sorts\n"
            "                       by run B\n"
            "      --sort=KEY       change (default), ratio, strong, weak, inclusive,\n"
-           "                       exclusive or name\n"
-           "      --cost=COST      inclusive or exclusive\n"
+           "                       exclusive, name, or for loops body\n"
+           "      --cost=COST      inclusive or exclusive; without it, loops are compared\n"
+           "                       by their own lines and what is inlined there\n"
            "  -h, --help           show this help\n\n"
            "--rank, --thread and --time narrow each run. These and the other options for\n"
            "views of code are those of '%s report'.\n",

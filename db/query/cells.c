@@ -58,6 +58,28 @@ static void add_changes(struct view *view, const struct comparison *comparison, 
     add(view, name, " verdict (E)", (struct code_column){ VERDICT, { metric, .cost = EXCLUSIVE } });
 }
 
+static void add_bodies(struct view *view, const struct comparison *comparison)
+{
+    const struct metric *metrics = profile_overview(view->profile)->metrics;
+    const struct sort body = { .cost = EXCLUSIVE, .key = SORT_BODY };
+    for (uint32_t i = 0; i < view->metric_count; i++)
+        add(view, metrics[i].name, " (body)",
+            (struct code_column){ VALUE, comparison_cost(body, i) });
+    for (uint32_t i = 0; i < view->metric_count; i++) {
+        if (i % comparison->run_count == 0)
+            continue;
+        for (enum sort_key key = SORT_CHANGE;
+             key <= (comparison->has_scaling ? SORT_WEAK : SORT_RATIO); key++) {
+            char *title = memory_printf("%s %s", metrics[i].name, sort_key_name(key));
+            add(view, title, " (body)",
+                (struct code_column){ VALUE, comparison_change(body, i, key) });
+            free(title);
+        }
+        add(view, metrics[i].name, " verdict (body)",
+            (struct code_column){ VERDICT, comparison_cost(body, i) });
+    }
+}
+
 void code_add_columns(struct view *view)
 {
     static const char *const first[] = { "depth", "kind", "name", "file", "line", "module" };
@@ -88,9 +110,11 @@ void code_add_columns(struct view *view)
     }
     if (view->type == &loops_view) {
         add(view, "loop_depth", "", (struct code_column){ .role = LOOP_DEPTH });
-        if (!comparison) /* it would be of one run alone */
+        if (!comparison)
             add(view, "body", "", (struct code_column){ VALUE, { .key = SORT_BODY } });
         add(view, "vector_bits", "", (struct code_column){ .role = VECTOR_BITS });
+        if (comparison)
+            add_bodies(view, comparison);
     }
     if (view->type->groups[0])
         add(view, "role", "", (struct code_column){ .role = GROUP });
@@ -117,9 +141,10 @@ struct cell view_value(struct view *view, const struct row *row, struct sort col
                            row->values[value_index(column.metric, column.cost)]);
     if (sort_key_compares(column.key))
         return change_value(view, row, column);
-    if (column.key == SORT_BODY)
-        return amount_cell(view, view->sort.metric,
-                           row->detail ? ((const uint64_t *)row->detail)[view->sort.metric] : 0);
+    if (column.key == SORT_BODY) {
+        const uint32_t metric = comparison_of(view->profile) ? column.metric : view->sort.metric;
+        return amount_cell(view, metric, row->detail ? ((const uint64_t *)row->detail)[metric] : 0);
+    }
     if (column.key == SORT_DERIVED) {
         const double value =
             derived_value(&view->derived[column.index], profile_overview(view->profile)->metrics,
@@ -191,8 +216,7 @@ struct cell code_cell(struct view *view, const struct row *row, size_t number)
     case DEVIATION:
         return mean_cell(view, view->sort.metric, spread_of(view, row)->deviation);
     case VERDICT:
-        return text_cell(change_verdict_name(
-            change_of(view, row, column->value.metric, column->value.cost).verdict));
+        return text_cell(change_verdict_name(change_in(view, row, column->value).verdict));
     case NONZERO:
         return number_cell(spread_of(view, row)->nonzero);
     default:

@@ -58,11 +58,11 @@ static void choose_columns(struct page *page, unsigned width)
     const size_t all = runs + (runs - 1) * (size_t)(last - SORT_CHANGE + 1);
     page->is_narrow = runs > 2 && all * CELL_WIDTH + LEAST_NAME_WIDTH > width;
     for (uint32_t metric = baseline; metric < baseline + runs; metric++)
-        page->columns[page->count++] = (struct sort){ metric, .cost = sort.cost };
+        page->columns[page->count++] = comparison_cost(sort, metric);
     for (uint32_t metric = baseline + 1; metric < baseline + runs; metric++)
         for (enum sort_key key = SORT_CHANGE; key <= last && (metric == chosen || !page->is_narrow);
              key++)
-            page->columns[page->count++] = (struct sort){ metric, sort.cost, .key = key };
+            page->columns[page->count++] = comparison_change(sort, metric, key);
     const size_t used = page->count * CELL_WIDTH - runs * (CELL_WIDTH - AMOUNT_WIDTH - 1) + 2;
     page->name_width = used + LEAST_NAME_WIDTH < width ? width - used : LEAST_NAME_WIDTH;
 }
@@ -83,15 +83,15 @@ static void put_row(struct page *page, const struct row *row)
         const struct cell cell = row ? view_value(page->view, row, *column) : (struct cell){ 0 };
         if (!row)
             change_title(text, page->comparison, *column);
-        else if (column->key != SORT_COST)
+        else if (sort_key_compares(column->key))
             change_format(text, page->view, row, *column);
         else if (cell.number)
             format_cell(text, &cell);
         page->has_noise |= *text == '~';
         page->has_lone_loop |=
             row && column->key == SORT_RATIO && is_lone_loop(page->view, row, column->metric);
-        buffer_printf(page->out, "%*s", column->key == SORT_COST ? AMOUNT_WIDTH + 1 : CELL_WIDTH,
-                      text);
+        buffer_printf(page->out, "%*s",
+                      sort_key_compares(column->key) ? CELL_WIDTH : AMOUNT_WIDTH + 1, text);
     }
     const size_t depth = row && page->view->type->shape == SHAPE_TREE ? row->level : 0,
                  indent = depth < page->name_width / 2 ? depth : page->name_width / 2;
@@ -100,15 +100,17 @@ static void put_row(struct page *page, const struct row *row)
         format_row(page->view, row, page->name_width - indent, page->out, page->out);
     else
         buffer_printf(page->out, "%s, %s", page->view->type->name,
-                      cost_name(page->view->sort.cost));
+                      sort_is_of_body(page->view->sort) ? "body"
+                                                        : cost_name(page->view->sort.cost));
     buffer_printf(page->out, "\n");
 }
 
-static double largest_cost(const struct page *page, const struct row *row, enum cost cost)
+static double largest_cost(const struct page *page, const struct row *row, struct sort cost)
 {
     uint64_t most = 0;
     for (uint32_t run = 0; run < page->comparison->run_count; run++) {
-        const uint64_t own = row->values[value_index(page->columns[run].metric, cost)];
+        const uint64_t own =
+            view_value(page->view, row, comparison_cost(cost, page->columns[run].metric)).number;
         most = own > most ? own : most;
     }
     return (double)most;
@@ -147,12 +149,13 @@ void report_changes(struct buffer *out, struct view *view, const struct text_lay
     put_total(&page, layout->width);
     buffer_printf(out, "\n");
     put_row(&page, NULL);
-    const double least = largest_cost(&page, view->top, INCLUSIVE) * layout->least_percent / 100;
+    const struct sort inclusive = { .cost = INCLUSIVE };
+    const double least = largest_cost(&page, view->top, inclusive) * layout->least_percent / 100;
     struct walk walk = walk_start(view, view->top);
     size_t shown = 0;
     for (struct row *row; (row = walk_next(&walk));) {
-        const double cost = largest_cost(
-            &page, row, is_list || view->type->shows_callers ? view->sort.cost : INCLUSIVE);
+        const double cost =
+            largest_cost(&page, row, is_list || view->type->shows_callers ? view->sort : inclusive);
         if (row != view->top && cost < least && !(is_list && cost > 0 && shown < LEAST_ROWS)) {
             page.left_out = true;
             continue;
@@ -200,13 +203,14 @@ void explain_change(struct buffer *out, struct view *view, const struct row *row
                                                 "That is less.",
                                                 "A has no cost here at all.",
                                                 "This run has no cost here at all." };
-        const struct change change = change_of(view, row, metric, view->sort.cost);
+        const struct change change = change_in(view, row, comparison_cost(view->sort, metric));
         const struct metric *scale = &profile_overview(view->profile)->metrics[metric];
         char before[FORMAT_SIZE], after[FORMAT_SIZE], noise[FORMAT_SIZE];
         char *line = memory_printf(
             "Its %s %s is %s in A and %s in %c. %s Sampling alone explains "
             "a difference of up to %s.%s",
-            cost_name(view->sort.cost), comparison->kinds[metric / comparison->run_count],
+            sort_is_of_body(view->sort) ? "body's" : cost_name(view->sort.cost),
+            comparison->kinds[metric / comparison->run_count],
             format_amount(before, scale, change.before), format_amount(after, scale, change.after),
             comparison_letter(comparison, metric), verdicts[change.verdict],
             format_amount(noise, scale, to_u64(change.noise)),

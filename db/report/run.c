@@ -106,11 +106,11 @@ static bool find_column(const struct view *view, const char *name, struct sort *
 static bool can_sort_by(const struct view *view, enum sort_key key)
 {
     const struct comparison *comparison = comparison_of(view->profile);
-    if (key == SORT_NAME)
-        return true;
+    if (key == SORT_NAME || key == SORT_BODY)
+        return key == SORT_NAME || view->type == view_type_named("loops");
     if (comparison)
         return sort_key_compares(key) && (key <= SORT_RATIO || comparison->has_scaling);
-    return key < SORT_NAME || (key == SORT_BODY && view->type == view_type_named("loops"));
+    return key < SORT_NAME;
 }
 
 static bool find_key(const struct view *view, const char *name, struct sort *sort,
@@ -153,6 +153,8 @@ static bool sort_view(const struct request *request, struct view *view, uint32_t
     if (name &&
         !(view->type->shape == SHAPE_TABLE ? find_column : find_key)(view, name, &sort, err))
         return false;
+    if (sort.key == SORT_NAME || sort_key_compares(sort.key))
+        sort.index = !cost && view->type == view_type_named("loops") ? OF_BODY : 0;
     /* The root has no cost of its own to plot. */
     if (request->values[ASK_PLOT] && !request->values[ASK_ZOOM] && !cost)
         sort.cost = INCLUSIVE;

@@ -1,8 +1,10 @@
 """Comparisons: of programs that were edited and built again, and of runs whose costs are known."""
 
+import itertools
 import os
 import shlex
 from pathlib import Path
+from xml.sax.saxutils import quoteattr
 
 import pytest
 from pytest import approx
@@ -80,9 +82,9 @@ def test_a_slower_loop_is_found_through_a_rebuild(has_source):
     measured("after", source, second=0.3, how="always_inline")
     if not has_source:
         os.utime("old", (0, 0))  # so that its source is known to be another
-    loop = next(n for n, text in enumerate(source.splitlines(), 1) if "int column" in text)
+    line = next(n for n, text in enumerate(source.splitlines(), 1) if "int column" in text)
     assert changed(diff("--view", "loops", "before", "after")) == {
-        f"loop at app.c:{loop} in step": ("more", approx(0.2, rel=0.1))}
+        f"loop at app.c:{line} in step": ("more", approx(0.2, rel=0.1))}
     table = diff("before", "after")
     assert list(table[0])[:6] == "depth kind name file line module".split()
     assert table[0]["name"] == "step"
@@ -151,6 +153,104 @@ def test_parameters_tell_apart_only_what_they_must():
     Path("a").write_text("sorter 100\nput(int) 100\nput(char) 500\n")
     Path("b").write_text("sorter() 100\nput(char) 500\nput(int) 100\n")
     assert [row["samples B verdict (E)"] for row in diff("a", "b")] == ["same"] * 3
+
+
+def function(name, line, *inside, tag="PF", file="a.c"):
+    inlined = ' a="1"' * (tag == "Pr")
+    return (f'<{tag} n={quoteattr(name)} l="{line}" f="./src/{file}" lm="app"{inlined}>'
+            f'{"".join(inside)}</{tag}>')
+
+
+def loop(line, *inside):
+    return f'<L l="{line}" f="./src/a.c">{"".join(inside)}</L>'
+
+
+def spent(line, amount):
+    return f'<S l="{line}"><M n="0" v="{amount}"/></S>'
+
+
+def imported(name, *functions, source=None):
+    Path(name, "src").mkdir(parents=True)
+    if source:
+        Path(name, "src/a.c").write_text("\n".join(source) + "\n")
+    Path(name, "experiment.xml").write_text(
+        '<HPCToolkitExperiment version="2.0"><SecCallPathProfile><SecHeader><MetricTable>'
+        '<Metric i="0" n="work"/></MetricTable><FileTable><File i="1" n="./src/a.c"/></FileTable>'
+        '</SecHeader><SecCallPathProfileData>'
+        f'{"".join(functions)}</SecCallPathProfileData></SecCallPathProfile>'
+        '</HPCToolkitExperiment>')
+
+
+def costs(*options, cost="E", runs="AB"):
+    table = [(row["name"], *(int(row[f"work {run} ({cost})"]) for run in runs))
+             for row in diff(*options, *runs.lower())]
+    return [row for row in table if any(row[1:])]
+
+
+@pytest.mark.parametrize("has_source", [True, False], ids=["by text", "by order"])
+@pytest.mark.parametrize("form", ["main::{{lambda@{}:{}}}::operator()", "f::{{unnamed@{}:{}#2}}::g",
+                                  "apply<(lambda at src/a.c:{}:{})>"])
+def test_lambdas_are_matched_when_they_move(form, has_source):
+    source = ["int main() {", "first([]{}, []{});", "", "second([]{});", "}"]
+    places = (2, 7), (2, 13), (4, 7)
+    for name, down, right, more in (("a", 0, 0, 0), ("b", 2, 0, 1), ("c", 3, 6, 2)):
+        imported(name, *(function(form.format(line + down, column + right),
+                                  90 if "apply" in form else line + down,
+                                  spent(0, 100 * number + more),
+                                  file="apply.h" if "apply" in form else "a.c")
+                         for number, (line, column) in enumerate(places, 1)),
+                 function("main", 1 + down, spent(1 + down, 7)),
+                 source=has_source and ["// moved"] * down + [" " * right + s for s in source])
+    assert sorted(costs(runs="ABC"), key=lambda row: row[1]) == [("main", 7, 7, 7)] + [
+        (form.format(line + 3, column + 6), 100 * n, 100 * n + 1, 100 * n + 2)
+        for n, (line, column) in enumerate(places, 1)]
+
+
+@pytest.mark.parametrize("has_source", [True, False], ids=["by text", "by place"])
+def test_a_lambda_is_not_taken_for_another(has_source):
+    for name, lines in (("a", (1, 2)), ("b", (2, 5))):
+        imported(name, *(function(f"f::{{lambda@{line}:3}}::operator()", line, spent(line, line))
+                         for line in lines), source=has_source and list("vwxyz"))
+    assert sorted(row[1:] for row in costs()) == [(0, 5), (1, 0), (2, 2)]
+
+
+def test_loops_are_compared_by_their_bodies(size):
+    for name, walk, plain in (("a", 9000, 5000), ("b", 1000, 6000)):
+        inlined = function("next", 20, spent(21, walk), tag="Pr")
+        imported(name, function("main", 1, loop(2, loop(3, spent(3, 50), inlined),
+                                                loop(5, spent(6, plain)))))
+    walk, plain = "loop at a.c:3 in main", "loop at a.c:5 in main"
+    assert costs("--view=loops", cost="body") == [(walk, 9050, 1050), (plain, 5000, 6000)]
+    first = diff("--view=loops", "a", "b")[0]
+    assert [first[f"work B {name} (body)"] for name in ("change", "verdict")] == ["-8000", "less"]
+    assert costs("--view=loops", "--cost=exclusive") == [(plain, 5000, 6000), (walk, 50, 50)]
+    assert costs("--view=loops", "--sort=body")[0][0] == plain
+    text = " ".join(run("db", "diff", "--view=loops", "a", "b").stdout.split())
+    assert f"loops, body 9050 1050 -8000 0.12x {walk}" in text
+    with Screen("tview", "a", "b", size=size, pane=None) as screen:
+        screen.after("5", "body", "9050 ~ 1050 ~ -8000 ~ 0.12x ~ > ~ loop at a.c:3")
+        screen.after("x", "body's work is 9050 in A and 1050 in B")
+        screen.after("Escape 5", "-8000 ~ next", without=["body"])
+        screen.after("5 5 5", "-8000 ~ 0.12x ~ > ~ loop at a.c:3")
+        for keys, name in (("", "body.csv"), ("S S S ", "exclusive.csv")):
+            screen.after(f"{keys}w C-u {name} Enter", "db diff --view loops")
+            command = screen.text().partition("db diff")[2].partition("\n\n")[0].replace("\\\n", "")
+            assert ("--cost" in command) == bool(keys)
+            assert run("db", "diff", *shlex.split(command)).stdout == Path(name).read_text()
+            screen.after("Escape", "[5 lists]", without=["db diff"])
+
+
+def test_interchanged_loops_are_compared_by_their_depth():
+    orders = ["ijk", *itertools.permutations("ijk"), "iKj", "ikJ"]  # a capital is an edited head
+    for name, heads in enumerate(orders):
+        nest = loop(2, spent(2, 1), loop(3, spent(3, 20), loop(4, spent(4, 300), spent(5, 4000))))
+        imported(str(name), function("main", 1, nest),
+                 source=["main() {", *(f"for ({head})" for head in heads), "work();", "}"])
+        assert "no copies" not in run("db", "info", str(name)).stdout
+        for view, amounts in (("loops", [1, 20, 4300]), ("lines", [1, 20, 300, 4000])):
+            table = diff("--view", view, "0", str(name))
+            assert sorted((int(row["work A (E)"]), int(row["work B (E)"])) for row in table) == [
+                (amount, amount) for amount in amounts], heads
 
 
 def test_scaling_loss():

@@ -26,23 +26,27 @@ static char *name_of(const struct columns *columns, const struct column *column)
 {
     if (column->statistic)
         return memory_string(column->statistic->name);
+    const char *metric = columns_metric(columns, column->value.metric)->name;
     if (sort_key_compares(column->value.key))
-        return memory_printf("%s %s (%c)", columns_metric(columns, column->value.metric)->name,
-                             sort_key_name(column->value.key), "IE"[column->value.cost]);
+        return memory_printf("%s %s (%s)", metric, sort_key_name(column->value.key),
+                             sort_is_of_body(column->value)    ? "body"
+                             : column->value.cost == INCLUSIVE ? "I"
+                                                               : "E");
     if (column->value.key == SORT_BODY)
-        return memory_string(sort_key_name(SORT_BODY));
-    return memory_printf("%s (%c)",
-                         column->value.key == SORT_COST
-                             ? columns_metric(columns, column->value.metric)->name
-                             : columns->view->derived[column->value.index].name,
-                         "IE"[column->value.cost]);
+        return comparison_of(columns->view->profile) ? memory_printf("%s (body)", metric)
+                                                     : memory_string(sort_key_name(SORT_BODY));
+    return memory_printf(
+        "%s (%c)",
+        column->value.key == SORT_COST ? metric : columns->view->derived[column->value.index].name,
+        "IE"[column->value.cost]);
 }
 
 struct sort columns_sort_of(const struct columns *columns, const struct column *column)
 {
     struct sort sort = column->value;
-    sort.metric = sort.key == SORT_COST || sort_key_compares(sort.key) ? sort.metric
-                                                                       : columns->view->sort.metric;
+    const bool has_metric = sort.key == SORT_COST || sort_key_compares(sort.key) ||
+                            (sort.key == SORT_BODY && comparison_of(columns->view->profile));
+    sort.metric = has_metric ? sort.metric : columns->view->sort.metric;
     sort.cost = column->statistic ? columns->view->sort.cost : sort.cost;
     return sort;
 }
@@ -51,7 +55,8 @@ bool columns_is_sorted_by(const struct columns *columns, const struct column *co
 {
     const struct sort own = columns_sort_of(columns, column), *sort = &columns->view->sort;
     return column->kind == COLUMN_VALUE && own.key == sort->key && own.metric == sort->metric &&
-           own.cost == sort->cost && (own.key != SORT_DERIVED || own.index == sort->index);
+           own.cost == sort->cost && sort_is_of_body(own) == sort_is_of_body(*sort) &&
+           (own.key != SORT_DERIVED || own.index == sort->index);
 }
 
 static int width_of(const struct columns *columns, const struct column *column)
@@ -84,6 +89,19 @@ static void add_pair(struct columns *columns, struct sort value)
         add(columns, (struct column){ .value = value });
 }
 
+/* Of the runs from `first` to before `end`, and their changes. */
+static void add_bodies(struct columns *columns, uint32_t first, uint32_t end)
+{
+    const struct comparison *comparison = comparison_of(columns->view->profile);
+    const struct sort body = { .cost = EXCLUSIVE, .key = SORT_BODY };
+    for (uint32_t metric = first; metric < end; metric++)
+        add(columns, (struct column){ .value = comparison_cost(body, metric) });
+    for (uint32_t metric = first + 1; metric < end; metric++)
+        for (enum sort_key key = SORT_CHANGE;
+             key <= (comparison->has_scaling ? SORT_WEAK : SORT_RATIO); key++)
+            add(columns, (struct column){ .value = comparison_change(body, metric, key) });
+}
+
 /* Of a comparison, only the runs' copies of the metric that is sorted by. */
 static void list_all(struct columns *columns)
 {
@@ -102,8 +120,8 @@ static void list_all(struct columns *columns)
             add_pair(columns, (struct sort){ metric, .key = key });
     for (uint32_t i = 0; i < view->derived_count; i++)
         add_pair(columns, (struct sort){ .key = SORT_DERIVED, .index = i });
-    if (view->type == view_type_named("loops") && !comparison)
-        add(columns, (struct column){ .value = { .cost = EXCLUSIVE, .key = SORT_BODY } });
+    if (view->type == view_type_named("loops"))
+        add_bodies(columns, first, comparison ? end : 1);
     for (size_t i = 0; i < LENGTH(statistics); i++)
         add(columns, (struct column){ statistics[i].kind,
                                       { .key = statistics[i].key },
@@ -140,8 +158,10 @@ static int need_of(const struct columns *columns, const struct column *column)
     if (comparison && column->value.key != SORT_DERIVED) {
         const bool is_compared = column->value.metric == sort->metric ||
                                  comparison_letter(comparison, column->value.metric) == 'A';
-        return !is_same_cost  ? NEED_LEAST
-               : !is_compared ? (column->value.key == SORT_COST ? NEED_OTHER_COST : NEED_DERIVED)
+        const bool is_body = sort_is_of_body(column->value);
+        return is_body != sort_is_of_body(*sort) || !(is_body || is_same_cost) ? NEED_LEAST
+               : !is_compared
+                   ? (sort_key_compares(column->value.key) ? NEED_DERIVED : NEED_OTHER_COST)
                : column->value.key <= SORT_RATIO ? NEED_COST
                                                  : NEED_NEWEST_DERIVED;
     }
@@ -157,13 +177,21 @@ static int need_of(const struct columns *columns, const struct column *column)
                                                       : NEED_OTHER_COST;
 }
 
+static int width_for(const struct columns *columns, int need)
+{
+    int width = 0;
+    for (size_t i = 0; i < columns->count; i++)
+        width += need_of(columns, &columns->all[i]) == need ? columns->all[i].width : 0;
+    return width;
+}
+
 /* Another metric comes with both its costs or not at all. */
 static int fill(struct columns *columns, int room)
 {
     for (int need = -1; need < UNWANTED; need++) {
         if (need == NEED_LEAST && comparison_of(columns->view->profile) &&
-            room < columns->all->width * (int)(columns->count - LENGTH(statistics)) * 5 / 8)
-            break; /* the other cost comes for all runs or for none */
+            room < width_for(columns, need))
+            break; /* the other costs come for all runs or for none */
         for (struct column *column = columns->all; column < columns->all + columns->count;
              column++) {
             const bool tells_who = column->kind == COLUMN_MIN_AT || column->kind == COLUMN_MAX_AT;
@@ -216,7 +244,7 @@ void columns_free(struct columns *columns)
 
 static struct sort sort_by_name(const struct columns *columns)
 {
-    return (struct sort){ columns->view->sort.metric, columns->view->sort.cost, .key = SORT_NAME };
+    return comparison_change(columns->view->sort, columns->view->sort.metric, SORT_NAME);
 }
 
 struct sort columns_next_sort(const struct columns *columns, int direction)
@@ -265,7 +293,7 @@ void columns_describe_sort(const struct columns *columns, struct buffer *out)
         if (statistics[i].kind == COLUMN_VALUE && statistics[i].key == sort->key)
             buffer_printf(out, "%s of ", statistics[i].name);
     buffer_printf(out, "%s %s, %s first",
-                  sort->key == SORT_BODY ? "the body's" : cost_name(sort->cost),
+                  sort_is_of_body(*sort) ? "the body's" : cost_name(sort->cost),
                   sort->key == SORT_DERIVED ? view->derived[sort->index].name
                                             : columns_metric(columns, sort->metric)->name,
                   sort->ascending ? "smallest" : "largest");

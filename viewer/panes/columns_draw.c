@@ -67,7 +67,7 @@ struct pen columns_draw_titles(const struct columns *columns, struct area *area)
         const bool is_sorted = columns_is_sorted_by(columns, column);
         char *title = memory_printf("%s%s", is_sorted ? arrow : "",
                                     column->statistic ? column->statistic->title
-                                    : column->value.key == SORT_BODY
+                                    : sort_is_of_body(column->value)
                                         ? "body"
                                         : costs[column->value.cost][column->width > DERIVED_WIDTH]);
         if (column->is_shown)
@@ -133,7 +133,7 @@ static void draw_change(const struct columns *columns, struct pen *pen, const st
                         struct sort sort)
 {
     char text[FORMAT_SIZE];
-    const enum verdict verdict = change_of(columns->view, row, sort.metric, sort.cost).verdict;
+    const enum verdict verdict = change_in(columns->view, row, sort).verdict;
     pen_field(pen,
               verdict <= VERDICT_NOISE                            ? STYLE_DIM
               : verdict == VERDICT_MORE || verdict == VERDICT_NEW ? STYLE_HOT
@@ -154,11 +154,10 @@ void columns_draw_row(const struct columns *columns, struct pen *pen, const stru
     }
     if (columns->shows_bar) {
         const struct sort *sort = &columns->view->sort;
-        const uint64_t value = sort_key_compares(sort->key)
-                                   ? change_of(columns->view, row, sort->metric, sort->cost).size
-                               : sort->key == SORT_BODY
-                                   ? view_value(columns->view, row, *sort).number
-                                   : row->values[value_index(sort->metric, sort->cost)];
+        const uint64_t value =
+            sort_key_compares(sort->key)
+                ? change_in(columns->view, row, *sort).size
+                : view_value(columns->view, row, comparison_cost(*sort, sort->metric)).number;
         const uint64_t total = profile_total(columns->view->profile, sort->metric);
         pen_write(pen, STYLE_PLAIN, " ");
         pen_bar(pen, STYLE_TINT, total ? (double)value / (double)total : 0, COLUMNS_BAR_WIDTH - 1);

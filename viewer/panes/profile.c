@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/query/compare/comparison.h"
 #include "db/query/subject.h"
 #include "db/report/report.h"
 
@@ -65,11 +66,14 @@ static void reload(struct profile_pane *pane)
     struct sort sort = old ? carry_sort(old, view) : view->sort;
     /* In C++ most of a loop's work is inlined, and so no part of its exclusive cost. */
     const bool is_loops = pane->type == view_type_named("loops");
-    if (is_loops && !comparison_of(workspace->profile) && (!old || old->type != pane->type) &&
-        sort.cost == EXCLUSIVE && sort.key == SORT_COST)
-        sort.key = SORT_BODY;
-    if (!is_loops && sort.key == SORT_BODY)
-        sort.key = SORT_COST;
+    if (is_loops && (!old || old->type != pane->type) && sort.cost == EXCLUSIVE) {
+        sort.key = sort.key == SORT_COST ? SORT_BODY : sort.key;
+        sort.index = sort_key_compares(sort.key) ? OF_BODY : sort.index;
+    }
+    if (!is_loops && sort_is_of_body(sort)) {
+        sort.key = sort.key == SORT_BODY ? SORT_COST : sort.key;
+        sort.index = 0;
+    }
     sort.metric = workspace->metric;
     view_sort(view, sort);
     tree_adopt(&pane->tree, view);
@@ -304,6 +308,9 @@ void profile_pane_describe(void *opaque, struct request *request, struct lens *l
         return;
     }
     request_view(request, view, is_plot ? tree_row(&pane->tree) : view->top);
+    if (view->type == view_type_named("loops") && comparison_of(view->profile) &&
+        view->sort.key != SORT_COST && !sort_is_of_body(view->sort))
+        request_set(request, ASK_COST, "%s", cost_name(view->sort.cost));
     if (is_plot) {
         request_set(request, ASK_PLOT, "%s", plots[pane->below.plot.kind]);
         request_set(request, ASK_COST, "%s", cost_name(view->sort.cost));

@@ -7,13 +7,11 @@
 #include "db/query/period.h"
 
 /* The count of a row's samples is taken to be Poisson's. */
-struct change change_of(const struct view *view, const struct row *row, uint32_t metric,
-                        enum cost cost)
+static struct change judge(const struct view *view, const struct row *row, uint32_t metric,
+                           uint64_t before, uint64_t after)
 {
     const struct comparison *comparison = comparison_of(view->profile);
     const uint32_t baseline = comparison_baseline(comparison, metric);
-    const uint64_t before = row->values[value_index(baseline, cost)],
-                   after = row->values[value_index(metric, cost)];
     struct change change = { before, after, after > before ? after - before : before - after,
                              .noise =
                                  DEVIATIONS * sqrt((double)before * comparison->periods[baseline] +
@@ -27,6 +25,22 @@ struct change change_of(const struct view *view, const struct row *row, uint32_t
                      : after > before                                 ? VERDICT_MORE
                                                                       : VERDICT_LESS;
     return change;
+}
+
+struct change change_of(const struct view *view, const struct row *row, uint32_t metric,
+                        enum cost cost)
+{
+    const uint32_t baseline = comparison_baseline(comparison_of(view->profile), metric);
+    return judge(view, row, metric, row->values[value_index(baseline, cost)],
+                 row->values[value_index(metric, cost)]);
+}
+
+struct change change_in(struct view *view, const struct row *row, struct sort column)
+{
+    const uint32_t baseline = comparison_baseline(comparison_of(view->profile), column.metric);
+    return judge(view, row, column.metric,
+                 view_value(view, row, comparison_cost(column, baseline)).number,
+                 view_value(view, row, comparison_cost(column, column.metric)).number);
 }
 
 const char *change_verdict_name(enum verdict verdict)
@@ -48,7 +62,7 @@ static double scaling_loss(const struct view *view, struct change change, struct
 struct cell change_value(struct view *view, const struct row *row, struct sort column)
 {
     const struct metric *metric = &profile_overview(view->profile)->metrics[column.metric];
-    const struct change change = change_of(view, row, column.metric, column.cost);
+    const struct change change = change_in(view, row, column);
     const double value = column.key == SORT_CHANGE
                              ? (change.after < change.before ? -1 : 1) * (double)change.size /
                                    pow(10, metric->decimals)
@@ -59,7 +73,7 @@ struct cell change_value(struct view *view, const struct row *row, struct sort c
 
 const char *change_format(char *text, struct view *view, const struct row *row, struct sort column)
 {
-    const struct change change = change_of(view, row, column.metric, column.cost);
+    const struct change change = change_in(view, row, column);
     const struct cell cell = change_value(view, row, column);
     const char *mark = change.verdict == VERDICT_NOISE ? "~" : "";
     char amount[FORMAT_SIZE];
@@ -87,7 +101,8 @@ const char *change_format(char *text, struct view *view, const struct row *row, 
 const char *change_title(char *text, const struct comparison *comparison, struct sort column)
 {
     static const char *const forms[] = { "%c-A", "%c/A", "%c strong", "%c weak" };
-    snprintf(text, FORMAT_SIZE, column.key == SORT_COST ? "%c" : forms[column.key - SORT_CHANGE],
+    snprintf(text, FORMAT_SIZE,
+             sort_key_compares(column.key) ? forms[column.key - SORT_CHANGE] : "%c",
              comparison_letter(comparison, column.metric));
     return text;
 }

@@ -41,6 +41,29 @@ static inline uint32_t comparison_baseline(const struct comparison *comparison, 
     return metric - metric % comparison->run_count;
 }
 
+/* As the `index` of a change or of the order by name, in the list of loops: it is of their bodies.
+ */
+enum { OF_BODY = 1 };
+
+static inline bool sort_is_of_body(struct sort sort)
+{
+    return sort.key == SORT_BODY ||
+           ((sort.key == SORT_NAME || sort_key_compares(sort.key)) && sort.index == OF_BODY);
+}
+
+/* The column with a run's own cost, of the kind that `sort` is of. */
+static inline struct sort comparison_cost(struct sort sort, uint32_t metric)
+{
+    return (struct sort){ metric, sort.cost, .key = sort_is_of_body(sort) ? SORT_BODY : SORT_COST };
+}
+
+/* The column with a change of that cost. */
+static inline struct sort comparison_change(struct sort sort, uint32_t metric, enum sort_key key)
+{
+    return (struct sort){ metric, sort.cost, .key = key,
+                          .index = sort_is_of_body(sort) ? OF_BODY : 0 };
+}
+
 enum verdict { VERDICT_SAME, VERDICT_NOISE, VERDICT_MORE, VERDICT_LESS, VERDICT_NEW, VERDICT_GONE };
 
 /* Of a row's cost in a metric, against run 0's. */
@@ -53,6 +76,8 @@ struct change {
 
 struct change change_of(const struct view *view, const struct row *row, uint32_t metric,
                         enum cost cost);
+/* The same for the metric and the cost of a column, which may be the body. */
+struct change change_in(struct view *view, const struct row *row, struct sort column);
 const char *change_verdict_name(enum verdict verdict);
 /* For the keys from SORT_CHANGE to SORT_WEAK. */
 struct cell change_value(struct view *view, const struct row *row, struct sort column);

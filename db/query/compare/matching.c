@@ -9,11 +9,18 @@
 #include "common/memory.h"
 #include "common/omp_format.h"
 #include "db/query/compare/line_map.h"
+#include "db/query/compare/namesakes.h"
 #include "db/store/database.h"
 
 static struct database *database_of(const struct matching *matching, uint32_t run)
 {
     return profile_database(matching->profiles[run]);
+}
+
+const char *matching_build(const struct matching *matching, uint32_t run, uint32_t function)
+{
+    struct database *db = database_of(matching, run);
+    return database_string(db, database_module(db, database_scope(db, function).module).id);
 }
 
 uint32_t matching_file(struct matching *matching, uint32_t run, uint32_t file, bool is_apart)
@@ -57,7 +64,7 @@ struct line_map matching_lines(struct matching *matching, uint32_t run, uint32_t
 }
 
 /* Without what a compiler adds to a copy, and without the line by which a region is named. */
-static void put_plain_name(struct buffer *out, const char *name, uint32_t line)
+static size_t plain_length(const char *name, uint32_t line)
 {
     static const char *const endings[] = { " [clone ", ".constprop.", ".isra.",     ".part.",
                                            ".cold",    ".llvm.",      ".lto_priv.", ".localalias" };
@@ -69,15 +76,7 @@ static void put_plain_name(struct buffer *out, const char *name, uint32_t line)
     const char *place = strstr(name, " at ");
     char suffix[16];
     snprintf(suffix, sizeof suffix, ":%" PRIu32, line);
-    if (place && path_has_suffix(name, suffix))
-        length = strlen(name) - strlen(suffix);
-    out->size = 0;
-    for (size_t i = 0; i < length; i++) {
-        buffer_add(out, name + i, 1);
-        i += name[i] == '@' && name[i + 1 + strspn(name + i + 1, "0123456789")] == '}'
-                 ? strspn(name + i + 1, "0123456789")
-                 : 0;
-    }
+    return place && path_has_suffix(name, suffix) ? strlen(name) - strlen(suffix) : length;
 }
 
 /* An inlined copy of a static function has no parameters in its name. */
@@ -94,20 +93,51 @@ static void cut_parameters(struct buffer *name)
 }
 
 /* What it takes to tell the functions of one name apart, in any run. */
-struct namesakes {
+struct distinction {
     bool by_parameters, by_file, by_module, by_line;
     uint32_t run_plus_one, first; /* the latest run that has the name, and its first such scope */
     uint32_t whole_plus_one;      /* the latest name that had parameters */
-    uint32_t last_run, last_file; /* the first that was met */
 };
 
 struct names {
     struct string_table texts, full_texts;
-    struct namesakes *list;
+    struct distinction *list;
     size_t capacity;
     bool joins_regions; /* each is then known by its file and line alone */
     uint32_t *of_scope[MOST_COMPARED], *wholes[MOST_COMPARED];
+    struct file_names files[MOST_COMPARED];
+    struct key_table groups;                /* name, file and module */
+    struct buffer namesakes[MOST_COMPARED]; /* struct namesake */
+    uint32_t namesake_count;
 };
+
+static void list_files(struct database *db, struct file_names *names)
+{
+    names->files = memory_new(database_scope_count(db), sizeof *names->files);
+    for (uint32_t i = 1; i < database_scope_count(db); i++) {
+        const struct scope scope = database_scope(db, i);
+        if (scope.kind == KIND_FUNCTION)
+            names->files[string_table_add(&names->bases,
+                                          path_base(database_string(db, scope.file)))] = scope.file;
+    }
+}
+
+/* The name as no edit elsewhere changes it. Returns how many places were taken out of it. */
+static size_t put_plain_name(struct buffer *out, struct database *db, const struct scope *scope,
+                             const struct names *names, uint32_t run, struct name_place *places)
+{
+    const char *name = database_string(db, scope->name);
+    out->size = 0;
+    const size_t count = namesakes_cut_places(out, name, plain_length(name, scope->line),
+                                              scope->file, &names->files[run], places);
+    if (!names->joins_regions || !path_has_suffix(buffer_text(out), "{OpenMP region@}"))
+        return count;
+    out->size = 0;
+    buffer_printf(out, "%s at %s", omp_frame_names[REGION_PARALLEL],
+                  path_base(database_string(db, scope->file)));
+    memset(places, 0, count * sizeof *places);
+    return 0;
+}
 
 static bool has_followed_regions(struct database *db)
 {
@@ -131,27 +161,21 @@ static void survey_names(struct matching *matching, uint32_t run, struct names *
 {
     struct database *db = database_of(matching, run);
     struct buffer name = { 0 };
+    list_files(db, &names->files[run]);
     names->wholes[run] = memory_new(database_scope_count(db), sizeof(uint32_t));
     names->of_scope[run] = memory_new(database_scope_count(db), sizeof(uint32_t));
     for (uint32_t i = 1; i < database_scope_count(db); i++) {
         const struct scope scope = database_scope(db, i);
         if (scope.kind != KIND_FUNCTION)
             continue;
-        put_plain_name(&name, database_string(db, scope.name), scope.line);
-        if (names->joins_regions && path_has_suffix(buffer_text(&name), "{OpenMP region@}")) {
-            name.size = 0;
-            buffer_printf(&name, "%s at %s", omp_frame_names[REGION_PARALLEL],
-                          path_base(database_string(db, scope.file)));
-        }
+        put_plain_name(&name, db, &scope, names, run, (struct name_place[MOST_PLACES]){ 0 });
         const uint32_t whole = names->wholes[run][i] =
             string_table_add(&names->full_texts, buffer_text(&name));
         cut_parameters(&name);
         const uint32_t number = names->of_scope[run][i] =
             string_table_add(&names->texts, buffer_text(&name));
         names->list = memory_grow(names->list, &names->capacity, number + 1, sizeof *names->list);
-        struct namesakes *all = &names->list[number];
-        if (!all->run_plus_one)
-            *all = (struct namesakes){ .last_run = run, .last_file = scope.file };
+        struct distinction *all = &names->list[number];
         if (all->run_plus_one != run + 1)
             all->first = i;
         all->run_plus_one = run + 1;
@@ -178,40 +202,57 @@ static uint32_t copy_string(struct matching *matching, struct database *db, uint
     return merge_string(matching->merge, database_string(db, string));
 }
 
-static uint32_t find_function(struct matching *matching, uint32_t run, const struct scope *scope,
-                              uint32_t name, const struct namesakes *all)
+static uint32_t find_group(struct matching *matching, uint32_t run, uint32_t function,
+                           struct names *names)
 {
     struct database *db = database_of(matching, run);
-    const struct line_map map =
-        all->by_line && run != all->last_run
-            ? matching_lines(matching, run, scope->file, all->last_run, all->last_file)
-            : (struct line_map){ 0 };
-    const uint32_t line = scope->line <= map.count && map.lines ? map.lines[scope->line] : 0;
+    const struct scope scope = database_scope(db, function);
+    const uint32_t name = names->of_scope[run][function];
+    const struct distinction *all = &names->list[name];
     return key_table_add(
-        &matching->function_keys,
+        &names->groups,
         (uint32_t[]){
-            name,
-            all->by_file
-                ? merge_string(matching->merge, path_base(database_string(db, scope->file)))
-                : 0,
-            all->by_module ? copy_string(matching, db, database_module(db, scope->module).name) : 0,
-            !all->by_line ? 0
-            : line        ? line
-                          : scope->line });
+            all->by_parameters ? ~names->wholes[run][function] : name,
+            all->by_file ? merge_string(matching->merge, path_base(database_string(db, scope.file)))
+                         : 0,
+            all->by_module ? copy_string(matching, db, database_module(db, scope.module).name)
+                           : 0 });
 }
 
-static void add_functions(struct matching *matching, uint32_t run, const struct names *names)
+static void find_functions(struct matching *matching, uint32_t run, struct names *names)
 {
     struct database *db = database_of(matching, run);
+    struct buffer name = { 0 }, *list = &names->namesakes[run];
     for (uint32_t i = 1; names->list && i < database_scope_count(db); i++) {
+        const struct scope scope = database_scope(db, i);
+        if (scope.kind != KIND_FUNCTION)
+            continue;
+        struct namesake own = { find_group(matching, run, i, names), .scope = i };
+        size_t count = put_plain_name(&name, db, &scope, names, run, own.places);
+        if (names->list[names->of_scope[run][i]].by_line)
+            own.places[count++] = (struct name_place){ scope.file, .line = scope.line };
+        if (count)
+            buffer_add(list, &own, sizeof own);
+        else
+            matching->function_of[run][i] =
+                key_table_add(&matching->function_keys, (uint32_t[]){ own.group, 0 });
+    }
+    buffer_free(&name);
+    namesakes_pair(matching, names->namesakes, run, &names->namesake_count);
+    const struct namesake *all = (const struct namesake *)list->bytes;
+    for (size_t i = 0; i < list->size / sizeof *all; i++)
+        matching->function_of[run][all[i].scope] =
+            key_table_add(&matching->function_keys, (uint32_t[]){ all[i].group, all[i].number });
+}
+
+static void add_functions(struct matching *matching, uint32_t run)
+{
+    struct database *db = database_of(matching, run);
+    for (uint32_t i = 1; i < database_scope_count(db); i++) {
         struct scope scope = database_scope(db, i);
         if (scope.kind != KIND_FUNCTION)
             continue;
-        const uint32_t name = names->of_scope[run][i],
-                       number = matching->function_of[run][i] = find_function(
-                           matching, run, &scope,
-                           names->list[name].by_parameters ? ~names->wholes[run][i] : name,
-                           &names->list[name]);
+        const uint32_t number = matching->function_of[run][i];
         matching->functions = memory_grow(matching->functions, &matching->function_capacity,
                                           number + 1, sizeof *matching->functions);
         struct common_function *function = &matching->functions[number];
@@ -231,8 +272,10 @@ static void add_functions(struct matching *matching, uint32_t run, const struct 
 
 void matching_run(struct matching *matching)
 {
-    struct names names = { .joins_regions = mixes_region_names(matching) };
-    matching->function_keys.key_size = matching->pairs.key_size = 4 * sizeof(uint32_t);
+    struct names names = { .joins_regions = mixes_region_names(matching),
+                           .groups.key_size = 3 * sizeof(uint32_t) };
+    matching->function_keys.key_size = 2 * sizeof(uint32_t);
+    matching->pairs.key_size = 4 * sizeof(uint32_t);
     matching->copied.key_size = sizeof(uint32_t);
     for (uint32_t run = matching->count; run-- > 0;)
         survey_names(matching, run, &names);
@@ -240,11 +283,17 @@ void matching_run(struct matching *matching)
         const uint32_t count = database_scope_count(database_of(matching, run));
         matching->scopes[run] = memory_new(count, sizeof(uint32_t));
         matching->function_of[run] = memory_new(count, sizeof(uint32_t));
-        add_functions(matching, run, &names);
+        find_functions(matching, run, &names);
+        add_functions(matching, run);
         matching_add_pieces(matching, run);
         free(names.of_scope[run]);
         free(names.wholes[run]);
+        free(names.files[run].files);
+        string_table_free(&names.files[run].bases);
     }
+    for (uint32_t run = 0; run < matching->count; run++)
+        buffer_free(&names.namesakes[run]);
+    key_table_free(&names.groups);
     string_table_free(&names.texts);
     string_table_free(&names.full_texts);
     free(names.list);

@@ -34,8 +34,10 @@ struct matching {
 void matching_run(struct matching *matching);
 void matching_free(struct matching *matching);
 
-/* For matching.c and pieces.c alone. */
+/* For the files of this folder alone. */
 
+/* The id of the module that has a run's function, or "". */
+const char *matching_build(const struct matching *matching, uint32_t run, uint32_t function);
 /* The merge's string for a run's file, which gets its text. `is_apart` names the run in it too. */
 uint32_t matching_file(struct matching *matching, uint32_t run, uint32_t file, bool is_apart);
 /* Without lines unless both runs have the texts that they were built from. */

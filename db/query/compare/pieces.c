@@ -17,6 +17,7 @@ struct piece {
     uint64_t target; /* the place in the latest run, or 0 if it has none */
     struct piece *partner;
     uint32_t depth; /* of a loop, in its function */
+    uint32_t outer; /* the `number` of the loop around it, or 0 */
 };
 
 /* One function of one run, and what the latest run has of it. */
@@ -50,6 +51,7 @@ static struct piece *list_pieces(struct profile *profile, size_t *count)
                              outer = database_context(db, loop.parent);
         pieces[loop.scope].cost += profile_inclusive(profile, 0, at);
         pieces[loop.scope].depth = 1 + (outer.kind == KIND_LOOP ? pieces[outer.scope].depth : 0);
+        pieces[loop.scope].outer = outer.kind == KIND_LOOP ? outer.scope : 0;
     }
     *count = 0;
     for (uint32_t i = 1; i < database_scope_count(db); i++) {
@@ -60,7 +62,8 @@ static struct piece *list_pieces(struct profile *profile, size_t *count)
                                                  scope,
                                                  scope.line ? scope.line : scope.address,
                                                  .cost = pieces[i].cost,
-                                                 .depth = pieces[i].depth };
+                                                 .depth = pieces[i].depth,
+                                                 .outer = pieces[i].outer };
     }
     memory_sort(pieces, *count, sizeof *pieces, compare_pieces);
     return pieces;
@@ -119,6 +122,85 @@ static uint64_t pair_in_order(struct work *work, uint32_t depth, bool is_final)
     }
 }
 
+/* The loops of one function in one run, perhaps among its lines. */
+struct nests {
+    struct piece *first, *end;
+};
+
+static struct piece *outer_of(struct nests nests, const struct piece *loop)
+{
+    for (struct piece *other = nests.first; loop->outer && other < nests.end; other++)
+        if (other->number == loop->outer)
+            return other;
+    return NULL;
+}
+
+/* The costliest. */
+static struct piece *inner_of(struct nests nests, const struct piece *loop)
+{
+    struct piece *best = NULL;
+    for (struct piece *other = nests.first; other < nests.end; other++)
+        if (other->outer == loop->number && (!best || other->cost > best->cost))
+            best = other;
+    return best;
+}
+
+static bool encloses(struct nests nests, const struct piece *outer, const struct piece *loop)
+{
+    for (uint32_t steps = 0; loop && loop != outer && steps < DEEPEST; steps++)
+        loop = outer_of(nests, loop);
+    return loop == outer;
+}
+
+/* The line of its head goes with it. */
+static void pair_anew(struct work *work, struct piece *loop, struct piece *partner)
+{
+    loop->partner = partner;
+    partner->partner = loop;
+    for (struct piece *piece = work->pieces; piece < work->end; piece++)
+        if (piece->place == loop->place && follows_text(work, piece) && may_move(work, piece))
+            piece->target = partner->place;
+}
+
+/* If the heads of a loop and of the one around it have changed places. One may be edited too. */
+static bool undo_interchange(struct work *work, struct nests others, struct piece *inner)
+{
+    const struct nests own = { work->pieces, work->end };
+    struct piece *outer = outer_of(own, inner);
+    if (!outer)
+        return false;
+    struct piece *new_outer = inner->partner, *new_inner = outer->partner;
+    if (new_outer && new_inner) {
+        if (new_outer->depth >= new_inner->depth || !encloses(others, new_outer, new_inner))
+            return false;
+    } else if (new_outer && new_outer->depth == outer->depth && !inner_of(own, inner)) {
+        if (!(new_inner = inner_of(others, new_outer)) || new_inner->partner)
+            return false;
+    } else if (new_inner && new_inner->depth == inner->depth && !inner_of(others, new_inner)) {
+        if (!(new_outer = outer_of(others, new_inner)) || new_outer->partner)
+            return false;
+    } else {
+        return false;
+    }
+    pair_anew(work, outer, new_outer);
+    pair_anew(work, inner, new_inner);
+    return true;
+}
+
+/* The work stays in the innermost loop of a nest, whichever head that has. */
+static void undo_interchanges(struct work *work, struct nests others)
+{
+    for (struct piece *piece = work->pieces; piece < work->end; piece++)
+        if (piece->partner)
+            piece->partner->partner = piece;
+    bool has_changed = true;
+    for (uint32_t round = 0; has_changed && round < DEEPEST; round++) {
+        has_changed = false;
+        for (struct piece *piece = work->pieces; piece < work->end; piece++)
+            has_changed |= undo_interchange(work, others, piece);
+    }
+}
+
 /*
  * Loops that no text pins down are either where they were, or have moved and kept their order.
  * Whichever gives more cost a partner is believed.
@@ -146,6 +228,8 @@ static void match_loops(struct work *work)
     for (uint32_t depth = 1; count && depth < DEEPEST; depth++)
         if (pair_in_order(work, depth, false) > by_place[depth])
             pair_in_order(work, depth, true);
+    if (count && !work->is_same_build)
+        undo_interchanges(work, (struct nests){ others, others + count });
 }
 
 static void add_piece(struct work *work, struct piece *piece, uint64_t target)
@@ -188,13 +272,9 @@ static void add_function(struct work *work)
             buffer_add(&work->common->loops,
                        &(struct piece){ 0, work->matching->scopes[work->run][piece->number],
                                         piece->scope, piece->target, .cost = piece->cost,
-                                        .depth = piece->depth },
+                                        .depth = piece->depth,
+                                        .outer = work->matching->scopes[work->run][piece->outer] },
                        sizeof *piece);
-}
-
-static const char *build_of(struct database *db, const struct scope *function)
-{
-    return database_string(db, database_module(db, function->module).id);
 }
 
 void matching_add_pieces(struct matching *matching, uint32_t run)
@@ -216,9 +296,10 @@ void matching_add_pieces(struct matching *matching, uint32_t run)
         if (work.common->run == run)
             work.common->file = work.own.file;
         work.latest.file = work.latest.file ? work.latest.file : work.common->file;
-        work.is_same_build = work.common->run == run || (*build_of(latest, &work.latest) &&
-                                                         strcmp(build_of(latest, &work.latest),
-                                                                build_of(work.db, &work.own)) == 0);
+        const char *build = matching_build(matching, run, work.pieces->function);
+        work.is_same_build = work.common->run == run ||
+                             (*build && strcmp(build, matching_build(matching, work.common->run,
+                                                                     work.common->original)) == 0);
         work.map = work.is_same_build ? (struct line_map){ 0 }
                                       : matching_lines(matching, run, work.own.file,
                                                        work.common->run, work.latest.file);
