@@ -69,7 +69,7 @@ struct sort {
         SORT_WEAK,
         SORT_COLUMN, /* of a table */
     } key;
-    uint32_t index; /* of the derived metric or the column */
+    uint32_t index; /* of the derived metric or the column; or OF_BODY, in a comparison */
 };
 
 /* The word for each key that has one, as in `--sort`; NULL for the others. */
