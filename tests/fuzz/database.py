@@ -17,9 +17,11 @@ def write_imported() -> None:
     Path("imported", file).write_text("\tsolve();\n" * 9)
     leaves = [hpc.line(n, file=file) for n in (1, 5, 6)]
     solve = hpc.call("solve", hpc.loop(4, *leaves[1:], file=file), file=file, line=3)
-    main = hpc.call("main", leaves[0], hpc.line(2, solve, file=file), file=file)
+    lambdas = [hpc.call(name, file=file, line=7) for name in (
+        "main::{lambda@7:9}", "main::{lambda@7:30#2}", "run<(lambda at src/solver.c:7:9)>")]
+    main = hpc.call("main", leaves[0], hpc.line(2, solve, *lambdas, file=file), file=file)
     threads = [hpc.Thread({"RANK": rank, "THREAD": 0},
-                          {(leaf, "CPUTIME (sec)"): rank + 1 for leaf in leaves},
+                          {(leaf, "CPUTIME (sec)"): rank + 1 for leaf in leaves + lambdas},
                           [(10**18 + n * 10**6, leaves[(n + rank) % 3]) for n in range(300)])
                for rank in range(3)]
     hpc.write_database("imported", [hpc.entry(main)], threads,
