@@ -120,9 +120,12 @@ void timeline_show_depth(struct timeline *timeline, uint32_t depth)
     timeline->shown_depth = depth;
 }
 
-static bool is_no_phase(const char *name)
+/* MPI's start and end are none in any caller, since the `main` of a stripped program has no name.
+ */
+static bool is_phase(const char *name, bool is_in_main)
 {
-    return *name == '<' || strstr(name, "MPI_Init") || strstr(name, "MPI_Finalize");
+    return !(is_in_main && *name == '<') && !strcasestr(name, "MPI_Init") &&
+           !strcasestr(name, "MPI_Finalize");
 }
 
 /* The costliest frame that `caller` calls, and the share of all its calls to that function. */
@@ -142,7 +145,7 @@ static uint32_t hottest_callee(struct timeline *timeline, uint32_t caller, doubl
         }
         const uint64_t inclusive = profile_inclusive(timeline->profile, 0, at);
         const uint32_t function = database_context(timeline->db, at).scope;
-        const bool counts = !is_main || !is_no_phase(timeline_function_name(timeline, function));
+        const bool counts = is_phase(timeline_function_name(timeline, function), is_main);
         tally_add(&functions, 0, function, counts ? inclusive : 0);
         whole -= counts ? 0 : inclusive;
         if (counts && inclusive > most) {

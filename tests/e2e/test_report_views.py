@@ -154,6 +154,19 @@ def test_a_time_range_shows_the_same_rows_of_the_timeline_as_the_whole():
     assert "whole functions" in run("db", "report", "loops", "--time=1:2", database).stderr
 
 
+@pytest.mark.parametrize("main", ["main", "app+0x11b0"])
+def test_the_timeline_does_not_take_mpis_start_and_end_for_phases(main):
+    start, force, move, end = (line(n) for n in range(4))
+    steps = call("run", line(7, call("force", force)), line(8, call("move", move)))
+    tree = entry(call(main, line(4, call("MPI_Init", start)), line(5, steps),
+                      line(6, call("ompi_mpi_finalize", end))))
+    trace = [(0, start), (3, force), (6, move), (8, end), (10, None)]
+    costs = {(at, TIME): until - time for (time, at), (until, _) in zip(trace, trace[1:])}
+    write_database("input", [tree], [Thread({"THREAD": 0}, costs,
+                                            [((1 + time) * 10**9, at) for time, at in trace])])
+    assert {"force", "move"} < {row["name"] for row in report("timeline", "input")}
+
+
 def test_butterfly_flame_and_timeline(job):
     assert columns(report("butterfly", "--function=MPI_Wait", job), "role", "name", "$(I)") == [
         ("caller", "main", "20"), ("function", "MPI_Wait", "20"), ("callee", "progress", "20")]
