@@ -86,7 +86,7 @@ static void on_tick(struct sample *sample, uint64_t weight)
     for (size_t i = 0; i < event_count; i++) {
         state->readings[i].total += control_is_paused() ? 0 : gained[i];
         if (gained[i])
-            sample_charge(sample, events[i].metric, gained[i]);
+            sample_charge(sample_actual(sample), events[i].metric, gained[i]);
     }
     if (sample->time >= state->next_point)
         add_points(sample->thread, sample->time);

@@ -5,7 +5,8 @@
  * clock, and what is still to be charged of it goes to the blocking call that has just returned.
  * What a tick finds left over was spent elsewhere: if the thread never gave up the CPU of its own
  * accord it was preempted, which may happen anywhere, so the tick's stack takes it. Otherwise it
- * slept in a way that has no wrapper, somewhere below what the last two stacks have in common.
+ * slept in a way that has no wrapper, somewhere below what all stacks have had in common since
+ * nothing was left over.
  */
 #include <sys/resource.h>
 
@@ -65,13 +66,31 @@ static uint64_t uncharged(const struct sample *sample)
     return off > 0 ? (uint64_t)off : 0;
 }
 
-static bool has_slept(struct state *state)
+static long new_sleeps(struct state *state)
 {
     struct rusage usage = { 0 };
     SYSTEM(getrusage, RUSAGE_THREAD, &usage);
-    const bool slept = usage.ru_nvcsw != state->sleeps;
+    const long sleeps = usage.ru_nvcsw - state->sleeps;
     state->sleeps = usage.ru_nvcsw;
-    return slept;
+    return sleeps;
+}
+
+/* If so, any later sleep lies beyond the stacks so far. */
+static bool check_all_charged(const struct sample *sample)
+{
+    const bool is_all = uncharged(sample) < LEAST_LEFTOVER_NS;
+    if (is_all)
+        stream_share_from_here(&sample->thread->stream);
+    return is_all;
+}
+
+/* A wait that has been charged explains one sleep. Any other is left for the next tick to find. */
+static void end_wait(const struct sample *sample)
+{
+    struct state *state = state_of(sample->thread);
+    const long sleeps = new_sleeps(state);
+    if (!check_all_charged(sample) && sleeps > 1)
+        state->sleeps--;
 }
 
 static void charge_wait(struct sample *sample, uint32_t node, uint64_t weight)
@@ -102,8 +121,8 @@ static void finish_call(struct sample *sample)
     publish(state, 0, sample->time);
     if (!node)
         return;
-    has_slept(state);
     charge_wait(sample, node, off < lasted ? off : lasted);
+    end_wait(sample);
 }
 
 static void finish_call_now(void *thread)
@@ -128,7 +147,7 @@ static void charge_announced(struct sample *sample)
     if (off >= LEAST_WAIT_NS) {
         charge_wait(&earlier, slot->node, off - later < turn - start ? off - later : turn - start);
         charge_wait(sample, slot->next_node, later);
-        has_slept(state);
+        end_wait(sample);
     }
     state->slot->since = now;
 }
@@ -226,9 +245,9 @@ static void charge_leftover(struct sample *sample)
     const uint64_t off = uncharged(sample);
     if (off >= LEAST_LEFTOVER_NS) {
         uint32_t node = sample_node(sample);
-        if (has_slept(state))
-            node = stream_child(&sample->thread->stream, sample->shared_node,
-                                frame_make(LOG_MARKER_MODULE, LOG_BLOCKED));
+        struct stream *stream = &sample->thread->stream;
+        if (new_sleeps(state))
+            node = stream_child(stream, stream_shared_node(stream), marker_frame(LOG_BLOCKED));
         charge_wait(sample, node, off);
     }
     if (control_is_paused()) /* running in a pause must not count against later waits */
@@ -239,12 +258,13 @@ static void on_tick(struct sample *sample, uint64_t weight)
 {
     struct state *state = state_of(sample->thread);
     if (sample->context) {
-        charge_leftover(sample);
+        charge_leftover(sample_actual(sample));
     } else if (sample->marker == LOG_STARTING) { /* opening the counters may have slept */
         state->charged = off_time(sample);
-        has_slept(state);
+        new_sleeps(state);
     }
     sample_charge(sample, metric, weight);
+    check_all_charged(sample);
 }
 
 static const char *start(const struct tview_host *host, const struct tview_event *event)

@@ -160,8 +160,7 @@ static uint64_t place_below(struct thread *thread, uint32_t node, uint64_t name)
 static uint64_t read_path(struct thread *thread, uint64_t name)
 {
     sample_shape(thread);
-    return place_below(thread, stream_node(&thread->stream, &thread->stack, &(uint32_t){ 0 }),
-                       name);
+    return place_below(thread, stream_node(&thread->stream, &thread->stack), name);
 }
 
 static uint64_t here(uint64_t name)

@@ -103,7 +103,7 @@ static uint32_t marked_node(struct thread *thread, enum log_marker marker)
 {
     const bool in_routine = thread->number && thread->routine && marker == LOG_NOT_SAMPLED;
     const uint32_t parent = stack_shaper && stack_shaper->place_unsampled(thread)
-                                ? stream_node(&thread->stream, &thread->stack, &(uint32_t){ 0 })
+                                ? stream_node(&thread->stream, &thread->stack)
                             : in_routine ? child_at(thread, 0, (uintptr_t)thread->routine)
                                          : 0;
     return stream_child(&thread->stream, parent, frame_make(LOG_MARKER_MODULE, marker));
@@ -139,7 +139,7 @@ uint32_t sample_node(struct sample *sample)
     arch_registers(registers, sample->context);
     unwind(&thread->unwinder, registers, &thread->stack);
     sample_shape(thread);
-    sample->node = stream_node(&thread->stream, &thread->stack, &sample->shared_node);
+    sample->node = stream_node(&thread->stream, &thread->stack);
     if (is_measuring(sample))
         sample->node = stream_child(&thread->stream, sample->node, marker_frame(LOG_MEASURING));
     if (sample->node != STREAM_NO_NODE)
@@ -214,8 +214,7 @@ void sample_charge_wait(struct sample *sample, uint32_t node, uint32_t metric, u
 
 uint32_t sample_stack_node(struct thread *thread, const void *function)
 {
-    return child_at(thread, stream_node(&thread->stream, &thread->stack, &(uint32_t){ 0 }),
-                    (uintptr_t)function);
+    return child_at(thread, stream_node(&thread->stream, &thread->stack), (uintptr_t)function);
 }
 
 struct call {

@@ -30,9 +30,16 @@ struct sample {
     bool is_unplaced; /* its costs go to the marker even after a sample */
     uint64_t time, cpu_time;
     uintptr_t instruction;
-    uint32_t node;        /* 0 until it is needed */
-    uint32_t shared_node; /* what its stack has in common with the thread's previous one */
+    uint32_t node; /* 0 until it is needed */
+    /* Set if its place is an earlier one, which takes CPU time that no tick has found. */
+    struct sample *actual;
 };
+
+/* Where the thread is now. What is read from a clock or a counter belongs there. */
+static inline struct sample *sample_actual(struct sample *sample)
+{
+    return sample->actual ? sample->actual : sample;
+}
 
 struct sample sample_at(struct thread *thread, const void *context);
 struct sample sample_at_times(struct thread *thread, const void *context, uint64_t time,

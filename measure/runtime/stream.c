@@ -147,6 +147,7 @@ void stream_begin_thread(struct stream *stream, uint32_t thread, uint32_t kernel
     if (!stream->number)
         stream->number = ++stream_count;
     stream->thread = thread;
+    stream->shared_depth = 0;
     stream->time = log_now();
     stream_define(stream, LOG_THREAD, (uint64_t[]){ thread, kernel_id, stream->time }, 3, NULL);
     uint8_t *out = stream->trace ? room(stream, &stream->trace, LOG_TRACE, 2 * VARINT_MAX) : NULL;
@@ -203,13 +204,15 @@ uint32_t stream_child(struct stream *stream, uint32_t parent, uint64_t frame)
     return (uint32_t)entry->value;
 }
 
-uint32_t stream_node(struct stream *stream, const struct stack *stack, uint32_t *shared)
+uint32_t stream_node(struct stream *stream, const struct stack *stack)
 {
     size_t depth = 0;
     while (depth < stack->depth && depth < stream->path_depth &&
            stream->path_frames[depth] == stack->frames[stack->depth - 1 - depth])
         depth++;
-    uint32_t node = *shared = depth ? stream->path_nodes[depth - 1] : 0;
+    if (depth < stream->shared_depth)
+        stream->shared_depth = depth;
+    uint32_t node = depth ? stream->path_nodes[depth - 1] : 0;
     for (; depth < stack->depth; depth++) {
         const uint64_t frame = stack->frames[stack->depth - 1 - depth];
         node = stream_child(stream, node, frame);

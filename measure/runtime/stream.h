@@ -33,7 +33,7 @@ struct stream {
     uint32_t node_count;
 
     /* The previous stack, outermost first: the next one mostly starts the same way. */
-    size_t path_depth;
+    size_t path_depth, shared_depth;
     uint64_t path_frames[STACK_CAPACITY];
     uint32_t path_nodes[STACK_CAPACITY];
     uint8_t defined_modules[MODULE_LIMIT / 8];
@@ -58,12 +58,20 @@ static inline bool stream_has_name(const struct stream *stream, uint64_t number)
 /* A row of a table, given as a definition is. */
 bool stream_row(struct stream *stream, uint32_t table, const uint64_t *numbers, size_t count,
                 const char *const *strings);
-/*
- * The node of a whole stack, or of one more frame; STREAM_NO_NODE if it could not be recorded.
- * `shared` gets the node of the part that the stack has in common with the previous one.
- */
-uint32_t stream_node(struct stream *stream, const struct stack *stack, uint32_t *shared);
+/* The node of a whole stack, or of one more frame; STREAM_NO_NODE if it could not be recorded. */
+uint32_t stream_node(struct stream *stream, const struct stack *stack);
 uint32_t stream_child(struct stream *stream, uint32_t parent, uint64_t frame);
+
+static inline void stream_share_from_here(struct stream *stream)
+{
+    stream->shared_depth = stream->path_depth;
+}
+
+/* What the latest stack at that call has in common with all that have followed it. */
+static inline uint32_t stream_shared_node(const struct stream *stream)
+{
+    return stream->shared_depth ? stream->path_nodes[stream->shared_depth - 1] : 0;
+}
 
 struct charge {
     enum log_trace_kind kind; /* LOG_SAMPLE, LOG_REMAINDER or LOG_WAIT */

@@ -147,7 +147,7 @@ static uint64_t weigh(const struct ticker *ticker, int64_t difference, uint64_t 
  * briefly between sleeps. The places that they last hit then share what is owed beyond `allowed`,
  * but only those where the thread worked or waited as it does now.
  */
-static void shed_debt(const struct sample *now, uint64_t allowed)
+static void shed_debt(struct sample *now, uint64_t allowed)
 {
     struct ticker *ticker = &now->thread->ticker;
     const size_t places = ticker->kernel_hits < KERNEL_PLACES ? ticker->kernel_hits : KERNEL_PLACES;
@@ -163,7 +163,8 @@ static void shed_debt(const struct sample *now, uint64_t allowed)
         if (now->cpu_time - hit->cpu_time > RECENT_NS || hit->activity != activity)
             continue;
         struct sample guess = *now;
-        guess.node = guess.shared_node = hit->node;
+        guess.actual = now;
+        guess.node = hit->node;
         guess.instruction = hit->instruction;
         ticker->charged += (int64_t)period;
         hand_out(&guess, period, false);
