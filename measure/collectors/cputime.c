@@ -9,7 +9,8 @@ static uint32_t stack_metric, instruction_metric;
 static void charge_stack(struct sample *sample, uint64_t weight)
 {
     sample_charge(sample, stack_metric, weight);
-    collectors_tell_of_sample(sample->thread, sample->context ? sample->node : 0);
+    if (sample->context && !sample->actual)
+        collectors_tell_of_sample(sample->thread, sample->node);
 }
 
 static void charge_instruction(struct sample *sample, uint64_t weight)

@@ -2,6 +2,7 @@
 #include "measure/collectors/counted_event.h"
 #include "measure/runtime/control.h"
 #include "measure/runtime/log_file.h"
+#include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
 
 enum { POINT_INTERVAL_NS = 10 * 1000 * 1000 };
@@ -76,13 +77,23 @@ static void add_points(struct thread *thread, uint64_t time)
     state->next_point = time + POINT_INTERVAL_NS;
 }
 
+static bool is_in_system_call(const struct sample *sample)
+{
+    uint8_t code[ARCH_SYSCALL_SIZE];
+    return sample->is_in_kernel &&
+           system_read(code, sample->instruction - sizeof code, sizeof code) &&
+           arch_is_syscall(code);
+}
+
 static void on_tick(struct sample *sample, uint64_t weight)
 {
     (void)weight;
     struct state *state = state_of(sample->thread);
     uint64_t gained[MAX_READ_EVENTS] = { 0 };
+    const bool only_clocks_count = is_in_system_call(sample);
     for (size_t i = 0; i < event_count; i++) /* all of them before any stack is walked */
-        gained[i] = gain(&state->readings[i], &events[i].encoding);
+        if (!only_clocks_count || encoding_is_clock(&events[i].encoding))
+            gained[i] = gain(&state->readings[i], &events[i].encoding);
     for (size_t i = 0; i < event_count; i++) {
         state->readings[i].total += control_is_paused() ? 0 : gained[i];
         if (gained[i])

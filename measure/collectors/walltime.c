@@ -3,10 +3,10 @@
  *
  * No signal ever wakes a sleeping thread. Time off the CPU is the wall clock less the thread's CPU
  * clock, and what is still to be charged of it goes to the blocking call that has just returned.
- * What a tick finds left over was spent elsewhere: if the thread never gave up the CPU of its own
- * accord it was preempted, which may happen anywhere, so the tick's stack takes it. Otherwise it
- * slept in a way that has no wrapper, somewhere below what all stacks have had in common since
- * nothing was left over.
+ * What a tick or the start of a wait finds left over was spent elsewhere: if the thread never gave
+ * up the CPU of its own accord it was preempted, which may happen anywhere, so a sample takes it.
+ * Otherwise it slept in a way that has no wrapper, probably below what all stacks have had in
+ * common since nothing was left over.
  */
 #include <sys/resource.h>
 
@@ -22,13 +22,17 @@ enum {
     LEAST_WAIT_NS = 20 * 1000,
     LEAST_LISTED_NS = 10 * 1000 * 1000,
     LEAST_LEFTOVER_NS = 200 * 1000,
+    LEAST_NOTED_NS = 50 * 1000 * 1000,
+    NOTED_SHARE = 20,
     WALK_GAP_NS =
         40 * 1000, /* calls that follow more closely have their stack walked only if they wait */
 };
 
 struct state {
-    int64_t charged; /* of off_time */
-    long sleeps;     /* voluntary context switches, when last looked at */
+    int64_t charged;  /* of off_time */
+    long sleeps;      /* voluntary context switches, when last looked at */
+    uint64_t looked;  /* when nothing was last left over */
+    uint64_t guessed; /* the time of the sleeps that were placed by the stacks around them */
     struct log_state *slot;
     uint64_t call_start; /* 0 outside a blocking call */
     uintptr_t call_frame;
@@ -66,31 +70,25 @@ static uint64_t uncharged(const struct sample *sample)
     return off > 0 ? (uint64_t)off : 0;
 }
 
-static long new_sleeps(struct state *state)
+static bool has_slept(struct state *state)
 {
     struct rusage usage = { 0 };
     SYSTEM(getrusage, RUSAGE_THREAD, &usage);
-    const long sleeps = usage.ru_nvcsw - state->sleeps;
+    const bool slept = usage.ru_nvcsw != state->sleeps;
     state->sleeps = usage.ru_nvcsw;
-    return sleeps;
+    return slept;
 }
 
-/* If so, any later sleep lies beyond the stacks so far. */
-static bool check_all_charged(const struct sample *sample)
-{
-    const bool is_all = uncharged(sample) < LEAST_LEFTOVER_NS;
-    if (is_all)
-        stream_share_from_here(&sample->thread->stream);
-    return is_all;
-}
-
-/* A wait that has been charged explains one sleep. Any other is left for the next tick to find. */
-static void end_wait(const struct sample *sample)
+static void end_look(const struct sample *sample)
 {
     struct state *state = state_of(sample->thread);
-    const long sleeps = new_sleeps(state);
-    if (!check_all_charged(sample) && sleeps > 1)
-        state->sleeps--;
+    /* Running in a pause must not count against later waits. */
+    if (control_is_paused() && off_time(sample) < state->charged)
+        state->charged = off_time(sample);
+    if (uncharged(sample) < LEAST_LEFTOVER_NS) {
+        state->looked = sample->time;
+        stream_share_from_here(&sample->thread->stream);
+    }
 }
 
 static void charge_wait(struct sample *sample, uint32_t node, uint64_t weight)
@@ -103,6 +101,51 @@ static void charge_wait(struct sample *sample, uint32_t node, uint64_t weight)
         table_add_row(
             sample->thread, table,
             (union cell[]){ { node }, { sample->time - weight }, { sample->time }, { weight } });
+}
+
+static uint32_t blocked_node(const struct sample *sample, bool has_stack, uint64_t weight)
+{
+    struct state *state = state_of(sample->thread);
+    struct stream *stream = &sample->thread->stream;
+    const uint32_t around = has_stack ? stream_shared_node(stream) : 0;
+    state->guessed += around ? weight : 0;
+    if (state->guessed > LEAST_NOTED_NS && state->guessed > sample->time / NOTED_SHARE)
+        process_note_once(NOTE_BLOCKED, "<blocked> is placed by the stacks before and after each "
+                                        "sleep; in a loop, it may have been between the calls that "
+                                        "it is shown in");
+    return stream_child(stream, around, marker_frame(LOG_BLOCKED));
+}
+
+/* `has_stack`: one is walked for this moment, by the sample or just before it. */
+static void charge_leftover(struct sample *sample, bool has_stack)
+{
+    const uint64_t off = uncharged(sample);
+    if (off < LEAST_LEFTOVER_NS)
+        return;
+    const uint32_t node = sample_node(sample);
+    charge_wait(sample,
+                has_slept(state_of(sample->thread)) ? blocked_node(sample, has_stack, off) : node,
+                off);
+}
+
+struct look {
+    struct thread *thread;
+    bool has_stack;
+};
+
+static void look_now(void *opaque)
+{
+    const struct look *look = opaque;
+    struct sample sample = sample_without_stack(look->thread, LOG_NOT_SAMPLED);
+    charge_leftover(&sample, look->has_stack);
+    end_look(&sample);
+}
+
+/* A wait may be spent running, and would then take time that the thread slept earlier. */
+static void look_before_wait(struct thread *thread, uint64_t now, bool has_stack)
+{
+    if (now - state_of(thread)->looked >= LEAST_LEFTOVER_NS)
+        thread_work(thread, look_now, &(struct look){ thread, has_stack });
 }
 
 /* Tells a reader of the log where the thread is, should it never come back. */
@@ -121,8 +164,9 @@ static void finish_call(struct sample *sample)
     publish(state, 0, sample->time);
     if (!node)
         return;
+    has_slept(state);
     charge_wait(sample, node, off < lasted ? off : lasted);
-    end_wait(sample);
+    end_look(sample);
 }
 
 static void finish_call_now(void *thread)
@@ -147,8 +191,9 @@ static void charge_announced(struct sample *sample)
     if (off >= LEAST_WAIT_NS) {
         charge_wait(&earlier, slot->node, off - later < turn - start ? off - later : turn - start);
         charge_wait(sample, slot->next_node, later);
-        end_wait(sample);
+        has_slept(state);
     }
+    end_look(sample);
     state->slot->since = now;
 }
 
@@ -166,6 +211,9 @@ static uint64_t *announce(struct thread *thread, uint32_t node, uint32_t next_no
     if (state->announced && since != state->announced &&
         log_now() - state->slot->since >= LEAST_WAIT_NS)
         thread_work(thread, charge_announced_now, thread);
+    const uint64_t now = state->announced ? 0 : log_now();
+    if (now && !state->call_start && now < since + LEAST_WAIT_NS)
+        look_before_wait(thread, now, false);
     const uint64_t charged =
         state->announced && state->slot->since > since ? state->slot->since : since;
     state->announced = 0;
@@ -194,8 +242,10 @@ static uint32_t begin_call(struct thread *thread, const void *function)
         thread_work(thread, finish_call_now, thread);
     const uint64_t now = log_now();
     const uint32_t node = now >= state->next_walk ? call_node(thread, function) : 0;
-    if (node)
+    if (node) {
         state->next_walk = now + WALK_GAP_NS + sample_least_gap(thread);
+        look_before_wait(thread, now, true);
+    }
     state->call_frame = (uintptr_t)__builtin_frame_address(0);
     state->call_start = now;
     publish(state, node, now);
@@ -231,7 +281,7 @@ static bool is_still_in_call(const struct sample *sample)
            registers[ARCH_SP] >= stack->end;
 }
 
-static void charge_leftover(struct sample *sample)
+static void charge_past(struct sample *sample)
 {
     struct state *state = state_of(sample->thread);
     if (state->announced)
@@ -242,29 +292,20 @@ static void charge_leftover(struct sample *sample)
         finish_call(sample);
     else if (state->slot)
         publish(state, 0, sample->time);
-    const uint64_t off = uncharged(sample);
-    if (off >= LEAST_LEFTOVER_NS) {
-        uint32_t node = sample_node(sample);
-        struct stream *stream = &sample->thread->stream;
-        if (new_sleeps(state))
-            node = stream_child(stream, stream_shared_node(stream), marker_frame(LOG_BLOCKED));
-        charge_wait(sample, node, off);
-    }
-    if (control_is_paused()) /* running in a pause must not count against later waits */
-        state->charged = off_time(sample);
+    charge_leftover(sample, sample->context);
 }
 
 static void on_tick(struct sample *sample, uint64_t weight)
 {
     struct state *state = state_of(sample->thread);
     if (sample->context) {
-        charge_leftover(sample_actual(sample));
+        charge_past(sample_actual(sample));
     } else if (sample->marker == LOG_STARTING) { /* opening the counters may have slept */
         state->charged = off_time(sample);
-        new_sleeps(state);
+        has_slept(state);
     }
     sample_charge(sample, metric, weight);
-    check_all_charged(sample);
+    end_look(sample);
 }
 
 static const char *start(const struct tview_host *host, const struct tview_event *event)
@@ -298,7 +339,8 @@ static void settle(void)
 {
     struct thread *thread = thread_self;
     struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
-    charge_leftover(&sample);
+    charge_past(&sample);
+    end_look(&sample);
 }
 
 static void detach(void)

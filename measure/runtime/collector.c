@@ -146,6 +146,17 @@ void collectors_settle(struct thread *thread)
     thread_work(thread, settle, thread);
 }
 
+static void catch_up(void *thread)
+{
+    ticker_catch_up(thread);
+    CALL_EACH(settle);
+}
+
+void collectors_catch_up(struct thread *thread)
+{
+    thread_work(thread, catch_up, thread);
+}
+
 void collectors_silence(struct thread *thread)
 {
     ticker_detach(thread);

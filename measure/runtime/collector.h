@@ -48,6 +48,8 @@ bool collectors_plan(struct thread *thread);
 void collectors_attach(struct thread *thread);
 /* Needs no thread_enter, and little of the thread's stack. */
 void collectors_settle(struct thread *thread);
+/* The same, for one that pauses or resumes measuring: its samples stay evenly spaced. */
+void collectors_catch_up(struct thread *thread);
 /* Stops the ticks, but keeps the account. Async-signal-safe. */
 void collectors_silence(struct thread *thread);
 /* For a thread that ends; settles too. */

@@ -99,7 +99,7 @@ void control_set_paused(bool paused)
     if (!process_is_measured() || paused == control_is_paused())
         return;
     if (thread && !thread->busy)
-        collectors_settle(thread); /* so that the caller's own account changes exactly here */
+        collectors_catch_up(thread);
     const uint64_t now = log_now();
     set_state(paused ^ toggle_parity(), control_paused_time(now), now);
 }

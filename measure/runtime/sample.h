@@ -27,7 +27,8 @@ struct sample {
     struct thread *thread;
     const void *context; /* NULL if there is no stack: costs are then remainders */
     enum log_marker marker;
-    bool is_unplaced; /* its costs go to the marker even after a sample */
+    bool is_unplaced;  /* its costs go to the marker even after a sample */
+    bool is_in_kernel; /* a kernel tick found the thread there */
     uint64_t time, cpu_time;
     uintptr_t instruction;
     uint32_t node; /* 0 until it is needed */

@@ -147,7 +147,7 @@ void stream_begin_thread(struct stream *stream, uint32_t thread, uint32_t kernel
     if (!stream->number)
         stream->number = ++stream_count;
     stream->thread = thread;
-    stream->shared_depth = 0;
+    stream->path_depth = stream->shared_depth = 0;
     stream->time = log_now();
     stream_define(stream, LOG_THREAD, (uint64_t[]){ thread, kernel_id, stream->time }, 3, NULL);
     uint8_t *out = stream->trace ? room(stream, &stream->trace, LOG_TRACE, 2 * VARINT_MAX) : NULL;

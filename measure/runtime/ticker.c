@@ -16,6 +16,7 @@
 
 enum {
     EVERY_KERNEL_TICK_NS = 1000 * 1000,
+    LONGEST_KERNEL_TICK_NS = 10 * 1000 * 1000,
     USUALLY_OWED_NS = 6 * 1000 * 1000,
     MOST_OWED_NS = 20 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
     MOST_ESTIMATES = 16,
@@ -201,6 +202,7 @@ static void on_timer(struct thread *thread, const void *context)
         return;
     struct sample sample = sample_at(thread, context);
     const uint32_t before = thread->last_node;
+    sample.is_in_kernel = in_kernel;
     tick(&sample, in_kernel);
     if (in_kernel)
         ticker->in_kernel[ticker->kernel_hits++ % KERNEL_PLACES] =
@@ -370,6 +372,22 @@ void ticker_settle(struct thread *thread, bool is_leaving)
         thread->last_node = 0;
     ticker->charged += (int64_t)owed;
     hand_out(&sample, owed - ticker->carried, !is_leaving);
+}
+
+void ticker_catch_up(struct thread *thread)
+{
+    struct ticker *ticker = &thread->ticker;
+    if (!listener_count)
+        return;
+    struct sample sample = sample_without_stack(thread, LOG_NOT_SAMPLED);
+    /* The next tick needs its part, or the code after each resumption would never be sampled. */
+    const uint64_t kept = ticker->task_clock.page ? ticker->step : LONGEST_KERNEL_TICK_NS;
+    const int64_t more = (int64_t)(sample.cpu_time - kept) - ticker->charged;
+    const uint64_t owed = more > 0 ? (uint64_t)more / period * period : 0;
+    if (owed > period)
+        thread->last_node = 0;
+    ticker->charged += (int64_t)owed;
+    hand_out(&sample, owed, false);
 }
 
 void ticker_detach(struct thread *thread)

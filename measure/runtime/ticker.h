@@ -81,6 +81,8 @@ void ticker_attach(struct thread *thread);
 void ticker_start(struct thread *thread, uint64_t since);
 /* Hands out what is owed: all of it, or if the thread `is_leaving` the whole periods. */
 void ticker_settle(struct thread *thread, bool is_leaving);
+/* Likewise, as measuring pauses or resumes; but what the next tick stands for stays owed. */
+void ticker_catch_up(struct thread *thread);
 /* Up to where on its CPU clock the thread's time is in the log. */
 uint64_t ticker_charged(const struct thread *thread);
 /* Stops the ticks; the account can still be settled. */

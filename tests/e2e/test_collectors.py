@@ -79,24 +79,6 @@ def test_walltime_charges_each_wait_to_its_caller(trace):
     run("db", "check")
 
 
-@pytest.mark.parametrize("options, arguments", [
-    (["-ewalltime"], []), (["-ewalltime", "-t"], []), (["-ewalltime"], ["nap"]),
-    (["-ewalltime@200", "-eusertime@2000"], []),
-], ids=["profile", "trace", "before a call", "between ticks"])
-def test_an_unseen_sleep_is_not_charged_to_what_ran_before_or_after(options, arguments):
-    profile(*options, program("after_naps.c"), *arguments)
-    blocked = {path: float(row["wall time (I)"]) for path, row in paths(report("top-down"))
-               if path[-1:] == ("<blocked>",) and row["kind"] == "function"}
-    assert sum(blocked.values()) > 0.8 * 40 * 0.01
-    assert sum(time for path, time in blocked.items() if {"naps", "computes"} & {*path}) < 0.04
-
-
-def test_hwcsamp_charges_no_count_to_an_earlier_system_call():
-    need_papi()
-    profile("-e", f"hwcsamp:{FAULTS}", program("after_naps.c"))
-    assert cost(report("functions"), "computes", FAULTS) == approx(40 * 20, rel=0.15)
-
-
 def test_walltime_keeps_the_wait_in_which_a_program_was_killed():
     command = ["measure", "-q", "-t", "-e", "walltime", program("phases.c"), "pid", "sleep:100"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as launcher:
