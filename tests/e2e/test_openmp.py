@@ -305,6 +305,14 @@ def test_wall_time_of_a_thread_that_sleeps_in_the_runtime(compiler, policy):
     assert times == approx([0.2, 0.3, 0], abs=0.03)
 
 
+def test_spinning_in_a_pause_takes_nothing_from_a_later_sleep():
+    profile("-e", "walltime", "-e", "omptp", omp_program("lives.c", CLANG), "idle pause",
+            env={"KMP_BLOCKTIME": "200"})
+    metrics = {"wall time", "helper wait time"} & {metric["name"] for metric in info()["metrics"]}
+    idle = sum(cost(report("functions"), "<omp idle>", metric) for metric in metrics)
+    assert idle == approx(0.3, abs=0.05)
+
+
 def test_a_module_in_the_place_of_one_that_was_unloaded():
     first, second = (omp_program(source, "gcc", "-shared", "-fPIC", "-Dcount=run", "-Dmain=run")
                      for source in ("module.c", "sleeps.c"))

@@ -109,6 +109,13 @@ def test_it_can_poll_with_the_samples(build_outside):
     assert polls["first"] / polls["second"] == approx(2, rel=0.2)
 
 
+def test_what_it_polls_does_not_go_to_an_earlier_system_call(build_outside):
+    profile("-e", plugin(build_outside, "-DPOLLS_FAULTS") + ":polls", "-e", "usertime",
+            program("rounds.c", f"-I{BUILD}/include"), "40", "naps", "faults_and_computes")
+    polls = {row["name"]: int(row["polls (I)"]) for row in report("functions")}
+    assert polls["faults_and_computes"] == approx(40 * 20, rel=0.15)
+
+
 def test_kokkos(build_outside):
     if not Path("/usr/include/trilinos/Kokkos_Core.hpp").exists():
         unavailable("libtrilinos-kokkos-dev is not installed")

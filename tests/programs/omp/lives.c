@@ -112,6 +112,13 @@ int main(int count, char **arguments)
         rest(200);
         measure_resume();
         repeat(&(int){ 3 });
+    } else if (strcmp(life, "idle pause") == 0) {
+        repeat(&(int){ 1 });
+        measure_pause();
+        rest(300);
+        measure_resume();
+        rest(300);
+        repeat(&(int){ 1 });
     } else if (strcmp(life, "orphans") == 0) {
 #pragma omp task
         sink = 1;

@@ -1,6 +1,7 @@
 /* A collector that stands in front of getppid, and uses all of the interface. Macros give it
  * faults. */
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <tview/collector.h>
 #include <unistd.h>
@@ -75,7 +76,15 @@ __attribute__((used)) static const char *start(const struct tview_host *given,
 
 static void sampled(uint64_t place)
 {
+#ifdef POLLS_FAULTS
+    static long charged;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    host->charge(place, samples, charged ? (uint64_t)(usage.ru_minflt - charged) : 0);
+    charged = usage.ru_minflt;
+#else
     host->charge(place, samples, 1);
+#endif
 }
 
 static void forked(void)
