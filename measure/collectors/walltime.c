@@ -22,17 +22,14 @@ enum {
     LEAST_WAIT_NS = 20 * 1000,
     LEAST_LISTED_NS = 10 * 1000 * 1000,
     LEAST_LEFTOVER_NS = 200 * 1000,
-    LEAST_NOTED_NS = 50 * 1000 * 1000,
-    NOTED_SHARE = 20,
     WALK_GAP_NS =
         40 * 1000, /* calls that follow more closely have their stack walked only if they wait */
 };
 
 struct state {
-    int64_t charged;  /* of off_time */
-    long sleeps;      /* voluntary context switches, when last looked at */
-    uint64_t looked;  /* when nothing was last left over */
-    uint64_t guessed; /* the time of the sleeps that were placed by the stacks around them */
+    int64_t charged; /* of off_time */
+    long sleeps;     /* voluntary context switches, when last looked at */
+    uint64_t looked; /* when nothing was last left over */
     struct log_state *slot;
     uint64_t call_start; /* 0 outside a blocking call */
     uintptr_t call_frame;
@@ -103,29 +100,18 @@ static void charge_wait(struct sample *sample, uint32_t node, uint64_t weight)
             (union cell[]){ { node }, { sample->time - weight }, { sample->time }, { weight } });
 }
 
-static uint32_t blocked_node(const struct sample *sample, bool has_stack, uint64_t weight)
-{
-    struct state *state = state_of(sample->thread);
-    struct stream *stream = &sample->thread->stream;
-    const uint32_t around = has_stack ? stream_shared_node(stream) : 0;
-    state->guessed += around ? weight : 0;
-    if (state->guessed > LEAST_NOTED_NS && state->guessed > sample->time / NOTED_SHARE)
-        process_note_once(NOTE_BLOCKED, "<blocked> is placed by the stacks before and after each "
-                                        "sleep; in a loop, it may have been between the calls that "
-                                        "it is shown in");
-    return stream_child(stream, around, marker_frame(LOG_BLOCKED));
-}
-
 /* `has_stack`: one is walked for this moment, by the sample or just before it. */
 static void charge_leftover(struct sample *sample, bool has_stack)
 {
     const uint64_t off = uncharged(sample);
     if (off < LEAST_LEFTOVER_NS)
         return;
-    const uint32_t node = sample_node(sample);
-    charge_wait(sample,
-                has_slept(state_of(sample->thread)) ? blocked_node(sample, has_stack, off) : node,
-                off);
+    struct stream *stream = &sample->thread->stream;
+    uint32_t node = sample_node(sample);
+    if (has_slept(state_of(sample->thread)))
+        node = stream_child(stream, has_stack ? stream_shared_node(stream) : 0,
+                            marker_frame(LOG_BLOCKED));
+    charge_wait(sample, node, off);
 }
 
 struct look {

@@ -45,7 +45,7 @@ def test_a_sleep_with_a_stack_on_one_side_only_is_not_placed_in_that(count, step
 
 def test_a_note_says_that_the_place_of_a_sleep_is_a_guess():
     rounds("-ewalltime", 20, "computes sleeps")
-    assert any("<blocked> is placed" in note for note in info()["notes"])
+    assert any("of <blocked> are placed" in note for note in info()["notes"])
     rounds("-ewalltime", 20, "computes nap")
     assert not any("<blocked>" in note for note in info()["notes"])
 

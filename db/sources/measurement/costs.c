@@ -108,6 +108,11 @@ static void add_trace(struct weave *weave, const struct log_cost *cost, struct t
     feed_trace(weave->feed, record);
 }
 
+static bool has_guessed_place(const struct node *node)
+{
+    return node->binary == NOT_DEFINED && node->address == LOG_BLOCKED && node->parent;
+}
+
 static void add_cost(struct feed *feed, struct weave *weave, const struct log_cost *cost)
 {
     struct cost_reader *reader = feed->reader;
@@ -132,6 +137,8 @@ static void add_cost(struct feed *feed, struct weave *weave, const struct log_co
     else
         merge_value(reader->merge, &(struct value){ leaf, metric, cost->weight });
     reader->helper_waits += metric != defined->number ? cost->weight : 0;
+    if (metric == defined->number && has_guessed_place(&definitions->nodes[cost->node]))
+        reader->guessed_waits += cost->weight;
     reader->samples += cost->samples;
     if (!cost->is_wait)
         merge_weigh_samples(reader->merge, metric, cost->samples, cost->weight);

@@ -14,7 +14,7 @@ struct cost_reader {
     /* Totals so far. */
     uint64_t threads, metrics; /* the latter anew for each log */
     uint64_t samples, partial_stacks;
-    uint64_t helper_waits; /* ns */
+    uint64_t helper_waits, guessed_waits; /* ns */
     uint64_t cpu_time;
     struct metric cpu_metric; /* that has it; the strings are the merge's */
 };

@@ -182,6 +182,11 @@ static void note_quality(const struct measurement *run)
                    "threads that hardly ran waited for %.2f s; that is not in wall time "
                    "but in the metric 'helper wait time'",
                    (double)costs->helper_waits / 1e9);
+    if (costs->guessed_waits > NOTABLE_NS && costs->guessed_waits > costs->cpu_time / 20)
+        merge_note(run->merge,
+                   "%.2f s of <blocked> are placed by the stacks before and after each sleep; in a "
+                   "loop, it may have been between the calls that it is shown in",
+                   (double)costs->guessed_waits / 1e9);
     if (unseen_time(run))
         merge_note(run->merge,
                    "%.2f s of the %.2f s of CPU time used are not in the data, but for their sum, "
@@ -243,9 +248,11 @@ static void sum_counts(struct measurement *run)
 {
     struct cost_reader *costs = &run->costs;
     merge_count_samples(run->merge, costs->samples, costs->partial_stacks, run->lost_samples);
-    uint64_t *const counts[] = { &costs->samples,  &costs->partial_stacks, &costs->helper_waits,
-                                 &costs->cpu_time, &run->lost_samples,     &run->looked_at,
-                                 &costs->threads,  &costs->metrics };
+    uint64_t *const counts[] = { &costs->samples,      &costs->partial_stacks,
+                                 &costs->helper_waits, &costs->guessed_waits,
+                                 &costs->cpu_time,     &run->lost_samples,
+                                 &run->looked_at,      &costs->threads,
+                                 &costs->metrics };
     for (size_t i = 0; i < LENGTH(counts); i++)
         team_sum(run->team, counts[i], 1);
     team_agree(run->team, !*run->facts->first_failure.text, &run->facts->first_failure);
