@@ -49,7 +49,8 @@ static const char script[] =
     "    f.box.style.fill = found ? '#d070f0' : '';\n"
     "    if (found && f.left + f.width / 2 > end) { share += f.width; end = f.left + f.width; }\n"
     "  }\n"
-    "  byId('find').textContent = text ? `${text}: ${(share * 100).toFixed(1)}%` : 'Find';\n"
+    "  byId('find').textContent = text ? `${text}: ${bound}${(share * 100).toFixed(1)}%` : "
+    "'Find';\n"
     "}\n"
     "const ask = () => find(prompt('Find the frames whose name holds:', ''));\n"
     "for (const f of frames) {\n"
@@ -155,11 +156,11 @@ static void write_flamegraph(struct export *export, struct output *out)
         next[node->depth] += node->inclusive;
         output_drain(out);
     }
-    buffer_printf(
-        &out->pending,
-        "<script><![CDATA[\nconst margin = %d, span = %d, character = %g;\n%s]]></script>\n"
-        "</svg>\n",
-        MARGIN, WIDTH - 2 * MARGIN, CHARACTER_WIDTH, script);
+    buffer_printf(&out->pending,
+                  "<script><![CDATA[\nconst margin = %d, span = %d, character = %g, bound = "
+                  "'%s';\n%s]]></script>\n"
+                  "</svg>\n",
+                  MARGIN, WIDTH - 2 * MARGIN, CHARACTER_WIDTH, left_out ? "at least " : "", script);
     free(next);
     call_tree_free(&tree);
 }

@@ -3,16 +3,29 @@
 #include "db/query/rows.h"
 #include "db/query/subject.h"
 
+/* Several call sites make one node, so the costliest context need not be in it. */
+static const struct call_node *costliest_node(const struct view *view, const struct call_tree *tree,
+                                              uint32_t scope)
+{
+    struct database *db = profile_database(view->profile);
+    const struct call_node *best = tree->nodes;
+    for (uint32_t at = 1; at < database_overview(db)->contexts; at++) {
+        const struct call_node *node = &tree->nodes[tree->node_of[at]];
+        if (database_context(db, at).scope == scope &&
+            (best == tree->nodes || node->inclusive > best->inclusive))
+            best = node;
+    }
+    return best;
+}
+
 static void load_flame(struct view *view, struct row *root)
 {
     struct call_tree tree;
     call_tree_create(&tree, view->profile, view->sort.metric, true);
     const struct subject *mark = &view->options.mark;
-    const uint32_t context =
-        mark->context || !mark->scope
-            ? mark->context
-            : subject_costliest_context(view->profile, view->sort.metric, mark->scope);
-    const struct call_node *top = &tree.nodes[tree.node_of[context]];
+    const struct call_node *top = mark->context || !mark->scope
+                                      ? &tree.nodes[tree.node_of[mark->context]]
+                                      : costliest_node(view, &tree, mark->scope);
     root->values[value_index(view->sort.metric, INCLUSIVE)] = top->inclusive;
     for (const struct call_node *node = top; node < top + top->size; node++) {
         if (!node->inclusive)

@@ -240,6 +240,9 @@ static bool find_mark(struct profile *profile, const struct request *request,
         mark->is_only_there = true;
     } else if (*name == '#' && cli_number(name + 1, 1, UINT32_MAX, &number)) {
         mark->scope = subject_is_scope(profile, (uint32_t)number) ? (uint32_t)number : 0;
+    } else if (!name[strspn(name, "0123456789.")]) {
+        return error_set(err, "--%s: this view takes the name of a function, and no position",
+                         request_option_name(option));
     } else {
         mark->scope = subject_function_named(profile, name, 0);
     }

@@ -92,6 +92,7 @@ def test_a_flame_graph_has_each_frame_on_its_caller_at_its_width(stacks):
     pruned = export("flamegraph", "--min-percent=5", "stacks")
     assert len(flame_frames(pruned)) == sum(share >= 0.05 for share in expected.values())
     assert "under 5% are left out" in pruned
+    assert "at least" in pruned and "at least" not in svg  # before the share that a search finds
     need("rsvg-convert")
     assert run("rsvg-convert", "-o", "picture.png", input=svg).stderr == ""
 

@@ -167,6 +167,16 @@ def test_the_timeline_does_not_take_mpis_start_and_end_for_phases(main):
     assert {"force", "move"} < {row["name"] for row in report("timeline", "input")}
 
 
+def test_flame_zooms_to_the_costliest_row_and_not_the_costliest_call():
+    leaves = [line(n) for n in range(4)]
+    calls = [line(10 + n, call("f", leaf)) for n, leaf in enumerate(leaves)]
+    tree = entry(call("main", line(1, call("a1", *calls[:3])), line(2, call("b", calls[3]))))
+    costs = {(leaf, TIME): cost for leaf, cost in zip(leaves, [2, 2, 2, 4])}
+    write_database("input", [tree], [Thread({"THREAD": 0}, costs)])
+    assert report("flame", "--zoom=f", "input")[0]["inclusive"] == "6"
+    assert "no position" in run("db", "report", "flame", "--zoom=1", "input", status=1).stderr
+
+
 def test_butterfly_flame_and_timeline(job):
     assert columns(report("butterfly", "--function=MPI_Wait", job), "role", "name", "$(I)") == [
         ("caller", "main", "20"), ("function", "MPI_Wait", "20"), ("callee", "progress", "20")]

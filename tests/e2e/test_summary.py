@@ -204,6 +204,17 @@ def test_tiny_messages_without_samples():
     assert set(shares("time")) == {"MPI", "outside MPI"} and "-e usertime" in page()
 
 
+@pytest.mark.parametrize("collector, name", [("mpip", "tiny messages"), ("omptp", "imbalance")])
+def test_the_saving_of_one_rank_is_not_shared_among_all(collector, name):
+    command = {"mpip": lambda: [ranks(), "tiny"],
+               "omptp": lambda: [program("omp/sleeps.c", "-fopenmp")]}[collector]()
+    run(*mpirun(2), "measure", "-q", "-e", collector, *command)
+    run("db", "build")
+    both, *each = (float(row["value"]) for selection in ("0-1", "0", "1")
+                   for row in section("finding", f"--rank={selection}") if row["name"] == name)
+    assert sum(each) / 2 == approx(both, rel=0.01)
+
+
 def test_uneven_ranks_without_samples():
     profile_ranks("uneven", "-e", "mpip")
     outside = [float(row["app_s"]) - float(row["mpi_s"]) for row in report("mpi-ranks")]

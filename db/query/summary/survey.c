@@ -390,11 +390,26 @@ static void find_line(struct pass *pass)
     pile_free(&lines);
 }
 
+static uint32_t count_selected_ranks(const struct survey *survey)
+{
+    uint32_t count = 0;
+    int32_t last = NO_RANK;
+    for (uint32_t i = 0; i < profile_overview(survey->profile)->threads; i++) {
+        const int32_t rank = database_thread(survey->db, i).rank;
+        if (rank != NO_RANK && rank != last && profile_has_thread(survey->profile, i)) {
+            last = rank;
+            count++;
+        }
+    }
+    return count ? count : 1;
+}
+
 void survey_take(struct survey *survey, struct profile *profile)
 {
     const struct overview *overview = profile_overview(profile);
     *survey = (struct survey){ profile, profile_database(profile),
                                .threads = memory_new(overview->threads, sizeof *survey->threads) };
+    survey->selected_ranks = count_selected_ranks(survey);
     choose_metrics(survey);
     survey->workers =
         workers_find(profile, survey->busy, survey->has_samples ? survey->elapsed : 0);

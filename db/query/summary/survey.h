@@ -12,11 +12,12 @@ enum { SURVEYED_FUNCTIONS = 48, SURVEYED_LOOPS = 8, FEW_SAMPLES = 100 };
 struct survey {
     struct profile *profile; /* selected, but unfiltered */
     struct database *db;
-    bool has_samples; /* without them there is nothing below `workers` */
-    uint32_t metric;  /* elapsed time if there is one; else CPU time; else the first */
-    uint32_t busy;    /* CPU time, or else the same */
-    double second;    /* its amount for one, or 0 if it is no time */
-    uint64_t elapsed; /* the run's length */
+    uint32_t selected_ranks; /* at least 1 */
+    bool has_samples;        /* without them there is nothing below `workers` */
+    uint32_t metric;         /* elapsed time if there is one; else CPU time; else the first */
+    uint32_t busy;           /* CPU time, or else the same */
+    double second;           /* its amount for one, or 0 if it is no time */
+    uint64_t elapsed;        /* the run's length */
     double period;
     struct workers workers; /* the first thread of each has the amounts of all */
 

@@ -174,12 +174,10 @@ void find_uneven_region(struct inquiry *inquiry)
         if (consulted_cell(&regions, i, "imbalance_s").number >
             consulted_cell(&regions, worst, "imbalance_s").number)
             worst = i;
-    const double ranks = fmax(1, (double)profile_overview(inquiry->survey.profile)->ranks),
-                 lost =
-                     regions.count
-                         ? inquiry_time(inquiry, consulted_cell(&regions, worst, "imbalance_s")) /
-                               ranks
-                         : 0;
+    const double lost =
+        regions.count ? inquiry_time(inquiry, consulted_cell(&regions, worst, "imbalance_s")) /
+                            inquiry->survey.selected_ranks
+                      : 0;
     if (inquiry_is_notable(inquiry, lost, 0)) {
         struct item *item = inquiry_find(inquiry, "imbalance", lost, "omp-regions",
                                          subject_of_row(regions.view, regions.rows[worst]));

@@ -13,12 +13,6 @@ enum {
     QUICK_CALL_NS = 50 * 1000, /* a longer one waits, which larger requests would not cure */
 };
 
-static double count_ranks(const struct survey *survey)
-{
-    return survey->has_samples ? fmax(1, survey->rank_count)
-                               : fmax(1, (double)profile_overview(survey->profile)->ranks);
-}
-
 /* Of a view with the columns call, calls, bytes and time_s, whose longest row comes first. */
 static void find_tiny(struct inquiry *inquiry, const char *view, const char *name,
                       const char *things, double sharers, enum activity activity,
@@ -81,6 +75,6 @@ void find_tiny_requests(struct inquiry *inquiry)
 
 void find_tiny_messages(struct inquiry *inquiry)
 {
-    find_tiny(inquiry, "mpi-sites", "tiny messages", "messages", count_ranks(&inquiry->survey),
+    find_tiny(inquiry, "mpi-sites", "tiny messages", "messages", inquiry->survey.selected_ranks,
               IN_MPI, is_message);
 }
