@@ -61,6 +61,8 @@ struct log_header {
     uint32_t wants_calls; /* and for each that was asked for */
     uint64_t lost_gpu_records;
     uint64_t gpu_launches_unflushed; /* calls whose records CUPTI may still hold */
+    uint64_t resumed_at,
+        paused_at; /* the latest stretch of measuring; the end is 0 while it lasts */
 };
 
 enum log_extent_kind {
@@ -183,7 +185,8 @@ struct log_total {
 /*
  * A row that is updated in place: this, and then a uint64_t for each field. One whose first time is
  * 0 is absent. As a time, LOG_UNTIL_END is the last at which the process is known to have existed;
- * as an amount, the nanoseconds from the row's first time until then.
+ * as an amount, the nanoseconds from the row's first time until then, within the latest stretch of
+ * measuring.
  */
 struct log_tally {
     uint16_t table, field_count;
@@ -236,7 +239,7 @@ struct log_launch {
     char notes[1024]; /* one a line */
 };
 
-_Static_assert(sizeof(struct log_header) == 2704, "the layout is part of the format");
+_Static_assert(sizeof(struct log_header) == 2720, "the layout is part of the format");
 _Static_assert(sizeof(struct log_extent) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_total) == 32, "the layout is part of the format");
 _Static_assert(sizeof(struct log_launch) == 3208, "the layout is part of the format");

@@ -73,7 +73,7 @@ struct tview_table {
 
 /*
  * In a tally: as a time, when the process was last seen; as an amount, the time from the row's
- * begin until then. A tally whose begin is 0 is left out.
+ * begin until then, within the latest stretch of measuring. A tally whose begin is 0 is left out.
  */
 #define TVIEW_UNTIL_END UINT64_MAX
 

@@ -80,9 +80,22 @@ void control_start(const char *folder)
     set_state(setting_is_on(SETTING_PAUSED), 0, log_now());
 }
 
+/* Another process may have had the signal, so the first to notice a change writes it down. */
+static void note_change(bool paused)
+{
+    const uint64_t asked = latest->monotonic, signalled = toggles->latest,
+                   at = asked > signalled ? asked : signalled,
+                   time = at > log_header->start_monotonic ? at - log_header->start_monotonic : 1;
+    if (!paused)
+        __atomic_store_n(&log_header->resumed_at, time, __ATOMIC_RELAXED);
+    __atomic_store_n(&log_header->paused_at, paused ? time : 0, __ATOMIC_RELAXED);
+}
+
 bool control_is_paused(void)
 {
     const bool paused = latest->is_paused_at_no_toggles ^ toggle_parity();
+    if (paused != (__atomic_load_n(&log_header->paused_at, __ATOMIC_RELAXED) != 0))
+        note_change(paused);
     if (paused)
         note_pause();
     return paused;
@@ -102,4 +115,5 @@ void control_set_paused(bool paused)
         collectors_catch_up(thread);
     const uint64_t now = log_now();
     set_state(paused ^ toggle_parity(), control_paused_time(now), now);
+    note_change(paused);
 }

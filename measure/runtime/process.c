@@ -82,6 +82,7 @@ void process_end(enum log_ending ending)
     else if (thread && !thread->busy && !atomic_exchange(&has_finished, true))
         collectors_finish(thread);
     has_tried_exec = true;
+    control_is_paused(); /* the header learns of a signal that no tick has noticed */
     log_header->exec_cpu_clock =
         thread ? ticker_charged(thread) : clock_ns(CLOCK_THREAD_CPUTIME_ID);
     /* An exec may fail, so it is the next image that removes an empty log. */

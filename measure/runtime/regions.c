@@ -100,7 +100,7 @@ void regions_begin(uint64_t name)
     atomic_signal_fence(memory_order_seq_cst);
     guest->region_count++;
     thread->region_key = key_mix(key_mix(thread->region_key, name), (uintptr_t)region->opening);
-    region->begin = control_is_paused() ? 0 : log_now();
+    region->begin = control_is_paused() ? 0 : host_functions.measured_time();
 }
 
 /* The innermost region's frame, as seen from its end. */
@@ -129,7 +129,7 @@ static uint64_t read_place(struct thread *thread, uint64_t salt)
 
 static void count_run(const struct open_region *region)
 {
-    const uint64_t time = log_now() - region->begin,
+    const uint64_t time = host_functions.measured_time() - region->begin,
                    place = guest_by_stack(SALT_END + region->name, read_place);
     uint64_t *cells = place ? host_functions.tally(table, &place, 1) : NULL;
     if (!cells)

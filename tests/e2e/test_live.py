@@ -156,6 +156,6 @@ def test_it_reads_only_what_is_new_and_leaves_nothing(monkeypatch, tmp_path):
             assert wait_until(lambda: not glob.glob("tview-live-*"))
     calls = re.findall(r"(\w+)\(.*measurements/.*\.log>.*= (\w+)$", Path("calls").read_text(), re.M)
     assert {call for call, _ in calls} <= {"read", "pread64"}
-    contents = sum(int(size) for _, size in calls if size not in ("32", "2704"))
+    contents = sum(int(size) for _, size in calls if size not in ("32", "2720"))
     assert 50000 < contents <= os.path.getsize(*glob.glob("measurements/*/main/*.log"))
     assert not re.search(r'"measurements/[^"]*", O_(RDWR|WRONLY)', Path("calls").read_text())

@@ -87,6 +87,26 @@ def test_a_pause_is_no_wait_and_an_inner_unlock_no_release():
     assert f"awkward.c:{line('awkward.c', 'outer')}" in rows[1]["call_path"]
 
 
+@pytest.mark.parametrize("collector", ["iop", "iot"])
+def test_no_time_includes_a_pause(collector):
+    profile("-e", collector, "-e", "pthreads", awkward(), "waits_in_pauses")
+    assert total("io", "time_s") == approx(0.2, abs=0.08)
+    assert float(report("top-down")[0]["I/O time (I)"]) == approx(total("io", "time_s"))
+    assert total("table", "time_s", "--table=named-regions") == approx(0.2, abs=0.08)
+    assert total("lock-paths", "time_s", lock="never") == approx(0.1, abs=0.06)
+
+
+def test_what_a_child_leaves_to_the_flush_at_its_exit_counts():
+    output = profile("-e", "iop", awkward(), "prints_in_children").stdout
+    assert total("io", "bytes_written") == len(output) == 4000
+
+
+def test_the_heap_keeps_the_rest_of_a_trimmed_mapping():
+    profile("-t", "-e", "mem", awkward(), "trims")
+    heap = [round(int(row["value"]) / 2**20) for row in report("tracks") if row["track"] == "heap"]
+    assert heap[heap.index(64):][:4] == [64, 32, 16, 0]
+
+
 def test_sockets_count_and_the_toolkits_files_do_not():
     profile("-e", "iot", awkward(), "sockets")
     assert {row["path"] for row in report("io")} == {"<socket>", "<pipe>", "<bad descriptor>"}

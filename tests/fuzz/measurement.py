@@ -10,7 +10,7 @@ from pathlib import Path
 
 from seeds import PROGRAMS, output, pack
 
-PAGE, HEADER, EXTENT, RECORD = 4096, 2704, 32, 192
+PAGE, HEADER, EXTENT, RECORD = 4096, 2720, 32, 192
 WORDS = [b"\n--next file--\nE\x01\x01\x00", b"\n--next file--\nRtext", b"\x0a\x02\x00\x07",
          b"\xff" * 8, b"\xff" * 8 + b"\x3f", b"\xff" * 9 + b"\x01", b"\x03\x03\x01\x00\x12",
          b"\x03\x03\x01\x00\x14", b"\x03\x03\x01\x00\x0e", b"\x09\x01\x00", b"\xfe\x08"]

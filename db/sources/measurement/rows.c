@@ -28,9 +28,13 @@ static bool read_tally(const struct feed *feed, const struct log_table *table, s
         return true;
     const uint64_t begin = numbers[table->first_time];
     const uint64_t end = feed->log->known_until > begin ? feed->log->known_until : begin;
+    const struct log_header *header = &feed->log->header;
+    const uint64_t from = header->resumed_at > begin ? header->resumed_at : begin,
+                   to = header->paused_at && header->paused_at < end ? header->paused_at : end,
+                   measured = to > from ? to - from : 0;
     for (size_t i = 0; i < count; i++)
         if (numbers[i] == LOG_UNTIL_END)
-            numbers[i] = table->types[i] == LOG_FIELD_TIME ? end : end - begin;
+            numbers[i] = table->types[i] == LOG_FIELD_TIME ? end : measured;
     return begin;
 }
 

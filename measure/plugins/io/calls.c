@@ -96,11 +96,15 @@ static void add_event(const struct io_progress *part, const struct io_call *call
     host->add_event(events_table, cells);
 }
 
-static void charge(const struct io_progress *part, const struct io_call *call, uint64_t end,
-                   bool is_last)
+static void charge(const struct io_progress *part, const struct io_call *call,
+                   uint64_t measured_end, bool is_last)
 {
+    if (host->is_paused())
+        return;
     const uint64_t bytes = call && call->result > 0 ? (uint64_t)call->result : 0,
-                   costs[] = { end - part->begin, is_last, call && call->kind == READS ? bytes : 0,
+                   time = measured_end > part->measured_begin ? measured_end - part->measured_begin
+                                                              : 0,
+                   costs[] = { time, is_last, call && call->kind == READS ? bytes : 0,
                                call && call->kind == WRITES ? bytes : 0 };
     uint64_t *cells = host->tally(totals_table, part->key, IO_TIME);
     for (size_t i = 0; cells && i < IO_FIELDS - IO_TIME; i++)
@@ -142,11 +146,12 @@ static bool begin(struct io_call *call)
                                       { host->here(*call->name),
                                         call->kind == OPENS ? not_opened : files_name(call->fd),
                                         kind_names[call->kind], io_size_class(call->requested) },
-                                      host->now() };
+                                      .begin = host->now() };
+    call->own.measured_begin = host->measured_time();
     if (!call->own.key[IO_SITE])
         return false;
     if (current.call)
-        charge(&current, NULL, is_inner ? call->own.begin : current.begin, !is_inner);
+        charge(&current, NULL, is_inner ? call->own.measured_begin : 0, !is_inner);
     call->outer = is_inner ? current : (struct io_progress){ 0 };
     call->forks = forks;
     make_current(&call->own);
@@ -166,7 +171,7 @@ bool io_begin(struct io_call *call)
 
 void io_end(struct io_call *call)
 {
-    const uint64_t end = host->now();
+    const uint64_t measured_end = host->measured_time(), end = host->now();
     if (call->kind == OPENS)
         files_forget(call->fd);
     if (call->forks != forks || !host->enter(NULL))
@@ -176,8 +181,9 @@ void io_end(struct io_call *call)
         last.key[IO_PATH] = files_name(call->fd);
     last.key[IO_SIZE_FROM] = io_size_class(call->requested);
     call->outer.begin = end > last.begin ? end : last.begin;
+    call->outer.measured_begin = measured_end;
     make_current(&call->outer);
-    charge(&last, call, call->outer.begin, true);
+    charge(&last, call, measured_end, true);
     host->leave();
 }
 
@@ -186,8 +192,15 @@ static void detach(void)
 {
     if (!current.call)
         return;
-    charge(&current, NULL, host->now(), true);
+    charge(&current, NULL, host->measured_time(), true);
     make_current(&(struct io_progress){ 0 });
+}
+
+/* libc flushes its streams later, and a log that is still empty now would be removed. */
+static void finish(void)
+{
+    if (streams_hold_output())
+        host->tally(unfinished_table, NULL, 0);
 }
 
 static void forked(void)
@@ -235,4 +248,5 @@ const struct tview_collector tview_collector = {
     .start = start,
     .detach = detach,
     .forked = forked,
+    .finish = finish,
 };

@@ -11,9 +11,9 @@ enum { AT_POSITION = -1 };
 
 /* What has not been charged yet of a call that is under way. */
 struct io_progress {
-    const struct io_call *call; /* may be gone */
-    uint64_t key[IO_TIME];      /* of its row */
-    uint64_t begin;
+    const struct io_call *call;     /* may be gone */
+    uint64_t key[IO_TIME];          /* of its row */
+    uint64_t begin, measured_begin; /* the latter stands still in a pause */
 };
 
 struct io_call {

@@ -106,3 +106,16 @@ bool streams_follow(void)
     dl_iterate_phdr(patch_holder, &search);
     return search.is_done;
 }
+
+bool streams_hold_output(void)
+{
+    enum { MOST_STREAMS = 1024 };
+    extern FILE *_IO_list_all;
+    struct _IO_FILE copy = { ._chain = _IO_list_all };
+    for (size_t i = 0;
+         i < MOST_STREAMS && copy._chain && system_read(&copy, (uintptr_t)copy._chain, sizeof copy);
+         i++)
+        if (copy._IO_write_ptr > copy._IO_write_base)
+            return true;
+    return false;
+}

@@ -8,5 +8,7 @@
 #include <stdbool.h>
 
 bool streams_follow(void);
+/* Takes no lock, so it is safe in any _exit. */
+bool streams_hold_output(void);
 
 #endif

@@ -96,16 +96,18 @@ static bool release(uintptr_t start, size_t size)
         const uintptr_t old_end = old.address + old.bytes;
         move_gap(at);
         count--;
-        account_release(&old);
+        struct block gone = old;
         const struct block parts[] = { { old.address, old.site,
                                          start > old.address ? start - old.address : 0, 1 },
                                        { end, old.site, old_end > end ? old_end - end : 0, 1 } };
         for (size_t i = 0; i < 2; i++) {
             if (parts[i].bytes && count < MOST_MAPPINGS) {
-                account_restore(&parts[i]);
+                gone.bytes -= parts[i].bytes;
+                gone.count--; /* -1 where a hole makes two of one */
                 insert(at++, parts[i]);
             }
         }
+        account_release(&gone);
     }
     return was_known;
 }

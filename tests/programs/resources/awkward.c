@@ -176,6 +176,45 @@ static void pauses(void)
     pthread_join(thread, NULL);
 }
 
+/* Each wait is measured for 0.1 s, or for twice that if it ends. */
+static void waits_in_pauses(void)
+{
+    const pthread_t reader = start(read_pipe);
+    measure_begin("all");
+    usleep(100000);
+    measure_pause();
+    usleep(400000);
+    measure_resume();
+    start(wait_for_ever);
+    usleep(100000);
+    if (write(ends[1], bytes, 1) == 1)
+        pthread_join(reader, NULL);
+    measure_end();
+    measure_pause();
+    usleep(400000);
+}
+
+static void prints_in_children(void)
+{
+    for (int i = 0; i < 4; i++) {
+        if (!fork())
+            exit(printf("%999d\n", i) < 0);
+        wait(NULL);
+    }
+}
+
+static void trims(void)
+{
+    enum { SIZE = 1 << 26, PAGE = 4096 };
+    char *area = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    usleep(10000);
+    munmap(area, PAGE);
+    usleep(10000);
+    munmap(area + SIZE / 4, SIZE / 2);
+    usleep(10000);
+    munmap(area, SIZE);
+}
+
 static void sockets(void)
 {
     struct msghdr message = { .msg_iov = &(struct iovec){ bytes, 300 }, .msg_iovlen = 1 };
@@ -216,11 +255,23 @@ int main(int count, char **arguments)
     static const struct {
         const char *name;
         void (*run)(void);
-    } ways[] = { WAY(wide),          WAY(pushed_back),     WAY(quick),
-                 WAY(unjoined),      WAY(maps_in_handler), WAY(opens),
-                 WAY(pending_error), WAY(jumps),           WAY(interrupted),
-                 WAY(hangs),         WAY(cancels),         WAY(pauses),
-                 WAY(sockets),       WAY(in_turn) };
+    } ways[] = { WAY(wide),
+                 WAY(pushed_back),
+                 WAY(quick),
+                 WAY(unjoined),
+                 WAY(maps_in_handler),
+                 WAY(opens),
+                 WAY(pending_error),
+                 WAY(jumps),
+                 WAY(interrupted),
+                 WAY(hangs),
+                 WAY(cancels),
+                 WAY(pauses),
+                 WAY(sockets),
+                 WAY(in_turn),
+                 WAY(waits_in_pauses),
+                 WAY(prints_in_children),
+                 WAY(trims) };
     operand = arguments[count - 1];
     kept = malloc(10);
     for (size_t i = 0; pipe(ends) == 0 && i < sizeof ways / sizeof *ways; i++) {
