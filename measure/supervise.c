@@ -1,6 +1,7 @@
 #include "measure/supervise.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -81,14 +82,57 @@ static void forward(struct watch *watch, const siginfo_t *info)
     /* A write of our own may have raised SIGXFSZ or SIGPIPE. */
     if (number == SIGCHLD || (info->si_code == SI_USER && info->si_pid == getpid()))
         return;
-    const bool went_to_all =
-        witness_saw(&watch->witness, number) && getpgid(watch->program) == getpgrp();
-    if (from_terminal || went_to_all || (info->si_code <= 0 && info->si_pid == watch->program))
+    const bool went_to_all = witness_saw(&watch->witness, number) || from_terminal;
+    const pid_t group = getpgid(watch->program);
+    if (info->si_code <= 0 && info->si_pid == watch->program)
         return;
-    if (info->si_code == SI_QUEUE)
+    /* In our place it would have led this group, and making one of its own would not leave it. */
+    if (went_to_all && group == watch->program && getpgrp() == getpid() &&
+        getsid(group) == getsid(0))
+        kill(-group, number);
+    else if (from_terminal || (went_to_all && group == getpgrp()))
+        return;
+    else if (info->si_code == SI_QUEUE)
         sigqueue(watch->program, number, info->si_value);
     else
         kill(watch->program, number);
+}
+
+static void mask_signal(int how, int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    sigprocmask(how, &only, NULL);
+}
+
+/* So that the shell sees the job stop. Unlike SIGSTOP, this does nothing where no shell is. */
+static void stop_too(void)
+{
+    sigset_t pending;
+    sigpending(&pending);
+    if (sigismember(&pending, SIGCONT))
+        return;
+    raise(SIGTSTP);
+    mask_signal(SIG_UNBLOCK, SIGTSTP);
+    mask_signal(SIG_BLOCK, SIGTSTP);
+}
+
+/* Only a job in the foreground follows a stop: elsewhere, nobody might continue us. */
+static bool has_ended(pid_t program, int *status, struct rusage *usage)
+{
+    if (wait4(program, status, WNOHANG | WUNTRACED, usage) != program)
+        return false;
+    if (WIFSTOPPED(*status) && tcgetpgrp(STDERR_FILENO) == getpid())
+        stop_too();
+    return !WIFSTOPPED(*status);
+}
+
+/* A record lock outlasts an exec but not a fork, so one that was meant for the program is ours. */
+static bool holds_lock(int fd)
+{
+    struct flock lock = { .l_type = F_WRLCK };
+    return fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK && lock.l_pid == getpid();
 }
 
 static uint64_t nanoseconds(struct timeval time)
@@ -110,7 +154,7 @@ static void close_inherited(int own, int monitors, bool keeps_streams)
     for (size_t i = 0; i < open_ones.count; i++) {
         const long fd = strtol(path_base(open_ones.paths[i]), NULL, 10);
         if ((keeps_streams ? fd > STDERR_FILENO : fd != STDERR_FILENO) && fd != own &&
-            fd != monitors && fd != hydras)
+            fd != monitors && fd != hydras && !holds_lock((int)fd))
             close((int)fd);
     }
     file_list_free(&open_ones);
@@ -147,7 +191,7 @@ static void wait_for(struct watch *watch, const sigset_t *watched)
     uint64_t dues[CHORES] = { start + FIRST_PAUSE_NS,
                               watch->monitor ? start + FIRST_PAUSE_NS : UINT64_MAX,
                               start + LOOKOUT_FIRST_NS };
-    while (wait4(watch->program, &status, WNOHANG, &usage) != watch->program) {
+    while (!has_ended(watch->program, &status, &usage)) {
         siginfo_t info;
         enum chore next = BEAT;
         for (enum chore chore = POLL; chore < CHORES; chore++)
@@ -158,6 +202,8 @@ static void wait_for(struct watch *watch, const sigset_t *watched)
                          &(struct timespec){ (time_t)(left / NS_PER_S), (long)(left % NS_PER_S) }) >
             0) {
             forward(watch, &info);
+            if (info.si_signo == SIGTSTP)
+                stop_too();
         } else if (!left) {
             const uint64_t pause = do_chore(watch, next);
             dues[next] = clock_ns(CLOCK_MONOTONIC) + pause;
@@ -184,10 +230,9 @@ static int explain_failure(const char *path, int cause, struct error *err)
 int supervise(struct run *run, struct monitor *monitor, int pause_signal, bool keeps_streams,
               const char *path, char *const *arguments, struct error *err)
 {
-    /* Job control keeps its default, so that the shell sees this process stop with the program. */
+    /* These two keep their default, so that the shell sees this process stop with the program. */
     sigset_t watched;
     sigfillset(&watched);
-    sigdelset(&watched, SIGTSTP);
     sigdelset(&watched, SIGTTIN);
     sigdelset(&watched, SIGTTOU);
     struct start start = { .path = path, .arguments = arguments, .launcher = getpid() };
@@ -216,6 +261,7 @@ int supervise(struct run *run, struct monitor *monitor, int pause_signal, bool k
                            0 };
     wait_for(&watch, &watched);
     witness_stop(&watch.witness);
+    mask_signal(SIG_UNBLOCK, SIGTSTP); /* a report or the viewer may follow */
     return 0;
 }
 
@@ -225,11 +271,8 @@ void supervise_exit(int wait_status)
         exit(WEXITSTATUS(wait_status));
     const int number = WTERMSIG(wait_status);
     prctl(PR_SET_DUMPABLE, 0); /* our core would replace the program's */
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
     signal(number, SIG_DFL);
     raise(number);
-    sigprocmask(SIG_UNBLOCK, &only, NULL);
+    mask_signal(SIG_UNBLOCK, number);
     _exit(128 + number);
 }

@@ -80,6 +80,11 @@ void control_start(const char *folder)
     set_state(setting_is_on(SETTING_PAUSED), 0, log_now());
 }
 
+void control_forked(void)
+{
+    set_state(latest->is_paused_at_no_toggles, 0, log_now());
+}
+
 /* Another process may have had the signal, so the first to notice a change writes it down. */
 static void note_change(bool paused)
 {

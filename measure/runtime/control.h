@@ -8,6 +8,9 @@
 /* Reads the settings, and takes over the pause signal if there is one. */
 void control_start(const char *folder);
 
+/* In the child of a fork, whose log has a clock of its own. */
+void control_forked(void);
+
 /* Async-signal-safe. */
 bool control_is_paused(void);
 bool control_was_paused(void);

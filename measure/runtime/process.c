@@ -145,6 +145,7 @@ static void after_fork_in_child(void)
     has_log = has_log && thread && !thread->busy && log_create();
     if (has_log) {
         const struct thread_guard guard = thread_enter(thread);
+        control_forked();
         thread_keep_only(thread);
         metrics_define(thread);
         host_define_tracks(thread);

@@ -96,6 +96,11 @@ def test_no_time_includes_a_pause(collector):
     assert total("lock-paths", "time_s", lock="never") == approx(0.1, abs=0.06)
 
 
+def test_a_child_does_not_inherit_the_time_of_a_pause():
+    profile("-e", "iop", awkward(), "forks_after_a_pause")
+    assert total("io", "time_s") == approx(0.3, abs=0.08)
+
+
 def test_what_a_child_leaves_to_the_flush_at_its_exit_counts():
     output = profile("-e", "iop", awkward(), "prints_in_children").stdout
     assert total("io", "bytes_written") == len(output) == 4000

@@ -194,6 +194,18 @@ static void waits_in_pauses(void)
     usleep(400000);
 }
 
+static void forks_after_a_pause(void)
+{
+    measure_pause();
+    usleep(100000);
+    measure_resume();
+    if (!fork())
+        exit(read(ends[0], bytes, 1) != 1);
+    usleep(300000);
+    if (write(ends[1], bytes, 1) == 1)
+        wait(NULL);
+}
+
 static void prints_in_children(void)
 {
     for (int i = 0; i < 4; i++) {
@@ -271,7 +283,8 @@ int main(int count, char **arguments)
                  WAY(in_turn),
                  WAY(waits_in_pauses),
                  WAY(prints_in_children),
-                 WAY(trims) };
+                 WAY(trims),
+                 WAY(forks_after_a_pause) };
     operand = arguments[count - 1];
     kept = malloc(10);
     for (size_t i = 0; pipe(ends) == 0 && i < sizeof ways / sizeof *ways; i++) {
