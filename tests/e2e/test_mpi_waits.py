@@ -65,6 +65,18 @@ def test_a_collective_waits_only_for_the_ranks_that_it_needs():
     assert {row["running"] for row in waits.values()} == {"<not running>"}
 
 
+@both_libraries
+def test_the_longest_wait_of_a_call_counts_and_a_tie_is_the_senders(library):
+    measure_job(library, 3, "mpit", mpi_program("waits.c", library), "exchanges")
+    timed = timed_calls()
+    waits = {(row["call"], row["rank"]): row for row in report("mpi-waits")}
+    ring, swap = waits["MPI_Sendrecv", "1"], waits["MPI_Waitall", "0"]
+    assert (ring["kind"], ring["late_rank"]) == ("late receiver", "2")
+    assert float(ring["time_s"]) == pytest.approx(
+        timed["ring", 2].entered - timed["ring", 1].entered, abs=SLACK)
+    assert (swap["kind"], swap["late_rank"]) == ("late sender", "1")
+
+
 @pytest.mark.parametrize("how", ["abort", "kill"])
 def test_a_call_that_never_returned_names_its_peer(how):
     measure_job("mpich", 2, "mpit", mpi_program("lives.c", "mpich"), how, status=None)

@@ -11,6 +11,8 @@
 
 #define NO_ROW UINT32_MAX
 
+enum { TIE_NS = 100 * 1000, TIE_PARTS = 20 };
+
 const char *const mpi_wait_names[] = { [LATE_SENDER] = "late sender",
                                        [WAIT_AT_COLLECTIVE] = "wait at collective",
                                        [LATE_CONTRIBUTOR] = "late contributor",
@@ -367,7 +369,17 @@ static void match_collectives(struct matcher *m)
     }
 }
 
-/* A call waits for all its messages at once, and for a receiver only if for nothing else. */
+/*
+ * A late rank posts its send and its receive at nearly the same time, and only the wait for the
+ * send is certain, since a message may be buffered. So a receiver must be clearly later to count.
+ */
+static int64_t weight_of(const struct mpi_wait *wait)
+{
+    const uint64_t doubt = wait->kind == LATE_RECEIVER ? TIE_NS + wait->time / TIE_PARTS : 0;
+    return (int64_t)(wait->time - doubt);
+}
+
+/* A call waits for all its messages at once. */
 static void keep_longest(struct mpi_matching *result)
 {
     const size_t count = result->wait_count;
@@ -379,9 +391,7 @@ static void keep_longest(struct mpi_matching *result)
         struct mpi_wait *last = &result->waits[result->wait_count - (i > 0)];
         if (!i || last->call_row != wait.call_row)
             result->waits[result->wait_count++] = wait;
-        else if ((wait.kind == LATE_RECEIVER) == (last->kind == LATE_RECEIVER)
-                     ? wait.time > last->time
-                     : last->kind == LATE_RECEIVER)
+        else if (weight_of(&wait) > weight_of(last))
             *last = wait;
     }
 }

@@ -2,6 +2,7 @@
  * Rank 1 of 3 is late in each phase, and busy in a function of that phase meanwhile. Each rank
  * writes down when it entered and left each call, from which a test works out the waits.
  */
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -78,6 +79,28 @@ static void staggered(void)
           WORLD);
 }
 
+/* Rank 1 has a sender that is a little late, and a receiver that is very late. */
+static void ring(void)
+{
+    static char in[sizeof data];
+    usleep(rank == 0 ? 50 * 1000 : rank == 2 ? 400 * 1000 : 0);
+    TIMED("ring", Sendrecv, data, sizeof data, MPI_CHAR, (rank + 1) % 3, 0, in, sizeof in, MPI_CHAR,
+          (rank + 2) % 3, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Rank 1 is late, and posts its receive just after its send. */
+static void swap(void)
+{
+    static char in[sizeof data];
+    MPI_Request requests[2];
+    if (rank == 2)
+        return;
+    usleep((unsigned)rank * 400 * 1000);
+    MPI_Isend(data, sizeof data, MPI_CHAR, 1 - rank, 0, WORLD, &requests[0]);
+    MPI_Irecv(in, sizeof in, MPI_CHAR, 1 - rank, 0, WORLD, &requests[1]);
+    TIMED("swap", Waitall, 2, requests, MPI_STATUSES_IGNORE);
+}
+
 int main(int count, char **words)
 {
     MPI_Comm reversed;
@@ -88,7 +111,13 @@ int main(int count, char **words)
     for (int i = 0; i < 8; i++)
         MPI_Barrier(WORLD);
     if (count > 1) {
-        staggered();
+        if (strcmp(words[1], "exchanges") == 0) {
+            ring();
+            MPI_Barrier(WORLD);
+            swap();
+        } else {
+            staggered();
+        }
         return MPI_Finalize();
     }
     point_to_point(reversed);
