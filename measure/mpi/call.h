@@ -33,13 +33,23 @@ struct message {
     uint64_t *total, *pair; /* where it was counted, should it be cancelled */
 };
 
+enum { MOST_POLL_SITES = 16 };
+
+/* Fruitless tests that are yet to be written, with a row for each site; see record.c. */
+struct polls {
+    size_t count;
+    uint64_t end;
+    bool take_turns; /* so the rows overlap */
+    uint64_t rows[MOST_POLL_SITES][EVENT_FIELDS];
+};
+
 struct mpi_thread {
     uint32_t number_plus_one; /* of the thread that the sites and totals are for */
     const struct call *current;
     struct map sites, totals, pairs;
     uint64_t *unfinished, *unfinished_event; /* the latter only among events */
     struct stopwatch watch;
-    uint64_t poll[EVENT_FIELDS]; /* fruitless tests that are yet to be written; see record.c */
+    struct polls polls;
 
     /* For the current call. Capacities are in bytes. */
     void *handles, *statuses, *messages;

@@ -93,7 +93,8 @@ enum call_kind {
     MPI_COUNTED(X, Mrecv, MESSAGES, "rmzeS") MPI_COUNTED(X, Imrecv, MESSAGES, "rmzeq")             \
     X(Psend_init, MESSAGES, "spnydtc-q!", true) X(Precv_init, MESSAGES, "rpmzouc-q!", true)        \
     MPI_UNREAD(X, Pready) MPI_UNREAD(X, Pready_range) MPI_UNREAD(X, Pready_list)                   \
-    MPI_UNREAD(X, Parrived) MPI_UNREAD(X, Buffer_attach) MPI_UNREAD(X, Buffer_detach)              \
+    MPI_SINGLE(X, Parrived, PLAIN, "--f")                                                          \
+    MPI_UNREAD(X, Buffer_attach) MPI_UNREAD(X, Buffer_detach)                                      \
     MPI_SINGLE(X, Probe, PROBE, "oucS") MPI_SINGLE(X, Iprobe, PROBE, "oucfS")                      \
     MPI_SINGLE(X, Mprobe, PROBE, "ouceS") MPI_SINGLE(X, Improbe, PROBE, "oucfeS")                  \
     MPI_SINGLE(X, Start, START, "q") MPI_SINGLE(X, Startall, START, "kQ")                          \
@@ -102,7 +103,7 @@ enum call_kind {
     MPI_SINGLE(X, Waitany, COMPLETE, "kQiS") MPI_SINGLE(X, Testany, COMPLETE, "kQifS")             \
     MPI_SINGLE(X, Waitsome, COMPLETE, "kQiIS") MPI_SINGLE(X, Testsome, COMPLETE, "kQiIS")          \
     MPI_SINGLE(X, Cancel, CANCEL, "q") MPI_SINGLE(X, Request_free, FORGET, "q")                    \
-    MPI_UNREAD(X, Request_get_status) MPI_UNREAD(X, Pack) MPI_UNREAD(X, Unpack)                    \
+    MPI_SINGLE(X, Request_get_status, PLAIN, "-f") MPI_UNREAD(X, Pack) MPI_UNREAD(X, Unpack)       \
                                                                                                    \
     MPI_SINGLE(X, Barrier, BARRIER, "c") MPI_SINGLE(X, Ibarrier, BARRIER, "cq")                    \
     MPI_SINGLE(X, Barrier_init, BARRIER, "c-q!")                                                   \
@@ -139,7 +140,7 @@ enum call_kind {
     MPI_SINGLE(X, Win_create_dynamic, CREATE, "-cW") MPI_SINGLE(X, Win_free, FREE, "W")            \
     MPI_SINGLE(X, Win_fence, BARRIER, "-w") MPI_UNREAD(X, Win_attach) MPI_UNREAD(X, Win_detach)    \
     MPI_UNREAD(X, Win_start) MPI_UNREAD(X, Win_complete) MPI_UNREAD(X, Win_post)                   \
-    MPI_UNREAD(X, Win_wait) MPI_UNREAD(X, Win_test) MPI_UNREAD(X, Win_sync)                        \
+    MPI_UNREAD(X, Win_wait) MPI_SINGLE(X, Win_test, PLAIN, "-f") MPI_UNREAD(X, Win_sync)           \
     MPI_UNREAD(X, Win_lock) MPI_UNREAD(X, Win_unlock) MPI_UNREAD(X, Win_lock_all)                  \
     MPI_UNREAD(X, Win_unlock_all) MPI_UNREAD(X, Win_flush) MPI_UNREAD(X, Win_flush_all)            \
     MPI_UNREAD(X, Win_flush_local) MPI_UNREAD(X, Win_flush_local_all)                              \

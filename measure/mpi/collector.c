@@ -23,15 +23,24 @@ static struct mpip_flags flags;
 static unsigned depth;
 static enum detail detail;
 static bool is_wanted, has_begun;
-static _Atomic bool is_on;     /* from MPI_Init to MPI_Finalize */
-static _Atomic bool is_paused; /* as the latest call found it */
+static _Atomic bool is_on; /* from MPI_Init to MPI_Finalize */
+
+/* What follow_pauses last found, and when. */
+static _Atomic bool is_paused;
+static _Atomic uint64_t seen_changes;
+static uint64_t seen_at, seen_paused_time;
 
 /* It is never held while MPI may block. */
 static atomic_flag lock = ATOMIC_FLAG_INIT;
 
+static bool try_lock(void)
+{
+    return !atomic_flag_test_and_set_explicit(&lock, memory_order_acquire);
+}
+
 static void take_lock(void)
 {
-    while (atomic_flag_test_and_set_explicit(&lock, memory_order_acquire))
+    while (!try_lock())
         SYSTEM(sched_yield);
 }
 
@@ -98,12 +107,58 @@ static bool is_nested(const struct call *call, const struct arch_entry *entry)
     return nesting.is_so;
 }
 
-static void follow_pauses(struct thread *thread)
+/*
+ * Under the lock. Of several changes only the latest has a known time, so what was measured between
+ * them becomes one stretch of the right length.
+ */
+static void update_spans(struct thread *thread)
 {
+    const uint64_t changes = control_changes();
+    const bool pauses = control_is_paused();
+    const uint64_t latest = control_changed_at(), time = latest > seen_at ? latest : seen_at;
+    const uint64_t paused_time = control_paused_time(time),
+                   paused = paused_time > seen_paused_time ? paused_time - seen_paused_time : 0,
+                   measured = time - seen_at > paused ? time - seen_at - paused : 0;
+    if (is_paused && measured)
+        record_span(thread, true, time - measured);
+    record_span(thread, false, is_paused ? time : seen_at + measured);
+    record_span(thread, !pauses, time);
+    seen_at = time;
+    seen_paused_time = paused_time;
+    is_paused = pauses;
+    seen_changes = changes;
+}
+
+static inline void follow_pauses(struct thread *thread)
+{
+    if (seen_changes == control_changes())
+        return;
     take_lock();
-    is_paused = control_is_paused();
-    record_span(thread, !is_paused, log_now());
+    update_spans(thread);
     drop_lock();
+}
+
+/* What cannot be written now is left to the next call. */
+static void on_pause(struct thread *thread)
+{
+    const struct mpi_thread *own = thread->mpi;
+    if (!is_on || !own || own->number_plus_one != thread->number + 1 || own->current || !try_lock())
+        return;
+    if (is_on)
+        update_spans(thread);
+    drop_lock();
+}
+
+/* A rank is known by its spans, so it has one even if it stays paused. */
+static void begin_spans(struct thread *thread)
+{
+    seen_changes = control_changes();
+    is_paused = control_is_paused();
+    seen_at = log_now();
+    seen_paused_time = control_paused_time(seen_at);
+    record_span(thread, true, seen_at);
+    record_span(thread, !is_paused, seen_at);
+    control_watch(on_pause);
 }
 
 static void begin(struct call *call, const struct arch_entry *entry)
@@ -133,9 +188,7 @@ static void begin(struct call *call, const struct arch_entry *entry)
     if (!log_is_traced)
         stopwatch_use_cycles();
     communicators_start();
-    /* A rank is known by its spans, so it has one even if it stays paused. */
-    record_span(call->thread, true, log_now());
-    follow_pauses(call->thread);
+    begin_spans(call->thread);
     is_on = true;
 }
 
@@ -216,8 +269,6 @@ static void enter(struct call *call)
 
 static int measure(struct call *call, const struct arch_entry *entry)
 {
-    if (is_paused != control_is_paused())
-        follow_pauses(call->thread);
     call->site = is_paused ? NULL : sites_find(call, entry, depth);
     call->handle_count = call->message_count = 0;
     traffic_before(call);
@@ -243,6 +294,7 @@ int mpi_measure(struct call *call, const struct arch_entry *entry)
         is_nested(call, entry))
         return mpi_pass_on(call);
     call->own->current = call->self = call;
+    follow_pauses(call->thread);
     if (kind == CALL_FREE_TYPE)
         before_free(call);
     const int result = kind == CALL_FINALIZE    ? finalise(call)

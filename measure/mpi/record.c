@@ -4,6 +4,8 @@
 
 #include "common/mpip_flags.h"
 #include "measure/runtime/log_file.h"
+#include "measure/runtime/process.h"
+#include "measure/runtime/system.h"
 #include "measure/runtime/table.h"
 #include "measure/shared/fields.h"
 
@@ -19,6 +21,7 @@ enum {
     POLL_GAP_NS = 20 * 1000, /* fruitless tests that follow more closely are one event */
     LONGEST_POLL_NS = 1000 * 1000,
     MOST_MARKS = 2048,
+    RANGES_PER_BLOCK = 1023,
 };
 
 #define SITE_FIELDS NAMED("call"), NODE("site"), COUNT("offset")
@@ -69,6 +72,13 @@ struct reset_range {
     size_t count;
 };
 
+/* Not from malloc, since a signal handler may resume measuring. */
+struct reset_block {
+    struct reset_block *next;
+    size_t count;
+    struct reset_range ranges[RANGES_PER_BLOCK];
+};
+
 static struct {
     enum detail detail;
     unsigned depth;
@@ -76,8 +86,8 @@ static struct {
     uint32_t totals, pairs, spans, unfinished, events;
     size_t event_fields;
     uint64_t *span;
-    void *ranges;
-    size_t range_count, range_capacity;
+    uint64_t settled; /* the end of the latest call, or of the latest change of spans */
+    struct reset_block *resets;
     unsigned mark_count;
 } state;
 
@@ -135,7 +145,7 @@ bool record_begin_thread(struct thread *thread, struct mpi_thread *own)
     map_free(&own->sites);
     map_free(&own->totals);
     map_free(&own->pairs);
-    own->poll[EVENT_CALLS] = 0;
+    own->polls.count = 0;
     own->number_plus_one = thread->number + 1;
     const uint64_t cells[EVENT_FIELDS] = {
         [EVENT_END] = LOG_UNTIL_END, [EVENT_TIME] = LOG_UNTIL_END, [EVENT_CALLS] = 1
@@ -150,12 +160,18 @@ bool record_begin_thread(struct thread *thread, struct mpi_thread *own)
 static uint64_t *add_tally(struct thread *thread, uint32_t table, const uint64_t *cells,
                            size_t first, size_t end)
 {
-    uint64_t *kept = room_for(&state.ranges, &state.range_capacity,
-                              (state.range_count + 1) * sizeof(struct reset_range))
-                         ? table_add_tally(thread, table, cells)
-                         : NULL;
+    if (!state.resets || state.resets->count == RANGES_PER_BLOCK) {
+        struct reset_block *block = system_allocate(sizeof *block);
+        if (!block) {
+            process_note_uncounted();
+            return NULL;
+        }
+        block->next = state.resets;
+        state.resets = block;
+    }
+    uint64_t *kept = table_add_tally(thread, table, cells);
     if (kept)
-        ((struct reset_range *)state.ranges)[state.range_count++] =
+        state.resets->ranges[state.resets->count++] =
             (struct reset_range){ kept + first, end - first };
     return kept;
 }
@@ -278,11 +294,29 @@ static void count_call(const struct call *call, struct message *messages)
     log_header->calls[LOG_MPI]++;
 }
 
+/* A thread's events must not overlap, so each gets its time and an equal part of the gaps. */
+static void line_up(struct polls *polls)
+{
+    uint64_t at = polls->rows[0][EVENT_BEGIN], gaps = polls->end - at;
+    for (size_t i = 0; i < polls->count; i++)
+        gaps -= gaps < polls->rows[i][EVENT_TIME] ? gaps : polls->rows[i][EVENT_TIME];
+    for (size_t i = 0; i < polls->count; i++) {
+        polls->rows[i][EVENT_BEGIN] = at;
+        at += polls->rows[i][EVENT_TIME] + gaps / polls->count;
+        polls->rows[i][EVENT_END] = at;
+    }
+}
+
 void record_flush(struct thread *thread, struct mpi_thread *own)
 {
-    if (own->poll[EVENT_CALLS] && own->number_plus_one == thread->number + 1)
-        table_add_event(thread, state.events, own->poll, state.event_fields);
-    own->poll[EVENT_CALLS] = 0;
+    struct polls *polls = &own->polls;
+    if (!polls->count)
+        return;
+    if (polls->take_turns)
+        line_up(polls);
+    for (size_t i = 0; i < polls->count && own->number_plus_one == thread->number + 1; i++)
+        table_add_event(thread, state.events, polls->rows[i], state.event_fields);
+    polls->count = 0;
 }
 
 static bool is_fruitless_test(const struct call *call)
@@ -293,17 +327,27 @@ static bool is_fruitless_test(const struct call *call)
 /* A loop that polls would otherwise write many millions of events a second. */
 static void add_poll(const struct call *call, const uint64_t *cells)
 {
-    uint64_t *poll = call->own->poll;
-    if (poll[EVENT_CALLS] && poll[EVENT_SITE] == cells[EVENT_SITE] &&
-        call->begin - poll[EVENT_END] < POLL_GAP_NS &&
-        call->end - poll[EVENT_BEGIN] < LONGEST_POLL_NS) {
-        poll[EVENT_END] = call->end;
-        poll[EVENT_TIME] += cells[EVENT_TIME];
-        poll[EVENT_CALLS]++;
+    struct polls *polls = &call->own->polls;
+    size_t i = 0;
+    while (i < polls->count && (polls->rows[i][EVENT_SITE] != cells[EVENT_SITE] ||
+                                polls->rows[i][EVENT_CALL] != cells[EVENT_CALL]))
+        i++;
+    if (i == MOST_POLL_SITES || call->begin - polls->end >= POLL_GAP_NS ||
+        call->end - polls->rows[0][EVENT_BEGIN] >= LONGEST_POLL_NS) {
+        record_flush(call->thread, call->own);
+        i = 0;
+    }
+    uint64_t *row = polls->rows[i];
+    polls->take_turns = polls->count && (polls->take_turns || i + 1 < polls->count);
+    polls->end = call->end;
+    if (i == polls->count) {
+        memcpy(row, cells, sizeof *polls->rows);
+        polls->count++;
         return;
     }
-    record_flush(call->thread, call->own);
-    memcpy(poll, cells, sizeof call->own->poll);
+    row[EVENT_END] = call->end;
+    row[EVENT_TIME] += cells[EVENT_TIME];
+    row[EVENT_CALLS]++;
 }
 
 static void name_ends(uint64_t *cells, const struct message *m)
@@ -410,11 +454,13 @@ void record_call(const struct call *call)
         add_events(call, messages);
     for (size_t i = 0; log_is_traced && i < call->message_count; i++)
         add_mark(call, &messages[i]);
+    state.settled = call->end;
     log_extend_to(call->end);
 }
 
-void record_span(struct thread *thread, bool is_open, uint64_t now)
+void record_span(struct thread *thread, bool is_open, uint64_t time)
 {
+    const uint64_t now = state.settled = time > state.settled ? time : state.settled;
     if (state.span && !is_open) {
         state.span[SPAN_TIME] = now > state.span[SPAN_BEGIN] ? now - state.span[SPAN_BEGIN] : 0;
         state.span[SPAN_END] = now;
@@ -430,7 +476,7 @@ void record_span(struct thread *thread, bool is_open, uint64_t now)
 
 void record_reset(void)
 {
-    const struct reset_range *ranges = state.ranges;
-    for (size_t i = 0; i < state.range_count; i++)
-        memset(ranges[i].first, 0, ranges[i].count * sizeof *ranges[i].first);
+    for (const struct reset_block *block = state.resets; block; block = block->next)
+        for (const struct reset_range *r = block->ranges; r < block->ranges + block->count; r++)
+            memset(r->first, 0, r->count * sizeof *r->first);
 }

@@ -20,8 +20,11 @@ void record_exit(struct mpi_thread *own);
 void record_call(const struct call *call);
 /* Writes what a thread has held back. */
 void record_flush(struct thread *thread, struct mpi_thread *own);
-/* Opens or closes a stretch of the time that MPI's is compared with. */
-void record_span(struct thread *thread, bool is_open, uint64_t now);
+/*
+ * Opens or closes a stretch of the time that MPI's is compared with. A call counts whole or not at
+ * all, so that happens no earlier than the latest call's end. Async-signal-safe.
+ */
+void record_span(struct thread *thread, bool is_open, uint64_t time);
 /* Forgets all totals, and the time of all stretches, which must be closed. */
 void record_reset(void);
 

@@ -21,11 +21,12 @@ static uint64_t toggle_parity(void)
  * time, so a change is written elsewhere and then published.
  */
 static struct origin {
-    _Atomic uint64_t monotonic, paused, odd;
+    _Atomic uint64_t number, monotonic, paused, odd;
     _Atomic bool is_paused_at_no_toggles;
 } origins[64];
 
 static const struct origin *_Atomic latest = origins;
+static void (*_Atomic watcher)(struct thread *thread);
 
 static uint64_t odd_time(uint64_t now)
 {
@@ -53,7 +54,9 @@ uint64_t control_paused_time(uint64_t time)
 static void set_state(bool is_paused_at_no_toggles, uint64_t paused_time, uint64_t time)
 {
     static _Atomic unsigned changes;
-    struct origin *origin = &origins[++changes % (sizeof origins / sizeof *origins)];
+    const unsigned number = ++changes;
+    struct origin *origin = &origins[number % (sizeof origins / sizeof *origins)];
+    origin->number = number;
     origin->monotonic = log_header->start_monotonic + time;
     origin->odd = odd_time(origin->monotonic);
     origin->paused = paused_time;
@@ -106,6 +109,23 @@ bool control_is_paused(void)
     return paused;
 }
 
+uint64_t control_changes(void)
+{
+    return latest->number + __atomic_load_n(&toggles->count, __ATOMIC_RELAXED);
+}
+
+uint64_t control_changed_at(void)
+{
+    const uint64_t asked = latest->monotonic,
+                   toggled = __atomic_load_n(&toggles->latest, __ATOMIC_RELAXED);
+    return (toggled > asked ? toggled : asked) - log_header->start_monotonic;
+}
+
+void control_watch(void (*changed)(struct thread *thread))
+{
+    watcher = changed;
+}
+
 bool control_was_paused(void)
 {
     return __atomic_load_n(&log_header->was_paused, __ATOMIC_RELAXED);
@@ -121,4 +141,6 @@ void control_set_paused(bool paused)
     const uint64_t now = log_now();
     set_state(paused ^ toggle_parity(), control_paused_time(now), now);
     note_change(paused);
+    if (watcher && thread && !thread->busy)
+        watcher(thread);
 }

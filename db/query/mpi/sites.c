@@ -61,7 +61,7 @@ static void load_ranks(struct view *view, struct row *root)
         if (rank->sum.times.sum > rank->app_time + rank->app_time / 100)
             view->warning = "threads were in MPI at once, and their times add up";
         *cell++ = number_cell(rank->sum.times.count);
-        *cell++ = bytes_cell(rank->sum.sizes.sum);
+        *cell++ = bytes_cell(rank->sent);
         *cell++ = bytes_cell(rank->sum.received);
         *cell = text_cell(database_string(view->db, database_thread(view->db, rank->thread).host));
     }

@@ -224,6 +224,15 @@ static void add_part(struct parts *parts, uint64_t key, const struct mpi_total *
     add_sum(&parts->list[at - 1].sum, &total->sum);
 }
 
+/* In a broadcast or a scatter, the bytes of all but the root are those that they receive. */
+static uint64_t sent_in(const struct mpi_total *total)
+{
+    const struct mpi_sum *sum = &total->sum;
+    if (total->action == ACTION_ONE_TO_ALL)
+        return sum->bytes > sum->received ? sum->bytes - sum->received : 0;
+    return total->action == ACTION_GET || total->action == ACTION_FILE ? 0 : sum->sizes.sum;
+}
+
 static void gather(void *opaque, const struct mpi_total *total)
 {
     struct gathering *all = opaque;
@@ -243,6 +252,7 @@ static void gather(void *opaque, const struct mpi_total *total)
     own->site.action = has_size(total->action) ? total->action : own->site.action;
     add_sum(&own->site.sum, &total->sum);
     add_sum(&all->summary.ranks[rank].sum, &total->sum);
+    all->summary.ranks[rank].sent += sent_in(total);
     add_sum(&all->summary.sum, &total->sum);
     add_part(&own->ranks, rank, total);
     if (has_size(total->action) || (total->action == ACTION_RECEIVE && !own->is_exchange))

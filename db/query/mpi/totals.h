@@ -32,6 +32,7 @@ void mpi_visit_totals(struct profile *profile,
 struct mpi_rank {
     uint32_t rank, thread; /* the one that initialised MPI */
     uint64_t app_time;     /* from MPI_Init to MPI_Finalize, MPI's own included */
+    uint64_t sent;
     struct mpi_sum sum;
 };
 

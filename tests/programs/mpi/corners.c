@@ -139,6 +139,51 @@ static void start_crosswise(void)
 }
 #endif
 
+/* Rank 0 polls in several ways for a message that is late. */
+static void poll_in_turn(void)
+{
+    MPI_Request request;
+    int is_done = 0, flag;
+    long rounds = 0;
+    if (rank == 1) {
+        usleep(300 * 1000);
+        MPI_Send(out, 1, MPI_BYTE, 0, 0, WORLD);
+        return;
+    }
+    MPI_Irecv(in, 1, MPI_BYTE, 1, 0, WORLD, &request);
+    for (; !is_done; rounds++) {
+        MPI_Iprobe(1, 1, WORLD, &flag, MPI_STATUS_IGNORE);
+        MPI_Request_get_status(request, &flag, MPI_STATUS_IGNORE);
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    }
+    fprintf(truth, "rounds %ld\n", rounds);
+}
+
+/* Rank 0 sends 1 + 20 + 300 + 4000 bytes, and rank 1 only the 4000. */
+static void move_both_ways(void)
+{
+    MPI_Win window;
+    MPI_File file;
+    if (rank == 0)
+        MPI_Send(out, 1, MPI_BYTE, 1, 0, WORLD);
+    else
+        MPI_Recv(in, 1, MPI_BYTE, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Win_create(in, 64, 1, MPI_INFO_NULL, WORLD, &window);
+    MPI_Win_fence(0, window);
+    if (rank == 0)
+        MPI_Put(out, 20, MPI_BYTE, 1, 0, 20, MPI_BYTE, window);
+    else
+        MPI_Get(out, 50, MPI_BYTE, 0, 0, 50, MPI_BYTE, window);
+    MPI_Win_fence(0, window);
+    MPI_Win_free(&window);
+    MPI_Bcast(out, 300, MPI_BYTE, 0, WORLD);
+    MPI_Allreduce(out, in, 4000, MPI_BYTE, MPI_BOR, WORLD);
+    MPI_File_open(WORLD, "data", MPI_MODE_CREATE | MPI_MODE_RDWR, MPI_INFO_NULL, &file);
+    MPI_File_write_at(file, 0, out, 60000, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_read_at(file, 0, in, 50000, MPI_BYTE, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
 static void leave(void)
 {
     exchange(1);
@@ -166,6 +211,8 @@ int main(int count, char **words)
         { "free", free_in_use },
         { "half", half_exchange },
         { "share", share_handles },
+        { "poll", poll_in_turn },
+        { "directions", move_both_ways },
         { "leave", leave },
         { "report", report_alone },
 #if MPI_VERSION >= 4
