@@ -14,6 +14,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "measure/relay.h"
+#include "measure/supervise.h"
 
 enum { PATIENCE_S = 3, PAUSE_NS = 10 * 1000 * 1000 };
 
@@ -141,7 +142,12 @@ static void wait_for(pid_t child)
     sigaddset(&watched, SIGCHLD);
     sigaddset(&watched, SIGTERM);
     sigaddset(&watched, SIGHUP);
-    while (child && waitpid(child, NULL, WNOHANG) == 0) {
+    for (int status = 0; child;) {
+        const pid_t changed = waitpid(child, &status, WNOHANG | WUNTRACED);
+        if (changed && !(changed > 0 && WIFSTOPPED(status)))
+            return;
+        if (changed) /* only now has the viewer given the terminal back */
+            supervise_accept_stop();
         const int number = sigwaitinfo(&watched, NULL);
         if (number == SIGTERM || number == SIGHUP)
             kill(child, number);

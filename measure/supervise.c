@@ -106,6 +106,12 @@ static void mask_signal(int how, int number)
     sigprocmask(how, &only, NULL);
 }
 
+void supervise_accept_stop(void)
+{
+    mask_signal(SIG_UNBLOCK, SIGTSTP);
+    mask_signal(SIG_BLOCK, SIGTSTP);
+}
+
 /* So that the shell sees the job stop. Unlike SIGSTOP, this does nothing where no shell is. */
 static void stop_too(void)
 {
@@ -114,8 +120,7 @@ static void stop_too(void)
     if (sigismember(&pending, SIGCONT))
         return;
     raise(SIGTSTP);
-    mask_signal(SIG_UNBLOCK, SIGTSTP);
-    mask_signal(SIG_BLOCK, SIGTSTP);
+    supervise_accept_stop();
 }
 
 /* Only a job in the foreground follows a stop: elsewhere, nobody might continue us. */
@@ -261,7 +266,6 @@ int supervise(struct run *run, struct monitor *monitor, int pause_signal, bool k
                            0 };
     wait_for(&watch, &watched);
     witness_stop(&watch.witness);
-    mask_signal(SIG_UNBLOCK, SIGTSTP); /* a report or the viewer may follow */
     return 0;
 }
 

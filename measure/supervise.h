@@ -13,5 +13,7 @@ int supervise(struct run *run, struct monitor *monitor, int pause_signal, bool k
               const char *path, char *const *arguments, struct error *err);
 /* Ends this process the way that the program ended. */
 _Noreturn void supervise_exit(int wait_status);
+/* Signals stay blocked after `supervise`. This stops the process if a SIGTSTP is pending. */
+void supervise_accept_stop(void);
 
 #endif

@@ -91,9 +91,7 @@ void control_forked(void)
 /* Another process may have had the signal, so the first to notice a change writes it down. */
 static void note_change(bool paused)
 {
-    const uint64_t asked = latest->monotonic, signalled = toggles->latest,
-                   at = asked > signalled ? asked : signalled,
-                   time = at > log_header->start_monotonic ? at - log_header->start_monotonic : 1;
+    const uint64_t time = control_changed_at() | 1; /* never 0 */
     if (!paused)
         __atomic_store_n(&log_header->resumed_at, time, __ATOMIC_RELAXED);
     __atomic_store_n(&log_header->paused_at, paused ? time : 0, __ATOMIC_RELAXED);
