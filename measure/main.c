@@ -153,7 +153,8 @@ static const char *runtime_for(const struct events *events)
         return events_find_mpi(events) ? RUNTIME_LIBRARY_WITH_BOTH : RUNTIME_LIBRARY_WITH_OPENMP;
     if (events_find_mpi(events))
         return RUNTIME_LIBRARY_WITH_MPI;
-    return events_find(events, "walltime") || events_find(events, "cuda") || timers_can_interrupt()
+    return events_find(events, "walltime") || events_find(events, "cuda") ||
+                   events_find(events, "hwc") || timers_can_interrupt()
                ? RUNTIME_LIBRARY_WITH_WAITS
                : RUNTIME_LIBRARY;
 }

@@ -62,14 +62,15 @@ static void change_period(struct channel *channel, uint64_t period)
         channel->period = period;
 }
 
-static void adapt_period(struct channel *channel, const struct sampled_event *event, uint64_t now)
+static void adapt_period(struct channel *channel, const struct sampled_event *event, uint64_t now,
+                         uint64_t least_gap)
 {
-    const uint64_t elapsed = now - channel->window_start + 1, old = channel->period;
-    if (++channel->window_samples < WINDOW_SAMPLES && elapsed < WINDOW_SAMPLES * event->interval)
+    const uint64_t elapsed = now - channel->window_start + 1, old = channel->period,
+                   interval = least_gap > event->interval ? least_gap : event->interval;
+    if (channel->window_samples < WINDOW_SAMPLES && elapsed < WINDOW_SAMPLES * interval)
         return;
     const uint64_t least = is_software(event) ? 1 : LEAST_HARDWARE_PERIOD;
-    uint64_t period =
-        (uint64_t)((__uint128_t)old * channel->window_samples * event->interval / elapsed);
+    uint64_t period = (uint64_t)((__uint128_t)old * channel->window_samples * interval / elapsed);
     period = period > old * LARGEST_STEP ? old * LARGEST_STEP : period < least ? least : period;
     change_period(channel, period);
     channel->window_samples = 0;
@@ -108,6 +109,8 @@ static void look_at(struct sample *sample, size_t i, bool signalled)
         return;
     channel->charged += periods * channel->period;
     channel->held_back += periods * channel->period;
+    channel
+        ->window_samples++; /* also one that is held back, or the period would only ever shrink */
     const uint64_t least = sample_least_gap(sample->thread);
     if (least > DEEP_STACK_GAP_NS && sample->cpu_time - channel->last_sample < least)
         return;
@@ -117,7 +120,7 @@ static void look_at(struct sample *sample, size_t i, bool signalled)
     channel->last_sample = sample->cpu_time;
     const bool is_clock = encoding_is_clock(&events[i].counted.encoding);
     if (!events[i].threshold)
-        adapt_period(channel, &events[i], sample->cpu_time);
+        adapt_period(channel, &events[i], sample->cpu_time, least);
     else if (is_clock) /* spare a deep stack the signals too */
         change_period(channel, least > events[i].threshold ? least : events[i].threshold);
     counter_enable(&channel->counter, true);
@@ -141,7 +144,7 @@ static const char *start(const struct tview_host *host, const struct tview_event
     sampled->threshold = event->rate && !event->in_hertz                 ? event->rate
                          : encoding_is_clock(&sampled->counted.encoding) ? sampled->interval
                                                                          : 0;
-    ticker_share_signal(on_overflow);
+    ticker_share_signal(on_overflow, !is_software(sampled));
     return NULL;
 }
 

@@ -276,13 +276,14 @@ void ticker_listen(tick_listener *listener, uint64_t hertz)
     listeners[listener_count].call = listener;
     listeners[listener_count++].period = own;
     period = !period || own < period ? own : period;
-    can_interrupt = timers_can_interrupt();
+    can_interrupt |= timers_can_interrupt();
     signals_own(TICK_SIGNAL, on_signal);
 }
 
-void ticker_share_signal(void (*receiver)(struct sample *sample, int fd))
+void ticker_share_signal(void (*receiver)(struct sample *sample, int fd), bool skids)
 {
     sharer = receiver;
+    can_interrupt |= skids;
     signals_own(TICK_SIGNAL, on_signal);
 }
 

@@ -66,10 +66,12 @@ typedef void tick_listener(struct sample *sample, uint64_t weight);
 
 /* While the process starts. */
 void ticker_listen(tick_listener *listener, uint64_t hertz);
-/* Likewise: also passes every signal on, with its descriptor, to a collector with its own counters.
+/*
+ * Likewise: also passes every signal on, with its descriptor, to a collector with its own counters.
+ * The interrupt of one that `skids`, as hardware does, can come just after a system call has begun.
  */
-void ticker_share_signal(void (*receiver)(struct sample *sample, int fd));
-/* Whether a tick can make a blocking call fail on this kernel. */
+void ticker_share_signal(void (*receiver)(struct sample *sample, int fd), bool skids);
+/* Whether a tick can make a blocking call fail. */
 bool ticker_can_interrupt(void);
 
 /* By a thread's creator. Whether attaching it will open the task clock. */
