@@ -44,8 +44,10 @@ double period_of(struct profile *profile, uint32_t number)
                  mean = overview->trace_records
                             ? (double)metric->total / (double)overview->trace_records
                             : quartile;
-    return fmin(fmin(mean, quartile),
-                strcmp(metric->unit, "s") == 0 ? LONGEST_S * pow(10, metric->decimals) : mean);
+    const double most = strcmp(metric->unit, "s") == 0         ? LONGEST_S
+                        : strcmp(metric->unit, "samples") == 0 ? 1
+                                                               : INFINITY;
+    return fmin(fmin(mean, quartile), most * pow(10, metric->decimals));
 }
 
 double period_clump(struct profile *profile, uint32_t number)

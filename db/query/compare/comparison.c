@@ -1,6 +1,7 @@
 /* Writes the runs into one temporary database, and opens that. */
 #include "db/query/compare/comparison.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -48,11 +49,22 @@ static const struct metric *metric_of(const struct combination *all, uint32_t ki
     return &overview_of(all, run)->metrics[all->kinds[kind].numbers[run]];
 }
 
+/* False if it does not fit. */
+static bool rescale(uint64_t *amount, unsigned from_decimals, unsigned to_decimals)
+{
+    bool fits = true;
+    for (unsigned i = from_decimals; i < to_decimals; i++)
+        fits &= !__builtin_mul_overflow(*amount, 10, amount);
+    for (unsigned i = to_decimals; i < from_decimals; i++)
+        *amount /= 10;
+    return fits;
+}
+
 static bool find_common(struct combination *all, uint32_t first, bool by_name)
 {
     const struct metric *wanted = &overview_of(all, 0)->metrics[first];
     struct common_metric *kind = &all->kinds[all->kind_count];
-    *kind = (struct common_metric){ .decimals = MAX_DECIMALS };
+    *kind = (struct common_metric){ 0 };
     for (uint32_t run = 0; run < all->matching.count; run++) {
         const struct overview *overview = overview_of(all, run);
         uint32_t *number = &kind->numbers[run];
@@ -64,8 +76,13 @@ static bool find_common(struct combination *all, uint32_t first, bool by_name)
             (!by_name && overview->metrics[*number].counts_samples &&
              !overview->metrics[*number].samples))
             return false;
-        if (overview->metrics[*number].decimals < kind->decimals)
+        if (overview->metrics[*number].decimals > kind->decimals)
             kind->decimals = overview->metrics[*number].decimals;
+    }
+    for (uint32_t run = 0; run < all->matching.count; run++) {
+        const struct metric *own = metric_of(all, all->kind_count, run);
+        while (!rescale(&(uint64_t){ own->total }, own->decimals, kind->decimals))
+            kind->decimals--;
     }
     return ++all->kind_count;
 }
@@ -88,12 +105,10 @@ static bool find_kinds(struct combination *all, struct error *err)
     return false;
 }
 
-static uint64_t scale_of(const struct combination *all, uint32_t kind, uint32_t run)
+/* How many of a run's own units make one of the comparison's. */
+static double scale_of(const struct combination *all, uint32_t kind, uint32_t run)
 {
-    uint64_t scale = 1;
-    for (unsigned i = all->kinds[kind].decimals; i < metric_of(all, kind, run)->decimals; i++)
-        scale *= 10;
-    return scale;
+    return pow(10, (double)metric_of(all, kind, run)->decimals - all->kinds[kind].decimals);
 }
 
 static void describe(struct combination *all)
@@ -140,11 +155,12 @@ static void add_values(struct combination *all, uint32_t run, const uint32_t *no
     const size_t count = overview_of(all, run)->contexts;
     uint64_t *sums = memory_new(count + 1, sizeof *sums);
     for (uint32_t kind = 0; kind < all->kind_count; kind++) {
-        const uint64_t scale = scale_of(all, kind, run);
         profile_read_sums(profile, all->kinds[kind].numbers[run], 0, count + 1, sums);
+        for (size_t at = 0; at <= count; at++)
+            rescale(&sums[at], metric_of(all, kind, run)->decimals, all->kinds[kind].decimals);
         for (size_t at = 0; at < count; at++) {
             const struct value value = { nodes[at], kind * all->matching.count + run,
-                                         sums[at + 1] / scale - sums[at] / scale };
+                                         sums[at + 1] - sums[at] };
             if (value.amount)
                 buffer_add(&all->values, &value, sizeof value);
         }
@@ -231,8 +247,8 @@ static void attach(struct profile *profile, const struct combination *all)
         own->has_scaling |= own->runs[run].ranks != own->runs->ranks;
         for (uint32_t kind = 0; kind < all->kind_count; kind++) {
             const uint32_t number = all->kinds[kind].numbers[run], at = kind * own->run_count + run;
-            own->periods[at] = period_of(each, number) / (double)scale_of(all, kind, run);
-            own->clumps[at] = period_clump(each, number) / (double)scale_of(all, kind, run);
+            own->periods[at] = period_of(each, number) / scale_of(all, kind, run);
+            own->clumps[at] = period_clump(each, number) / scale_of(all, kind, run);
         }
     }
     for (uint32_t kind = 0; kind < all->kind_count; kind++)

@@ -1,5 +1,6 @@
 #include "db/query/compare/matching.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,6 +64,20 @@ struct line_map matching_lines(struct matching *matching, uint32_t run, uint32_t
     return matching->maps[pair];
 }
 
+/* `.cold` ends a name, and `.part.` has a number: other languages have such words between dots. */
+static const char *find_ending(const char *name, const char *ending)
+{
+    const size_t length = strlen(ending);
+    for (const char *at = name; (at = strstr(at, ending)); at++)
+        if (*ending == ' ' ||
+            (ending[length - 1] == '.'
+                 ? isdigit((unsigned char)at[length])
+                 : !at[length] || at[length] == ' ' ||
+                       (at[length] == '.' && isdigit((unsigned char)at[length + 1]))))
+            return at;
+    return NULL;
+}
+
 /* Without what a compiler adds to a copy, and without the line by which a region is named. */
 static size_t plain_length(const char *name, uint32_t line)
 {
@@ -70,7 +85,7 @@ static size_t plain_length(const char *name, uint32_t line)
                                            ".cold",    ".llvm.",      ".lto_priv.", ".localalias" };
     size_t length = strlen(name);
     for (size_t i = 0; i < LENGTH(endings); i++) {
-        const char *ending = strstr(name, endings[i]);
+        const char *ending = find_ending(name, endings[i]);
         length = ending && (size_t)(ending - name) < length ? (size_t)(ending - name) : length;
     }
     const char *place = strstr(name, " at ");

@@ -43,6 +43,7 @@ static uint32_t metric_of(struct perf_samples *samples, const struct perf_headin
         metric = (struct metric){ name, is_clock(heading) ? "s" : "events",
                                   "the periods of perf's samples",
                                   .decimals = is_clock(heading) ? 9 : 0 };
+    metric.counts_samples = true;
     return merge_metric(samples->merge, &metric);
 }
 
@@ -74,6 +75,7 @@ bool perf_samples_add(struct perf_samples *samples, const struct perf_sample *sa
         memory_grow(thread->records, &thread->capacity, thread->count + 1, sizeof sample->record);
     thread->records[thread->count++] = sample->record;
     samples->count++;
+    merge_weigh_samples(samples->merge, sample->record.metric, 1, sample->record.weight);
     uint64_t *sum = &samples->totals[sample->record.metric].sum;
     return !__builtin_add_overflow(*sum, sample->record.weight, sum);
 }
