@@ -152,6 +152,18 @@ uint32_t merge_metric(struct merge *merge, const struct metric *metric)
     return number;
 }
 
+void merge_extend_description(struct merge *merge, const char *name, const char *ending)
+{
+    for (size_t i = 0; i < merge->overview.metric_count; i++) {
+        struct metric *metric = &merge->overview.metrics[i];
+        if (strcmp(metric->name, name) != 0)
+            continue;
+        char *text = memory_printf("%.*s%s", LONGEST_LABEL / 2, metric->description, ending);
+        metric->description = keep(merge, text);
+        free(text);
+    }
+}
+
 void merge_weigh_samples(struct merge *merge, uint32_t metric, uint64_t count, uint64_t sum)
 {
     merge->overview.metrics[metric].samples += count;

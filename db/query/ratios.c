@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "db/sources/measurement/coverage.h"
 
 #define CYCLES "PAPI_TOT_CYC CYCLES CPU-CYCLES PERF_COUNT_HW_CPU_CYCLES UNHALTED_CORE_CYCLES"
 #define INSTRUCTIONS "PAPI_TOT_INS INSTRUCTIONS PERF_COUNT_HW_INSTRUCTIONS INSTRUCTION_RETIRED"
@@ -30,18 +31,30 @@ static const struct {
 
 _Static_assert(LENGTH(known) <= MAX_RATIOS, "all may be present at once");
 
-/* The metric of the earliest of `names` that there is. A prefix such as `perf::` is ignored. */
-static bool find_metric(const struct overview *overview, const char *names, uint32_t *metric)
+/* The position among `names` of a metric's, or SIZE_MAX. A prefix such as `perf::` is ignored. */
+static size_t find_name(const struct metric *metric, const char *names)
 {
-    for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' ')) {
-        for (*metric = 0; *metric < overview->metric_count; ++*metric) {
-            const char *name = overview->metrics[*metric].name, *unit = strstr(name, "::");
-            name = unit ? unit + 2 : name;
-            if (strlen(name) == length && strncasecmp(name, names, length) == 0)
-                return true;
+    const char *unit = strstr(metric->name, "::"), *name = unit ? unit + 2 : metric->name;
+    for (size_t at = 0, length; (length = strcspn(names + at, " "));
+         at += length + (names[at + length] == ' '))
+        if (strlen(name) == length && strncasecmp(name, names + at, length) == 0)
+            return at;
+    return SIZE_MAX;
+}
+
+/* The metric of the earliest of `names` that comes from the same runs as `other`. */
+static bool find_partner(const struct overview *overview, const char *names,
+                         const struct metric *other, uint32_t *metric)
+{
+    size_t best = SIZE_MAX;
+    for (uint32_t i = 0; i < overview->metric_count; i++) {
+        const size_t at = find_name(&overview->metrics[i], names);
+        if (at < best && strcmp(coverage_of(&overview->metrics[i]), coverage_of(other)) == 0) {
+            best = at;
+            *metric = i;
         }
     }
-    return false;
+    return best != SIZE_MAX;
 }
 
 size_t ratios_find(const struct overview *overview, struct ratio ratios[MAX_RATIOS])
@@ -49,8 +62,17 @@ size_t ratios_find(const struct overview *overview, struct ratio ratios[MAX_RATI
     size_t count = 0;
     for (size_t i = 0; i < LENGTH(known); i++) {
         struct ratio ratio = { known[i].name, known[i].short_name, 0, 0 };
-        if (find_metric(overview, known[i].numerator, &ratio.numerator) &&
-            find_metric(overview, known[i].denominator, &ratio.denominator))
+        size_t best = SIZE_MAX;
+        for (uint32_t k = 0; k < overview->metric_count; k++) {
+            const struct metric *metric = &overview->metrics[k];
+            const size_t at = find_name(metric, known[i].numerator);
+            if (at < best &&
+                find_partner(overview, known[i].denominator, metric, &ratio.denominator)) {
+                best = at;
+                ratio.numerator = k;
+            }
+        }
+        if (best != SIZE_MAX)
             ratios[count++] = ratio;
     }
     return count;

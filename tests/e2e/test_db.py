@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from pytest import approx
 
-from harness import PROGRAMS, cost, info, profile, program, report, rows, run
+from harness import PROGRAMS, cost, counts, info, mpirun, profile, program, report, rows, run
 from pinned_files import PINNED, unpack
 
 CODE_VIEWS = ["top-down", "bottom-up", "flat", "hot-path", "functions", "loops", "lines", "modules"]
@@ -210,3 +210,53 @@ def test_hostile_names_stay_text():
     shown = name.replace("\x1b", "\\x1b")
     assert shown in [row["name"] for row in json.loads(outputs[-2])]
     assert f"'{shown}" in [row["name"] for row in rows(outputs[-4])]
+
+
+FAULTS, MAJOR, CLOCK = "perf::PAGE-FAULTS", "perf::MAJOR-FAULTS", "perf::TASK-CLOCK"
+
+
+def measure_each(*events):
+    """Makes a run with each list of counters, or with CPU time for None. Returns their folders."""
+    if not counts(FAULTS):
+        pytest.skip("perf events cannot be counted here")
+    for i, names in enumerate(events):
+        run("measure", "-q", "-o", f"run{i}", "-e", names or "usertime", program("phases.c"),
+            "pages:2000", "first:0.2")
+    return [f"run{i}" for i in range(len(events))]
+
+
+@pytest.mark.parametrize("events, has_ratio, partial", [
+    ([f"{FAULTS},{MAJOR}", FAULTS], False, [MAJOR]),
+    ([MAJOR, FAULTS], False, [MAJOR, FAULTS]),
+    ([f"{FAULTS},{MAJOR}", CLOCK], True, [FAULTS, MAJOR, CLOCK]),
+    ([f"{FAULTS},{MAJOR}", f"{MAJOR},{FAULTS}"], True, []),
+])
+def test_a_ratio_needs_counters_of_the_same_runs(events, has_ratio, partial):
+    run("db", "build", *measure_each(*(f"hwcsamp:{names}" for names in events)))
+    assert ("major fault rate (I)" in report("functions")[0]) == has_ratio
+    notes = " ".join(note for note in info()["notes"] if "only 1 of the 2 runs" in note)
+    assert sorted(re.findall("'(.*?)'", notes)) == sorted(partial)
+
+
+def test_a_run_without_cpu_time_has_none_that_is_missing():
+    run("db", "build", *measure_each(None, f"hwc:{CLOCK}"))
+    assert cost(report("functions"), "<not measured>") == 0
+    assert not [note for note in info()["notes"] if "<not measured>" in note]
+
+
+def test_missing_cpu_time_is_that_of_the_runs_that_measured_it():
+    others = measure_each(f"hwc:{CLOCK}")
+    run("measure", "-q", "-o", "own", "sh", "-c", '"$0" first:0.1; env -i "$0" first:0.2; :',
+        program("phases.c"))
+    run("db", "build", "own")
+    alone = cost(report("functions"), "<not measured>")
+    run("db", "build", "own", *others)
+    assert cost(report("functions"), "<not measured>") == alone > 0
+
+
+def test_unlike_runs_give_the_same_on_several_ranks():
+    runs = measure_each(None, f"hwcsamp:{FAULTS},{MAJOR}", f"hwc:{FAULTS}")
+    run("db", "build", "-j1", *runs)
+    alone = info()["notes"], info()["metrics"], report("functions")
+    run(*mpirun(3), "db", "build", *runs, env={"ASAN_OPTIONS": "detect_leaks=0"})  # MPI leaks
+    assert (info()["notes"], info()["metrics"], report("functions")) == alone

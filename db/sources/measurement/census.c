@@ -19,8 +19,8 @@ static void put_texts(struct buffer *out, const struct string_table *texts, uint
 }
 
 /* Gives each member the runs, its launch records and its logs: three lists that end in "". */
-static void list_files(const struct input *inputs, size_t count, struct team *team,
-                       struct buffer *lists)
+static void list_files(struct census *census, const struct input *inputs, size_t count,
+                       struct team *team, struct buffer *lists)
 {
     struct run_files files = { 0 };
     for (size_t i = 0; i < count; i++)
@@ -35,6 +35,8 @@ static void list_files(const struct input *inputs, size_t count, struct team *te
     }
     if (team->member)
         team_receive(team, 0, lists);
+    census->launches = files.launches;
+    files.launches = (struct string_table){ 0 };
     run_files_free(&files);
 }
 
@@ -181,7 +183,7 @@ bool census_take(struct census *census, struct merge *merge, const struct input 
 {
     struct buffer lists = { 0 }, found = { 0 }, starts = { 0 }, marks = { 0 };
     *census = (struct census){ 0 };
-    list_files(inputs, count, team, &lists);
+    list_files(census, inputs, count, team, &lists);
     struct cursor paths = team_read(&lists);
     for (const char *run; *(run = cursor_string(&paths));)
         string_table_add(&census->runs, run);
@@ -215,6 +217,7 @@ bool census_take(struct census *census, struct merge *merge, const struct input 
 void census_free(struct census *census)
 {
     string_table_free(&census->runs);
+    string_table_free(&census->launches);
     string_table_free(&census->paths);
     free(census->processes);
 }

@@ -24,6 +24,7 @@ struct run_facts {
 
 struct census {
     struct string_table runs;
+    struct string_table launches; /* the paths of their launch records */
     struct run_facts facts;
     struct process *processes; /* this member's, in order */
     size_t count;

@@ -11,6 +11,7 @@
 #include "common/no_samples.h"
 #include "common/progress.h"
 #include "db/sources/measurement/census.h"
+#include "db/sources/measurement/coverage.h"
 #include "db/sources/measurement/last_seen.h"
 
 enum { NOTABLE_NS = 30 * 1000 * 1000 };
@@ -28,6 +29,8 @@ struct measurement {
     struct call_paths paths;
     struct cost_reader costs;
     uint64_t lost_samples, looked_at; /* threads, by their launchers */
+    struct buffer coverage;
+    uint64_t unasked_time; /* CPU time of launches that measured other things */
 };
 
 static void collect_addresses(struct measurement *run, struct log *log, struct last_seen *seen)
@@ -38,6 +41,7 @@ static void collect_addresses(struct measurement *run, struct log *log, struct l
         definitions_read(&definitions, log, stream, &run->binaries, run->merge);
         call_paths_add(&run->paths, &definitions);
     }
+    coverage_add(&run->coverage, log, &definitions);
     last_seen_read(seen, log, &run->binaries, run->merge);
     if (seen->definitions)
         call_paths_add(&run->paths, seen->definitions);
@@ -110,11 +114,17 @@ static void add_log(struct measurement *run, struct log *log, struct last_seen *
                    log->path, missing);
 }
 
+/* What the kernel reported of the launches that measured CPU time. */
+static uint64_t used_time(const struct measurement *run)
+{
+    const uint64_t all = run->facts->usage.user + run->facts->usage.system;
+    return all > run->unasked_time ? all - run->unasked_time : 0;
+}
+
 /* The CPU time that the kernel reported and no log has, if it is enough to matter. */
 static uint64_t unseen_time(const struct measurement *run)
 {
-    const uint64_t used = run->facts->usage.user + run->facts->usage.system,
-                   seen = run->costs.cpu_time;
+    const uint64_t used = used_time(run), seen = run->costs.cpu_time;
     const bool is_notable = used > seen + used / 20 && used > seen + NOTABLE_NS;
     return seen && is_notable && !run->facts->was_paused && !run->lost_samples ? used - seen : 0;
 }
@@ -168,7 +178,7 @@ static void add_unseen_time(struct measurement *run)
 static void note_quality(const struct measurement *run)
 {
     const struct cost_reader *costs = &run->costs;
-    const uint64_t used = run->facts->usage.user + run->facts->usage.system;
+    const uint64_t used = used_time(run);
     if (run->lost_samples)
         merge_note(run->merge, "%" PRIu64 " samples were lost; %" PRIu64 " were kept",
                    run->lost_samples, costs->samples);
@@ -194,7 +204,8 @@ static void note_quality(const struct measurement *run)
                    "processes that were very brief, static, setuid or started with a cleared "
                    "environment, or to threads that libc started itself",
                    (double)unseen_time(run) / 1e9, (double)used / 1e9);
-    if (costs->samples && !costs->cpu_time && run->facts->usage.system > used / 5 + NOTABLE_NS)
+    if (costs->samples && !costs->cpu_time && !run->unasked_time &&
+        run->facts->usage.system > used / 5 + NOTABLE_NS)
         merge_note(run->merge,
                    "%.0f%% of the CPU time was spent in the kernel, where counters do "
                    "not count; add -e usertime to see it",
@@ -288,6 +299,8 @@ static bool read_logs(struct measurement *run, const struct source_options *opti
     }
     sum_counts(run);
     merge_next_stage(merge);
+    run->unasked_time = coverage_settle(&run->coverage, &run->census, merge, run->team);
+    merge_next_stage(merge);
     if (unseen_time(run))
         add_unseen_time(run);
     note_quality(run);
@@ -312,6 +325,7 @@ static bool read_measurement(struct merge *merge, struct input *inputs, size_t c
         log_close(&run.logs[i]);
         last_seen_free(&run.seen[i]);
     }
+    buffer_free(&run.coverage);
     free(run.seen);
     free(run.logs);
     call_paths_free(&run.paths);

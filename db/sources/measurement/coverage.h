@@ -1,0 +1,36 @@
+/*
+ * Which launches of `measure` have which metric. Runs, or the ranks of one, may have been measured
+ * with different events, and then their sums must not be set against each other.
+ */
+#ifndef DB_SOURCES_MEASUREMENT_COVERAGE_H
+#define DB_SOURCES_MEASUREMENT_COVERAGE_H
+
+#include <string.h>
+
+#include "db/merge/merge.h"
+
+/* The description of a metric that only some have ends in this, a number for those, and ")". */
+#define COVERAGE_MARK " (only in run set "
+
+/* Equal for two metrics of a database if they come from the same launches. */
+static inline const char *coverage_of(const struct metric *metric)
+{
+    const char *mark = metric->description ? strstr(metric->description, COVERAGE_MARK) : NULL;
+    return mark ? mark : "";
+}
+
+struct census;
+struct definitions;
+struct log;
+
+/* Appends to `found` the metrics of a log, whose definitions have been read. */
+void coverage_add(struct buffer *found, const struct log *log,
+                  const struct definitions *definitions);
+/*
+ * Collective. Marks and notes the metrics that only some launches have. Returns the CPU time, in
+ * ns, of the launches that did not ask for it while others did.
+ */
+uint64_t coverage_settle(struct buffer *found, const struct census *census, struct merge *merge,
+                         struct team *team);
+
+#endif
