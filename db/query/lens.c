@@ -78,17 +78,72 @@ static bool check(enum setting_kind kind, const char *value, struct error *err)
     return ok;
 }
 
+/* Of the OLD in a remapping, without a slash at its end. */
+static size_t old_length(const char *rule)
+{
+    const size_t length = strcspn(rule, "=");
+    return length - (rule[length - 1] == '/');
+}
+
+static bool have_one_name(const char *first, const char *second)
+{
+    struct derived a = { 0 }, b = { 0 };
+    struct error told_later;
+    size_t position;
+    const bool same = derived_parse(&a, first, NULL, &position, &told_later) &&
+                      derived_parse(&b, second, NULL, &position, &told_later) &&
+                      strcasecmp(a.name, b.name) == 0;
+    derived_free(&a);
+    derived_free(&b);
+    return same;
+}
+
+/* Whether they move the same folder, or are a saved and a given formula for one column. */
+static bool compete(const struct setting *a, const struct setting *b)
+{
+    if (a->kind != b->kind)
+        return false;
+    if (a->kind == SET_REMAP)
+        return old_length(a->value) == old_length(b->value) &&
+               strncmp(a->value, b->value, old_length(a->value)) == 0;
+    return a->kind == SET_FORMULA && a->is_optional != b->is_optional &&
+           have_one_name(a->value, b->value);
+}
+
+/* Takes the setting's value. */
+static void add(struct lens *lens, struct setting setting)
+{
+    for (size_t i = 0; setting.is_optional && i < lens->count; i++) {
+        if (!lens->settings[i].is_optional && compete(&lens->settings[i], &setting)) {
+            free(setting.value);
+            return;
+        }
+    }
+    for (size_t i = lens->count; i-- > 0;) {
+        const struct setting *old = &lens->settings[i];
+        if (old->kind == setting.kind &&
+            (!kinds[old->kind].repeats || strcmp(old->value, setting.value) == 0 ||
+             (!setting.is_off && compete(old, &setting))))
+            lens_remove(lens, i);
+    }
+    lens->settings = memory_resize(lens->settings, lens->count + 1, sizeof setting);
+    lens->settings[lens->count++] = setting;
+}
+
 bool lens_add(struct lens *lens, enum setting_kind kind, const char *value, struct error *err)
 {
     if (!check(kind, value, err))
         return false;
-    const struct setting setting = { .kind = kind, .value = memory_string(value) };
-    for (size_t i = lens->count; i-- > 0;)
-        if (lens->settings[i].kind == kind &&
-            (!kinds[kind].repeats || strcmp(lens->settings[i].value, setting.value) == 0))
-            lens_remove(lens, i);
-    lens->settings = memory_resize(lens->settings, lens->count + 1, sizeof setting);
-    lens->settings[lens->count++] = setting;
+    add(lens, (struct setting){ .kind = kind, .value = memory_string(value) });
+    return true;
+}
+
+bool lens_add_saved(struct lens *lens, enum setting_kind kind, const char *value, bool is_off,
+                    struct error *err)
+{
+    if (!check(kind, value, err))
+        return false;
+    add(lens, (struct setting){ kind, memory_string(value), is_off, .is_optional = true });
     return true;
 }
 
@@ -202,9 +257,17 @@ bool lens_agrees(const struct lens *a, const struct lens *b, enum setting_kind f
 char *lens_remap(const struct lens *lens, const char *path)
 {
     char *now = NULL;
-    for (size_t i = 0; !now && i < lens->count; i++)
-        if (lens->settings[i].kind == SET_REMAP && !lens->settings[i].is_off)
-            now = remap_by(lens->settings[i].value, path);
+    for (size_t i = 0, longest = 0; i < lens->count; i++) {
+        const struct setting *rule = &lens->settings[i];
+        if (rule->kind != SET_REMAP || rule->is_off || old_length(rule->value) < longest)
+            continue;
+        char *moved = remap_by(rule->value, path);
+        if (moved) {
+            free(now);
+            now = moved;
+            longest = old_length(rule->value);
+        }
+    }
     return now ? now : memory_string(path);
 }
 

@@ -44,8 +44,14 @@ struct lens {
 };
 
 const char *setting_name(enum setting_kind kind);
-/* Checks all that needs no profile. Where only one value can hold, it replaces the one before. */
+/*
+ * Checks all that needs no profile. Where only one value can hold, it replaces the one before. So
+ * does a remapping one of the same folder, and a formula a saved one of the same name.
+ */
 bool lens_add(struct lens *lens, enum setting_kind kind, const char *value, struct error *err);
+/* Likewise, from a file. It is optional, and yields to a formula or remapping that was given. */
+bool lens_add_saved(struct lens *lens, enum setting_kind kind, const char *value, bool is_off,
+                    struct error *err);
 void lens_remove(struct lens *lens, size_t index);
 void lens_remove_all(struct lens *lens, enum setting_kind kind);
 /* A copy with nothing else. */
@@ -66,7 +72,7 @@ const char *lens_next_value(const struct lens *lens, enum setting_kind kind);
 /* Whether the same settings of the kinds from `first` to `last` are in force in both. */
 bool lens_agrees(const struct lens *a, const struct lens *b, enum setting_kind first,
                  enum setting_kind last);
-/* Where a file is now, by the first remapping that fits. The caller frees it. */
+/* Where a file is now, by the remapping of the deepest folder that fits. The caller frees it. */
 char *lens_remap(const struct lens *lens, const char *path);
 
 /* Appends the selection and the filters in words, as in "rank 0-3, filter self:f*". */

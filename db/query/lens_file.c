@@ -98,10 +98,8 @@ static bool read_line(struct lens *lens, char *rest, size_t count, struct error 
         return false;
     struct error cause;
     if ((kind == SET_FORMULA && !derived_check(rest, &cause)) ||
-        !lens_add(lens, kind, rest, &cause))
+        !lens_add_saved(lens, kind, rest, is_off, &cause))
         return error_set(err, "%s: %.300s", setting_name(kind), cause.text);
-    lens->settings[lens->count - 1].is_off = is_off;
-    lens->settings[lens->count - 1].is_optional = true;
     return true;
 }
 

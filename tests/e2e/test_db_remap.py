@@ -62,3 +62,19 @@ def test_a_build_without_the_source_of_main_tells_of_the_option(moved):
     shutil.copy(moved / "new/phases", ".")
     message = run("db", "build", moved / "measurements").stderr
     assert f"no copy of {moved}/old/phases.c; if" in message and "-R OLD=NEW" in message
+
+
+@pytest.mark.parametrize("options", [
+    "--remap={0}/old=/typo --remap={0}/old/={0}/new",
+    "--remap={0}=/typo --remap={0}/old={0}/new",
+    "--settings=typo --remap={0}/old={0}/new",
+    "--remap={0}/old={0}/new --settings=typo",
+    "--settings=off",
+])
+def test_a_report_takes_the_later_or_closer_rule(moved, options):
+    shutil.copy(moved / "new/phases", ".")
+    Path("typo").write_text(f"remap {moved}/old=/typo\n")
+    Path("off").write_text(f"remap {moved}/old={moved}/new\noff remap {moved}/old=/typo\n")
+    run("db", "build", moved / "measurements")
+    shown = report("source", "--function", "first", *options.format(moved).split())
+    assert [row["text"] for row in shown] == (PROGRAMS / "phases.c").read_text().splitlines()

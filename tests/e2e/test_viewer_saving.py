@@ -24,6 +24,24 @@ def test_settings_are_kept_for_the_next_start(solver):
     assert [cost(functions, name, "twice") for name in ("force", "setup")] == [32, 0]
 
 
+def test_what_is_given_replaces_what_was_saved(solver):
+    Path("kept").write_text("formula Share=1\nremap /old=/saved\n")
+    for _ in range(2):
+        with Screen("tview", "--settings=kept", "--formula=share=100*$1/@1",
+                    "--remap=/old=/typo") as screen:
+            screen.shows("q quit")
+            screen.press("P", "C-u", "/old/=/new", "Enter")
+            screen.after("W", "kept in kept")
+        assert Path("kept").read_text().splitlines()[1:] == [
+            "formula share=100*${CPUTIME (sec)}/@{CPUTIME (sec)}", "remap /old/=/new"]
+    for options in (["--settings=kept", "--formula=share=7"],
+                    ["--formula=share=7", "--settings=kept"]):
+        result = run("db", "report", "functions", "--format=csv", *options)
+        assert cost(rows(result.stdout), "force", "share") == 7 and not result.stderr
+    twice = run("db", "report", "functions", "--formula=a=1", "--formula=a=2", status=2)
+    assert "already" in twice.stderr
+
+
 def test_a_comparison_does_not_overwrite_the_formulas(solver):
     Path("kept").write_text("formula twice=2*$1\n")
     with Screen("tview", "--settings=kept", "database", "database") as screen:
