@@ -39,17 +39,24 @@ enum { SYNC_TASKWAIT = 5, SYNC_TASKGROUP = 6, SYNC_REDUCTION = 7, SYNC_END_OF_PA
 enum { MUTEX_TEST = 2, MUTEX_TEST_NEST = 4, MUTEX_CRITICAL = 5, MUTEX_ORDERED = 7 };
 enum {
     TASK_COMPLETE = 1,
+    TASK_CANCEL = 3,
     TASK_DETACH = 4,
     TASK_EARLY_FULFILL = 5,
     TASK_LATE_FULFILL = 6,
     TASKWAIT_COMPLETE = 8
 };
-enum { TASK_IS_TARGET = 8 };
+enum { TASK_IS_TARGET = 8, TASK_IS_TASKWAIT = 16 };
 enum { TARGET = 1, TARGET_NOWAIT = 9 };
 enum { DATA_TO_DEVICE = 2, DATA_FROM_DEVICE = 3, DATA_IS_ASYNC = 16 };
 
-/* A task's data: what it did when it was last left, and a team that it opened or a path that made
- * it. */
+/*
+ * A task's data: what it was doing, only while it is switched out, and a team that it opened or a
+ * path that made it.
+ *
+ * LLVM's runtime has one such word for each thread. It lends that to a wait for dependences, and
+ * aborts unless it is 0. So the data of that wait must stay 0, and that of a worker's implicit task
+ * must be 0 when the last barrier begins, where it is copied to that word.
+ */
 enum { ACTIVITY_BITS = 7, HAS_OPENED = 8, LOW_BITS = 15 };
 
 static _Atomic bool is_active;
@@ -113,19 +120,34 @@ static void on_sync_wait(int kind, int scope, tool_data *parallel, tool_data *ta
     struct omp_thread *own = omp_thread_self();
     const enum activity wait =
         kind == SYNC_TASKWAIT || kind == SYNC_TASKGROUP ? AT_TASK_WAIT : AT_BARRIER;
+    if (scope == SCOPE_BEGIN) /* the return from an untied task is not always reported */
+        keep_activity(task, WORKING);
     if (!own || kind == SYNC_REDUCTION || !parallel || (wait == AT_BARRIER && !parallel->pointer))
         return;
-    keep_activity(task, scope == SCOPE_BEGIN ? wait : WORKING);
     if (scope == SCOPE_BEGIN)
         team_wait(own, wait, kind == SYNC_END_OF_PARALLEL ? NULL : address);
     else if (kind != SYNC_END_OF_PARALLEL)
         team_end_wait(own, wait, WORKING);
 }
 
+/* A wait for dependences comes as a task that is made, and that ends without having begun. */
+static void follow_dependences(int scope, const void *address)
+{
+    struct omp_thread *own = omp_thread_self();
+    if (own && scope == SCOPE_BEGIN)
+        team_wait(own, AT_TASK_WAIT, address);
+    else if (own)
+        team_end_wait(own, AT_TASK_WAIT, WORKING);
+}
+
 static void on_task_create(tool_data *creator, const void *frame, tool_data *task, int flags,
                            int has_dependences, const void *address)
 {
-    (void)creator, (void)frame, (void)has_dependences, (void)address;
+    (void)creator, (void)frame, (void)has_dependences;
+    if (flags & TASK_IS_TASKWAIT) {
+        follow_dependences(SCOPE_BEGIN, address);
+        return;
+    }
     struct omp_thread *own =
         makes_target_task || flags & TASK_IS_TARGET ? omp_thread_enter() : NULL;
     makes_target_task = false;
@@ -135,6 +157,8 @@ static void on_task_create(tool_data *creator, const void *frame, tool_data *tas
 
 static void on_task_schedule(tool_data *prior, int status, tool_data *next)
 {
+    if (status == TASKWAIT_COMPLETE)
+        follow_dependences(SCOPE_END, NULL);
     if (!next || status == TASK_EARLY_FULFILL || status == TASK_LATE_FULFILL ||
         status == TASKWAIT_COMPLETE)
         return;
@@ -147,7 +171,13 @@ static void on_task_schedule(tool_data *prior, int status, tool_data *next)
     if (origin ? stacks_is_runtimes(own->thread)
                : prior && own->visit && own->visit->region == pointer_of(prior))
         team_borrow(own, origin);
-    team_switch(own, next->value & ACTIVITY_BITS);
+    const enum activity kept = next->value & ACTIVITY_BITS;
+    const bool has_ended =
+        status == TASK_COMPLETE || status == TASK_CANCEL || status == TASK_DETACH;
+    if (has_ended && kept == WORKING) /* it works already, or a wait goes on: `prior` never ran */
+        return;
+    keep_activity(next, WORKING);
+    keep_activity(prior, team_switch(own, kept));
 }
 
 static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t lock,

@@ -218,13 +218,15 @@ static body_function *slot_for(body_function *function, bool is_of_target)
     return function;
 }
 
-/* A taskloop waits for its tasks. */
+/* A taskloop waits for its tasks, and a task that may not be deferred for its dependences. */
 static inline __attribute__((always_inline)) long
 make_tasks(enum omp_function function, body_function *body, void *data, MORE_PARAMETERS)
 {
+    enum { DEPENDS = 8 };
     const struct omp_library *library = library_for(function, (const void *)body);
     struct omp_thread *own = library->has_ompt ? NULL : omp_thread_self();
-    const bool waits = own && function != NEXT_GOMP_task;
+    const bool may_defer = (uint8_t)f,
+               waits = own && (function != NEXT_GOMP_task || (!may_defer && g & DEPENDS));
     const enum activity before =
         waits ? team_wait(own, AT_TASK_WAIT, __builtin_return_address(0)) : WORKING;
     ((taking_body *)library->functions[function])(own ? slot_for(body, false) : body, data,
