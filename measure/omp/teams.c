@@ -320,12 +320,13 @@ void team_end_wait(struct omp_thread *own, enum activity kind, enum activity nex
 void team_ask_lock(struct omp_thread *own, enum activity kind)
 {
     struct member *member = member_of(own);
-    if (member && waits_observer)
-        omp_record_pause(own, member->share, kind);
+    const uint64_t *row = member ? omp_record_pause(own, member->share, kind) : NULL;
     own->asked_at = stopwatch_read(&own->watch);
     own->awaited = kind;
-    if (member && waits_observer)
-        announce(own, member, kind, member->share->pauses[kind], own->asked_at);
+    if (!member)
+        return;
+    charge_own(own, member, own->asked_at, member->node);
+    announce(own, member, kind, row, own->asked_at);
 }
 
 void team_get_lock(struct omp_thread *own)
@@ -337,12 +338,11 @@ void team_get_lock(struct omp_thread *own)
     uint64_t *row = member && kind != WORKING && now - own->asked_at >= LEAST_LOCK_WAIT_NS
                         ? omp_record_pause_here(own, member->share, kind)
                         : NULL;
-    if (!row && member && waits_observer)
+    if (!row && member)
         announce_activity(own, member);
     if (!row)
         return;
     announce(own, member, kind, row, own->asked_at);
-    charge_own(own, member, own->asked_at, member->node);
     omp_record_stretch(own, row[PAUSE_SITE], member->since, now, member->node);
     row[PAUSE_COUNT]++;
     row[PAUSE_WAIT] += since(member->since, now);

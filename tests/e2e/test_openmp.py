@@ -250,6 +250,25 @@ def test_a_process_that_ends_inside_a_region(compiler, life, status):
     assert "had not ended" in run("db", "report", "omp-regions").stderr
 
 
+@both_compilers
+@pytest.mark.parametrize("kind", ["lock", "critical"])
+@pytest.mark.parametrize("sampler", [[], ["-e", "walltime"]], ids=["alone", "walltime"])
+def test_a_wait_for_a_lock_that_never_ends(compiler, kind, sampler):
+    profile("-e", "omptp", *sampler, omp_program("lives.c", compiler), kind, status=-signal.SIGKILL)
+    (region,) = at("lives.c", "stuck", "omp-regions")
+    worker = at("lives.c", "stuck", "omp-threads")[1]
+    assert float(worker["work_s"]) == approx(0.1, abs=0.05) and float(worker["lock_s"]) > 0.2
+    assert float(total([worker], "work_s", *WAITS)) == approx(float(region["time_s"]), rel=0.01)
+    assert report("omp-waits")[0]["kind"] == kind
+
+
+@both_compilers
+def test_a_pause_shortens_neither_the_execution_nor_a_run_that_does_not_end(compiler):
+    profile("-e", "omptp", omp_program("lives.c", compiler), "pause inside", status=-signal.SIGKILL)
+    execution, regions, _ = hot_table(run("db", "report", "omp").stdout)
+    assert execution > regions > 0.3e9
+
+
 def test_modules_that_each_bring_their_own_runtime():
     modules = [omp_program("lives.c", compiler, "-shared", "-fPIC") for compiler in ("gcc", CLANG)]
     script = ("import ctypes, sys\n"

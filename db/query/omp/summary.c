@@ -107,6 +107,12 @@ static void add_totals(struct gathering *g)
                                           .threads = cells[REGION_THREADS] });
 }
 
+/* For what had not ended. Its row's own time is only that of the latest stretch of measuring. */
+static uint64_t time_between(uint64_t begin, uint64_t end)
+{
+    return end > begin ? end - begin : 0;
+}
+
 /* A run counts in the time range in which it ends. Returns how many had any time in it. */
 static size_t add_instances(struct gathering *g, const char *table, bool have_ended)
 {
@@ -115,7 +121,8 @@ static size_t add_instances(struct gathering *g, const char *table, bool have_en
     collected_start(&g->rows, table, "ctwwaaaa");
     while (collected_next(&g->rows)) {
         const uint64_t begin = cells[INSTANCE_BEGIN], end = cells[INSTANCE_END],
-                       time = collected_time_within(g->profile, begin, end, cells[INSTANCE_TIME]);
+                       whole = have_ended ? cells[INSTANCE_TIME] : time_between(begin, end),
+                       time = collected_time_within(g->profile, begin, end, whole);
         const bool ends = collected_ends_within(g->profile, end);
         if (!time && !ends)
             continue;
@@ -124,9 +131,9 @@ static size_t add_instances(struct gathering *g, const char *table, bool have_en
                                           .calls = ends && have_ended,
                                           .bytes = ends ? cells[INSTANCE_BYTES] : 0,
                                           .time = time,
-                                          .whole_time = cells[INSTANCE_TIME],
-                                          .least = cells[INSTANCE_TIME],
-                                          .most = cells[INSTANCE_TIME],
+                                          .whole_time = whole,
+                                          .least = whole,
+                                          .most = whole,
                                           .imbalance = collected_time_within(
                                               g->profile, begin, end, cells[INSTANCE_IMBALANCE]),
                                           .threads = cells[INSTANCE_THREADS] });
@@ -212,10 +219,10 @@ static void add_spans(struct gathering *g, struct omp_summary *summary)
                 collected_process(g->db, database_cell_thread(g->db, &g->rows.table, row))))
             continue;
         summary->processes++;
-        summary->execution_time += collected_time_within(
-            g->profile, database_cell(g->db, &g->rows.table, row, OMP_SPAN_BEGIN),
-            database_cell(g->db, &g->rows.table, row, OMP_SPAN_END),
-            database_cell(g->db, &g->rows.table, row, OMP_SPAN_TIME));
+        const uint64_t begin = database_cell(g->db, &g->rows.table, row, OMP_SPAN_BEGIN),
+                       end = database_cell(g->db, &g->rows.table, row, OMP_SPAN_END);
+        summary->execution_time +=
+            collected_time_within(g->profile, begin, end, time_between(begin, end));
     }
 }
 

@@ -86,6 +86,38 @@ static void try_locks(void)
     }
 }
 
+/* The worker works, and then waits until the process is killed. */
+static void never_get(int is_critical)
+{
+    omp_lock_t lock;
+    omp_init_lock(&lock);
+    omp_set_lock(&lock);
+#pragma omp parallel num_threads(2) /* stuck */
+    {
+        const int is_worker = omp_get_thread_num();
+        rest(is_worker ? 100 : 0);
+        if (is_worker && !is_critical)
+            omp_set_lock(&lock);
+#pragma omp critical
+        if (rest(400) > 0)
+            raise(SIGKILL);
+    }
+}
+
+static void pause_inside(void)
+{
+#pragma omp parallel num_threads(2) /* interrupted */
+#pragma omp masked
+    {
+        rest(200);
+        measure_pause();
+        rest(100);
+        measure_resume();
+        rest(10);
+        raise(SIGKILL);
+    }
+}
+
 static void on_child(int number)
 {
     _exit(number);
@@ -105,6 +137,10 @@ int main(int count, char **arguments)
         repeat(&(int){ 1 });
     } else if (strcmp(life, "try") == 0) {
         try_locks();
+    } else if (strcmp(life, "lock") == 0 || strcmp(life, "critical") == 0) {
+        never_get(strcmp(life, "critical") == 0);
+    } else if (strcmp(life, "pause inside") == 0) {
+        pause_inside();
     } else if (strcmp(life, "pause") == 0) {
         repeat(&(int){ 2 });
         measure_pause();
