@@ -84,6 +84,7 @@ struct metric {
     unsigned decimals;
     bool is_untraced; /* a trace of costs does not have it, so no time range does */
     bool counts_samples;
+    uint32_t run_set; /* 0 if all merged runs have it; else equal for those of the same runs */
     uint64_t total;
     /* If it counts them: how many samples it had on the CPU, and their sum. None: it is exact. */
     uint64_t samples, sampled;

@@ -148,20 +148,16 @@ uint32_t merge_metric(struct merge *merge, const struct metric *metric)
                          .description = keep(merge, metric->description),
                          .decimals = metric->decimals,
                          .is_untraced = metric->is_untraced,
+                         .run_set = metric->run_set,
                          .counts_samples = metric->counts_samples };
     return number;
 }
 
-void merge_extend_description(struct merge *merge, const char *name, const char *ending)
+void merge_set_run_set(struct merge *merge, const char *name, uint32_t set)
 {
-    for (size_t i = 0; i < merge->overview.metric_count; i++) {
-        struct metric *metric = &merge->overview.metrics[i];
-        if (strcmp(metric->name, name) != 0)
-            continue;
-        char *text = memory_printf("%.*s%s", LONGEST_LABEL / 2, metric->description, ending);
-        metric->description = keep(merge, text);
-        free(text);
-    }
+    for (size_t i = 0; i < merge->overview.metric_count; i++)
+        if (strcmp(merge->overview.metrics[i].name, name) == 0)
+            merge->overview.metrics[i].run_set = set;
 }
 
 void merge_weigh_samples(struct merge *merge, uint32_t metric, uint64_t count, uint64_t sum)

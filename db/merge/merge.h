@@ -28,7 +28,7 @@ uint32_t merge_context(struct merge *merge, const struct context *context);
 /* Metrics are matched by name, unit and scale, and keep the order in which they are first added. */
 uint32_t merge_metric(struct merge *merge, const struct metric *metric);
 /* Of the metrics of that name that this merge has. All members must do the same. */
-void merge_extend_description(struct merge *merge, const char *name, const char *ending);
+void merge_set_run_set(struct merge *merge, const char *name, uint32_t set);
 
 /*
  * Notes and metrics are listed stage by stage, and within a stage member by member. So if all go

@@ -54,6 +54,7 @@ static void pack_overview(const struct merge *merge, struct buffer *out)
         buffer_varint(out, merge->metric_keys.turns[i]);
         buffer_varint(out, overview->metrics[i].decimals);
         buffer_varint(out, overview->metrics[i].is_untraced);
+        buffer_varint(out, overview->metrics[i].run_set);
         buffer_varint(out, overview->metrics[i].counts_samples);
         buffer_varint(out, overview->metrics[i].samples);
         buffer_varint(out, overview->metrics[i].sampled);
@@ -80,6 +81,7 @@ static void absorb_overview(struct merge *merge, struct cursor *in, struct numbe
         const uint64_t turn = cursor_varint(in);
         struct metric metric = { .decimals = (unsigned)cursor_varint(in) };
         metric.is_untraced = cursor_varint(in);
+        metric.run_set = (uint32_t)cursor_varint(in);
         metric.counts_samples = cursor_varint(in);
         metric.samples = cursor_varint(in);
         metric.sampled = cursor_varint(in);

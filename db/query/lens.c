@@ -78,13 +78,6 @@ static bool check(enum setting_kind kind, const char *value, struct error *err)
     return ok;
 }
 
-/* Of the OLD in a remapping, without a slash at its end. */
-static size_t old_length(const char *rule)
-{
-    const size_t length = strcspn(rule, "=");
-    return length - (rule[length - 1] == '/');
-}
-
 static bool have_one_name(const char *first, const char *second)
 {
     struct derived a = { 0 }, b = { 0 };
@@ -104,8 +97,8 @@ static bool compete(const struct setting *a, const struct setting *b)
     if (a->kind != b->kind)
         return false;
     if (a->kind == SET_REMAP)
-        return old_length(a->value) == old_length(b->value) &&
-               strncmp(a->value, b->value, old_length(a->value)) == 0;
+        return remap_old_length(a->value) == remap_old_length(b->value) &&
+               strncmp(a->value, b->value, remap_old_length(a->value)) == 0;
     return a->kind == SET_FORMULA && a->is_optional != b->is_optional &&
            have_one_name(a->value, b->value);
 }
@@ -256,19 +249,13 @@ bool lens_agrees(const struct lens *a, const struct lens *b, enum setting_kind f
 
 char *lens_remap(const struct lens *lens, const char *path)
 {
-    char *now = NULL;
-    for (size_t i = 0, longest = 0; i < lens->count; i++) {
-        const struct setting *rule = &lens->settings[i];
-        if (rule->kind != SET_REMAP || rule->is_off || old_length(rule->value) < longest)
-            continue;
-        char *moved = remap_by(rule->value, path);
-        if (moved) {
-            free(now);
-            now = moved;
-            longest = old_length(rule->value);
-        }
-    }
-    return now ? now : memory_string(path);
+    struct string_table rules = { 0 };
+    for (size_t i = 0; i < lens->count; i++)
+        if (lens->settings[i].kind == SET_REMAP && !lens->settings[i].is_off)
+            string_table_add(&rules, lens->settings[i].value);
+    char *now = remap_path(&rules, path);
+    string_table_free(&rules);
+    return now;
 }
 
 void lens_describe(const struct lens *lens, struct buffer *out)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "db/sources/measurement/coverage.h"
 
 #define CYCLES "PAPI_TOT_CYC CYCLES CPU-CYCLES PERF_COUNT_HW_CPU_CYCLES UNHALTED_CORE_CYCLES"
 #define INSTRUCTIONS "PAPI_TOT_INS INSTRUCTIONS PERF_COUNT_HW_INSTRUCTIONS INSTRUCTION_RETIRED"
@@ -49,7 +48,7 @@ static bool find_partner(const struct overview *overview, const char *names,
     size_t best = SIZE_MAX;
     for (uint32_t i = 0; i < overview->metric_count; i++) {
         const size_t at = find_name(&overview->metrics[i], names);
-        if (at < best && strcmp(coverage_of(&overview->metrics[i]), coverage_of(other)) == 0) {
+        if (at < best && overview->metrics[i].run_set == other->run_set) {
             best = at;
             *metric = i;
         }

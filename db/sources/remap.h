@@ -6,9 +6,12 @@
 #include "common/intern.h"
 
 bool remap_check(const char *rule, struct error *err);
+/* Without a slash at its end. */
+size_t remap_old_length(const char *rule);
 /* NULL unless the path is OLD or lies below it. The caller frees it. */
 char *remap_by(const char *rule, const char *path);
-/* By the first rule that fits, or else as it is. `rules` may be NULL. The caller frees it. */
+/* By the last of the rules with the longest OLD that fits, if any; `rules` may be NULL. The caller
+ * frees it. */
 char *remap_path(const struct string_table *rules, const char *path);
 
 #endif

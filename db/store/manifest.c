@@ -71,6 +71,8 @@ void manifest_format(struct buffer *out, const struct overview *overview)
         set_text(element, "description", metric->description);
         if (metric->is_untraced)
             set_number(element, "untraced", 1);
+        if (metric->run_set)
+            set_number(element, "run-set", metric->run_set);
         if (metric->counts_samples) {
             set_number(element, "samples", metric->samples);
             set_number(element, "sampled", metric->sampled);
@@ -133,6 +135,8 @@ static void read_metric(struct parser *parser)
     metric.total = get_number(parser, "total", UINT64_MAX);
     metric.is_untraced =
         xml_has_attribute(parser->xml, "untraced") && get_number(parser, "untraced", 1);
+    if (xml_has_attribute(parser->xml, "run-set"))
+        metric.run_set = (uint32_t)get_number(parser, "run-set", UINT32_MAX);
     if ((metric.counts_samples = xml_has_attribute(parser->xml, "samples"))) {
         metric.samples = get_number(parser, "samples", UINT64_MAX);
         metric.sampled = get_number(parser, "sampled", UINT64_MAX);

@@ -26,9 +26,9 @@ def moved(tmp_path_factory):
 def test_moved_sources_are_copied_and_moved_binaries_read(moved, ranks):
     start = mpirun(ranks) if ranks else []
     library = {"ASAN_OPTIONS": "detect_leaks=0"} if ranks else {}  # it leaks
-    result = run(*start, "db", "build", "-j2", "-R", f"{moved}/old/={moved}/new",
-                 f"--remap={moved}/old=/too/late", moved / "measurements", env=library)
-    assert result.stderr.count("warning") == 1 and "/too/late" in result.stderr
+    result = run(*start, "db", "build", "-j2", f"--remap={moved}/old=/replaced",
+                 "-R", f"{moved}/old/={moved}/new", moved / "measurements", env=library)
+    assert result.stderr.count("warning") == 1 and "/replaced" in result.stderr
     assert not [note for note in info()["notes"] if "phases" in note]
     for name in ("first", "second"):
         assert cost(report("functions"), name) > 0

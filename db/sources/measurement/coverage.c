@@ -1,6 +1,7 @@
 #include "db/sources/measurement/coverage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/memory.h"
 #include "db/sources/measurement/census.h"
@@ -74,15 +75,15 @@ static uint64_t unasked_time(const struct coverage *coverage, const struct censu
     return sum;
 }
 
-static void note_set(struct merge *merge, const char *set, uint32_t number, const char *names)
+static void note_set(struct merge *merge, const char *set, const char *names)
 {
     size_t count = 0;
     for (const char *at = set; *at; at++)
         count += *at == HAS;
     merge_note(merge,
-               "only %zu of the %zu runs or ranks that are added up (run set %u) measured %.1800s; "
+               "only %zu of the %zu runs or ranks that are added up measured %.1800s; "
                "ratios with metrics of other runs are left out",
-               count, strlen(set), number, names);
+               count, strlen(set), names);
 }
 
 /* Notes the metrics that only some have, and appends each one's name and the number of its set. */
@@ -102,7 +103,7 @@ static void find_sets(const struct coverage *coverage, struct merge *merge, stru
         free(set);
     }
     for (uint32_t i = 0; i < sets.count; i++) {
-        note_set(merge, sets.texts[i], i + 1, buffer_text(&names[i]));
+        note_set(merge, sets.texts[i], buffer_text(&names[i]));
         buffer_free(&names[i]);
     }
     free(names);
@@ -128,9 +129,7 @@ uint64_t coverage_settle(struct buffer *found, const struct census *census, stru
     const uint64_t time = cursor_varint(&in);
     while (cursor_left(&in)) {
         const char *name = cursor_string(&in);
-        char *mark = memory_printf(COVERAGE_MARK "%u)", (unsigned)cursor_varint(&in));
-        merge_extend_description(merge, name, mark);
-        free(mark);
+        merge_set_run_set(merge, name, (uint32_t)cursor_varint(&in));
     }
     buffer_free(&result);
     return time;

@@ -5,19 +5,7 @@
 #ifndef DB_SOURCES_MEASUREMENT_COVERAGE_H
 #define DB_SOURCES_MEASUREMENT_COVERAGE_H
 
-#include <string.h>
-
 #include "db/merge/merge.h"
-
-/* The description of a metric that only some have ends in this, a number for those, and ")". */
-#define COVERAGE_MARK " (only in run set "
-
-/* Equal for two metrics of a database if they come from the same launches. */
-static inline const char *coverage_of(const struct metric *metric)
-{
-    const char *mark = metric->description ? strstr(metric->description, COVERAGE_MARK) : NULL;
-    return mark ? mark : "";
-}
 
 struct census;
 struct definitions;
