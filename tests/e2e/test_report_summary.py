@@ -83,11 +83,23 @@ def test_a_serial_function_has_them_too():
     assert "Serial section in entropy" in page() and "4.00 s, 4.00 s of it here" in page()
 
 
+def sampled_in_mpi(rank):
+    """That includes MPI_Init and MPI_Finalize, which no collector times."""
+    total, depth = 0, None
+    for row in report("top-down", f"--rank={rank}", "mpi"):
+        if depth is None or int(row["depth"]) <= depth:
+            is_mpi = "libmpi" in row["module"] or row["name"].startswith("MPI_")
+            depth = int(row["depth"]) if is_mpi else None
+            total += float(row["cpu time (I)"]) * is_mpi
+    return total
+
+
 def test_mpi_has_the_time_that_its_collector_took():
     unpack()
     time = rows("time", "mpi")
-    timed = sum(float(row["mpi_s"]) for row in report("mpi-ranks", "mpi"))
-    assert float(time["MPI"]["value"]) == approx(timed, rel=0.03)
+    timed = sum(max(float(row["mpi_s"]), sampled_in_mpi(row["rank"]))
+                for row in report("mpi-ranks", "mpi"))
+    assert float(time["MPI"]["value"]) == approx(timed, rel=0.001)
     assert sum(float(row["share"]) for row in time.values()) == approx(1)
 
 
