@@ -16,20 +16,22 @@ bool database_is_at(const char *folder)
     return file_exists_in(folder, MANIFEST_FILE) || file_exists_in(folder, COLUMNS_FILE);
 }
 
-/* Returns the name of a column that is missing or has the wrong length, or NULL. */
+/* Returns the name of a column that is missing or has the wrong length or coding, or NULL. */
 static const char *find_columns(struct database *db)
 {
     const struct overview *overview = &db->overview;
     const struct {
         const char *table, *name;
         struct column **column;
+        unsigned coding;
     } all[] = {
-#define X(table, field, coding) { #table, #table "." #field, &db->table##_##field },
+#define X(table, field, coding) { #table, #table "." #field, &db->table##_##field, coding },
         SCHEMA(X)
 #undef X
     };
     for (size_t i = 0; i < LENGTH(all); i++)
         if (!(*all[i].column = column_file_find(db->file, all[i].name)) ||
+            ((*all[i].column)->coding > CODING_ALL) != (all[i].coding > CODING_ALL) ||
             (i && strcmp(all[i].table, all[i - 1].table) == 0 &&
              (*all[i].column)->rows != (*all[i - 1].column)->rows))
             return all[i].name;
@@ -150,7 +152,8 @@ static bool open_files(struct database *db, const char *manifest_path, const cha
         return false;
     if (bad || (bad = check_lengths(db)))
         return error_set(
-            err, "%s: is damaged: column %s is missing or has the wrong length" DAMAGE_ADVICE,
+            err,
+            "%s: is damaged: column %s is missing or has the wrong length or coding" DAMAGE_ADVICE,
             columns_path, bad);
     if (column_get(db->contexts_size, 0) != db->overview.contexts)
         column_reject(db->contexts_size, 0, "the root does not hold every context");

@@ -17,14 +17,14 @@ def varint(value):
     return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
 
 
-def replace_columns(path, columns):
+def replace_columns(path, columns, claimed_coding=0):
     """The new chunks follow the old ones."""
     data = path.read_bytes()
     start, old = read_index(data)
     body, index = data[:start], varint(len(old))
     for name, (coding, rows, chunks) in old.items():
         if name in columns:
-            values, coding, rows, chunks = columns[name], 0, len(columns[name]), []
+            values, coding, rows, chunks = columns[name], claimed_coding, len(columns[name]), []
             for row in range(0, rows, CHUNK_ROWS):
                 rest = b"".join(map(varint, values[row + 1:row + CHUNK_ROWS]))
                 chunk = rest and zstandard.compress(rest)

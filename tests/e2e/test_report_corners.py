@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from forger import replace_columns
+from format_reader import read_index
 from harness import info, report, run
 from pinned_files import unpack
 
@@ -103,3 +105,12 @@ def test_runs_with_different_collectors_keep_their_metrics_apart_and_say_so():
     assert totals["bytes written"] == totals["bytes written (2)"] == 51200
     assert "'bytes written (2)' has a part" in str(info("both")["notes"])
     assert "without -e iot are left out" in run("db", "report", "io", "--time=0:", "both").stderr
+
+
+@pytest.mark.parametrize("coding", [16, 17])
+def test_check_finds_a_column_that_no_reader_could_decode(coding):
+    run("db", "build", "-o", "forged", "profile")
+    columns = Path("forged/columns.bin")
+    size = read_index(columns.read_bytes())[1]["source_bytes.byte"][1]
+    replace_columns(columns, {"source_bytes.byte": [32] * size}, coding)
+    assert "source_bytes.byte" in run("db", "check", "forged", status=1).stderr
