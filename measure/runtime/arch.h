@@ -21,11 +21,16 @@ enum {
     ARCH_RESTORED = 7,
     ARCH_SYSCALL_SIZE = 2,
     ARCH_SIGNAL_RETURN_SIZE = 9,
-    ARCH_DESTRUCTOR_END_SIZE = 14,
+    ARCH_CALL_SIZE = 5,
+    ARCH_THROW_END_SIZE = 43,
+    ARCH_LONGEST_START = 8, /* of arch_start_instructions */
 };
 
 /* What a caller gets back: the return address, the frame pointer, other callee-saved registers. */
 static const uint8_t arch_restored[ARCH_RESTORED] = { ARCH_PC, ARCH_FP, 3, 12, 13, 14, 15 };
+
+/* Where a handler finds its exception. Only a function that enters handlers saves both. */
+static const uint8_t arch_exception_registers[] = { 0, 1 };
 
 static inline void arch_registers(uint64_t registers[ARCH_REGISTERS], const ucontext_t *context)
 {
@@ -146,13 +151,79 @@ static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_S
 }
 
 /*
- * Whether `code` is how the compiler's start files end a library's destructor, after their call of
- * __cxa_finalize: call, set a flag, pop the frame pointer, return.
+ * The stack pointer that a handler is about to get, if `code` is the end of a throw. Else 0. There
+ * %rcx holds a distance, and then the place from which the handler's address will be popped.
  */
-static inline bool arch_is_destructor_end(const uint8_t code[ARCH_DESTRUCTOR_END_SIZE])
+static inline uintptr_t arch_handler_sp(const uint8_t code[ARCH_THROW_END_SIZE],
+                                        const uint64_t registers[ARCH_REGISTERS])
 {
-    return code[0] == 0xe8 && memcmp(code + 5, "\xc6\x05", 2) == 0 &&
-           memcmp(code + 11, "\x01\x5d\xc3", 3) == 0;
+    if (!memmem(code, ARCH_THROW_END_SIZE, "\x48\x89\xcc\x59\xff\xe1", 6))
+        return 0;
+    const bool is_distance = memmem(code, ARCH_THROW_END_SIZE, "\x48\x8d\x4c\x0d\x08", 5);
+    return registers[2] + 8 + (is_distance ? registers[ARCH_FP] + 8 : 0);
+}
+
+static inline bool arch_is_call(const uint8_t code[ARCH_CALL_SIZE])
+{
+    return code[0] == 0xe8;
+}
+
+/* What the compiler's start files are made of. */
+static const struct arch_opcode {
+    const char *start;
+    uint8_t size;
+    enum {
+        ARCH_LEAVES_STACK,
+        ARCH_JUMPS,
+        ARCH_PUSHES,
+        ARCH_POPS,
+        ARCH_POPS_FP,
+        ARCH_RETURNS
+    } effect;
+} arch_start_instructions[] = {
+    { "\xc3", 1, ARCH_RETURNS },
+    { "\x55", 1, ARCH_PUSHES },             /* push %rbp */
+    { "\x5d", 1, ARCH_POPS_FP },            /* pop %rbp */
+    { "\x48\x83\xec\x08", 4, ARCH_PUSHES }, /* sub $8, %rsp */
+    { "\x48\x83\xc4\x08", 4, ARCH_POPS },   /* add $8, %rsp */
+    { "\x74", 2, ARCH_JUMPS },
+    { "\x75", 2, ARCH_JUMPS },
+    { "\xeb", 2, ARCH_JUMPS },
+    { "\xe9", 5, ARCH_JUMPS },
+    { "\xe8", 5, ARCH_LEAVES_STACK },             /* call */
+    { "\xf3\x0f\x1e\xfa", 4, ARCH_LEAVES_STACK }, /* endbr64 */
+    { "\x48\x89\xe5", 3, ARCH_LEAVES_STACK },     /* mov %rsp, %rbp */
+    /* Operands relative to %rip. */
+    { "\x48\x8b\x05", 7, ARCH_LEAVES_STACK },
+    { "\x48\x8b\x3d", 7, ARCH_LEAVES_STACK },
+    { "\x48\x8d\x05", 7, ARCH_LEAVES_STACK },
+    { "\x48\x8d\x35", 7, ARCH_LEAVES_STACK },
+    { "\x48\x8d\x3d", 7, ARCH_LEAVES_STACK },
+    { "\x48\x83\x3d", 8, ARCH_LEAVES_STACK },
+    { "\x80\x3d", 7, ARCH_LEAVES_STACK },
+    { "\xc6\x05", 7, ARCH_LEAVES_STACK },
+    /* Arithmetic in %rax, %rsi and %rdi. */
+    { "\x48\x85\xc0", 3, ARCH_LEAVES_STACK },
+    { "\x48\x39\xf8", 3, ARCH_LEAVES_STACK },
+    { "\x48\x29\xfe", 3, ARCH_LEAVES_STACK },
+    { "\x48\x89\xf0", 3, ARCH_LEAVES_STACK },
+    { "\x48\x01\xc6", 3, ARCH_LEAVES_STACK },
+    { "\x48\xd1\xfe", 3, ARCH_LEAVES_STACK },
+    { "\x48\xc1\xee", 4, ARCH_LEAVES_STACK },
+    { "\x48\xc1\xf8", 4, ARCH_LEAVES_STACK },
+    { "\x48\x81\xee", 7, ARCH_LEAVES_STACK },
+    { "\x48\x3d", 6, ARCH_LEAVES_STACK },
+    { "\xb8", 5, ARCH_LEAVES_STACK },
+    { "\xbe", 5, ARCH_LEAVES_STACK },
+    { NULL, 0, ARCH_LEAVES_STACK },
+};
+
+/* From the end of one of those that jump. */
+static inline intptr_t arch_jump_distance(const uint8_t *code, size_t size)
+{
+    int32_t far;
+    memcpy(&far, code + 1, sizeof far);
+    return size > sizeof far ? far : (int8_t)code[1];
 }
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)

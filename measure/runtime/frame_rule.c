@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "measure/runtime/linkage.h"
+#include "measure/runtime/start_files.h"
 #include "measure/runtime/system.h"
 
 /*
@@ -119,6 +120,11 @@ static bool enter_library(void)
     return false;
 }
 
+static bool is_saved(const uint64_t caller[ARCH_REGISTERS], unsigned reg)
+{
+    return caller[reg] != REGISTER_TAG + reg * TAG_STRIDE;
+}
+
 static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REGISTERS])
 {
     if (!untag(caller[ARCH_SP], &rule->base, &rule->offset))
@@ -126,7 +132,7 @@ static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REG
     for (int i = 0; i < ARCH_RESTORED; i++) {
         const unsigned reg = arch_restored[i];
         rule->saved[i] = 0;
-        if (caller[reg] == REGISTER_TAG + reg * TAG_STRIDE)
+        if (!is_saved(caller, reg))
             continue;
         const int64_t distance = (int64_t)(caller[reg] - LOADED_TAG - caller[ARCH_SP]);
         if (distance >= 0 || distance < INT8_MIN * 8)
@@ -135,25 +141,6 @@ static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REG
         rule->saved_bits |= 1U << i;
     }
     return rule->saved[0] != 0;
-}
-
-/*
- * The compiler's start files have no unwind data, yet loading and unloading spend time at two
- * places in them: the first page fault lands on the start of _init, and __cxa_finalize is called.
- */
-static bool find_start_file_rule(struct frame_rule *rule)
-{
-    uint8_t code[ARCH_DESTRUCTOR_END_SIZE];
-    const bool pushed_frame_pointer =
-        system_read(code, rule->address + 1, sizeof code) && arch_is_destructor_end(code);
-    if (!pushed_frame_pointer && !module_starts_init_or_fini(rule->module, rule->address))
-        return false;
-    rule->base = ARCH_SP;
-    rule->offset = ARCH_CALL_PUSHES * (pushed_frame_pointer ? 2 : 1);
-    rule->saved[0] = -1;
-    rule->saved[1] = pushed_frame_pointer ? -2 : 0;
-    rule->saved_bits = pushed_frame_pointer ? 3 : 1;
-    return true;
 }
 
 bool frame_rule_find(struct frame_rule *rule)
@@ -169,7 +156,7 @@ bool frame_rule_find(struct frame_rule *rule)
     users--;
     uint8_t code[ARCH_SIGNAL_RETURN_SIZE];
     if (!step.has_entry)
-        rule->kind = find_start_file_rule(rule) ? RULE_OFFSETS : RULE_UNKNOWN;
+        rule->kind = start_files_find_rule(rule) ? RULE_OFFSETS : RULE_UNKNOWN;
     else if (result == 0)
         rule->kind = RULE_OUTERMOST;
     else if (result > 0 && read_offsets(rule, step.registers))
@@ -178,6 +165,9 @@ bool frame_rule_find(struct frame_rule *rule)
         rule->kind = RULE_SIGNAL;
     else
         rule->kind = RULE_COMPUTED;
+    rule->throws = rule->kind != RULE_SIGNAL &&
+                   is_saved(step.registers, arch_exception_registers[0]) &&
+                   is_saved(step.registers, arch_exception_registers[1]);
     return true;
 }
 

@@ -29,6 +29,7 @@ struct frame_rule {
     int32_t offset; /* the caller's stack pointer is register `base` plus this */
     uint8_t base;
     uint8_t kind;
+    bool throws;                 /* it ends by entering an exception's handler */
     uint8_t saved_bits;          /* which of `saved` are not 0 */
     int8_t saved[ARCH_RESTORED]; /* in words from there; 0 if the register is unchanged */
 };

@@ -271,17 +271,3 @@ const struct module *module_numbered(uint32_t number)
 {
     return modules[number];
 }
-
-bool module_starts_init_or_fini(const struct module *module, uintptr_t address)
-{
-    struct link_map map;
-    Elf64_Dyn entry;
-    if (!system_read(&map, (uintptr_t)module->link_map, sizeof map))
-        return false;
-    for (const Elf64_Dyn *at = map.l_ld;
-         at && system_read(&entry, (uintptr_t)at, sizeof entry) && entry.d_tag != DT_NULL; at++)
-        if ((entry.d_tag == DT_INIT || entry.d_tag == DT_FINI) &&
-            module->bias + entry.d_un.d_ptr == address)
-            return true;
-    return false;
-}

@@ -37,8 +37,6 @@ uint64_t modules_unload_count(void);
 struct module *module_at(uintptr_t address);
 /* Whether `address`, which was once in `module`, still is. */
 bool module_holds(struct module *module, uintptr_t address);
-/* Whether `address` is the first instruction of the module's _init or _fini. */
-bool module_starts_init_or_fini(const struct module *module, uintptr_t address);
 const struct module *module_numbered(uint32_t number);
 
 #endif

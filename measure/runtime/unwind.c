@@ -4,8 +4,10 @@
 
 #include "common/log_format.h"
 #include "measure/runtime/linkage.h"
+#include "measure/runtime/system.h"
 
 enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64, QUICK_FRAME_NS = 25, SLOW_FRAME_NS = 3000 };
+enum { SEARCHED_WORDS = 8192 };
 
 static inline bool is_programs(const struct module *module, uintptr_t address)
 {
@@ -213,7 +215,7 @@ static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARC
         }
         if (rule->kind == RULE_OUTERMOST)
             break;
-        if (!step_plainly(rule, readable, &address, &sp, &fp))
+        if (rule->throws || !step_plainly(rule, readable, &address, &sp, &fp))
             return false;
     }
     if (steps == STACK_LIMIT)
@@ -223,29 +225,105 @@ static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARC
     return true;
 }
 
+/* A walk with all registers. */
+struct walk {
+    struct unwinder *unwinder;
+    uint64_t *registers;
+    struct readable readable;
+    const struct module *module;
+    bool interrupted; /* the current frame is not in a call */
+};
+
+static const struct frame_rule *current_rule(struct walk *walk)
+{
+    return find_rule(walk->unwinder, walk->registers[ARCH_PC] - !walk->interrupted, walk->module);
+}
+
+static bool step(struct walk *walk, const struct frame_rule *rule)
+{
+    const bool stepped =
+        rule->kind == RULE_OFFSETS
+            ? apply_offsets(rule, walk->registers, &walk->readable)
+            : rule->kind != RULE_UNKNOWN && frame_step(rule, walk->registers, &walk->readable);
+    walk->interrupted = rule->kind == RULE_SIGNAL;
+    /* After a handler on another stack, or an overflow of this one. */
+    if (walk->interrupted || !walk->readable.end)
+        walk->readable = live_stack(walk->unwinder, walk->registers[ARCH_SP]);
+    return stepped && walk->registers[ARCH_PC];
+}
+
+/* A wrong stack pointer leads to no code, or to the same call once more. */
+static bool has_plausible_caller(struct walk *walk)
+{
+    const struct frame_rule *rule = current_rule(walk);
+    if (!rule || rule->kind != RULE_OFFSETS || rule->base != ARCH_SP)
+        return true;
+    uint64_t caller[ARCH_REGISTERS];
+    memcpy(caller, walk->registers, sizeof caller);
+    if (!apply_offsets(rule, caller, &walk->readable) ||
+        caller[ARCH_PC] == walk->registers[ARCH_PC])
+        return false;
+    rule = find_rule(walk->unwinder, caller[ARCH_PC] - 1, NULL);
+    return rule && rule->kind != RULE_UNKNOWN;
+}
+
+/*
+ * Before a throw enters a handler, it replaces its own return address by that of the call in the
+ * handler's function. That word is still in its true place too, further up, until the last few
+ * instructions put the handler's address there.
+ */
+static bool step_out_of_throw(struct walk *walk, const struct frame_rule *rule)
+{
+    uint64_t *const registers = walk->registers;
+    const bool has_left_frame = walk->interrupted && rule->base != ARCH_FP;
+    uint8_t code[ARCH_THROW_END_SIZE];
+    const uintptr_t handler_sp =
+        walk->interrupted && system_read(code, registers[ARCH_PC], sizeof code)
+            ? arch_handler_sp(code, registers)
+            : 0;
+    if (!step(walk, rule))
+        return false;
+    if (has_left_frame) {
+        walk->interrupted = true; /* at the handler's first instruction */
+    } else if (handler_sp >= registers[ARCH_SP] && handler_sp <= walk->readable.end) {
+        registers[ARCH_SP] = handler_sp;
+    } else if (registers[ARCH_SP] >= walk->readable.start &&
+               registers[ARCH_SP] % sizeof(long) == 0) {
+        const uint64_t *word = (const uint64_t *)registers[ARCH_SP];
+        const uint64_t *const last = word + SEARCHED_WORDS;
+        while (!has_plausible_caller(walk)) {
+            do {
+                if (word == last || (uintptr_t)(word + 1) > walk->readable.end)
+                    return true;
+            } while (*word++ != registers[ARCH_PC]);
+            registers[ARCH_SP] = (uintptr_t)word;
+        }
+    }
+    return true;
+}
+
 void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack)
 {
-    struct readable readable = live_stack(unwinder, registers[ARCH_SP]);
+    struct walk walk = { unwinder, registers, live_stack(unwinder, registers[ARCH_SP]), NULL,
+                         true };
     stack->is_accounting = false;
-    if (unwind_plain(unwinder, registers, readable, stack))
+    if (unwind_plain(unwinder, registers, walk.readable, stack))
         return;
-    const struct module *module = NULL;
     enum log_marker marker = LOG_CUT_STACK;
-    bool interrupted = true, is_in_handler = false;
+    bool is_in_handler = false;
     stack->depth = stack->effort = 0;
     for (size_t steps = 0; steps < STACK_LIMIT; steps++) {
-        const uintptr_t address = registers[ARCH_PC] - !interrupted;
-        const struct frame_rule *rule = find_rule(unwinder, address, module);
+        const uintptr_t address = registers[ARCH_PC] - !walk.interrupted;
+        const struct frame_rule *rule = current_rule(&walk);
         if (!rule) {
             stack->frames[stack->depth++] = frame_make(LOG_ANONYMOUS_MODULE, 0);
             marker = LOG_PARTIAL_STACK;
             break;
         }
-        module = rule->module;
-        interrupted = rule->kind == RULE_SIGNAL;
+        const struct module *module = walk.module = rule->module;
         if (is_programs(module, address))
             stack->frames[stack->depth++] = frame_make(module->number, address - module->bias);
-        is_in_handler |= interrupted;
+        is_in_handler |= rule->kind == RULE_SIGNAL;
         if (linkage_is_accounting(address) && !is_in_handler) {
             stack->depth = 0;
             stack->is_accounting = true;
@@ -256,17 +334,10 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
         if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_UNKNOWN && at_entry))
             return;
         const bool on_own_stack =
-            registers[ARCH_SP] - readable.start < readable.end - readable.start;
+            registers[ARCH_SP] - walk.readable.start < walk.readable.end - walk.readable.start;
         stack->effort +=
             rule->kind == RULE_OFFSETS && on_own_stack ? QUICK_FRAME_NS : SLOW_FRAME_NS;
-        const bool stepped =
-            rule->kind == RULE_OFFSETS
-                ? apply_offsets(rule, registers, &readable)
-                : rule->kind != RULE_UNKNOWN && frame_step(rule, registers, &readable);
-        /* After a handler on another stack, or an overflow of this one. */
-        if (interrupted || !readable.end)
-            readable = live_stack(unwinder, registers[ARCH_SP]);
-        if (!stepped || !registers[ARCH_PC]) {
+        if (!(rule->throws ? step_out_of_throw(&walk, rule) : step(&walk, rule))) {
             marker = LOG_PARTIAL_STACK;
             break;
         }
