@@ -9,9 +9,9 @@ THREADS = 2
 OPTIONS = (["-e", "omptp"], ["-t", "-e", "omptp"])
 
 
-def region_ns(*measure: str) -> float:
+def time_ns(*command: str) -> float:
     shutil.rmtree("measurements", ignore_errors=True)
-    return float(output(*measure, "./regions"))
+    return float(output(*command))
 
 
 def openmp() -> None:
@@ -20,8 +20,11 @@ def openmp() -> None:
             print(f"{compiler} is not installed, so its OpenMP runtime is left out")
             continue
         output(compiler, "-O2", "-g", "-fopenmp", f"{ROOT}/tests/bench/regions.c", "-o", "regions")
-        ways = [partial(region_ns, *MEASURE, *options) for options in OPTIONS]
-        bare, *measured = medians(5, region_ns, *ways)
+        ways = [partial(time_ns, *MEASURE, *options, "./regions") for options in OPTIONS]
+        bare, *measured = medians(5, partial(time_ns, "./regions"), *ways)
         for options, time in zip(OPTIONS, measured):
             show(f"{compiler}, {' '.join(options)}, ns added per region and thread",
                  (time - bare) / THREADS, 1000, f"{time:.0f} ns against {bare:.0f} ns bare")
+        bare, time = medians(5, *(partial(time_ns, *before, "./regions", "locks")
+                                  for before in ([], [*MEASURE, *OPTIONS[0]])))
+        print(f"{compiler}, omptp, an uncontended lock: {time:.0f} ns against {bare:.0f} ns bare")
