@@ -214,6 +214,105 @@ def test_a_lambda_is_not_taken_for_another(has_source):
     assert sorted(row[1:] for row in costs()) == [(0, 5), (1, 0), (2, 2)]
 
 
+def with_functions(name, *functions, source=None):
+    """Each is a name, a line, a cost and perhaps a file."""
+    imported(name, *(function(text, line, spent(line, cost), file=file[0] if file else "a.c")
+                     for text, line, cost, *file in functions), source=source)
+
+
+def pairs(runs="AB"):
+    return sorted(row[1:] for row in costs(runs=runs))
+
+
+@pytest.mark.parametrize("functions", [
+    [("f", 3, "a.c"), ("f(long)", 3, "b.c")],
+    [("f", 3, "a.c"), ("f(long)", 5, "a.c")],
+    [("f", 3, "a.c"), ("f", 3, "b.c"), ("f", 5, "b.c")],
+    [("f(int)", 1, "a.c"), ("f(long)", 3, "a.c"), ("f(long)", 3, "b.c"), ("f(char)", 5, "b.c")]])
+def test_namesakes_of_one_run_stay_apart(functions):
+    for name in "ab":
+        with_functions(name, *((text, line, n, file)
+                               for n, (text, line, file) in enumerate(functions, 1)))
+    assert pairs() == [(n + 1, n + 1) for n in range(len(functions))]
+
+
+@pytest.mark.parametrize("inlined, called", [
+    ("app::(anonymous namespace)::f", "app::(anonymous namespace)::f(long)"),
+    ("Fun::operator()", "Fun::operator()(long) const &"),
+    ("Fun::operator()", "Fun::operator()()"),
+    ("Fun::operator->", "Fun::operator->() const"),
+    ("my_operator", "my_operator()"),
+    ("f<void (*)(int)>", "f<void (*)(int)>(void (*)(int))")])
+def test_only_a_functions_own_parameters_are_optional(inlined, called):
+    Path("a").write_text(f"{inlined} 100\n")
+    Path("b").write_text(f"{called} 100\n")
+    assert [(row["name"], row["samples A (E)"]) for row in diff("a", "b")] == [(called, "100")]
+
+
+SPELLINGS = [  # a line, and GCC's names for a static function when it is inlined and when not
+    (1, "over", "over(long)"),
+    (2, "over", "over(int)"),
+    (3, "tem<long int>", "tem<long>(long)"),
+    (3, "tem<long unsigned int>", "tem<unsigned long>(unsigned long)"),
+    (3, "tem<const char*>", "tem<char const*>(char const*)"),
+    (4, "two<short int, long int, 3>", "two<short, long, 3ul>()"),
+    (4, "two<long int, short int, 3>", "two<long, short, 3ul>()"),
+    (5, "main::{lambda@5:13}::operator()", "main::{lambda(long)#1}::operator()(long) const"),
+    (6, "main::{lambda@6:13}::operator()", "main::{lambda(long)#2}::operator()(long) const"),
+    (7, "A::f::{lambda@7:2}::operator()", "A::f(int) const::{lambda()#1}::operator()() const"),
+    (8, "go<main()::<lambda(long int)> >", "go<main::{lambda(long)#1}>(main::{lambda(long)#1})"),
+    (9, "use<{anonymous}::T>", "use<(anonymous namespace)::T>()")]
+
+
+@pytest.mark.parametrize("has_source", [True, False], ids=["by text", "by place"])
+@pytest.mark.parametrize("forms", ["01", "10", "010", "001", "110"])
+def test_static_functions_are_matched_when_inlining_changes(forms, has_source):
+    runs = "ABC"[:len(forms)]
+    for at, (name, form) in enumerate(zip(runs.lower(), forms)):
+        down = at * has_source
+        with_functions(name, *((names[int(form)], line + down, 10 * n + at)
+                               for n, (line, *names) in enumerate(SPELLINGS, 1)),
+                       source=has_source and ["// moved"] * down + list("rstuvwxyz"))
+    assert pairs(runs) == [tuple(range(10 * n, 10 * n + len(runs)))
+                           for n in range(1, len(SPELLINGS) + 1)]
+
+
+def test_an_inlined_overload_goes_with_the_one_in_its_place():
+    source = list("xyz")
+    with_functions("a", ("f", 1, 1), ("f(int)", 2, 20), ("f", 2, 300), source=source)
+    with_functions("b", ("f(long)", 1, 2), ("f", 2, 30), source=source)
+    assert pairs() == [(1, 2), (320, 30)]
+
+
+@pytest.mark.parametrize("line, source", [(2, None), (2, ["x", "f(long)", "y"]),
+                                          (4, ["x", "", "// wider", "f(long)", "y"])])
+def test_a_function_is_matched_when_its_parameters_change(line, source):
+    with_functions("a", ("f(int)", 2, 5), source=source and ["x", "f(int)", "y"])
+    with_functions("b", ("f(long)", line, 7), source=source)
+    assert costs() == [("f(long)", 5, 7)]
+
+
+@pytest.mark.parametrize("has_source", [True, False], ids=["by text", "by place"])
+@pytest.mark.parametrize("before, after", [
+    ([("f(int)", 1, 1)], [("f(long)", 2, 2)]),
+    ([("f(int)", 1, 1)], [("f(long)", 1, 2, "b.c")]),
+    ([("f(int)", 1, 1)], [("g(int)", 1, 2)]),
+    ([("f(int)", 1, 1)], [("f(long)", 1, 2), ("f(char)", 1, 3)]),
+    ([("f<long int>", 1, 1)], [("f<double>(double)", 1, 2)]),
+    ([("v<int>::add(int)", 1, 1)], [("v<int*>::add(int*)", 1, 2)])])
+def test_a_function_is_not_taken_for_another(before, after, has_source):
+    with_functions("a", *before, source=has_source and list("xyz"))
+    with_functions("b", *after, source=has_source and list("xyz"))
+    assert pairs() == [*((0, cost) for _, _, cost, *_ in after), (1, 0)]
+
+
+def test_overloads_that_one_run_has_both_of_stay_apart():
+    with_functions("a", ("f(int)", 1, 1), ("f(long)", 2, 2))
+    with_functions("b", ("f(int)", 1, 3))
+    with_functions("c", ("f(long)", 1, 4))
+    assert pairs("ABC") == [(1, 3, 0), (2, 0, 4)]
+
+
 def test_loops_are_compared_by_their_bodies(size):
     for name, walk, plain in (("a", 9000, 5000), ("b", 1000, 6000)):
         inlined = function("next", 20, spent(21, walk), tag="Pr")

@@ -11,6 +11,7 @@
 #include "common/omp_format.h"
 #include "db/query/compare/line_map.h"
 #include "db/query/compare/namesakes.h"
+#include "db/query/compare/spelling.h"
 #include "db/store/database.h"
 
 static struct database *database_of(const struct matching *matching, uint32_t run)
@@ -94,29 +95,18 @@ static size_t plain_length(const char *name, uint32_t line)
     return place && path_has_suffix(name, suffix) ? strlen(name) - strlen(suffix) : length;
 }
 
-/* An inlined copy of a static function has no parameters in its name. */
-static void cut_parameters(struct buffer *name)
-{
-    const char *text = buffer_text(name), *end = strrchr(text, ')');
-    for (size_t depth = 0; end && end > text; end--) {
-        depth += *end == ')' ? 1 : *end == '(' ? SIZE_MAX : 0;
-        if (!depth) {
-            name->size = (size_t)(end - text);
-            return;
-        }
-    }
-}
-
-/* What it takes to tell the functions of one name apart, in any run. */
+/*
+ * What it takes to tell the functions of one name apart, in any run. A name without parameters, as
+ * a static function has where it is inlined, stands for all its overloads.
+ */
 struct distinction {
     bool by_parameters, by_file, by_module, by_line;
-    uint32_t run_plus_one, first; /* the latest run that has the name, and its first such scope */
-    uint32_t whole_plus_one;      /* the latest name that had parameters */
+    uint32_t whole_plus_one; /* the latest name that had parameters */
 };
 
 struct names {
-    struct string_table texts, full_texts;
-    struct distinction *list;
+    struct string_table texts; /* with and without parameters */
+    struct distinction *list;  /* by text */
     size_t capacity;
     bool joins_regions; /* each is then known by its file and line alone */
     uint32_t *of_scope[MOST_COMPARED], *wholes[MOST_COMPARED];
@@ -172,10 +162,63 @@ static bool mixes_region_names(const struct matching *matching)
     return count && count < matching->count;
 }
 
+/* The functions of one run, by a name and as much of a place as the first word of the key says. */
+struct sightings {
+    struct key_table keys;
+    uint32_t *firsts; /* by key: the value that it was first seen with, or VARIOUS */
+    size_t capacity;
+};
+
+enum { VARIOUS = INT32_MAX };
+
+struct sighting {
+    enum { OF_FILE, OF_MODULE, OF_LINE, OF_WHOLE } subject;
+    uint32_t name, file, module, line;
+};
+
+/* Returns whether it has been seen with another value. */
+static bool varies(struct sightings *seen, struct sighting key, uint32_t value)
+{
+    const uint32_t known = seen->keys.count, number = key_table_add(&seen->keys, &key);
+    seen->firsts = memory_grow(seen->firsts, &seen->capacity, number + 1, sizeof *seen->firsts);
+    seen->firsts[number] = number == known || seen->firsts[number] == value ? value : VARIOUS;
+    return seen->firsts[number] == VARIOUS;
+}
+
+static uint32_t survey_name(struct names *names, struct sightings *seen, const char *text,
+                            uint32_t file, const struct scope *scope)
+{
+    const uint32_t name = string_table_add(&names->texts, text);
+    names->list = memory_grow(names->list, &names->capacity, name + 1, sizeof *names->list);
+    struct distinction *all = &names->list[name];
+    all->by_file |= varies(seen, (struct sighting){ OF_FILE, name, 0, 0, 0 }, file);
+    all->by_module |= varies(seen, (struct sighting){ OF_MODULE, name, file, 0, 0 }, scope->module);
+    all->by_line |=
+        varies(seen, (struct sighting){ OF_LINE, name, file, scope->module, 0 }, scope->line);
+    return name;
+}
+
+/* An inlined copy belongs to the overload that is in its place. */
+static void complete_names(struct database *db, uint32_t run, struct names *names,
+                           const struct sightings *seen)
+{
+    for (uint32_t i = 1; i < database_scope_count(db); i++) {
+        const struct scope scope = database_scope(db, i);
+        if (scope.kind != KIND_FUNCTION || !scope.line)
+            continue;
+        const uint32_t number =
+            key_table_find(&seen->keys, &(struct sighting){ OF_WHOLE, names->wholes[run][i],
+                                                            scope.file, scope.module, scope.line });
+        if (number != INTERN_MISSING && seen->firsts && seen->firsts[number] != VARIOUS)
+            names->wholes[run][i] = seen->firsts[number];
+    }
+}
+
 static void survey_names(struct matching *matching, uint32_t run, struct names *names)
 {
     struct database *db = database_of(matching, run);
-    struct buffer name = { 0 };
+    struct sightings seen = { .keys.key_size = sizeof(struct sighting) };
+    struct buffer text = { 0 };
     list_files(db, &names->files[run]);
     names->wholes[run] = memory_new(database_scope_count(db), sizeof(uint32_t));
     names->of_scope[run] = memory_new(database_scope_count(db), sizeof(uint32_t));
@@ -183,33 +226,33 @@ static void survey_names(struct matching *matching, uint32_t run, struct names *
         const struct scope scope = database_scope(db, i);
         if (scope.kind != KIND_FUNCTION)
             continue;
-        put_plain_name(&name, db, &scope, names, run, (struct name_place[MOST_PLACES]){ 0 });
+        const uint32_t file =
+            string_table_find(&names->files[run].bases, path_base(database_string(db, scope.file)));
+        put_plain_name(&text, db, &scope, names, run, (struct name_place[MOST_PLACES]){ 0 });
         const uint32_t whole = names->wholes[run][i] =
-            string_table_add(&names->full_texts, buffer_text(&name));
-        cut_parameters(&name);
-        const uint32_t number = names->of_scope[run][i] =
-            string_table_add(&names->texts, buffer_text(&name));
-        names->list = memory_grow(names->list, &names->capacity, number + 1, sizeof *names->list);
-        struct distinction *all = &names->list[number];
-        if (all->run_plus_one != run + 1)
-            all->first = i;
-        all->run_plus_one = run + 1;
-        const struct scope first = database_scope(db, all->first);
-        const bool has_parameters = strcmp(names->full_texts.texts[whole], buffer_text(&name)) != 0;
-        all->by_parameters |=
-            has_parameters && all->whole_plus_one && all->whole_plus_one != whole + 1;
-        all->whole_plus_one = has_parameters ? whole + 1 : all->whole_plus_one;
-        if (names->wholes[run][all->first] != whole)
+            survey_name(names, &seen, buffer_text(&text), file, &scope);
+        text.size = spelling_before_parameters(buffer_text(&text));
+        const uint32_t name = names->of_scope[run][i] =
+            survey_name(names, &seen, buffer_text(&text), file, &scope);
+        if (name == whole)
             continue;
-        if (strcmp(path_base(database_string(db, first.file)),
-                   path_base(database_string(db, scope.file))) != 0)
-            all->by_file = true;
-        else if (first.module != scope.module)
-            all->by_module = true;
-        else if (first.line != scope.line)
-            all->by_line = true;
+        struct distinction *all = &names->list[name];
+        all->by_parameters |= all->whole_plus_one && all->whole_plus_one != whole + 1;
+        all->whole_plus_one = whole + 1;
+        varies(&seen, (struct sighting){ OF_WHOLE, name, scope.file, scope.module, scope.line },
+               whole);
     }
-    buffer_free(&name);
+    complete_names(db, run, names, &seen);
+    key_table_free(&seen.keys);
+    free(seen.firsts);
+    buffer_free(&text);
+}
+
+/* With its parameters only if they are needed. */
+static uint32_t name_of(const struct names *names, uint32_t run, uint32_t function)
+{
+    const uint32_t name = names->of_scope[run][function];
+    return names->list[name].by_parameters ? names->wholes[run][function] : name;
 }
 
 static uint32_t copy_string(struct matching *matching, struct database *db, uint32_t string)
@@ -222,12 +265,12 @@ static uint32_t find_group(struct matching *matching, uint32_t run, uint32_t fun
 {
     struct database *db = database_of(matching, run);
     const struct scope scope = database_scope(db, function);
-    const uint32_t name = names->of_scope[run][function];
+    const uint32_t name = name_of(names, run, function);
     const struct distinction *all = &names->list[name];
     return key_table_add(
         &names->groups,
         (uint32_t[]){
-            all->by_parameters ? ~names->wholes[run][function] : name,
+            name,
             all->by_file ? merge_string(matching->merge, path_base(database_string(db, scope.file)))
                          : 0,
             all->by_module ? copy_string(matching, db, database_module(db, scope.module).name)
@@ -244,7 +287,7 @@ static void find_functions(struct matching *matching, uint32_t run, struct names
             continue;
         struct namesake own = { find_group(matching, run, i, names), .scope = i };
         size_t count = put_plain_name(&name, db, &scope, names, run, own.places);
-        if (names->list[names->of_scope[run][i]].by_line)
+        if (names->list[name_of(names, run, i)].by_line)
             own.places[count++] = (struct name_place){ scope.file, .line = scope.line };
         if (count)
             buffer_add(list, &own, sizeof own);
@@ -267,10 +310,7 @@ static void add_functions(struct matching *matching, uint32_t run)
         struct scope scope = database_scope(db, i);
         if (scope.kind != KIND_FUNCTION)
             continue;
-        const uint32_t number = matching->function_of[run][i];
-        matching->functions = memory_grow(matching->functions, &matching->function_capacity,
-                                          number + 1, sizeof *matching->functions);
-        struct common_function *function = &matching->functions[number];
+        struct common_function *function = &matching->functions[matching->function_of[run][i]];
         if (!function->scope) {
             const struct module module = database_module(db, scope.module);
             scope.name = copy_string(matching, db, scope.name);
@@ -299,8 +339,6 @@ void matching_run(struct matching *matching)
         matching->scopes[run] = memory_new(count, sizeof(uint32_t));
         matching->function_of[run] = memory_new(count, sizeof(uint32_t));
         find_functions(matching, run, &names);
-        add_functions(matching, run);
-        matching_add_pieces(matching, run);
         free(names.of_scope[run]);
         free(names.wholes[run]);
         free(names.files[run].files);
@@ -310,8 +348,13 @@ void matching_run(struct matching *matching)
         buffer_free(&names.namesakes[run]);
     key_table_free(&names.groups);
     string_table_free(&names.texts);
-    string_table_free(&names.full_texts);
     free(names.list);
+    matching_pair_leftovers(matching);
+    matching->functions = memory_new(matching->function_keys.count, sizeof *matching->functions);
+    for (uint32_t run = matching->count; run-- > 0;) {
+        add_functions(matching, run);
+        matching_add_pieces(matching, run);
+    }
 }
 
 void matching_free(struct matching *matching)

@@ -23,7 +23,6 @@ struct matching {
         uint32_t file;          /* in that run; of its first line, if it has none itself */
         struct buffer loops;    /* struct piece, as in the merge */
     } * functions;
-    size_t function_capacity;
     uint32_t *function_of[MOST_COMPARED]; /* by scope */
     struct key_table function_keys, pairs, copied;
     struct line_map *maps; /* by pair of files */
@@ -43,6 +42,8 @@ uint32_t matching_file(struct matching *matching, uint32_t run, uint32_t file, b
 /* Without lines unless both runs have the texts that they were built from. */
 struct line_map matching_lines(struct matching *matching, uint32_t run, uint32_t file,
                                uint32_t other_run, uint32_t other_file);
+/* Joins functions that have other names in other runs, once all runs have `function_of`. */
+void matching_pair_leftovers(struct matching *matching);
 /* The loops and lines of a run, once its functions are matched. */
 void matching_add_pieces(struct matching *matching, uint32_t run);
 

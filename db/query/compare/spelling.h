@@ -1,0 +1,14 @@
+/* A C++ function's name is spelled one way in its symbol, and another where it is inlined. */
+#ifndef DB_QUERY_COMPARE_SPELLING_H
+#define DB_QUERY_COMPARE_SPELLING_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The length up to the function's own parameters, or all of it if the name has none. */
+size_t spelling_before_parameters(const char *name);
+
+/* The same for both spellings and for all overloads, but not for other template arguments. */
+uint64_t spelling_hash(const char *name);
+
+#endif
