@@ -84,6 +84,36 @@ def test_flags_choose_and_shape_the_sections():
     assert "'-j'" in run("db", "report", "mpip", env={"MPIP": "-j"}, status=1).stderr
 
 
+def test_the_concise_report_has_mpips_titles_and_order():
+    measure_job("mpich", 4, "mpip", mpi_program("messages.c", "mpich"))
+    found = printed("-c -e")
+    titles = [title.partition(":")[0] for title in found][-6:-1]
+    assert titles == ["Callsites", "Callsite Time statistics (all callsites, milliseconds)",
+                      "Callsite Message Sent statistics (all callsites, sent bytes)",
+                      "Callsite I/O statistics (all callsites, bytes)",
+                      "Callsite RMA Target statistics (all callsites, bytes)"]
+    assert [(words[0], float(words[4])) for words in section(found, "Callsite RMA")] == [
+        ("Put", 40), ("Get", 28), ("Accumulate", 8), ("Fetch_and_op", 4)]
+    for details, largest in (("Time", "Time"), ("Message", "Sent"), ("I/O", "I/O")):
+        top = [words[:2] for words in section(found, f"Aggregate {largest}")]
+        assert [words[:2] for words in section(found, f"Callsite {details}")][:20] == top
+
+
+@pytest.mark.parametrize("least, large", [(100, 22), (101, 0)])
+def test_m_counts_the_large_messages(least, large):
+    lives(env={"MPIP": f"-m {least}"})
+    assert (f"\n\nTotal send/collective operation calls >= {least} bytes : {large} of 22 "
+            "operations\n---") in run("db", "report", "mpip").stdout
+    assert "Total send" not in run("db", "report", "mpip", env={"MPIP": "-e"}).stdout
+
+
+def test_only_the_table_can_be_sorted():
+    lives()
+    for option in ("--sort=calls", "--reverse", "--metric=MPI time"):
+        assert "does not apply" in run("db", "report", "mpip", option, status=1).stderr
+    assert report("mpip", "--reverse") == report("mpi-site-ranks", "--reverse")
+
+
 def test_q_adds_ranks_and_pairs():
     measure_job("mpich", 4, "mpip", mpi_program("messages.c", "mpich"), env={"MPIP": "-q -m 200"})
     found = printed()

@@ -57,6 +57,24 @@ static void put_times(const struct mpip_page *page, struct keyed_value *order)
     }
 }
 
+/* Like mpiP, it leaves out the calls of a rank that sent nothing from their site. */
+static void put_large_total(const struct mpip_page *page)
+{
+    const struct mpi_summary *all = &page->summary;
+    uint64_t large = 0, count = 0;
+    for (const struct mpi_site *site = all->sites; site < all->sites + all->site_count; site++) {
+        for (size_t i = 0; mpip_size_kind(site->action) == MPIP_SENT && i < site->rank_count; i++) {
+            const struct mpi_sum *sum = &site->ranks[i].sum;
+            large += sum->sizes.sum ? sum->large : 0;
+            count += sum->sizes.sum ? sum->sizes.count : 0;
+        }
+    }
+    buffer_printf(page->out,
+                  "\nTotal send/collective operation calls >= %" PRIu64 " bytes : %" PRIu64
+                  " of %" PRIu64 " operations\n",
+                  page->flags.large, large, count);
+}
+
 static void put_sizes(const struct mpip_page *page, struct keyed_value *order,
                       enum mpip_size_kind kind)
 {
@@ -86,6 +104,8 @@ static void put_sizes(const struct mpip_page *page, struct keyed_value *order,
             buffer_printf(page->out, " %10" PRIu64, site->sum.large);
         buffer_printf(page->out, "\n");
     }
+    if (has_large)
+        put_large_total(page);
 }
 
 struct histogram {

@@ -1,8 +1,11 @@
 /* The sections that list every call site. */
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/file.h"
+#include "common/memory.h"
+#include "common/radix.h"
 #include "db/report/mpip/page.h"
 
 /* Innermost first. A site without any known caller has one frame that is unknown. */
@@ -78,7 +81,7 @@ void mpip_callsites(const struct mpip_page *page)
 
 /* Times, or one kind of sizes. */
 struct section {
-    const char *subject, *unit, *concise_subject;
+    const char *subject, *unit, *concise_subject, *concise_unit;
     bool of_sizes;
     enum mpip_size_kind kind;
 };
@@ -163,16 +166,21 @@ static void put_section(const struct mpip_page *page, const struct section *sect
                         bool is_concise)
 {
     const struct mpi_summary *all = &page->summary;
+    if (section->of_sizes && !mpip_all_bytes(page, section->kind))
+        return;
+    struct keyed_value *order = memory_new(all->site_count, sizeof *order);
     size_t sites = 0, rows = 0;
-    for (const struct mpi_site *site = all->sites; site < all->sites + all->site_count; site++) {
-        sites += has_site(section, site);
+    for (size_t i = 0; i < all->site_count; i++) {
+        const struct mpi_site *site = &all->sites[i];
+        if (has_site(section, site))
+            order[sites++] = (struct keyed_value){ ~series_of(section, &site->sum)->sum, i };
         rows += site->rank_count;
     }
-    if (!sites && section->of_sizes)
-        return;
+    if (is_concise)
+        radix_sort_items(order, sites, sizeof *order);
     if (is_concise)
         mpip_heading(page, "Callsite %s statistics (all callsites, %s): %zu",
-                     section->concise_subject, section->of_sizes ? "bytes" : section->unit, sites);
+                     section->concise_subject, section->concise_unit, sites);
     else if (section->of_sizes)
         mpip_heading(page, "Callsite %s statistics (all, %s)", section->subject, section->unit);
     else
@@ -182,21 +190,20 @@ static void put_section(const struct mpip_page *page, const struct section *sect
                   is_concise          ? "  Tasks       Max      Mean       Min MaxRnk MinRnk"
                   : section->of_sizes ? "Rank   Count       Max      Mean       Min       Sum"
                                       : "Rank  Count      Max     Mean      Min   App%   MPI%");
-    for (const struct mpi_site *site = all->sites; sites; site++) {
-        if (!has_site(section, site))
-            continue;
-        (is_concise ? put_concisely : put_ranks)(page, section, site);
-        buffer_printf(page->out, "%s", --sites && !is_concise ? "\n" : "");
+    for (size_t i = 0; i < sites; i++) {
+        (is_concise ? put_concisely : put_ranks)(page, section, &all->sites[order[i].value]);
+        buffer_printf(page->out, "%s", i + 1 < sites && !is_concise ? "\n" : "");
     }
+    free(order);
 }
 
 void mpip_details(const struct mpip_page *page, bool is_concise)
 {
     static const struct section sections[] = {
-        { "Time", "milliseconds", "Time", false, 0 },
-        { "Message Sent", "sent bytes", "Message Sent", true, MPIP_SENT },
-        { "I/O", "I/O bytes", "I/O", true, MPIP_IO },
-        { "RMA", "origin bytes", "RMA Target", true, MPIP_RMA },
+        { "Time", "milliseconds", "Time", "milliseconds", false, 0 },
+        { "Message Sent", "sent bytes", "Message Sent", "sent bytes", true, MPIP_SENT },
+        { "I/O", "I/O bytes", "I/O", "bytes", true, MPIP_IO },
+        { "RMA", "origin bytes", "RMA Target", "bytes", true, MPIP_RMA },
     };
     for (size_t i = 0; i < sizeof sections / sizeof *sections; i++)
         put_section(page, &sections[i], is_concise);

@@ -121,9 +121,11 @@ static void put_report(const struct mpip_page *page, const char *words, bool is_
 {
     put_header(page, words, is_concise);
     mpip_tasks(page, is_concise);
-    if (page->flags.depth)
+    if (page->flags.depth && !is_concise)
         mpip_callsites(page);
     mpip_aggregates(page);
+    if (page->flags.depth && is_concise)
+        mpip_callsites(page);
     if (page->flags.details)
         mpip_details(page, is_concise);
     if (page->flags.pairs)
