@@ -97,6 +97,37 @@ def test_without_all_ranks_the_sums_are_shown_and_rounding_invents_no_cost(ranks
     assert "only sums" in " ".join(info("given")["notes"])
 
 
+def write_groups():
+    """As from two folders of measurements. The second has two metrics, and the first one's pids."""
+    metrics = [("1.CPUTIME (usec)", 0, 30), ("2.CYCLES", 0, 700), ("2.CPUTIME (usec)", 1, 11)]
+    sums = "".join(f'<M n="{i}" v="{total}"/>' for i, (_, _, total) in enumerate(metrics))
+    write('<HPCToolkitExperiment version="2.2"><SecCallPathProfile><SecHeader>' +
+          "".join(f'<Metric i="{i}" n="{name}:Sum (I)" v="derived-incr" t="inclusive"/>'
+                  for i, (name, _, _) in enumerate(metrics)) +
+          "".join(f'<MetricDB n="{name} (I)" db-glob="{name[0]}.*.metric-db" db-id="{position}"/>'
+                  for name, position, _ in metrics) +
+          f'</SecHeader><SecCallPathProfileData><PF i="2" n="main">{sums}</PF>' + FOOTER, [])
+    for group, rank, row in [(1, 0, [10]), (1, 1, [20]), (2, 0, [300, 5]), (2, 1, [400, 6]),
+                             (12, 0, [99])]:
+        Path(f"given/{group}.app-00000{rank}-000-a8c00270-7{rank}-0.metric-db").write_bytes(
+            b"HPCPROF-metricdb__00.10b" + struct.pack(f">II{2 * len(row)}d", 2, len(row), *row * 2))
+
+
+def test_each_group_of_measurements_has_its_own_threads():
+    def threads():
+        return [(row["rank"], row["label"], *(int(row[f"{name}:Sum"]) for name in (
+            "1.CPUTIME (usec)", "2.CYCLES", "2.CPUTIME (usec)")))
+                for row in report("threads", "given")]
+
+    write_groups()
+    assert threads() == [("0", "group 1", 10, 0, 0), ("0", "group 2", 0, 300, 5),
+                         ("1", "group 1", 20, 0, 0), ("1", "group 2", 0, 400, 6)]
+    assert info("given")["ranks"] == 2
+    max(Path("given").glob("2.*")).unlink()
+    assert threads() == [("0", "group 1", 10, 0, 0), ("1", "group 1", 20, 0, 0),
+                         ("", "all threads", 0, 700, 11)]
+
+
 def test_the_real_sums_agree_with_the_real_ranks():
     folder = real_database("mpi-cpi-xml")
     Path("packed").write_bytes(gzip.compress((folder / "experiment.xml").read_bytes()))

@@ -153,6 +153,10 @@ static void read_column(struct reader *reader)
         xml_reject(reader->xml, "a MetricDB has no valid db-id");
         return;
     }
+    char *glob = memory_string(attribute(reader, "db-glob")); /* as in 2.*.metric-db */
+    glob[strcspn(glob, "*?[")] = '\0';
+    column.prefix = merge_string(reader->merge, glob);
+    free(glob);
     char *name = metric_name(reader), *summed = memory_printf("%s:Sum", name);
     column.metric = string_table_find(&reader->metric_names, summed);
     if (column.metric == INTERN_MISSING)
@@ -161,7 +165,8 @@ static void read_column(struct reader *reader)
         column.metric = add_metric(reader, name, PASSES_ALWAYS);
     for (size_t i = 0; i < experiment->column_count; i++)
         if (experiment->columns[i].metric == column.metric ||
-            experiment->columns[i].position == column.position)
+            (experiment->columns[i].position == column.position &&
+             experiment->columns[i].prefix == column.prefix))
             xml_reject(reader->xml, "two MetricDB elements have the same name or db-id");
     experiment->columns = memory_grow(experiment->columns, &experiment->column_capacity,
                                       experiment->column_count + 1, sizeof column);

@@ -5,9 +5,10 @@
 #include "db/sources/hpctoolkit/tree.h"
 #include "db/sources/stream.h"
 
-/* The inclusive values of a metric in each .metric-db file. */
+/* The inclusive values of a metric in each .metric-db file of one group of measurements. */
 struct thread_column {
     uint32_t metric; /* of the tree */
+    uint32_t prefix; /* of those files' names, as a string of the merge; 0 if all files have it */
     uint64_t position;
 };
 

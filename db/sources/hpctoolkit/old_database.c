@@ -50,6 +50,24 @@ static bool reject(struct error *err, const char *path, uint64_t at, const char 
                      path, at, cause);
 }
 
+static bool has_column(const struct reader *reader, const char *path,
+                       const struct thread_column *column)
+{
+    const char *prefix = merge_text(reader->merge, column->prefix);
+    return strncmp(path_base(path), prefix, strlen(prefix)) == 0;
+}
+
+/* One of a file's columns that is in use, or NULL. */
+static const struct thread_column *find_column(const struct reader *reader, const char *path)
+{
+    for (size_t i = 0; i < reader->experiment.column_count; i++) {
+        const struct thread_column *column = &reader->experiment.columns[i];
+        if (reader->coverage[column->metric].is_by_thread && has_column(reader, path, column))
+            return column;
+    }
+    return NULL;
+}
+
 /* Row n - 1 is for the node with the id n. */
 static bool read_rows(struct reader *reader, const struct mapped_file *file, const char *path,
                       struct error *err)
@@ -63,10 +81,12 @@ static bool read_rows(struct reader *reader, const struct mapped_file *file, con
     const uint64_t rows = get_number(file, NODES_AT, 4), width = get_number(file, METRICS_AT, 4);
     if (rows * width > (file->size - HEADER_SIZE) / sizeof(double))
         return reject(err, path, file->size, "the file is cut short, or its header is damaged");
-    for (uint32_t node = 1; node < tree->node_count; node++) {
-        const uint64_t row = (uint64_t)tree->nodes[node].id - 1;
-        for (size_t i = 0; i < experiment->column_count; i++) {
-            const struct thread_column *column = &experiment->columns[i];
+    for (size_t i = 0; i < experiment->column_count; i++) {
+        const struct thread_column *column = &experiment->columns[i];
+        if (!has_column(reader, path, column))
+            continue;
+        for (uint32_t node = 1; node < tree->node_count; node++) {
+            const uint64_t row = (uint64_t)tree->nodes[node].id - 1;
             if (row >= rows || node > rows || column->position >= width)
                 return reject(err, path, NODES_AT, "it lacks nodes or metrics of " EXPERIMENT_FILE);
             const uint64_t at = HEADER_SIZE + (row * width + column->position) * sizeof(double);
@@ -159,14 +179,24 @@ static bool survey(struct reader *reader, struct error *err)
     return true;
 }
 
+/* Each group numbers its ranks from 0. */
+static uint32_t label_group(struct merge *merge, const struct thread_column *column)
+{
+    const char *prefix = merge_text(merge, column->prefix);
+    char *label = memory_printf("group %.*s", (int)strcspn(prefix, "."), prefix);
+    const uint32_t string = *prefix ? merge_string(merge, label) : 0;
+    free(label);
+    return string;
+}
+
 /* A name ends in -RANK-THREAD-HOST-PID-COUNT. */
-static struct thread identify(struct reader *reader, size_t number)
+static struct thread identify(struct reader *reader, size_t number, uint32_t label)
 {
     const char *name = path_base(reader->files.paths[number]);
     const char *fields = strchr(name, '\0') - strlen(THREAD_SUFFIX);
     for (int dashes = 0; fields > name && dashes < FIELDS_IN_NAME;)
         dashes += *--fields == '-';
-    struct thread thread = { .program = reader->experiment.title };
+    struct thread thread = { .program = reader->experiment.title, .label = label };
     char rank[10], own_number[10], host[17], pid[10];
     if (sscanf(fields, "-%9[0-9]-%9[0-9]-%16[0-9a-f]-%9[0-9]-", rank, own_number, host, pid) != 4)
         return (struct thread){ .rank = NO_RANK,
@@ -196,7 +226,10 @@ static bool add_threads(struct reader *reader, const char *name, struct error *e
     struct merge *merge = reader->merge;
     merge_span(merge, 0, 0, merge_text(merge, reader->experiment.title));
     for (size_t i = 0; i < reader->thread_count; i++) {
-        const struct thread thread = identify(reader, i);
+        const struct thread_column *column = find_column(reader, reader->files.paths[i]);
+        if (!column)
+            continue;
+        const struct thread thread = identify(reader, i, label_group(merge, column));
         if (!read_values(reader, i, err) ||
             !add_thread(reader, &thread, reader->files.paths[i], err))
             return false;
