@@ -98,7 +98,10 @@ static void put_track(struct writer *writer, uint64_t number, uint32_t thread)
     buffer_printf(&writer->name, "%s%s, thread %" PRIu32, database_string(db, track.name),
                   track.is_cumulative ? " a second" : "", thread);
     const uint64_t end = database_point_search(db, all, to + 1);
-    for (uint64_t row = database_point_search(db, all, from); row < end; row++) {
+    uint64_t row = database_point_search(db, all, from);
+    if (row > all.start && row < all.end && database_point(db, row).time > from)
+        row--; /* the step that the range starts in */
+    for (; row < end; row++) {
         const struct point point = database_point(db, row);
         const struct point next = row + 1 < all.end ? database_point(db, row + 1) : point;
         double value = (double)point.value;
@@ -107,7 +110,7 @@ static void put_track(struct writer *writer, uint64_t number, uint32_t thread)
                         ? ((double)next.value - value) * 1e9 / (double)(next.time - point.time)
                         : 0;
         struct buffer *text = begin_event(writer, 'C', buffer_text(&writer->name));
-        put_time(text, "ts", point.time);
+        put_time(text, "ts", point.time > from ? point.time : from);
         buffer_printf(text, ",\"args\":{\"value\":%.15g}}", value / pow(10, track.decimals));
     }
     writer->name.size = 0;

@@ -16,6 +16,7 @@ from pytest import approx
 from harness import (cost, info, need, need_papi, own_costs, program, real_database, report, rows,
                      run, unavailable)
 from hpc_reader import Database
+from pinned_files import unpack
 from screen import Screen
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -168,6 +169,28 @@ def test_the_trace_events_of_a_real_trace(name):
     for (_, stack), time in time_by_stack(trace_events(original.folder)).items():
         found[stack[stack[0].startswith("<"):]] += time
     assert found == expected
+
+
+def counters(*arguments):
+    tracks = collections.defaultdict(list)
+    for event in trace_events(*arguments):
+        if event["ph"] == "C":
+            tracks[event["tid"], event["name"]].append((event["ts"], event["args"]["value"]))
+    return dict(tracks)
+
+
+def test_counters_start_a_time_range_with_the_values_in_force():
+    unpack()
+    whole = counters("trace")
+    assert {" a second" in name for _, name in whole} == {True, False}
+    times = sorted({time for points in whole.values() for time, _ in points})
+    middle = times[len(times) // 2]
+    for start, end in [(30000, 60000), (middle, times[-1]), (middle + 1, middle + 2)]:
+        expected = {key: [(start, value) for time, value in points if time <= start][-1:] +
+                    [(time, value) for time, value in points if start < time <= end]
+                    for key, points in whole.items() if points[-1][0] >= start}
+        found = counters(f"--time={start / 10**6}:{end / 10**6}", "trace")
+        assert found and found == {key: points for key, points in expected.items() if points}
 
 
 def test_tracks_become_counters_and_are_missed_in_hpctoolkit():
