@@ -248,6 +248,25 @@ def test_a_selection_as_an_hpctoolkit_database(measured):
     assert info("part")["duration_s"] == approx(0.1, abs=0.02)
 
 
+def test_every_clock_is_exported_as_seconds():
+    Path("script").write_text("".join(f"app 7 1.00{i}: {i}000000 {event}:\n\t1 main (/a)\n\n"
+                                      for i, event in enumerate(["cpu-clock", "task-clock"], 1)))
+    export("hpctoolkit", "-o", "again", "script")
+    assert list(Database("again").metrics) == ["CPUTIME (sec)", "task-clock (sec)"]
+    assert [(each["name"], each["unit"], each["total"]) for each in info("again")["metrics"]] == [
+        ("cpu-clock", "s", 0.001), ("task-clock", "s", 0.002)]
+
+
+@pytest.mark.parametrize("name", ["files", "gpu", "mpi"])
+def test_metrics_read_back_with_their_units(name):
+    unpack()
+    export("hpctoolkit", "-o", "again", name)
+    ours, again = ({each["name"]: (each["unit"], each["total"])
+                    for each in info(database)["metrics"] if each["total"]}
+                   for database in (name, "again"))
+    assert again == ours
+
+
 @pytest.mark.parametrize("name", ["cuda-loops", "mpi-cpi", "openmp-loops"])
 def test_a_real_database_survives_the_round_trip(name):
     export("hpctoolkit", "--all-metrics", "-o", "again", real_database(name))

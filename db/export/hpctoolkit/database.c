@@ -24,10 +24,12 @@ static char *name_metric(const struct metric *metric, struct string_table *taken
         *strrchr(name, ':') = '\0';
     const char *chosen = name;
     for (size_t i = 0; in_seconds && i < LENGTH(clocks); i++)
-        if (strncmp(name, clocks[i][0], strlen(clocks[i][0])) == 0)
+        if (strncmp(name, clocks[i][0], strlen(clocks[i][0])) == 0 &&
+            string_table_find(taken, clocks[i][1]) == INTERN_MISSING)
             chosen = clocks[i][1];
-    char *result =
-        memory_string(string_table_find(taken, chosen) == INTERN_MISSING ? chosen : metric->name);
+    char *result = string_table_find(taken, chosen) == INTERN_MISSING
+                       ? memory_string(chosen)
+                       : memory_printf("%s #%u", chosen, taken->count + 1);
     string_table_add(taken, result);
     free(name);
     return result;

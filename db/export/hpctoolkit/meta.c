@@ -24,11 +24,14 @@ static void put_description(struct parts *parts, struct layout *layout)
     for (size_t i = 0; i < overview->note_count; i++)
         put_ascii(layout, "\n- Note: ", overview->notes[i]);
     for (size_t i = 0; i < overview->metric_count; i++) {
-        if (strcmp(parts->metric_names[i], overview->metrics[i].name) == 0)
+        const struct metric *metric = &overview->metrics[i];
+        const bool is_renamed = strcmp(parts->metric_names[i], metric->name) != 0;
+        if (!is_renamed && strcmp(hpc_unit(metric->name), metric->unit) == 0)
             continue;
         buffer_printf(&layout->out.pending, HPC_RENAMED "%zu", i);
-        put_ascii(layout, " in ", overview->metrics[i].unit);
-        put_ascii(layout, " was: ", overview->metrics[i].name);
+        put_ascii(layout, " in ", metric->unit);
+        if (is_renamed)
+            put_ascii(layout, " was: ", metric->name);
     }
 }
 

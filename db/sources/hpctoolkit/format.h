@@ -65,8 +65,8 @@ enum { HPC_IS_COPIED = 1, HPC_IS_SUMMARY = 1, HPC_IS_PHYSICAL = 1, HPC_COMBINE_S
 #define HPC_COPIES "src"
 
 /*
- * The description of a database that we wrote has a line for each metric that it calls by another
- * name: HPC_RENAMED, the metric's position, then " in UNIT was: NAME".
+ * The description of a database that we wrote has a line for each metric whose name there does not
+ * tell its own name and unit: HPC_RENAMED, its position, " in UNIT", and perhaps " was: NAME".
  */
 #define HPC_OUR_MARK "Written by tview"
 #define HPC_RENAMED "\n- Metric "

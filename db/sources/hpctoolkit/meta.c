@@ -57,7 +57,7 @@ static void mark_statistics(struct meta *meta, struct hpc_table statistics, uint
     }
 }
 
-/* Gives back its own name to a metric that we exported. The caller frees the result. */
+/* Gives back its own name and unit to a metric that we exported. The caller frees the result. */
 static char *restore_name(struct meta *meta, struct hpc_metric *metric)
 {
     char start[48];
@@ -68,12 +68,14 @@ static char *restore_name(struct meta *meta, struct hpc_metric *metric)
         return NULL;
     meta->renamings = strstr(found + 1, HPC_RENAMED);
     char *unit = memory_printf("%.*s", (int)strcspn(found + length, "\n"), found + length);
+    if (strlen(unit) > LONGEST_METRIC_NAME)
+        return unit;
     char *name = strstr(unit, " was: ");
-    if (name && name > unit && strlen(unit) <= LONGEST_METRIC_NAME) {
+    if (name) {
         *name = '\0';
-        metric->unit = unit;
         metric->name = name + strlen(" was: ");
     }
+    metric->unit = unit;
     return unit;
 }
 
