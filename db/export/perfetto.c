@@ -141,7 +141,13 @@ static void write_perfetto(struct export *export, struct output *out)
         for (uint64_t track = tracks.start; track < tracks.end; track++)
             put_track(&writer, track, thread.number);
     }
-    buffer_printf(&out->pending, "\n]}\n");
+    buffer_printf(&out->pending, "\n]");
+    if (*export->selection) {
+        buffer_printf(&out->pending, ",\"otherData\":{\"selection\":");
+        text_json(&out->pending, export->selection);
+        buffer_printf(&out->pending, "}");
+    }
+    buffer_printf(&out->pending, "}\n");
     buffer_free(&writer.name);
     call_tree_free(&writer.tree);
 }

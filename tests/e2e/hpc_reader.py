@@ -55,7 +55,8 @@ class Database:
     def __init__(self, folder):
         self.folder = Path(folder)
         meta = File(self.folder / "meta.db", b"meta", b"_meta.db", 8)
-        self.title = meta.text(meta.get("Q", meta.sections[0].start)[0], 0)
+        self.title, self.description = (meta.text(at, 0)
+                                        for at in meta.get("QQ", meta.sections[0].start))
         at, count = meta.get("QB", meta.sections[1].start)
         self.kinds = [meta.text(name, 1) for name, in meta.list("Q", at, count, section=1)]
         self.read_metrics(meta)

@@ -267,6 +267,21 @@ def test_metrics_read_back_with_their_units(name):
     assert again == ours
 
 
+def test_an_export_of_a_part_says_so():
+    unpack()
+    selection, words = ["--thread=0", "--time=0.03:0.06"], "thread 0, time 0.03:0.06"
+    for format in ("flamegraph", "dot"):
+        assert f"with {words}" in export(format, *selection, "trace")
+    assert json.loads(export("perfetto", *selection, "trace"))["otherData"] == {"selection": words}
+    assert "otherData" not in json.loads(export("perfetto", "trace"))
+    export("hpctoolkit", "-o", "part", *selection, "trace")
+    export("hpctoolkit", "-o", "whole", "trace")
+    assert f"- Selection: {words}" in Database("part").description.splitlines()
+    assert "Selection" not in Database("whole").description
+    assert set(info("part")["notes"]) - set(info("whole")["notes"]) == {
+        f"this is a part of a profile, exported with {words}"}
+
+
 @pytest.mark.parametrize("name", ["cuda-loops", "mpi-cpi", "openmp-loops"])
 def test_a_real_database_survives_the_round_trip(name):
     export("hpctoolkit", "--all-metrics", "-o", "again", real_database(name))

@@ -86,6 +86,7 @@ static bool fill_database(struct export *export, const char *folder, struct erro
     struct parts parts = { .profile = export->profile,
                            .db = profile_database(export->profile),
                            .folder = folder,
+                           .selection = export->selection,
                            .threads = memory_new(overview->threads, sizeof *parts.threads),
                            .metric_names = memory_new(overview->metric_count, sizeof(char *)) };
     bool has_tracks = false;

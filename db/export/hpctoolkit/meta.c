@@ -21,6 +21,8 @@ static void put_description(struct parts *parts, struct layout *layout)
     put_ascii(layout, HPC_OUR_MARK " " PACKAGE_VERSION " from ", overview->origin);
     if (*overview->command)
         put_ascii(layout, "\n- Command: ", overview->command);
+    if (*parts->selection)
+        put_ascii(layout, HPC_SELECTION, parts->selection);
     for (size_t i = 0; i < overview->note_count; i++)
         put_ascii(layout, "\n- Note: ", overview->notes[i]);
     for (size_t i = 0; i < overview->metric_count; i++) {

@@ -23,7 +23,7 @@ enum { ID_NODE = 1, ID_RANK, ID_THREAD, ID_CORE = 7, ID_KINDS };
 struct parts {
     struct profile *profile;
     struct database *db;
-    const char *folder;
+    const char *folder, *selection;
     struct nodes nodes;
     uint32_t *threads; /* those selected; profile 0 has the sums, and profile i + 1 thread i */
     uint32_t thread_count;

@@ -133,6 +133,21 @@ static void read_metrics(struct meta *meta)
         read_metric(meta, at, hpc_record(metrics, i), scopes);
 }
 
+/* Only that of our own exports tells anything. */
+static void read_description(struct reader *reader)
+{
+    const char *text = hpc_string(reader->file, hpc_section(reader->file, HPC_GENERAL) + 8);
+    if (strncmp(text, HPC_OUR_MARK, strlen(HPC_OUR_MARK)) != 0)
+        return;
+    reader->meta->renamings = strstr(text, HPC_RENAMED);
+    const char *selection = strstr(text, HPC_SELECTION);
+    if (selection) {
+        selection += strlen(HPC_SELECTION);
+        merge_note(reader->merge, "this is a part of a profile, exported with %.*s",
+                   (int)strcspn(selection, "\n"), selection);
+    }
+}
+
 static void read_kinds(struct meta *meta)
 {
     struct hpc_file *file = &meta->file;
@@ -357,10 +372,7 @@ struct meta *meta_read(struct merge *merge, const char *folder, struct error *er
     const bool is_open = hpc_open(&meta->file, folder, HPC_META, err);
     if (is_open) {
         meta->title = hpc_string(&meta->file, hpc_section(&meta->file, HPC_GENERAL));
-        const char *description =
-            hpc_string(&meta->file, hpc_section(&meta->file, HPC_GENERAL) + 8);
-        if (strncmp(description, HPC_OUR_MARK, strlen(HPC_OUR_MARK)) == 0)
-            meta->renamings = strstr(description, HPC_RENAMED);
+        read_description(&reader);
         read_kinds(meta);
         read_metrics(meta);
         read_files(&reader, folder);
