@@ -282,6 +282,47 @@ def test_an_export_of_a_part_says_so():
         f"this is a part of a profile, exported with {words}"}
 
 
+def entries(folder):
+    """The entry point of each outermost frame."""
+    contexts = Database(folder).contexts
+    return {each.frames[0]: contexts[each.parent].entry for each in contexts.values()
+            if each.frames and not contexts[each.parent].parent}
+
+
+def test_what_only_other_threads_run_is_filed_under_application_thread():
+    samples = [(7, "main"), (8, "start_thread"), (7, "clone"), (8, "clone"), (9, "start_thread")]
+    Path("script").write_text("".join(f"app 7/{tid} 1.00{i}: 1000000 cpu-clock:\n\t1 f (/a)\n"
+                                      f"\t2 {name} (/a)\n\n"
+                                      for i, (tid, name) in enumerate(samples)))
+    for folder, selection in ("whole", []), ("part", ["--thread=1"]):
+        export("hpctoolkit", "-o", folder, *selection, "script")
+        assert entries(folder) == {"main": "main thread", "clone": "main thread",
+                                   "start_thread": "application thread"}
+        assert own_costs("cpu-clock", folder) == own_costs("cpu-clock", *selection, "script")
+
+
+def test_the_entry_points_of_measured_threads():
+    unpack()
+    for name in ("trace", "omp"):
+        export("hpctoolkit", "-o", f"{name}.hpc", name)
+        assert own_costs("cpu time", f"{name}.hpc") == own_costs("cpu time", name)
+    found = entries("trace.hpc")
+    assert (found["_start"], found["in_thread"]) == ("main thread", "application thread")
+    assert entries("omp.hpc")["_start"] == "main thread"
+
+
+def test_files_of_folded_stacks_and_gpu_streams_are_not_application_threads():
+    unpack()
+    Path("a").write_text("first 1\n")
+    Path("b").write_text("second 1\n")
+    run("db", "build", "-o", "both", "a", "b")
+    export("hpctoolkit", "-o", "files.hpc", "both")
+    assert entries("files.hpc") == {"first": "main thread", "second": "main thread"}
+    export("hpctoolkit", "-o", "gpu.hpc", "--filter=self:[!fw]*", "gpu")
+    found = entries("gpu.hpc")  # `first` is a kernel
+    assert (found["first"], found["work_beside"]) == ("main thread", "application thread")
+
+
 @pytest.mark.parametrize("name", ["cuda-loops", "mpi-cpi", "openmp-loops"])
 def test_a_real_database_survives_the_round_trip(name):
     export("hpctoolkit", "--all-metrics", "-o", "again", real_database(name))

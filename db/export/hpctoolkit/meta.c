@@ -23,6 +23,8 @@ static void put_description(struct parts *parts, struct layout *layout)
         put_ascii(layout, "\n- Command: ", overview->command);
     if (*parts->selection)
         put_ascii(layout, HPC_SELECTION, parts->selection);
+    if (parts->nodes.has_inferred_entries)
+        put_ascii(layout, HPC_INFERRED_ENTRIES, "");
     for (size_t i = 0; i < overview->note_count; i++)
         put_ascii(layout, "\n- Note: ", overview->notes[i]);
     for (size_t i = 0; i < overview->metric_count; i++) {

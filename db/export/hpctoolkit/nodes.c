@@ -16,6 +16,38 @@ static uint32_t add_entry(struct nodes *nodes, uint32_t type)
     return key_table_add(&nodes->table, &(struct node){ .relation = type });
 }
 
+enum { ON_MAIN_THREAD = 1, ON_OTHER_THREAD = 2 };
+
+/*
+ * For each outermost context, the kinds of thread with values in or below it, in the whole run.
+ * GPU streams and threads of no known process are of neither kind. The caller frees the result.
+ */
+static uint8_t *find_threads(struct database *db)
+{
+    const struct overview *overview = database_overview(db);
+    uint8_t *kinds = memory_new(overview->contexts, sizeof *kinds);
+    for (uint32_t i = 0; i < overview->threads; i++) {
+        const struct thread thread = database_thread(db, i);
+        const struct range rows = database_thread_values(db, i);
+        for (uint64_t row = rows.start; thread.pid && !thread.is_gpu_stream && row < rows.end;
+             row++)
+            kinds[database_thread_value(db, row).context] |=
+                thread.number ? ON_OTHER_THREAD : ON_MAIN_THREAD;
+    }
+    for (uint32_t top = 1, at = 1; at < overview->contexts; at++) {
+        top = database_context(db, at).parent ? top : at;
+        kinds[top] |= kinds[at];
+    }
+    return kinds;
+}
+
+/* For an outermost frame that has no entry point of its own. */
+static uint32_t infer_entry(struct nodes *nodes, uint8_t threads)
+{
+    nodes->has_inferred_entries |= threads == ON_OTHER_THREAD;
+    return add_entry(nodes, threads == ON_OTHER_THREAD ? HPC_APPLICATION_THREAD : HPC_MAIN_THREAD);
+}
+
 /* Code of a module always has a line, if only line 0. */
 static uint32_t add_line(struct nodes *nodes, uint32_t parent, uint32_t file, uint32_t line)
 {
@@ -30,15 +62,14 @@ static uint32_t add_line(struct nodes *nodes, uint32_t parent, uint32_t file, ui
                                                         .module = module });
 }
 
-static uint32_t add_context(struct nodes *nodes, const struct context *context)
+static uint32_t add_context(struct nodes *nodes, const struct context *context, uint8_t threads)
 {
     static const char *const entries[] = HPC_ENTRY_FRAMES;
     const struct scope scope = database_scope(nodes->db, context->scope);
     for (uint32_t type = 0; !context->parent && type < LENGTH(entries); type++)
         if (strcmp(database_string(nodes->db, scope.name), entries[type]) == 0)
             return add_entry(nodes, type);
-    uint32_t parent =
-        context->parent ? nodes->own[context->parent] : add_entry(nodes, HPC_MAIN_THREAD);
+    uint32_t parent = context->parent ? nodes->own[context->parent] : infer_entry(nodes, threads);
     if (context->kind == KIND_INSTRUCTION)
         return parent;
     if (context->kind == KIND_LINE)
@@ -61,10 +92,12 @@ void nodes_create(struct nodes *nodes, struct database *db)
                              .own = memory_new(count, sizeof *nodes->own),
                              .leaves = memory_new(count, sizeof *nodes->leaves) };
     key_table_add(&nodes->table, &(struct node){ .parent = UINT32_MAX });
+    uint8_t *threads = find_threads(db);
     for (uint32_t at = 1; at < count; at++) {
         const struct context context = database_context(db, at);
-        nodes->own[at] = add_context(nodes, &context);
+        nodes->own[at] = add_context(nodes, &context, threads[at]);
     }
+    free(threads);
 }
 
 void nodes_free(struct nodes *nodes)

@@ -20,7 +20,8 @@ struct node {
 struct nodes {
     struct database *db;
     struct key_table table;
-    uint32_t *own, *leaves; /* by context */
+    uint32_t *own, *leaves;    /* by context */
+    bool has_inferred_entries; /* "application thread" is not a frame of the profile */
 };
 
 void nodes_create(struct nodes *nodes, struct database *db);

@@ -72,6 +72,8 @@ enum { HPC_IS_COPIED = 1, HPC_IS_SUMMARY = 1, HPC_IS_PHYSICAL = 1, HPC_COMBINE_S
 #define HPC_RENAMED "\n- Metric "
 /* Before the options that narrowed the profile, if any did. */
 #define HPC_SELECTION "\n- Selection: "
+/* The profile had no frames for the two kinds of thread, so it is read back without them. */
+#define HPC_INFERRED_ENTRIES "\n- Entry points were inferred from the threads"
 
 /* The format has no units, but a metric's name often tells. */
 const char *hpc_unit(const char *metric_name);

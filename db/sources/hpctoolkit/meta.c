@@ -20,6 +20,7 @@ struct reader {
     struct hpc_file *file;
     struct merge *merge;
     struct named modules, files, functions;
+    bool has_inferred_entries;
     struct family {
         uint32_t parent, depth;
         uint64_t at, end;
@@ -140,6 +141,7 @@ static void read_description(struct reader *reader)
     if (strncmp(text, HPC_OUR_MARK, strlen(HPC_OUR_MARK)) != 0)
         return;
     reader->meta->renamings = strstr(text, HPC_RENAMED);
+    reader->has_inferred_entries = strstr(text, HPC_INFERRED_ENTRIES) != NULL;
     const char *selection = strstr(text, HPC_SELECTION);
     if (selection) {
         selection += strlen(HPC_SELECTION);
@@ -332,7 +334,8 @@ static void read_entries(struct reader *reader)
         struct hpc_node node = { .passes = PASSES_ALWAYS };
         char *name = type < LENGTH(frames) ? memory_string(frames[type])
                                            : memory_printf("<%.255s>", hpc_string(file, at + 24));
-        if (has_other_threads || type != HPC_MAIN_THREAD)
+        const bool is_thread = type == HPC_MAIN_THREAD || type == HPC_APPLICATION_THREAD;
+        if (!is_thread || (has_other_threads && !reader->has_inferred_entries))
             node.site = site_call_named(reader->merge, node.site, name);
         free(name);
         add_node(reader, at, node, 0);
