@@ -6,6 +6,9 @@
 #include "db/export/output.h"
 #include "db/query/profile.h"
 
+/* The frame for cost that a filter has left at the root. */
+#define FILTERED_OUT "<filtered out>"
+
 struct export
 {
     struct profile *profile;

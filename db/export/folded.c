@@ -43,7 +43,7 @@ static void write_folded(struct export *export, struct output *out)
     struct buffer stack = { 0 };
     char count[FORMAT_SIZE];
     if (tree.nodes->own)
-        buffer_printf(&out->pending, "<filtered out> %s\n",
+        buffer_printf(&out->pending, FILTERED_OUT " %s\n",
                       format_exact(count, &scale, tree.nodes->own));
     for (const struct call_node *node = tree.nodes + 1; node < tree.nodes + tree.count; node++) {
         stack.size = ends[node->depth - 1];

@@ -323,6 +323,14 @@ def test_files_of_folded_stacks_and_gpu_streams_are_not_application_threads():
     assert (found["first"], found["work_beside"]) == ("main thread", "application thread")
 
 
+def test_cost_that_a_filter_leaves_at_the_root_keeps_a_name():
+    Path("stacks").write_text("main 3\nmain;f 4\n")
+    assert export("folded", "--filter=self:main", "stacks") == "<filtered out> 3\nf 4\n"
+    export("hpctoolkit", "-o", "again", "--filter=self:main", "stacks")
+    Database("again").check_scopes()
+    assert own_costs("samples", "again") == {("<filtered out>",): 3, ("f",): 4}
+
+
 @pytest.mark.parametrize("name", ["cuda-loops", "mpi-cpi", "openmp-loops"])
 def test_a_real_database_survives_the_round_trip(name):
     export("hpctoolkit", "--all-metrics", "-o", "again", real_database(name))

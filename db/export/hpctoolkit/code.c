@@ -5,6 +5,7 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/text.h"
+#include "db/export/export.h"
 #include "db/export/hpctoolkit/parts.h"
 
 enum { TABLE_HEADER_SIZE = 16, ENTRY_TYPES = HPC_APPLICATION_THREAD + 1, PASSES_IN_FUNCTION = 1 };
@@ -136,10 +137,12 @@ static bool put_strings(struct code *code, struct error *err)
     for (uint32_t i = 0; i < code->modules.keys.count; i++)
         code->modules.texts[i].position = layout_string(
             code->layout, database_string(db, database_module(db, key_of(&code->modules, i)).path));
-    for (uint32_t i = 0; i < code->functions.keys.count; i++)
-        code->functions.texts[i].position = layout_string(
-            code->layout,
-            database_string(db, database_scope(db, key_of(&code->functions, i)).name));
+    for (uint32_t i = 0; i < code->functions.keys.count; i++) {
+        const uint32_t scope = key_of(&code->functions, i);
+        code->functions.texts[i].position =
+            layout_string(code->layout, scope ? database_string(db, database_scope(db, scope).name)
+                                              : FILTERED_OUT);
+    }
     const struct file_key *files = code->files.keys.keys;
     bool ok = true;
     for (uint32_t i = 0; ok && i < code->files.keys.count; i++)

@@ -107,10 +107,17 @@ void nodes_free(struct nodes *nodes)
     free(nodes->leaves);
 }
 
+static uint32_t add_filtered_out(struct nodes *nodes)
+{
+    const struct node node = { add_entry(nodes, HPC_MAIN_THREAD), HPC_CALLED,
+                               .type = HPC_FUNCTION };
+    return key_table_add(&nodes->table, &node);
+}
+
 uint32_t nodes_leaf(struct nodes *nodes, uint32_t context)
 {
     if (!nodes->leaves[context])
-        nodes->leaves[context] = add_line(
-            nodes, context ? nodes->own[context] : add_entry(nodes, HPC_MAIN_THREAD), 0, 0);
+        nodes->leaves[context] =
+            context ? add_line(nodes, nodes->own[context], 0, 0) : add_filtered_out(nodes);
     return nodes->leaves[context];
 }

@@ -12,7 +12,7 @@ struct node {
     uint32_t parent;   /* a lower number; the root for an entry point */
     uint32_t relation; /* for an entry point, its type */
     uint32_t type;
-    uint32_t scope;      /* of a function or a loop */
+    uint32_t scope;      /* of a function or a loop; 0 for the function FILTERED_OUT */
     uint32_t file, line; /* of a line */
     uint32_t module;     /* of a line that is not known, which gets the file [MODULE] */
 };
