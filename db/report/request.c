@@ -233,6 +233,13 @@ bool request_check(const struct request *request, struct error *err)
     for (int i = 0; i < REQUEST_OPTIONS; i++)
         if (request->values[i] && !(options[i].views & view))
             return error_set(err, "--%s does not apply to %s", options[i].name, type->name);
+    static const enum request_option of_tables[] = { ASK_METRIC, ASK_SORT, ASK_REVERSE };
+    const char *format = request->values[ASK_FORMAT];
+    if (type == view_type_named("mpip") && (!format || strcmp(format, "text") == 0))
+        for (size_t i = 0; i < LENGTH(of_tables); i++)
+            if (request->values[of_tables[i]])
+                return error_set(err, "--%s does not apply to mpip as text; use mpi-site-ranks",
+                                 options[of_tables[i]].name);
     if (view & PAIR && !request->values[ASK_PAIR])
         return error_set(err, "%s is about some ranks; name them as in --pair 3:5", type->name);
     return !type->needs_function || request->values[ASK_FUNCTION] ||

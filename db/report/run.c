@@ -276,17 +276,6 @@ static bool find_options(const struct request *request, struct profile *profile,
            find_table(profile, values[ASK_TABLE], &options->table, err);
 }
 
-static bool print_mpip(const struct request *request, struct profile *profile, struct buffer *out,
-                       struct error *err)
-{
-    static const enum request_option unused[] = { ASK_METRIC, ASK_SORT, ASK_REVERSE };
-    for (size_t i = 0; i < LENGTH(unused); i++)
-        if (request->values[unused[i]])
-            return error_set(err, "--%s does not apply to mpip as text; use mpi-site-ranks",
-                             request_option_name(unused[i]));
-    return report_mpip(out, profile, err);
-}
-
 static bool print(const struct request *request, struct view *view, const struct lens *lens,
                   unsigned width, struct buffer *out, struct error *err)
 {
@@ -303,7 +292,7 @@ static bool print(const struct request *request, struct view *view, const struct
                          view->warning);
     }
     if (view->type == view_type_named("mpip"))
-        return print_mpip(request, view->profile, out, err);
+        return report_mpip(out, view->profile, err);
     lens_describe(lens, &words);
     report_text(out, view,
                 &(struct text_layout){ width, least ? strtod(least, NULL) : 1, buffer_text(&words),

@@ -110,7 +110,7 @@ def test_m_counts_the_large_messages(least, large):
 def test_only_the_table_can_be_sorted():
     lives()
     for option in ("--sort=calls", "--reverse", "--metric=MPI time"):
-        assert "does not apply" in run("db", "report", "mpip", option, status=1).stderr
+        assert "does not apply" in run("db", "report", "mpip", option, status=2).stderr
     assert report("mpip", "--reverse") == report("mpi-site-ranks", "--reverse")
 
 
