@@ -93,6 +93,8 @@ bool subject_selection(struct view *view, const struct row *row, struct buffer *
         members_list_threads(view->profile, &(uint32_t){ own.thread_plus_one - 1 }, 1, threads);
     if (own.from < own.to)
         format_time_range(time, own.from, own.to);
+    else
+        lens_list(lens, SET_TIME, time);
     return own.thread_plus_one;
 }
 

@@ -1,0 +1,29 @@
+"""Tables and the ways to them and from them, on the pinned run, whose numbers never change."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from forger import forge
+from pinned_files import unpack
+from screen import Screen
+
+
+@pytest.fixture(autouse=True)
+def database(in_empty_folder):
+    unpack()
+
+
+@contextmanager
+def viewer(*options, pane="top-down"):
+    with Screen("tview", *options, size=(100, 24), pane=pane) as screen:
+        screen.shows("q quit")
+        yield screen
+
+
+def test_selecting_a_row_keeps_the_time_unless_it_has_its_own():
+    with viewer("--time=1:3.8") as screen:
+        screen.after("9", ">node 0 51 0 262 ms 311 ms")
+        screen.after("Space", "[1 top-down]", "thread p51:0, time 1:3.8", "311 ms 100.0%")
+        screen.after("T C-u Enter 9 9 9", "[gpu-calls]")
+        screen.after("Space", "[1 top-down]", "thread p111:0, time 3.")
