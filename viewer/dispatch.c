@@ -51,15 +51,14 @@ static void turn_to(struct app *app, const struct view_type *view)
     }
 }
 
-static void jump(struct app *app, size_t pane, bool is_insistent)
+static void jump(struct app *app, size_t pane, const struct view_type *view, bool is_insistent)
 {
     struct workspace *workspace = app->frame.workspace;
     const struct subject subject = subject_at_cursor(app);
     const size_t origin = app->frame.current;
     enter(app, pane);
     app_draw(app);
-    turn_to(app, workspace->destination_view);
-    workspace->destination_view = NULL;
+    turn_to(app, view);
     if (pane == origin || progress_was_cancelled())
         return;
     if (type_of(app)->show(app_pane(app), &subject)) {
@@ -85,11 +84,11 @@ static void choose_pane(struct app *app, size_t pane)
     if (!can_show(app, pane))
         return;
     if (takes_subject)
-        jump(app, pane, true);
+        jump(app, pane, NULL, true);
     else if (pane == app->frame.current && is_at_pane(app))
         type_of(app)->act(app_pane(app), ACT_NEXT_KIND);
     else if (app->frame.panes[pane]->follows_cursor)
-        jump(app, pane, false);
+        jump(app, pane, NULL, false);
     else
         enter(app, pane);
 }
@@ -104,10 +103,12 @@ static void go_where_wanted(struct app *app)
     const size_t pane = pane_of_key(app, to->key);
     workspace->destination = NULL;
     if (workspace->takes_subject) {
-        jump(app, pane, true);
+        jump(app, pane, workspace->destination_view, true);
     } else {
         enter(app, pane);
         workspace->origin = goes_back ? NULL : from;
+        app_draw(app);
+        turn_to(app, workspace->destination_view);
     }
 }
 

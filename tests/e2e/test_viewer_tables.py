@@ -27,3 +27,21 @@ def test_selecting_a_row_keeps_the_time_unless_it_has_its_own():
         screen.after("Space", "[1 top-down]", "thread p51:0, time 1:3.8", "311 ms 100.0%")
         screen.after("T C-u Enter 9 9 9", "[gpu-calls]")
         screen.after("Space", "[1 top-down]", "thread p111:0, time 3.")
+
+
+def test_a_finding_without_a_subject_opens_its_own_table():
+    """Ranks that have none of the wall time count as not sampled."""
+    forge("database", lambda text, _: text,
+          lambda _, text: "wall time" if text == "OpenMP idle" else text)
+    with viewer("--rank=0-2", pane="summary") as screen:
+        screen.after("", "Imbalance of ranks")
+        screen.after("/ Imbalance Enter Enter", "[M MPI]", "[ranks]")
+        screen.after("Escape", "[0 summary]")
+
+
+def test_a_finding_does_not_affect_a_later_jump():
+    with viewer(pane="summary") as screen:
+        screen.after("", "2. Rank 1 is late\n")
+        screen.after("j Enter", "[6 balance]")
+        screen.after("1 o 4", "[4 timeline]", "rank 1 waits:0", "share of the time shown",
+                     without=["summary:"])
