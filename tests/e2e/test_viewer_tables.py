@@ -45,3 +45,13 @@ def test_a_finding_does_not_affect_a_later_jump():
         screen.after("j Enter", "[6 balance]")
         screen.after("1 o 4", "[4 timeline]", "rank 1 waits:0", "share of the time shown",
                      without=["summary:"])
+
+
+def test_a_table_is_reversed_in_its_own_order_too():
+    with viewer() as screen:
+        screen.after("9", ">node 0 51 0", "node 0 51 1")
+        screen.after("r", ">node 111 5", "node 111 4", "own order, reversed", without=["↑", "↓"])
+        screen.after("M r", "[sites]", ">MPI_Irecv ~ 1.08 us", "MPI_Wait ~ 3.41 us", "reversed")
+        screen.after("r", ">MPI_Bcast ~ 200 ms", "MPI_Allreduce ~ 199 ms", "own order",
+                     without=["reversed"])
+        screen.after("s r", "call ↑", ">MPI_Waitall")

@@ -202,7 +202,7 @@ void sheet_draw(struct sheet *sheet, struct area *heading, struct area area)
 static void sort_by(struct sheet *sheet, size_t column, bool ascending)
 {
     const bool is_own = column >= sheet->view->column_count;
-    sort_rows(sheet, (struct sort){ sheet->view->sort.metric, .ascending = ascending && !is_own,
+    sort_rows(sheet, (struct sort){ sheet->view->sort.metric, .ascending = ascending,
                                     .key = is_own ? SORT_COST : SORT_COLUMN,
                                     .index = is_own ? 0 : (uint32_t)column });
     sheet->list.cursor = 0;
@@ -210,8 +210,11 @@ static void sort_by(struct sheet *sheet, size_t column, bool ascending)
         sheet->first_column = column;
     while (!is_own && sheet->first_column < column && end_column(sheet) <= column)
         sheet->first_column++;
-    workspace_say(sheet->workspace, "%s%s", is_own ? "In the table's own order" : "Sorted by ",
-                  is_own ? "" : sheet->view->columns[column]);
+    if (is_own)
+        workspace_say(sheet->workspace, "In the table's own order%s",
+                      ascending ? ", reversed" : "");
+    else
+        workspace_say(sheet->workspace, "Sorted by %s", sheet->view->columns[column]);
 }
 
 static void select_row(struct sheet *sheet)
@@ -245,7 +248,7 @@ void sheet_act(struct sheet *sheet, enum action action)
     if (action == ACT_SORT || action == ACT_SORT_BACK) {
         sort_by(sheet, search_order(column, count + 1, action == ACT_SORT ? 1 : -1, 0), false);
     } else if (action == ACT_REVERSE) {
-        sort_by(sheet, column % count, !sort.ascending);
+        sort_by(sheet, column, !sort.ascending);
     } else if (action == ACT_LEFT) {
         sheet->first_column -= sheet->first_column > 0;
     } else if (action == ACT_RIGHT) {
