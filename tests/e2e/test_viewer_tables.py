@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 
 from forger import forge
+from harness import report
 from pinned_files import unpack
 from screen import Screen
 
@@ -55,3 +56,18 @@ def test_a_table_is_reversed_in_its_own_order_too():
         screen.after("r", ">MPI_Bcast ~ 200 ms", "MPI_Allreduce ~ 199 ms", "own order",
                      without=["reversed"])
         screen.after("s r", "call ↑", ">MPI_Waitall")
+
+
+@pytest.mark.parametrize("way", ["cycle", "refused jump"])
+def test_each_table_keeps_its_order_cursor_and_columns(way):
+    place = "[threads]", "\n rank pid thread cpu time↓", "1 52 0 693 ms", "> 2 54 0 514 ms"
+    with viewer() as screen:
+        screen.after("9 s s s s s j l", *place)
+        if way == "cycle":
+            screen.after("9 9", "[gpu-calls]", "\n host rank pid thread site")
+            screen.press(*"9" * len(report("tables")), "9")
+        else:
+            screen.after("0", "2. Rank 1 is late\n")
+            screen.after("j o 9", "The tables pane has nothing of that")
+            screen.press("9")
+        screen.after("", *place)

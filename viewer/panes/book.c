@@ -4,22 +4,38 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "db/query/rows.h"
+#include "common/progress.h"
 #include "db/query/subject.h"
 #include "viewer/panes/sheet.h"
+
+struct open_page {
+    struct book_page kind;
+    uint32_t table;
+    struct sheet sheet;
+};
 
 struct book {
     const struct pane_type *type;
     struct workspace *workspace;
     size_t count, current;
-    const char *names[MOST_BOOK_PAGES];
-    struct open_page {
-        const struct book_page *kind;
-        uint32_t table;
-        struct sheet sheet;
-    } pages[MOST_BOOK_PAGES];
+    const char **names;
+    struct open_page *pages;
+    struct string_table texts; /* of the pages, which outlast the profile of a running job */
     struct area tabs;
 };
+
+void book_add(void *opaque, const struct book_page *page, uint32_t table)
+{
+    struct book *book = opaque;
+    struct book_page kind = *page;
+    kind.name = string_table_keep(&book->texts, page->name);
+    kind.view = string_table_keep(&book->texts, page->view);
+    kind.table = page->table ? string_table_keep(&book->texts, page->table) : NULL;
+    book->names = memory_resize(book->names, book->count + 1, sizeof *book->names);
+    book->pages = memory_resize(book->pages, book->count + 1, sizeof *book->pages);
+    book->names[book->count] = kind.name;
+    book->pages[book->count++] = (struct open_page){ kind, .table = table };
+}
 
 void *book_create(const struct pane_type *type, const struct book_page *pages,
                   struct workspace *workspace)
@@ -33,10 +49,8 @@ void *book_create(const struct pane_type *type, const struct book_page *pages,
         while (pages->table && (name = view_table_name(workspace->original, table)) &&
                strcmp(name, pages->table) != 0)
             table++;
-        if (!name)
-            continue;
-        book->names[book->count] = pages->name;
-        book->pages[book->count++] = (struct open_page){ pages, .table = table };
+        if (name)
+            book_add(book, pages, table);
     }
     return book;
 }
@@ -46,6 +60,9 @@ void book_destroy(void *opaque)
     struct book *book = opaque;
     for (size_t i = 0; i < book->count; i++)
         sheet_free(&book->pages[i].sheet);
+    free(book->pages);
+    free(book->names);
+    string_table_free(&book->texts);
     free(book);
 }
 
@@ -54,10 +71,10 @@ static struct sheet *sheet_of(void *opaque)
     struct book *book = opaque;
     struct open_page *page = &book->pages[book->current];
     const bool is_new = !page->sheet.view;
-    sheet_show(&page->sheet, book->workspace, page->kind->view,
+    sheet_show(&page->sheet, book->workspace, page->kind.view,
                (struct view_options){ .table = page->table });
-    if (is_new && page->kind->table)
-        page->sheet.first_column = THREAD_COLUMNS;
+    if (is_new)
+        page->sheet.first_column = page->kind.first_column;
     return &page->sheet;
 }
 
@@ -65,7 +82,7 @@ void book_draw(void *opaque, struct area area)
 {
     struct book *book = opaque;
     struct sheet *sheet = sheet_of(book);
-    const struct book_page *kind = book->pages[book->current].kind;
+    const struct book_page *kind = &book->pages[book->current].kind;
     sheet_hint(sheet, book->type->key,
                book->count > 1 ? book->names[(book->current + 1) % book->count] : NULL, NULL);
     book->tabs = area_take_top(&area, 1);
@@ -113,6 +130,28 @@ struct subject book_subject(void *book)
     return sheet_subject(sheet_of(book));
 }
 
+bool book_find(void *opaque, const char *view, const struct subject *wanted)
+{
+    struct book *book = opaque;
+    const size_t before = book->current;
+    for (book->current = 0; book->current < book->count; book->current++) {
+        struct open_page *page = &book->pages[book->current];
+        const bool was_open = page->sheet.view;
+        if (strcmp(page->kind.view, view) != 0)
+            continue;
+        if (sheet_find(sheet_of(book), wanted))
+            return true;
+        if (was_open) {
+            page->sheet.is_spoilt = progress_was_cancelled();
+        } else {
+            sheet_free(&page->sheet);
+            page->sheet = (struct sheet){ 0 };
+        }
+    }
+    book->current = before;
+    return false;
+}
+
 /* Code leads to the first row within it, or else within the nearest frame around it. */
 static bool find_code(struct book *book, struct subject code)
 {
@@ -127,12 +166,11 @@ bool book_show(void *opaque, const struct subject *wanted)
 {
     struct book *book = opaque;
     const size_t before = book->current;
-    if (before && !book->pages[before].kind->table && !wanted->has_time &&
+    if (before && !book->pages[before].kind.table && !wanted->has_time &&
         (wanted->scope ? find_code(book, *wanted) : sheet_find(sheet_of(book), wanted)))
         return true;
-    for (book->current = 0; wanted->has_time && book->current < book->count; book->current++)
-        if (book->pages[book->current].kind->table && sheet_find(sheet_of(book), wanted))
-            return true;
+    if (wanted->has_time && book_find(book, "table", wanted))
+        return true;
     book->current = 0;
     if (!book->type->has_data(book->workspace) || find_code(book, *wanted))
         return true;

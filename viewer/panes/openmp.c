@@ -82,11 +82,12 @@ static bool has_data(struct workspace *workspace)
 
 static void *create(const struct pane_type *type, struct workspace *workspace)
 {
-    static const struct book_page pages[MOST_BOOK_PAGES + 1] = {
+    static const struct book_page pages[] = {
         { "regions", "omp-regions", .draw_details = draw_members },
         { "hot regions", "omp", .draw_details = draw_place },
         { "threads", .view = "omp-threads" },
         { "waits", .view = "omp-waits" },
+        { 0 },
     };
     return book_create(type, pages, workspace);
 }
@@ -97,5 +98,6 @@ const struct pane_type openmp_pane = {
     .key = 'O',
     .has_data = has_data,
     .create = create,
+    .show = book_show,
     BOOK_FUNCTIONS,
 };

@@ -4,6 +4,7 @@
 #include "db/query/chart.h"
 #include "db/query/format.h"
 #include "db/query/resources/views.h"
+#include "db/query/rows.h"
 #include "db/query/subject.h"
 #include "viewer/panes/book.h"
 
@@ -117,7 +118,7 @@ static void draw_paths(struct view *view, const struct row *row, struct area *ar
     }                                                                                              \
     static void *name##_create(const struct pane_type *type, struct workspace *workspace)          \
     {                                                                                              \
-        static const struct book_page pages[MOST_BOOK_PAGES + 1] = { __VA_ARGS__ };                \
+        static const struct book_page pages[] = { __VA_ARGS__, { 0 } };                            \
         return book_create(type, pages, workspace);                                                \
     }                                                                                              \
     const struct pane_type name##_pane = { .title = (long_title),                                  \
@@ -125,6 +126,7 @@ static void draw_paths(struct view *view, const struct row *row, struct area *ar
                                            .key = (letter),                                        \
                                            .has_data = name##_is_wanted,                           \
                                            .create = name##_create,                                \
+                                           .show = book_show,                                      \
                                            BOOK_FUNCTIONS }
 
 PANE(memory, "memory", "mem", 'Y', mem_has_data,
@@ -132,8 +134,9 @@ PANE(memory, "memory", "mem", 'Y', mem_has_data,
      { "high-water mark", "mem-peak", .draw_details = draw_heap }, { "leaks", .view = "leaks" });
 
 PANE(io, "I/O", "I/O", 'I', io_has_data, { "files", "io", .draw_details = draw_sizes },
-     { "sites", .view = "io-sites" }, { "calls", "table", .table = IO_CALLS_TABLE },
-     { "calls", "table", .table = IO_EVENTS_TABLE });
+     { "sites", .view = "io-sites" },
+     { "calls", "table", IO_CALLS_TABLE, .first_column = THREAD_COLUMNS },
+     { "calls", "table", IO_EVENTS_TABLE, .first_column = THREAD_COLUMNS });
 
 PANE(locks, "locks", "locks", 'X', locks_have_data,
      { "locks", "locks", .draw_details = draw_paths }, { "paths", .view = "lock-paths" },

@@ -38,4 +38,5 @@ const struct pane_type stacks_pane = { .title = "stacks",
                                        .key = '!',
                                        .has_data = has_data,
                                        .create = create,
+                                       .show = book_show,
                                        BOOK_FUNCTIONS };
