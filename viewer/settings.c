@@ -43,7 +43,7 @@ static bool answer(void *opaque, const struct prompt *prompt, size_t *position, 
     char *value = value_of(settings, prompt);
     if (settings->replaced < lens.count)
         lens_remove(&lens, settings->replaced);
-    if (settings->asked <= SET_TIME)
+    else if (settings->asked <= SET_TIME)
         lens_remove_all(&lens, settings->asked);
     bool ok = !*value || lens_add(&lens, settings->asked, value, err);
     if (!ok)
@@ -95,6 +95,10 @@ static void ask(struct settings *settings, enum setting_kind kind, const char *s
     struct prompt *prompt = &settings->workspace->prompt;
     struct buffer help = { 0 };
     size_t choice = 0;
+    if (kind <= SET_TIME && strlen(suggestion) >= PROMPT_SIZE) {
+        workspace_say(settings->workspace, "That selection is too long to edit; U clears it");
+        return;
+    }
     settings->asked = kind;
     settings->replaced = replaced;
     describe_kind(settings->workspace, kind, &help);
@@ -206,6 +210,14 @@ static void save(const struct settings *settings)
         workspace_say(settings->workspace, "%.500s", err.text);
 }
 
+static void ask_for_selection(struct settings *settings, enum setting_kind kind)
+{
+    struct buffer all = { 0 };
+    lens_list(&settings->workspace->lens, kind, &all);
+    ask(settings, kind, buffer_text(&all), SIZE_MAX);
+    buffer_free(&all);
+}
+
 static void ask_for_filter(struct settings *settings, const struct subject *subject)
 {
     char *glob = glob_for(subject_name(settings->workspace->profile, subject->function));
@@ -225,7 +237,6 @@ static void ask_for_remap(struct settings *settings, const struct subject *subje
 void settings_act(struct settings *settings, enum action action, const struct subject *subject)
 {
     struct workspace *workspace = settings->workspace;
-    const enum setting_kind kind = SET_RANK + (action - ACT_RANKS);
     switch (action) {
     case ACT_UNSELECT:
         if (lens_agrees(&workspace->lens, &(struct lens){ 0 }, SET_RANK, SET_TIME))
@@ -257,6 +268,6 @@ void settings_act(struct settings *settings, enum action action, const struct su
         save(settings);
         break;
     default:
-        ask(settings, kind, lens_value(&workspace->lens, kind), SIZE_MAX);
+        ask_for_selection(settings, SET_RANK + (action - ACT_RANKS));
     }
 }

@@ -71,3 +71,17 @@ def test_each_table_keeps_its_order_cursor_and_columns(way):
             screen.after("j o 9", "The tables pane has nothing of that")
             screen.press("9")
         screen.after("", *place)
+
+
+@pytest.mark.parametrize("kind, key, label", [("rank", "R", "Ranks"), ("thread", "T", "Threads")])
+def test_several_selections_are_edited_together_or_one_by_one(kind, key, label):
+    with viewer(f"--{kind}=0", f"--{kind}=2") as screen:
+        screen.after(key, f"{label}: 0,2_")
+        screen.after("Enter", f"{kind} 0,2 ", without=[f"{label}:"])
+    with viewer(f"--{kind}=0", f"--{kind}=2") as screen:
+        screen.after("L Enter C-u 1 Enter", f"{kind} 2, {kind} 1 ")
+
+
+def test_a_selection_is_not_cut_to_fit_the_prompt():
+    with viewer("--rank=" + "0," * 2100 + "2") as screen:
+        screen.after("R", "too long to edit", without=["Ranks:"])
