@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/memory.h"
-#include "common/progress.h"
 #include "db/query/subject.h"
 #include "viewer/panes/sheet.h"
 
@@ -112,7 +111,8 @@ void book_click(void *opaque, struct mouse mouse)
 void book_abandon(void *opaque)
 {
     struct book *book = opaque;
-    book->pages[book->current].sheet.is_spoilt = true;
+    for (size_t i = 0; i < book->count; i++) /* a jump may have tried another */
+        book->pages[i].sheet.is_spoilt = true;
 }
 
 bool book_search(void *book, const struct pattern *pattern, int direction)
@@ -141,9 +141,7 @@ bool book_find(void *opaque, const char *view, const struct subject *wanted)
             continue;
         if (sheet_find(sheet_of(book), wanted))
             return true;
-        if (was_open) {
-            page->sheet.is_spoilt = progress_was_cancelled();
-        } else {
+        if (!was_open) {
             sheet_free(&page->sheet);
             page->sheet = (struct sheet){ 0 };
         }

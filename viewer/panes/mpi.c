@@ -160,7 +160,8 @@ static void click(void *opaque, struct mouse mouse)
 static void abandon(void *opaque)
 {
     struct mpi_pane *pane = opaque;
-    pane->sheets[pane->current].is_spoilt = true;
+    for (size_t i = 0; i < KINDS; i++) /* a jump may have tried another */
+        pane->sheets[i].is_spoilt = true;
     pane->map.version = 0;
 }
 
