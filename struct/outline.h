@@ -91,6 +91,13 @@ struct source_census {
 struct source_census outline_count_sources(const struct outline *outline, const char *binary);
 /* Of two outlines of the same code: was the first made with more at hand? */
 bool outline_says_more(const struct outline *outline, const struct outline *other);
+/* Whether no outline that was made with up to `source_count` source files can say more. */
+bool outline_is_full(const struct outline *outline, uint32_t source_count);
+/*
+ * Replaces `*best`, which may be NULL, by the structure file at `path` if that says more, and
+ * returns whether it did. Sets `err` only if the file cannot be read.
+ */
+bool outline_read_better(const char *path, struct outline **best, struct error *err);
 
 /* A binary as a run knows it. Start zeroed, and free `paths`. */
 struct measured_module {

@@ -75,11 +75,14 @@ struct outline *run_modules_find_structure(const struct measured_module *module,
     char id[MODULE_ID_SIZE];
     *path = NULL;
     file_list(&files, folder, &ignored);
-    for (size_t i = 0; i < files.count && !found; i++)
+    for (size_t i = 0; i < files.count; i++) {
         if (path_has_suffix(files.paths[i], ".struct") &&
             outline_file_id(files.paths[i], id, &ignored) && strcmp(id, module->id) == 0 &&
-            (found = outline_read(files.paths[i], &ignored)))
+            outline_read_better(files.paths[i], &found, &ignored)) {
+            free(*path);
             *path = memory_string(files.paths[i]);
+        }
+    }
     file_list_free(&files);
     return found;
 }

@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from harness import PROGRAMS, info, program, report, run
 from struct_helpers import LIBRARY, system_library
 
@@ -69,6 +71,59 @@ def test_a_run_keeps_the_structure_from_before_stripping_or_an_edit():
     run("strip", "app")
     run("struct", "measurements")
     assert [p.read_text() for p in Path().rglob("app.struct")] == [expected] * 2
+
+
+DO_WHILE = """volatile long v;
+int main(void) {
+    long i = 0;
+    do {
+        v += i;
+    } while (++i < 100000000);
+}
+"""
+
+
+def measured_loop(*flags):
+    Path("app.c").write_text(DO_WHILE)
+    run("gcc", "-O2", *flags, "app.c", "-o", "app")
+    run("measure", "-q", "./app")
+    (folder,) = Path("measurements").iterdir()
+    return folder
+
+
+def built_tree():
+    run("db", "build")
+    return report("top-down")
+
+
+@pytest.mark.parametrize("flags, lacking", [
+    ("-g", "app"), ("-g0", "app"), ("-g", "app.c"), ("-g -gsplit-dwarf", "app.dwo")])
+def test_a_poor_structure_file_gives_way_to_the_binary(flags, lacking):
+    measured_loop(*flags.split())
+    expected = built_tree(), info()["notes"]
+    os.rename(lacking, "away")
+    if lacking == "app":
+        run("strip", "away", "-o", "app")
+    run("struct", "--no-cache", "app")
+    poor = built_tree(), info()["notes"]
+    os.rename("away", lacking)
+    assert (built_tree(), info()["notes"]) == expected != poor
+    os.unlink("app")
+    assert built_tree() == poor[0]
+
+
+@pytest.mark.parametrize("flag", ["-g", "-g0"])
+def test_the_best_structure_file_is_used_wherever_it_is(flag):
+    folder = measured_loop(flag)
+    expected = built_tree()
+    run("struct", "-o", folder / "good.struct", "app")
+    run("strip", "app")
+    run("struct", "app")
+    shutil.copy("app.struct", folder / "bad.struct")
+    assert built_tree() == expected
+    os.unlink("app")
+    assert built_tree() == expected
+    assert "good.struct" in run("struct", folder).stderr
 
 
 def test_listings_of_a_run_and_wrong_usage():

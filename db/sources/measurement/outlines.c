@@ -13,7 +13,7 @@
 
 struct task {
     struct binary *binary;
-    char *structure_file;
+    struct string_table structure_files;
     struct error structure_error, error; /* the former is empty if there was none */
 };
 
@@ -39,13 +39,13 @@ static void match_structure_files(struct task *tasks, size_t count, const char *
             continue;
         }
         for (size_t i = 0; i < count; i++)
-            if (!tasks[i].structure_file && strcmp(tasks[i].binary->module.id, id) == 0)
-                tasks[i].structure_file = memory_string(files.paths[f]);
+            if (strcmp(tasks[i].binary->module.id, id) == 0)
+                string_table_add(&tasks[i].structure_files, files.paths[f]);
     }
     file_list_free(&files);
 }
 
-static void analyse(struct task *task)
+static struct outline *analyse(struct task *task)
 {
     struct binary *binary = task->binary;
     const size_t count = binary->addresses.count;
@@ -57,8 +57,25 @@ static void analyse(struct task *task)
                                              .name = path_base(binary->module.path),
                                              .addresses = sorted,
                                              .address_count = count };
-    binary->outline = outline_analyse(&request, &task->error);
+    struct outline *outline = outline_analyse(&request, &task->error);
     free(sorted);
+    return outline;
+}
+
+/* Symbols, debug information or source files may have turned up since a structure file was made. */
+static void prefer_binary(struct task *task)
+{
+    struct binary *binary = task->binary;
+    struct outline *stored = binary->outline;
+    const uint32_t sources = stored ? outline_count_sources(stored, binary->found_at).usable : 0;
+    struct outline *fresh = stored && outline_is_full(stored, sources) ? NULL : analyse(task);
+    if (!fresh)
+        return;
+    if (stored)
+        fresh->source_count = sources; /* its own count is of the sampled functions only */
+    const bool is_better = !stored || outline_says_more(fresh, stored);
+    binary->outline = is_better ? fresh : stored;
+    outline_destroy(is_better ? stored : fresh);
 }
 
 static char *locate(const struct measured_module *module, const struct work *work,
@@ -80,10 +97,11 @@ static void perform(struct task *task, const struct work *work)
 {
     struct binary *binary = task->binary;
     binary->found_at = locate(&binary->module, work, &task->error);
-    if (task->structure_file)
-        binary->outline = outline_read(task->structure_file, &task->structure_error);
-    if (!binary->outline && binary->found_at)
-        analyse(task);
+    for (uint32_t i = 0; i < task->structure_files.count; i++)
+        outline_read_better(task->structure_files.texts[i], &binary->outline,
+                            &task->structure_error);
+    if (binary->found_at)
+        prefer_binary(task);
     if (binary->outline)
         binary->loop_widths =
             loop_widths(binary->outline, binary->addresses.keys, binary->addresses.count);
@@ -139,7 +157,7 @@ void outlines_make(struct binaries *binaries, const struct string_table *runs,
     for (size_t i = 0; i < work.count; i++) {
         if (!options->team->member)
             report(&tasks[i], merge);
-        free(tasks[i].structure_file);
+        string_table_free(&tasks[i].structure_files);
     }
     free(work.queue);
     free(tasks);
