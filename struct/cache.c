@@ -14,6 +14,7 @@
 #include "config.h"
 #include "struct/elf/debug_file.h"
 #include "struct/names.h"
+#include "struct/source_marks.h"
 #include "struct/xml/xml.h"
 
 enum { UNUSED_SECONDS = 30 * 24 * 60 * 60 };
@@ -52,8 +53,7 @@ static struct outline *load(const char *entry, const char *binary)
 {
     struct error ignored;
     struct outline *outline = outline_read(entry, &ignored);
-    /* Source files may have turned up since. */
-    if (!outline || outline_count_sources(outline, binary).usable > outline->source_count) {
+    if (!outline || !source_marks_hold(outline, binary, entry)) {
         outline_destroy(outline);
         return NULL;
     }
@@ -63,11 +63,13 @@ static struct outline *load(const char *entry, const char *binary)
     return outline;
 }
 
-static void store(const char *entry, const struct outline *outline, unsigned jobs)
+static void store(const char *entry, const struct outline *outline,
+                  const struct outline_request *request)
 {
     struct error ignored;
     struct buffer xml = { 0 };
-    xml_write(outline, jobs, &xml);
+    xml_write(outline, request->jobs, &xml);
+    source_marks_write(outline, request->path, &xml);
     file_replace(entry, xml.bytes, xml.size, &ignored);
     buffer_free(&xml);
 }
@@ -96,7 +98,7 @@ struct outline *cache_analyse(const struct outline_request *request, bool *hit, 
         outline = outline_analyse(request, err);
     /* What a warning misses, such as a .dwo file, may be there next time. */
     if (outline && entry && !*hit && !outline->warning_count) {
-        store(entry, outline, request->jobs);
+        store(entry, outline, request);
         remove_unused(folder);
     }
     free(entry);

@@ -33,21 +33,26 @@ const struct outline_span *outline_find(const struct outline *outline, uint64_t 
     return n && address < spans[n - 1].end ? &spans[n - 1] : NULL;
 }
 
+struct key_table outline_loop_files(const struct outline *outline)
+{
+    struct key_table files = { .key_size = sizeof(const char *) };
+    for (size_t i = 0; i < outline->scope_count; i++)
+        if (outline->scopes[i].kind == OUTLINE_LOOP)
+            key_table_add(&files, (const void *)&outline->scopes[i].file);
+    return files;
+}
+
 struct source_census outline_count_sources(const struct outline *outline, const char *binary)
 {
     struct sources *sources = sources_create(binary);
-    struct key_table files = { .key_size = sizeof(const char *) };
+    struct key_table files = outline_loop_files(outline);
+    const char *const *paths = (const char *const *)files.keys;
     struct source_census census = { 0 };
-    for (size_t i = 0; i < outline->scope_count; i++) {
-        const struct outline_scope *scope = &outline->scopes[i];
-        const uint32_t known = files.count;
-        if (scope->kind != OUTLINE_LOOP ||
-            key_table_add(&files, (const void *)&scope->file) < known)
-            continue;
-        const enum source_state state = sources_state(sources, scope->file);
+    for (uint32_t i = 0; i < files.count; i++) {
+        const enum source_state state = sources_state(sources, paths[i]);
         census.usable += state == SOURCE_USABLE;
         if (state == SOURCE_NEWER && !census.newer++)
-            census.example = scope->file;
+            census.example = paths[i];
     }
     key_table_free(&files);
     sources_destroy(sources);

@@ -82,6 +82,9 @@ void outline_destroy(struct outline *outline);
 /* The span that holds `address`, or NULL if no analysed function does. */
 const struct outline_span *outline_find(const struct outline *outline, uint64_t address);
 
+/* The files that hold its loops, as keys of type `const char *`. The caller frees the table. */
+struct key_table outline_loop_files(const struct outline *outline);
+
 struct source_census {
     uint32_t usable, newer; /* than the binary */
     const char *example;    /* of the latter */

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/hash.h"
 #include "common/intern.h"
 #include "common/memory.h"
 #include "struct/elf/binary.h"
@@ -85,6 +86,20 @@ enum source_state sources_state(const struct sources *sources, const char *path)
 {
     struct stat status;
     return look_at(sources, path, &status);
+}
+
+uint64_t source_hash(const char *path)
+{
+    struct error ignored;
+    const int fd = file_open(path, &ignored);
+    if (fd < 0)
+        return 0;
+    uint64_t hash = 0;
+    char piece[16 << 10];
+    for (ssize_t size; (size = read(fd, piece, sizeof piece)) > 0;)
+        hash = hash_bytes(piece, (size_t)size, hash);
+    close(fd);
+    return hash;
 }
 
 /* NULL unless the file can be used. The caller frees the text. */

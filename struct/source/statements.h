@@ -40,6 +40,8 @@ void sources_destroy(struct sources *sources);
 enum source_state { SOURCE_MISSING, SOURCE_NEWER, SOURCE_USABLE };
 
 enum source_state sources_state(const struct sources *sources, const char *path);
+/* Of the text of a file that is not SOURCE_MISSING. */
+uint64_t source_hash(const char *path);
 /* Belongs to `sources`. Empty if the file cannot be used. Equal paths must be equal pointers. */
 struct statements sources_statements(struct sources *sources, const char *path);
 

@@ -157,3 +157,22 @@ def test_the_cache_notices_a_source_file_that_has_turned_up():
     assert run("struct", "-o-", "library").stdout != expected
     os.rename("away", "silent.c")
     assert run("struct", "-o-", "library").stdout == expected
+
+
+@pytest.mark.parametrize("rebuilt", [True, False])
+def test_the_cache_notices_a_source_file_that_has_changed(rebuilt):
+    def write(text, time):
+        Path("app.c").write_text(text)
+        os.utime("app.c", (time, time))
+
+    write(DO_WHILE, 1000)
+    run("gcc", "-O2", "-g", "app.c", "-o", "app")
+    write(DO_WHILE.replace("long i = 0;\n    do {", "long i = 0; do {\n    "), 1000)
+    assert '<loop file="1" line="3"' in run("struct", "-o-", "app").stdout
+    write(DO_WHILE, 1000 if rebuilt else 2**32)
+    result = run("struct", "-o-", "app")
+    assert f'<loop file="1" line="{4 if rebuilt else 6}"' in result.stdout
+    again = run("struct", "-o-", "app")
+    assert "(cached)" in again.stderr and again.stdout == result.stdout
+    os.unlink("app.c")
+    assert run("struct", "-o-", "app").stdout == result.stdout
