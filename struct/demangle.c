@@ -1,7 +1,9 @@
 #include "struct/demangle.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <setjmp.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +19,13 @@
 #endif
 
 enum { OPTIONS = DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI | DMGL_RET_DROP };
+
+#ifndef DMGL_NO_RECURSE_LIMIT /* before 2019 libiberty had no limit */
+#define DMGL_NO_RECURSE_LIMIT 0
+#endif
+
+/* By default libiberty refuses a longer C++ symbol, for fear of the stack that it needs. */
+enum { LONGEST_ORDINARY = 1024, LARGEST_STACK = 128 << 20 };
 
 typedef int demangler(const char *symbol, int options, demangle_callbackref take, void *state);
 
@@ -60,6 +69,7 @@ struct spelling_out {
     const char *symbol;
     char *name; /* has room for `enough` bytes and one more */
     size_t length, enough;
+    int options;
     jmp_buf escape; /* safe, since the demanglers keep their state on the stack */
 };
 
@@ -77,7 +87,7 @@ static void take_text(const char *text, size_t size, void *state)
 static void spell_out(void *state)
 {
     struct spelling_out *out = state;
-    if (!setjmp(out->escape) && !out->spell(out->symbol, OPTIONS, take_text, out))
+    if (!setjmp(out->escape) && !out->spell(out->symbol, out->options, take_text, out))
         out->length = 0;
 }
 
@@ -104,21 +114,59 @@ static bool may_bind_thousands(const char *symbol)
     return false;
 }
 
+static void *spell_out_in_time(void *state)
+{
+    struct spelling_out *out = state;
+    if (!may_have_pack(out->symbol))
+        spell_out(out);
+    else if (!time_limit_run(spell_out, out))
+        out->length = 0;
+    return NULL;
+}
+
+/*
+ * libiberty prints at most 1,024 levels deep, but may parse a level deeper with each character. It
+ * also keeps 16 bytes for each pair of a template and a reference, and may count either twice.
+ */
+static uint64_t stack_needed(const char *symbol)
+{
+    uint64_t templates = 0, references = 0, length = 0;
+    for (; symbol[length]; length++) {
+        templates += symbol[length] == 'I';
+        references += symbol[length] == 'R' || symbol[length] == 'O';
+    }
+    return (4 << 20) + 1024 * length + 64 * templates * references;
+}
+
+/* In a thread with enough stack, whatever the caller has. */
+static void spell_out_long(struct spelling_out *out)
+{
+    const uint64_t size = stack_needed(out->symbol);
+    pthread_attr_t attributes;
+    pthread_t thread;
+    out->options |= DMGL_NO_RECURSE_LIMIT;
+    pthread_attr_init(&attributes);
+    if (size <= LARGEST_STACK && pthread_attr_setstacksize(&attributes, size) == 0 &&
+        pthread_create(&thread, &attributes, spell_out_in_time, out) == 0)
+        pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
 char *demangle(const char *symbol, size_t enough)
 {
     if (!symbol_is_mangled(symbol))
         return demangle_fortran(symbol);
     struct spelling_out out = { rust_demangle_callback, symbol, memory_resize(NULL, enough + 1, 1),
-                                .enough = enough };
+                                .enough = enough, .options = OPTIONS };
     /* Rust's older symbols are valid for C++ too. */
     if (out.spell && !(symbol[1] == 'R' && may_bind_thousands(symbol)))
         spell_out(&out);
     if (!out.length) {
         out.spell = cplus_demangle_v3_callback;
-        if (!may_have_pack(symbol))
-            spell_out(&out);
-        else if (!time_limit_run(spell_out, &out))
-            out.length = 0;
+        if (strlen(symbol) > LONGEST_ORDINARY)
+            spell_out_long(&out);
+        else
+            spell_out_in_time(&out);
     }
     char *name = out.length ? memory_printf("%.*s", (int)out.length, out.name) : NULL;
     free(out.name);

@@ -1,6 +1,7 @@
 """Input past the limits of docs/structure.md costs little time and memory, and odd paths work."""
 
 import os
+import resource
 import shutil
 import struct
 import zlib
@@ -140,6 +141,33 @@ def test_a_symbol_that_would_keep_the_demangler_busy_stays_as_it_is(symbol):
         pytest.skip("ThreadSanitizer holds the timer's signal back")
     assemble(f".globl {symbol}, _Z1gIJiEEvDpT_\n{symbol}: ret\n_Z1gIJiEEvDpT_: ret\n")
     assert [row["name"] for row in rows(analysed("app").stdout)] == [symbol, "g<int>(int)"]
+
+
+def name_on_a_small_stack(symbol):
+    assemble(f".globl {symbol}\n{symbol}: ret\n")
+    small = harness.capped(MIB, resource.RLIMIT_STACK)
+    (row,) = rows(run("struct", "--no-cache", "--format=csv", "app", **small).stdout)
+    return row["name"]
+
+
+@pytest.mark.parametrize("count", [45, 600])
+def test_a_long_symbol_is_demangled(count):
+    types = [f"SomeExpressionNode{n:04}" for n in range(count)]
+    symbol = "_Z6kernelI" + "".join(f"22{name}" for name in types) + "Evl"
+    assert name_on_a_small_stack(symbol) == f"kernel<{', '.join(types)}>(long)"
+
+
+@pytest.mark.parametrize("symbol", [
+    "_Z1f" + "P" * 16379 + "i", "_Z1f" + "F" * 16380, "_Z1fI" + "J" * 16379, "_Z" + "Z" * 16382,
+    "_Z1fDT" + "ng" * 8189, "_Z1f" + "1AI" * 5460, "_Z1fIiEv" + f"1AI{'1BIRT_E' * 40}E" * 57],
+    ids=lambda symbol: f"{symbol[:8]}-{len(symbol)}")
+def test_the_deepest_symbols_do_not_overflow_the_stack(symbol):
+    assert name_on_a_small_stack(symbol) == symbol
+
+
+def test_a_symbol_with_many_templates_and_references():
+    name = name_on_a_small_stack("_Z1fIiEv" + f"1AI{'1BIRT_E' * 30}E" * 30)
+    assert name == "f<int>(" + ", ".join([f"A<{', '.join(['B<int&>'] * 30)} >"] * 30) + ")"
 
 
 def test_many_jumps_through_one_long_table():
