@@ -62,7 +62,7 @@ static struct outline_scope scope_for(const struct context *context, enum outlin
         .parent = parent,
         .name = context->name,
         .file = context->definition.file,
-        .line = context->definition.line,
+        .line = context_line(context),
         .call_file = context->call.file,
         .call_line = context->call.line,
         .address = address,

@@ -33,7 +33,14 @@ struct context {
     struct place definition, call;
     uint32_t parent; /* an earlier context */
     uint32_t depth;
+    uint32_t first_line; /* of its code, if the definition has none; it may be inside a loop */
 };
+
+/* The line that a function is known by. */
+static inline uint32_t context_line(const struct context *context)
+{
+    return context->definition.line ? context->definition.line : context->first_line;
+}
 
 /* Code, and the number of the context, unit or entry that it belongs to. */
 struct owned_range {

@@ -42,9 +42,7 @@ static uint32_t context_of(struct debug_reader *reader, struct entry entry, uint
                            struct function_source *source, struct key_table *known)
 {
     struct context call = reader_identify(reader, entry_origin(entry));
-    const struct number file = entry_number(entry, DW_AT_call_file);
-    call.call.file = file.form ? unit_file(entry.unit, file.value) : NULL;
-    call.call.line = (uint32_t)entry_number(entry, DW_AT_call_line).value;
+    call.call = entry_call(entry);
     call.parent = parent;
     call.depth = source->contexts[parent].depth + 1;
     if (!call.name)
@@ -52,9 +50,14 @@ static uint32_t context_of(struct debug_reader *reader, struct entry entry, uint
     if (call.depth > DEEPEST_INLINE || is_own_part(&call, &source->contexts[parent]) ||
         is_own_region(&call, &source->contexts[parent]))
         return parent;
-    const struct call_key key = { call.name,      call.definition.file,
-                                  call.call.file, call.definition.line,
-                                  call.call.line, parent };
+    if (!call.definition.file && !call.definition.line) {
+        const struct home home = reader_home(reader, entry_origin(entry));
+        call.name = home.name ? home.name : call.name;
+        call.definition.file = home.place.file;
+        call.first_line = home.place.line;
+    }
+    const struct call_key key = { call.name,           call.definition.file, call.call.file,
+                                  context_line(&call), call.call.line,       parent };
     const uint32_t context = key_table_add(known, &key) + 1;
     if (context == source->context_count)
         add_context(source, call);
@@ -113,11 +116,9 @@ struct function_source debug_describe(struct debug_reader *reader, uint64_t entr
     }
     /* What the compiler or an assembler made up is defined where its code starts. */
     struct place *definition = &source.contexts[0].definition;
-    size_t n = count_up_to(source.rows, source.row_count, sizeof *source.rows, entry);
-    while (n > 1 && source.rows[n - 2].address == entry && source.rows[n - 2].line)
-        n--;
-    if (n && (!definition->file || !definition->line))
-        *definition = (struct place){ source.rows[n - 1].file, source.rows[n - 1].line };
+    const struct place start = rows_function_start(&reader->rows, entry);
+    if ((start.file || start.line) && (!definition->file || !definition->line))
+        *definition = start;
     return source;
 }
 

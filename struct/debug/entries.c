@@ -247,3 +247,10 @@ uint64_t entry_origin(struct entry entry)
         unit_mark_damaged(unit);
     return id;
 }
+
+struct place entry_call(struct entry entry)
+{
+    const struct number file = entry_number(entry, DW_AT_call_file);
+    return (struct place){ file.form ? unit_file(entry.unit, file.value) : NULL,
+                           (uint32_t)entry_number(entry, DW_AT_call_line).value };
+}

@@ -13,7 +13,7 @@ struct debug_reader *debug_reader_create(struct debug_info *info)
     struct debug_reader *reader = memory_new(1, sizeof *reader);
     reader->info = info;
     reader->units = memory_new(info->unit_count, sizeof *reader->units);
-    reader->identified.key_size = sizeof(uint64_t);
+    reader->identified.key_size = reader->origins.key_size = sizeof(uint64_t);
     return reader;
 }
 
@@ -39,6 +39,8 @@ void debug_reader_destroy(struct debug_reader *reader)
     free(reader->rows.items);
     free(reader->copies);
     free(reader->identities);
+    free(reader->homes);
+    key_table_free(&reader->origins);
     key_table_free(&reader->identified);
     free(reader);
 }
@@ -72,5 +74,6 @@ bool reader_enter(struct debug_reader *reader, uint64_t address)
     reader->has_rows = reader->has_copies = false;
     reader->copy_count = 0;
     key_table_free(&reader->identified);
+    key_table_free(&reader->origins);
     return true;
 }

@@ -116,6 +116,11 @@ struct line_rows {
     size_t count, capacity;
 };
 
+struct home {
+    struct place place; /* its line may be 0 */
+    const char *name;   /* if a symbol has a fuller one than the entry; or NULL */
+};
+
 struct debug_reader {
     struct debug_info *info;
     struct open_unit **units; /* by number; NULL unless it is open */
@@ -129,6 +134,8 @@ struct debug_reader {
     struct key_table identified; /* ids of entries */
     struct context *identities;
     size_t identity_capacity;
+    struct key_table origins; /* ids of entries; empty until homes.c needs them */
+    struct home *homes;
 };
 
 /* open_unit.c */
@@ -165,6 +172,8 @@ struct number entry_number(struct entry entry, Dwarf_Half name);
 const char *entry_string(struct entry entry, Dwarf_Half name);
 /* The id of the entry that this one is an instance or the definition of, or 0. */
 uint64_t entry_origin(struct entry entry);
+/* Where an inlined call stands. */
+struct place entry_call(struct entry entry);
 /* An item of the unit's table of addresses, or 0. */
 uint64_t unit_address(const struct open_unit *unit, uint64_t index);
 
@@ -197,6 +206,13 @@ const struct open_unit *unit_nodes(struct open_unit *unit);
 const char *unit_file(struct open_unit *unit, uint64_t number);
 /* Replaces the contents of `rows`. */
 void unit_rows(struct open_unit *unit, struct line_rows *rows);
+
+/* homes.c */
+
+/* The first line of the code at `entry`. */
+struct place rows_function_start(const struct line_rows *rows, uint64_t entry);
+/* What the current unit's rows, which must be loaded, say about the function `origin`. */
+struct home reader_home(struct debug_reader *reader, uint64_t origin);
 
 /* identity.c */
 

@@ -1,0 +1,53 @@
+"""One function is one row, and two are two, however little the compiler says about them."""
+
+from pathlib import Path
+
+import pytest
+
+from harness import need, run
+from struct_helpers import outline
+
+SPIN = "for (long i = 0; i < n; i++) v += i;"
+
+
+def build(compiler, *flags, **files):
+    """Compiles ./app from files whose names have `_` for the dot."""
+    need(compiler)
+    names = [name.replace("_", ".") for name in files]
+    for name, text in zip(names, files.values()):
+        Path(name).write_text(text.replace("SPIN", SPIN))
+    run(compiler, "-O2", *flags, *[name for name in names if not name.endswith(".h")], "-o", "app")
+
+
+def places(table, name):
+    return sorted((row["name"], Path(row["file"]).name, int(row["line"]))
+                  for row in table if name in row["name"])
+
+
+@pytest.mark.parametrize("version", ["-gdwarf-4", "-gdwarf-5"])
+def test_namesakes_with_line_tables_only(version):
+    build("clang++", version, "-gline-tables-only",
+          c_h="extern volatile long v;\nstruct C { void run(long n) { if (n > 9)\n"
+              "v = 1; else\nasm(\"nop\"); } };",
+          x_cc="""#include "c.h"
+                  struct A { void run(long n) { SPIN } };
+                  struct B { void run(long n) { if (n > 9)
+                      v = 3; else
+                      asm("nop"); } };
+                  struct D { void run(long n) {
+                      A().run(n); } };
+                  int main(int n, char **) { A().run(n); B().run(1); C().run(1); }
+                  void more(long n) { B().run(10); D().run(n); }""",
+          y_cc='#include "c.h"\nvolatile long v; void y() { C().run(10); }')
+    assert places(outline("app"), "run") == [
+        ("run", "c.h", 0), ("run", "c.h", 0), ("run", "x.cc", 2), ("run", "x.cc", 2),
+        ("run", "x.cc", 4), ("run", "x.cc", 4), ("run", "x.cc", 7)]
+
+
+@pytest.mark.parametrize("body", ["SPIN", "spin(n);"])
+def test_an_inlined_copy_has_the_place_of_the_real_one_with_line_tables_only(body):
+    build("clang++", "-gline-tables-only", x_cc="volatile long v; void spin(long n) { SPIN }" """
+        void step(long n) {
+            """ + body + """ }
+        int main(int n, char **) { step(n); }""")
+    assert places(outline("app"), "step") == [("step(long)", "x.cc", 2)] * 2
