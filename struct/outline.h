@@ -29,7 +29,8 @@ struct outline_scope {
     uint32_t parent; /* an earlier scope; OUTLINE_NO_PARENT for a function, and only for one */
     /*
      * Demangled; "" for a loop. A function without a symbol is `MODULE+0xADDRESS`. The inlined and
-     * out-of-line copies of one function have the same name, file and line.
+     * out-of-line copies of one function have the same name, file and line, if they are in one
+     * compilation unit. Another unit may leave out the parameters or the line.
      */
     const char *name;
     const char *file; /* where the function is defined, or the loop statement stands */

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import need, run
+from harness import need, report, run
 from struct_helpers import outline
 
 SPIN = "for (long i = 0; i < n; i++) v += i;"
@@ -51,3 +51,42 @@ def test_an_inlined_copy_has_the_place_of_the_real_one_with_line_tables_only(bod
             """ + body + """ }
         int main(int n, char **) { step(n); }""")
     assert places(outline("app"), "step") == [("step(long)", "x.cc", 2)] * 2
+
+
+def built_functions():
+    run("db", "build")
+    return report("functions")
+
+
+@pytest.mark.parametrize("compiler, flag, head, tail, used, name", [
+    ("g++", "-g", "static inline void step", "", "step", "step(long)"),
+    ("g++", "-g", "template <class, long> static inline void step", "", "step<unsigned long, 3>",
+     "step<unsigned long, 3l>(long)"),
+    ("g++", "-g", "namespace { struct S { static void step", "}; }", "S::step",
+     "(anonymous namespace)::S::step(long)"),
+    ("clang", "-gline-tables-only", "static inline void step", "", "step", "step")])
+def test_a_function_that_is_inlined_in_one_unit_and_real_in_another(compiler, flag, head, tail,
+                                                                    used, name):
+    suffix = "cc" if compiler == "g++" else "c"
+    build(compiler, flag, h_h=f"extern volatile long v;\n{head}(long n) {{\nSPIN }} {tail}", **{
+        f"x_{suffix}": f"""#include "h.h"
+            volatile long v; extern void (*p)(long);
+            int main(void) {{ {used}(100000000); p(100000000); }}""",
+        f"y_{suffix}": f'#include "h.h"\nvoid (*p)(long) = {used};'})
+    run("measure", "-q", "./app")
+    functions = built_functions()
+    assert places(functions, "step") == [(name, "h.h", 2)]
+    assert places(report("loops"), "step") == [(f"loop at h.h:3 in {name}", "h.h", 3)]
+    run("struct", "app")
+    Path("app").unlink()
+    assert built_functions() == functions
+
+
+def test_other_functions_on_the_same_line_stay_apart():
+    build("g++", "-g", x_cc="""volatile long v;
+        template <class> static inline void step(long n) { SPIN } static void steps(long n) { SPIN }
+        void (*volatile p)(long) = step<long>;
+        int main() { step<int>(100000000); steps(100000000); p(100000000); }""")
+    run("measure", "-q", "./app")
+    assert places(built_functions(), "step") == [
+        ("step<int>", "x.cc", 2), ("step<long>(long)", "x.cc", 2), ("steps", "x.cc", 2)]

@@ -8,6 +8,7 @@
 #include "common/memory.h"
 #include "common/parallel.h"
 #include "common/progress.h"
+#include "db/sources/measurement/function_identity.h"
 #include "db/sources/measurement/loop_identity.h"
 #include "db/sources/remap.h"
 
@@ -102,9 +103,11 @@ static void perform(struct task *task, const struct work *work)
                             &task->structure_error);
     if (binary->found_at)
         prefer_binary(task);
-    if (binary->outline)
-        binary->loop_widths =
-            loop_widths(binary->outline, binary->addresses.keys, binary->addresses.count);
+    if (!binary->outline)
+        return;
+    const struct key_table *addresses = &binary->addresses;
+    functions_unify(binary->outline, addresses->keys, addresses->count);
+    binary->loop_widths = loop_widths(binary->outline, addresses->keys, addresses->count);
 }
 
 static void take_task(void *state, size_t number, unsigned worker)
