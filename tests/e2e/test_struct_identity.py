@@ -90,3 +90,13 @@ def test_other_functions_on_the_same_line_stay_apart():
     run("measure", "-q", "./app")
     assert places(built_functions(), "step") == [
         ("step<int>", "x.cc", 2), ("step<long>(long)", "x.cc", 2), ("steps", "x.cc", 2)]
+
+
+def test_operators_on_the_same_line_stay_apart():
+    build("g++", "-g", x_cc="""volatile long v; namespace { struct S {
+        void operator<(long n) { SPIN } void operator>(long n) { SPIN } }; }
+        void (S::*volatile p)(long) = &S::operator>;
+        int main() { S s; s < 100000000; (s.*p)(100000000); }""")
+    run("measure", "-q", "./app")
+    assert [name.rpartition("::")[2] for name, _, _ in places(built_functions(), "operator")] == [
+        "operator<", "operator>(long)"]

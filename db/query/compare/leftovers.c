@@ -5,9 +5,9 @@
 #include "common/file.h"
 #include "common/hash.h"
 #include "common/memory.h"
+#include "common/spelling.h"
 #include "db/query/compare/line_map.h"
 #include "db/query/compare/matching.h"
-#include "db/query/compare/spelling.h"
 #include "db/store/database.h"
 
 enum { MOST_ALIKE = 512 };

@@ -9,9 +9,9 @@
 #include "common/file.h"
 #include "common/memory.h"
 #include "common/omp_format.h"
+#include "common/spelling.h"
 #include "db/query/compare/line_map.h"
 #include "db/query/compare/namesakes.h"
-#include "db/query/compare/spelling.h"
 #include "db/store/database.h"
 
 static struct database *database_of(const struct matching *matching, uint32_t run)

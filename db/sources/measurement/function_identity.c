@@ -1,11 +1,10 @@
 #include "db/sources/measurement/function_identity.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/hash.h"
 #include "common/memory.h"
+#include "common/spelling.h"
 
 /* What the copies of a function have in common, and whether this one has what others may lack. */
 struct likeness {
@@ -13,57 +12,16 @@ struct likeness {
     bool is_complete;
 };
 
-static size_t prefix_length(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
-}
-
-/* Of a word, an operator's name, the anonymous namespace, or else one character. */
-static size_t token_length(const char *text)
-{
-    size_t length =
-        prefix_length(text, "(anonymous namespace)") + prefix_length(text, "operator()");
-    if (length)
-        return length;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_')
-        length++;
-    if (length && length == prefix_length(text, "operator"))
-        length += strspn(text + length, "<=>-");
-    return length ? length : 1;
-}
-
-/* Past the parameters that start at `text`, and the qualifiers that follow them. */
-static const char *skip_parameters(const char *text)
-{
-    for (size_t open = 0; *text && (open || *text != ':'); text++)
-        open += (*text == '(') - (*text == ')');
-    return text;
-}
-
 /*
- * GCC gives the name of a local function parameters only where it has a symbol, and there spells
- * `f<long unsigned int, 3>` as `f<unsigned long, 3ul>`. So `int`, the suffix of a number and the
- * order of words in an argument do not count.
+ * GCC gives the name of a local function parameters only where it has a symbol. Lambdas keep their
+ * names, since one line often has several.
  */
 static struct likeness without_parameters(const struct outline_scope *scope)
 {
-    struct likeness likeness = { .key = { (uintptr_t)scope->file, scope->line } };
-    uint64_t position = 0, depth = 0;
-    for (const char *at = scope->name; *at;) {
-        const size_t length = token_length(at);
-        if (*at == '(' && length == 1 && !depth) {
-            likeness.is_complete = true;
-            at = skip_parameters(at);
-            continue;
-        }
-        depth += (*at == '<') - (*at == '>');
-        position += strchr("<,>:", *at) != NULL;
-        if (*at != ' ' && length != prefix_length(at, "int"))
-            likeness.key[2] += hash_bytes(
-                at, isdigit((unsigned char)*at) ? strspn(at, "0123456789") : length, position);
-        at += length;
-    }
-    return likeness;
+    const char *name = scope->name;
+    return (struct likeness){ { (uintptr_t)scope->file, scope->line,
+                                strstr(name, "{lambda") ? (uintptr_t)name : spelling_hash(name) },
+                              name[spelling_before_parameters(name)] != '\0' };
 }
 
 /* With line tables only, Clang gives a header's function a line only where it is out of line. */

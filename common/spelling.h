@@ -1,6 +1,6 @@
 /* A C++ function's name is spelled one way in its symbol, and another where it is inlined. */
-#ifndef DB_QUERY_COMPARE_SPELLING_H
-#define DB_QUERY_COMPARE_SPELLING_H
+#ifndef COMMON_SPELLING_H
+#define COMMON_SPELLING_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "db/query/compare/spelling.h"
+#include "common/spelling.h"
 
 #include <ctype.h>
 #include <stdbool.h>
@@ -52,6 +52,8 @@ uint64_t spelling_hash(const char *name)
     for (const char *at = name, *next; at < end; at = next) {
         for (next = at + 1; is_letter(*at) && is_letter(*next);)
             next++;
+        if (is_word(at, (size_t)(next - at), "operator"))
+            next += *next == '(' || *next == '[' ? strnlen(next, 2) : strspn(next, "<=>-");
         const size_t length = isdigit((unsigned char)*at) ? strspn(at, "0123456789") /* 3ul */
                                                           : (size_t)(next - at);
         const bool counts = !depth || (depth == 1 && at[-1] == '{');
