@@ -23,13 +23,14 @@ enum {
     ARCH_SIGNAL_RETURN_SIZE = 9,
     ARCH_CALL_SIZE = 5,
     ARCH_THROW_END_SIZE = 43,
+    ARCH_THROW_JUMP_SIZE = 6,
     ARCH_LONGEST_START = 8, /* of arch_start_instructions */
 };
 
 /* What a caller gets back: the return address, the frame pointer, other callee-saved registers. */
 static const uint8_t arch_restored[ARCH_RESTORED] = { ARCH_PC, ARCH_FP, 3, 12, 13, 14, 15 };
 
-/* Where a handler finds its exception. Only a function that enters handlers saves both. */
+/* Where a handler finds its exception. Few functions but a throw save both. */
 static const uint8_t arch_exception_registers[] = { 0, 1 };
 
 static inline void arch_registers(uint64_t registers[ARCH_REGISTERS], const ucontext_t *context)
@@ -150,6 +151,15 @@ static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_S
     return memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", ARCH_SIGNAL_RETURN_SIZE) == 0;
 }
 
+/* How a throw enters a handler: mov %rcx, %rsp; pop %rcx; jmp *%rcx */
+#define ARCH_THROW_JUMP "\x48\x89\xcc\x59\xff\xe1"
+
+static inline bool arch_is_in_throw_jump(const uint8_t code[ARCH_THROW_JUMP_SIZE])
+{
+    static const char jump[] = ARCH_THROW_JUMP;
+    return !memcmp(code, jump, 6) || !memcmp(code, jump + 3, 3) || !memcmp(code, jump + 4, 2);
+}
+
 /*
  * The stack pointer that a handler is about to get, if `code` is the end of a throw. Else 0. There
  * %rcx holds a distance, and then the place from which the handler's address will be popped.
@@ -157,23 +167,20 @@ static inline bool arch_is_signal_return(const uint8_t code[ARCH_SIGNAL_RETURN_S
 static inline uintptr_t arch_handler_sp(const uint8_t code[ARCH_THROW_END_SIZE],
                                         const uint64_t registers[ARCH_REGISTERS])
 {
-    if (!memmem(code, ARCH_THROW_END_SIZE, "\x48\x89\xcc\x59\xff\xe1", 6))
+    if (!memmem(code, ARCH_THROW_END_SIZE, ARCH_THROW_JUMP, ARCH_THROW_JUMP_SIZE))
         return 0;
     const bool is_distance = memmem(code, ARCH_THROW_END_SIZE, "\x48\x8d\x4c\x0d\x08", 5);
     return registers[2] + 8 + (is_distance ? registers[ARCH_FP] + 8 : 0);
 }
 
-static inline bool arch_is_call(const uint8_t code[ARCH_CALL_SIZE])
-{
-    return code[0] == 0xe8;
-}
-
-/* What the compiler's start files are made of. */
+/* What the compiler's start files for position-independent code are made of. */
 static const struct arch_opcode {
     const char *start;
     uint8_t size;
     enum {
         ARCH_LEAVES_STACK,
+        ARCH_SETS_FLAG,
+        ARCH_CALLS,
         ARCH_JUMPS,
         ARCH_PUSHES,
         ARCH_POPS,
@@ -190,7 +197,7 @@ static const struct arch_opcode {
     { "\x75", 2, ARCH_JUMPS },
     { "\xeb", 2, ARCH_JUMPS },
     { "\xe9", 5, ARCH_JUMPS },
-    { "\xe8", 5, ARCH_LEAVES_STACK },             /* call */
+    { "\xe8", 5, ARCH_CALLS },
     { "\xf3\x0f\x1e\xfa", 4, ARCH_LEAVES_STACK }, /* endbr64 */
     { "\x48\x89\xe5", 3, ARCH_LEAVES_STACK },     /* mov %rsp, %rbp */
     /* Operands relative to %rip. */
@@ -201,7 +208,7 @@ static const struct arch_opcode {
     { "\x48\x8d\x3d", 7, ARCH_LEAVES_STACK },
     { "\x48\x83\x3d", 8, ARCH_LEAVES_STACK },
     { "\x80\x3d", 7, ARCH_LEAVES_STACK },
-    { "\xc6\x05", 7, ARCH_LEAVES_STACK },
+    { "\xc6\x05", 7, ARCH_SETS_FLAG },
     /* Arithmetic in %rax, %rsi and %rdi. */
     { "\x48\x85\xc0", 3, ARCH_LEAVES_STACK },
     { "\x48\x39\xf8", 3, ARCH_LEAVES_STACK },
@@ -211,10 +218,6 @@ static const struct arch_opcode {
     { "\x48\xd1\xfe", 3, ARCH_LEAVES_STACK },
     { "\x48\xc1\xee", 4, ARCH_LEAVES_STACK },
     { "\x48\xc1\xf8", 4, ARCH_LEAVES_STACK },
-    { "\x48\x81\xee", 7, ARCH_LEAVES_STACK },
-    { "\x48\x3d", 6, ARCH_LEAVES_STACK },
-    { "\xb8", 5, ARCH_LEAVES_STACK },
-    { "\xbe", 5, ARCH_LEAVES_STACK },
     { NULL, 0, ARCH_LEAVES_STACK },
 };
 

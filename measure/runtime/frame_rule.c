@@ -143,6 +143,16 @@ static bool read_offsets(struct frame_rule *rule, const uint64_t caller[ARCH_REG
     return rule->saved[0] != 0;
 }
 
+/* A throw has a frame pointer until it jumps. */
+static bool is_throw(const struct frame_rule *rule, const uint64_t caller[ARCH_REGISTERS])
+{
+    uint8_t code[ARCH_THROW_JUMP_SIZE];
+    return is_saved(caller, arch_exception_registers[0]) &&
+           is_saved(caller, arch_exception_registers[1]) &&
+           ((rule->kind == RULE_OFFSETS && rule->base == ARCH_FP) ||
+            (system_read(code, rule->address, sizeof code) && arch_is_in_throw_jump(code)));
+}
+
 bool frame_rule_find(struct frame_rule *rule)
 {
     rule->kind = RULE_UNKNOWN;
@@ -165,9 +175,7 @@ bool frame_rule_find(struct frame_rule *rule)
         rule->kind = RULE_SIGNAL;
     else
         rule->kind = RULE_COMPUTED;
-    rule->throws = rule->kind != RULE_SIGNAL &&
-                   is_saved(step.registers, arch_exception_registers[0]) &&
-                   is_saved(step.registers, arch_exception_registers[1]);
+    rule->throws = is_throw(rule, step.registers);
     return true;
 }
 

@@ -14,18 +14,26 @@ static const struct arch_opcode *decode(uintptr_t address, uint8_t code[ARCH_LON
     return NULL;
 }
 
-/* Every branch is taken, which is the shortest way. */
+/*
+ * Every branch is taken, which is the shortest way. A call elsewhere may never return, so only the
+ * destructor's are passed, which it follows by setting a flag.
+ */
 static bool follow_to_return(uintptr_t address, struct frame_rule *rule)
 {
+    bool is_after_call = false;
     int popped = 0, frame_pointer = -1; /* in words above the stack pointer */
     for (int count = 0; count < MOST_INSTRUCTIONS; count++) {
         uint8_t code[ARCH_LONGEST_START];
         const struct arch_opcode *instruction = decode(address, code);
-        if (!instruction)
+        if (!instruction || (is_after_call && instruction->effect != ARCH_CALLS &&
+                             instruction->effect != ARCH_SETS_FLAG))
             return false;
+        is_after_call = instruction->effect == ARCH_CALLS;
         address += instruction->size;
         switch (instruction->effect) {
         case ARCH_LEAVES_STACK:
+        case ARCH_SETS_FLAG:
+        case ARCH_CALLS:
             break;
         case ARCH_JUMPS:
             address += (uintptr_t)arch_jump_distance(code, instruction->size);
@@ -54,8 +62,9 @@ static bool follow_to_return(uintptr_t address, struct frame_rule *rule)
 bool start_files_find_rule(struct frame_rule *rule)
 {
     /* A caller's address is the last byte of its call. */
-    uint8_t call[ARCH_CALL_SIZE];
+    const uintptr_t call = rule->address + 1 - ARCH_CALL_SIZE;
+    uint8_t code[ARCH_LONGEST_START];
+    const struct arch_opcode *before = decode(call, code);
     return follow_to_return(rule->address, rule) ||
-           (system_read(call, rule->address + 1 - sizeof call, sizeof call) && arch_is_call(call) &&
-            follow_to_return(rule->address + 1, rule));
+           (before && before->effect == ARCH_CALLS && follow_to_return(call, rule));
 }

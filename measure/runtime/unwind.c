@@ -7,7 +7,7 @@
 #include "measure/runtime/system.h"
 
 enum { CACHE_WAYS = 4, ENTRY_FRAME_SIZE = 64, QUICK_FRAME_NS = 25, SLOW_FRAME_NS = 3000 };
-enum { SEARCHED_WORDS = 8192 };
+enum { SEARCHED_BYTES = 64 << 10 };
 
 static inline bool is_programs(const struct module *module, uintptr_t address)
 {
@@ -231,7 +231,8 @@ struct walk {
     uint64_t *registers;
     struct readable readable;
     const struct module *module;
-    bool interrupted; /* the current frame is not in a call */
+    bool interrupted;      /* the current frame is not in a call */
+    uintptr_t after_throw; /* the return address that a throw had, or 0 */
 };
 
 static const struct frame_rule *current_rule(struct walk *walk)
@@ -252,19 +253,33 @@ static bool step(struct walk *walk, const struct frame_rule *rule)
     return stepped && walk->registers[ARCH_PC];
 }
 
-/* A wrong stack pointer leads to no code, or to the same call once more. */
-static bool has_plausible_caller(struct walk *walk)
+static bool has_code_for_caller(struct walk *walk)
 {
     const struct frame_rule *rule = current_rule(walk);
     if (!rule || rule->kind != RULE_OFFSETS || rule->base != ARCH_SP)
         return true;
     uint64_t caller[ARCH_REGISTERS];
     memcpy(caller, walk->registers, sizeof caller);
-    if (!apply_offsets(rule, caller, &walk->readable) ||
-        caller[ARCH_PC] == walk->registers[ARCH_PC])
+    if (!apply_offsets(rule, caller, &walk->readable))
         return false;
     rule = find_rule(walk->unwinder, caller[ARCH_PC] - 1, NULL);
     return rule && rule->kind != RULE_UNKNOWN;
+}
+
+/* If the stack pointer leads nowhere, tries each place further up that has the return address. */
+static void find_true_place(struct walk *walk)
+{
+    uint64_t *const registers = walk->registers;
+    const uintptr_t first = registers[ARCH_SP];
+    if (has_code_for_caller(walk) || first < walk->readable.start || first % sizeof first)
+        return;
+    for (uintptr_t at = first; at < walk->readable.end && at - first < SEARCHED_BYTES;
+         at += sizeof at) {
+        registers[ARCH_SP] = at + sizeof at;
+        if (*(const uintptr_t *)at == registers[ARCH_PC] && has_code_for_caller(walk))
+            return;
+    }
+    registers[ARCH_SP] = first;
 }
 
 /*
@@ -275,7 +290,7 @@ static bool has_plausible_caller(struct walk *walk)
 static bool step_out_of_throw(struct walk *walk, const struct frame_rule *rule)
 {
     uint64_t *const registers = walk->registers;
-    const bool has_left_frame = walk->interrupted && rule->base != ARCH_FP;
+    const bool is_jumping = rule->kind != RULE_OFFSETS || rule->base != ARCH_FP;
     uint8_t code[ARCH_THROW_END_SIZE];
     const uintptr_t handler_sp =
         walk->interrupted && system_read(code, registers[ARCH_PC], sizeof code)
@@ -283,34 +298,26 @@ static bool step_out_of_throw(struct walk *walk, const struct frame_rule *rule)
             : 0;
     if (!step(walk, rule))
         return false;
-    if (has_left_frame) {
+    if (is_jumping)
         walk->interrupted = true; /* at the handler's first instruction */
-    } else if (handler_sp >= registers[ARCH_SP] && handler_sp <= walk->readable.end) {
+    else if (handler_sp >= registers[ARCH_SP] && handler_sp <= walk->readable.end)
         registers[ARCH_SP] = handler_sp;
-    } else if (registers[ARCH_SP] >= walk->readable.start &&
-               registers[ARCH_SP] % sizeof(long) == 0) {
-        const uint64_t *word = (const uint64_t *)registers[ARCH_SP];
-        const uint64_t *const last = word + SEARCHED_WORDS;
-        while (!has_plausible_caller(walk)) {
-            do {
-                if (word == last || (uintptr_t)(word + 1) > walk->readable.end)
-                    return true;
-            } while (*word++ != registers[ARCH_PC]);
-            registers[ARCH_SP] = (uintptr_t)word;
-        }
-    }
+    else
+        find_true_place(walk);
+    walk->after_throw = registers[ARCH_PC];
     return true;
 }
 
 void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struct stack *stack)
 {
-    struct walk walk = { unwinder, registers, live_stack(unwinder, registers[ARCH_SP]), NULL,
-                         true };
+    struct walk walk = { unwinder, registers, live_stack(unwinder, registers[ARCH_SP]),
+                         .interrupted = true };
     stack->is_accounting = false;
     if (unwind_plain(unwinder, registers, walk.readable, stack))
         return;
     enum log_marker marker = LOG_CUT_STACK;
     bool is_in_handler = false;
+    size_t depth_at_throw = 0;
     stack->depth = stack->effort = 0;
     for (size_t steps = 0; steps < STACK_LIMIT; steps++) {
         const uintptr_t address = registers[ARCH_PC] - !walk.interrupted;
@@ -320,6 +327,9 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
             marker = LOG_PARTIAL_STACK;
             break;
         }
+        /* A wrong stack pointer can lead to calls below the handler, and so to it once more. */
+        if (registers[ARCH_PC] == walk.after_throw && stack->depth > depth_at_throw)
+            stack->depth = depth_at_throw;
         const struct module *module = walk.module = rule->module;
         if (is_programs(module, address))
             stack->frames[stack->depth++] = frame_make(module->number, address - module->bias);
@@ -337,6 +347,7 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
             registers[ARCH_SP] - walk.readable.start < walk.readable.end - walk.readable.start;
         stack->effort +=
             rule->kind == RULE_OFFSETS && on_own_stack ? QUICK_FRAME_NS : SLOW_FRAME_NS;
+        depth_at_throw = rule->throws ? stack->depth : depth_at_throw;
         if (!(rule->throws ? step_out_of_throw(&walk, rule) : step(&walk, rule))) {
             marker = LOG_PARTIAL_STACK;
             break;

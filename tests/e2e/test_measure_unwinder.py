@@ -17,13 +17,14 @@ PARTS = [*(f"measure/runtime/{name}.c"
 def stepper():
     flags = run("make", "--silent", "-C", BUILD.parent, "compile-flags", env={"MAKEFLAGS": ""})
     includes = [f"-I{folder}" for folder in re.findall(r"-(?:I|isystem\n)(.+)", flags.stdout)]
-    return program("every_instruction.c", "-D_GNU_SOURCE", "-iquote", ROOT, "-iquote", BUILD.parent,
+    return program("every_instruction.c", "-D_GNU_SOURCE=", "-iquote", ROOT, "-iquote", BUILD.parent,
                    *includes, *(ROOT / part for part in PARTS), "-Wl,--no-as-needed,-z,now",
                    "-lstdc++")
 
 
-def step_through(source, *flags):
-    counts = json.loads(run(stepper(), program(source, "-shared", "-fPIC", *flags)).stdout)
+def step_through(source, *flags, compiler=None):
+    library = program(source, "-shared", "-fPIC", *flags, compiler=compiler)
+    counts = json.loads(run(stepper(), library).stdout)
     assert counts["steps"] > 5000
     return counts
 
@@ -38,3 +39,15 @@ def test_every_stack_of_a_throw_is_complete_and_has_only_true_callers(level):
     counts = step_through("throws.cpp", level)
     assert (counts["partial"], counts["wrong"]) == (0, 0)
     assert counts["shortened"] < 0.01 * counts["steps"]
+
+
+@pytest.mark.parametrize("compiler,level", [("gcc", "-Os"), ("clang", "-O0")])
+def test_code_without_unwind_data_gets_no_false_caller(compiler, level):
+    counts = step_through("awkward_calls.c", level, "-fno-asynchronous-unwind-tables",
+                          compiler=compiler)
+    assert counts["partial"] and not counts["wrong"]
+
+
+def test_a_function_that_saves_every_register_is_no_throw():
+    counts = step_through("awkward_calls.c")
+    assert (counts["partial"], counts["wrong"], counts["shortened"]) == (0, 0, 0)

@@ -3,6 +3,7 @@
  * with a list of the calls that have been made and not left. It loads a library, calls its `run`
  * and unloads it. It is compiled together with the unwinder.
  */
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
@@ -59,19 +60,13 @@ static bool is_frame_of(uint64_t frame, const struct call *call)
     return module && module->bias + frame_offset(frame) + 1 == call->return_address;
 }
 
-/* In the last three instructions of a throw, the caller is said to be at the handler already. */
-static bool enters_handler(uintptr_t pc)
+/* Of the innermost frames, of which the first is the instruction itself. */
+static bool has_only_true_callers(size_t count)
 {
-    static const char end[] = "\x48\x89\xcc\x59\xff\xe1";
-    const char *code = (const char *)pc;
-    return !memcmp(code, end, 6) || !memcmp(code, end + 3, 3) || !memcmp(code, end + 4, 2);
-}
-
-/* The first frame is the instruction itself, and the last ones called main. */
-static bool has_only_true_callers(void)
-{
+    /* A throw that has left its frame says that its caller is at the handler already. */
+    const bool is_entering_handler = arch_is_in_throw_jump((const uint8_t *)last_pc);
     size_t call = call_count;
-    for (size_t frame = 1 + enters_handler(last_pc); frame + outer_frames < stack.depth; frame++) {
+    for (size_t frame = 1 + is_entering_handler; frame < count; frame++) {
         while (call && !is_frame_of(stack.frames[frame], &calls[call - 1]))
             call--;
         if (!call--)
@@ -91,18 +86,26 @@ static void on_step(int signal, siginfo_t *details, void *context)
     unwind(&unwinder, registers, &stack);
     if (!steps++)
         outer_frames = stack.depth - 1;
-    if (frame_module(stack.frames[stack.depth - 1]) == LOG_MARKER_MODULE)
-        partial++;
-    else if (!has_only_true_callers())
+    const bool is_partial = frame_module(stack.frames[stack.depth - 1]) == LOG_MARKER_MODULE;
+    if (!has_only_true_callers(stack.depth - (is_partial ? 1 : outer_frames)))
         wrong++;
+    else if (is_partial)
+        partial++;
     else if (stack.depth != 1 + call_count + outer_frames)
         shortened++;
+}
+
+static void print_counts(void)
+{
+    is_done = true;
+    printf("{\"steps\": %ld, \"partial\": %ld, \"shortened\": %ld, \"wrong\": %ld}\n", steps,
+           partial, shortened, wrong);
 }
 
 int main(int argc, char **argv)
 {
     modules_start();
-    if (argc != 2 || frame_rules_start())
+    if (argc != 2 || frame_rules_start() || atexit(print_counts))
         return 1;
     unwinder.bounds = (struct readable){ (uintptr_t)argv - (1 << 20), (uintptr_t)argv };
     sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO }, 0);
@@ -114,9 +117,5 @@ int main(int argc, char **argv)
         abort();
     run(0);
     dlclose(library);
-    is_done = true;
-
-    printf("{\"steps\": %ld, \"partial\": %ld, \"shortened\": %ld, \"wrong\": %ld}\n", steps,
-           partial, shortened, wrong);
-    return 0;
+    exit(0); /* the calls that are followed lie below this frame */
 }

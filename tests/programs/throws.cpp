@@ -34,8 +34,34 @@ template <int words> __attribute__((noinline)) static void attempt(int depth, bo
     }
 }
 
+__attribute__((noinline)) static void fail()
+{
+    throw 1;
+}
+
+__attribute__((noinline)) static void pass_on()
+{
+    if (sink >= 0)
+        fail();
+    sink = 0;
+}
+
+// With some sizes, its frame ends at a return address even if it is taken to begin too low.
+template <int words> __attribute__((noinline)) static void attempt_with_room()
+{
+    volatile long room[words];
+    room[0] = 1;
+    try {
+        pass_on();
+    } catch (int) {
+        sink = static_cast<int>(room[0]);
+    }
+}
+
 extern "C" void run(double)
 {
+    attempt_with_room<2>();
+    attempt_with_room<4>();
     attempt<1>(0, false);
     attempt<3>(2, true);
     attempt<40>(2, false);
