@@ -6,6 +6,8 @@
 
 #include "common/hash.h"
 
+enum { DEEPEST = 64 };
+
 static bool is_letter(char c)
 {
     return isalnum((unsigned char)c) || c == '_';
@@ -33,38 +35,88 @@ size_t spelling_before_parameters(const char *name)
                                                                             : (size_t)(open - name);
 }
 
-/* As in "long int", "{anonymous}", and "f() const::{lambda()#1}". */
-static bool is_optional(const char *word, size_t length)
+static bool starts_with(const char *text, const char *start)
 {
-    return is_word(word, length, "int") || is_word(word, length, "anonymous") ||
-           (is_word(word, length, "const") && word[length] == ':');
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
-/*
- * A sum over the words, since their order within an argument varies. Of "{lambda@3:5}" and its like
- * only the first counts, and none in round or square brackets.
- */
+/* Past the bracket that closes the one at `open`, or `end`. */
+static const char *skip_brackets(const char *open, const char *end)
+{
+    long depth = 0;
+    do
+        depth += (strchr("([{", *open) != NULL) - (strchr(")]}", *open) != NULL);
+    while (++open < end && depth);
+    return open;
+}
+
+/* A word, an operator's name, or else one character. */
+static const char *skip_token(const char *at)
+{
+    const char *next = at + 1;
+    while (is_letter(*at) && is_letter(*next))
+        next++;
+    if (is_word(at, (size_t)(next - at), "operator"))
+        next += *next == '(' || *next == '[' ? strnlen(next, 2) : strspn(next, "<=>-");
+    return next;
+}
+
+/* Past what only one spelling has: "(anonymous namespace)", "f(int) const" before "::", a tag. */
+static const char *skip_optional(const char *at, const char *end, const char **plain_until)
+{
+    if (starts_with(at, "{anonymous}") || starts_with(at, "[abi:"))
+        return skip_brackets(at, end);
+    if (*at != '(' || at < *plain_until)
+        return at;
+    const char *after = *plain_until = skip_brackets(at, end);
+    after += starts_with(after, " const::") ? strlen(" const") : 0;
+    return starts_with(after, "::") ? after : at;
+}
+
+/* A template's argument, or the name itself. */
+struct argument {
+    uint64_t seed, lists; /* of arguments, that it has had */
+    bool has_size;        /* `int` adds nothing to `long` or `short` */
+};
+
+static uint64_t hash_token(const char *at, size_t length, struct argument *argument)
+{
+    argument->has_size |= is_word(at, length, "long") || is_word(at, length, "short");
+    if (strchr(" :", *at) || (argument->has_size && is_word(at, length, "int")))
+        return 0;
+    return hash_bytes(at, isdigit((unsigned char)*at) ? strspn(at, "0123456789") : length, /* 3ul */
+                      argument->seed);
+}
+
+/* A sum over the words, since their order within an argument varies. */
 uint64_t spelling_hash(const char *name)
 {
-    const char *end = name + spelling_before_parameters(name);
-    uint64_t sum = 0, argument = 0;
-    long depth = 0;
+    const char *const end = name + spelling_before_parameters(name), *plain_until = name;
+    struct argument open[DEEPEST] = { 0 };
+    size_t depth = 0;
+    uint64_t sum = 0;
     for (const char *at = name, *next; at < end; at = next) {
-        for (next = at + 1; is_letter(*at) && is_letter(*next);)
-            next++;
-        if (is_word(at, (size_t)(next - at), "operator"))
-            next += *next == '(' || *next == '[' ? strnlen(next, 2) : strspn(next, "<=>-");
-        const size_t length = isdigit((unsigned char)*at) ? strspn(at, "0123456789") /* 3ul */
-                                                          : (size_t)(next - at);
-        const bool counts = !depth || (depth == 1 && at[-1] == '{');
-        if (strchr("([{", *at))
-            depth++;
-        else if (strchr(")]}", *at))
-            depth--;
-        else if (counts && *at == ',')
-            argument++;
-        else if (counts && !strchr(" :<>", *at) && !is_optional(at, length))
-            sum += hash_bytes(at, length, argument);
+        if ((next = skip_optional(at, end, &plain_until)) > at)
+            continue;
+        struct argument *own = &open[depth % DEEPEST];
+        next = skip_token(at);
+        if (*at == '{') { /* of "{lambda@3:5}" and its like, only the first word counts */
+            sum += next < end ? hash_token(next, (size_t)(skip_token(next) - next), own) : 0;
+            next = skip_brackets(at, end);
+        } else if (starts_with(at, "<lambda(")) {
+            sum += hash_token(next, strlen("lambda"), own);
+            next = skip_brackets(next + strlen("lambda"), end) + strlen(">");
+        } else if (*at == '<') {
+            own->lists++;
+            open[++depth % DEEPEST] =
+                (struct argument){ .seed = hash_bytes(&own->lists, sizeof own->lists, own->seed) };
+        } else if (*at == ',') {
+            *own = (struct argument){ .seed = own->seed + 1 };
+        } else if (*at == '>') {
+            depth -= depth > 0;
+        } else {
+            sum += hash_token(at, (size_t)(next - at), own);
+        }
     }
     return sum;
 }
