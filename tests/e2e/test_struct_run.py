@@ -176,3 +176,12 @@ def test_the_cache_notices_a_source_file_that_has_changed(rebuilt):
     assert "(cached)" in again.stderr and again.stdout == result.stdout
     os.unlink("app.c")
     assert run("struct", "-o-", "app").stdout == result.stdout
+
+
+def test_a_warning_about_unsampled_code_does_not_make_a_structure_file_poor():
+    Path("other.c").write_text("int other(int x) { return x + 1; }")
+    measured_loop("-g", "-gsplit-dwarf", "other.c")
+    os.unlink("app-other.dwo")
+    run("struct", "app")
+    os.unlink("app.c")
+    assert [row["line"] for row in built_tree() if row["name"].startswith("loop at app")] == ["4"]

@@ -69,7 +69,10 @@ static void prefer_binary(struct task *task)
     struct binary *binary = task->binary;
     struct outline *stored = binary->outline;
     const uint32_t sources = stored ? outline_count_sources(stored, binary->found_at).usable : 0;
-    struct outline *fresh = stored && outline_is_full(stored, sources) ? NULL : analyse(task);
+    /* Fewer warnings prove nothing, since only the sampled functions are analysed. */
+    const bool has_lost = stored && stored->has_debug_info && sources < stored->source_count;
+    struct outline *fresh =
+        has_lost || (stored && outline_is_full(stored, sources)) ? NULL : analyse(task);
     if (!fresh)
         return;
     if (stored)
