@@ -130,6 +130,13 @@ struct subject book_subject(void *book)
     return sheet_subject(sheet_of(book));
 }
 
+/* A thread's row in a table of totals has nothing to do with a moment. */
+static bool lacks_times(struct book *book, const struct subject *wanted)
+{
+    return wanted->has_time && wanted->thread_plus_one && book->pages[book->current].kind.table &&
+           !sheet_subject(sheet_of(book)).has_time;
+}
+
 bool book_find(void *opaque, const char *view, const struct subject *wanted)
 {
     struct book *book = opaque;
@@ -139,7 +146,7 @@ bool book_find(void *opaque, const char *view, const struct subject *wanted)
         const bool was_open = page->sheet.view;
         if (strcmp(page->kind.view, view) != 0)
             continue;
-        if (sheet_find(sheet_of(book), wanted))
+        if (!lacks_times(book, wanted) && sheet_find(sheet_of(book), wanted))
             return true;
         if (!was_open) {
             sheet_free(&page->sheet);

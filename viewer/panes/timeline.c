@@ -8,6 +8,7 @@
 #include "common/memory.h"
 #include "db/query/mpi/calls.h"
 #include "db/report/report.h"
+#include "db/store/database.h"
 
 enum { WIDEST_LABEL = 18 };
 
@@ -33,6 +34,26 @@ void timeline_pane_mark(struct timeline_pane *pane, struct subject code)
     repaint(pane);
 }
 
+static struct thread thread_in(const struct timeline *timeline, size_t lane)
+{
+    const struct lanes *lanes = timeline_lanes(timeline);
+    return database_thread(profile_database(lanes->profile), lanes->threads[lane]);
+}
+
+/* A refresh gives threads other numbers. */
+static void put_cursor_on(struct timeline_pane *pane, struct thread wanted)
+{
+    for (size_t lane = 0; lane < pane->port.lane_count; lane++) {
+        const struct thread own = thread_in(pane->timeline, lane);
+        if (own.rank == wanted.rank && own.pid == wanted.pid && own.number == wanted.number &&
+            own.process_start == wanted.process_start &&
+            own.is_gpu_stream == wanted.is_gpu_stream) {
+            viewport_reveal(&pane->port, pane->port.time, lane);
+            return;
+        }
+    }
+}
+
 static void load(struct timeline_pane *pane)
 {
     struct profile *profile = pane->workspace->whole;
@@ -43,6 +64,9 @@ static void load(struct timeline_pane *pane)
     const bool has_grown =
         pane->timeline &&
         profile_original(timeline_lanes(pane->timeline)->profile) != pane->workspace->original;
+    const struct thread at_cursor = pane->timeline && pane->port.lane_count
+                                        ? thread_in(pane->timeline, pane->port.lane)
+                                        : (struct thread){ 0 };
     timeline_destroy(pane->timeline);
     struct timeline *timeline = pane->timeline =
         timeline_create(profile, (struct lane_choice){ pane->all_threads, pane->lane_filter });
@@ -63,13 +87,16 @@ static void load(struct timeline_pane *pane)
         pane->port.window.to = showed_all || old.window.to > pane->port.window.to
                                    ? pane->port.window.to
                                    : old.window.to;
-        if (has_grown && old.window.first_lane + old.window.lane_count <= lanes &&
+        if ((has_grown || lanes == old.lane_count) &&
+            old.window.first_lane + old.window.lane_count <= lanes &&
             old.window.lane_count < old.lane_count) {
             pane->port.window.first_lane = old.window.first_lane;
             pane->port.window.lane_count = old.window.lane_count;
         }
-        pane->port.lane = has_grown && old.lane < lanes ? old.lane : pane->port.lane;
+        pane->port.lane = pane->port.window.first_lane;
         pane->port.time = old.time;
+        put_cursor_on(pane, at_cursor);
+        viewport_take_history(&pane->port, &old);
         viewport_resize(&pane->port, (int)old.rows, (int)old.columns);
     }
     pane->label_width = 0;
@@ -102,7 +129,13 @@ static void draw(void *opaque, struct area area)
     struct timeline_pane *pane = opaque;
     if (!pane->timeline || timeline_lanes(pane->timeline)->profile != pane->workspace->whole)
         load(pane);
-    pane->workspace->is_held = pane->is_marking;
+    if (!pane->port.lane_count && *pane->lane_filter) { /* its threads have become quiet */
+        pane->all_threads = true;
+        load(pane);
+        if (!pane->port.lane_count)
+            timeline_pane_filter(pane, "");
+    }
+    pane->workspace->is_held = pane->is_marking || pane->marked_code.scope;
     workspace_hint(
         pane->workspace, "%s",
         !pane->port.lane_count ? ""

@@ -59,7 +59,7 @@ struct subject timeline_pane_subject(void *opaque)
             ? pane->marked_code
             : subject_of_context(pane->workspace->whole, depth ? stack[shown].context : 0);
     found.has_time = true;
-    found.thread_plus_one = timeline_lanes(pane->timeline)->threads[cell.first_lane] + 1;
+    found.thread_plus_one = timeline_pane_thread(pane) + 1;
     found.from = cell.from;
     found.to = cell.to;
     free(stack);

@@ -103,11 +103,17 @@ struct window viewport_cell(const struct viewport *port, size_t row, size_t colu
     return window_cell(&port->window, row, port->rows, column, port->columns);
 }
 
+/* The cursor keeps its lane, of the several that its row may have. */
+static void place_in_column(struct viewport *port, size_t column)
+{
+    const struct window cell = viewport_cell(port, 0, column);
+    port->time = cell.from + (cell.to - cell.from) / 2;
+}
+
 void viewport_place_cursor(struct viewport *port, size_t row, size_t column)
 {
-    const struct window cell = viewport_cell(port, row, column);
-    port->time = cell.from + (cell.to - cell.from) / 2;
-    port->lane = cell.first_lane;
+    place_in_column(port, column);
+    port->lane = viewport_cell(port, row, column).first_lane;
 }
 
 /* Moves by whole cells, and pushes the window along at its edges. */
@@ -122,7 +128,10 @@ static void move_cursor(struct viewport *port, long down, long right)
     const int64_t lane_step = (row - (long)new_row) * (int64_t)(lanes.size / port->rows);
     show(port, confine((int64_t)time.start + time_step, time.size, 1, port->duration),
          confine((int64_t)lanes.start + lane_step, lanes.size, 1, port->lane_count));
-    viewport_place_cursor(port, new_row, new_column);
+    if (down)
+        viewport_place_cursor(port, new_row, new_column);
+    else
+        place_in_column(port, new_column);
 }
 
 static void pan(struct viewport *port, int64_t step)
@@ -153,6 +162,22 @@ void viewport_reveal(struct viewport *port, uint64_t time, size_t lane)
     port->lane = lane;
     show(port, around(time_span(port), time, port->duration),
          around(lane_span(port), lane, port->lane_count));
+}
+
+void viewport_take_history(struct viewport *port, const struct viewport *old)
+{
+    port->history_count = 0;
+    for (const struct window *at = old->history; at < old->history + old->history_count; at++) {
+        struct window own = *at;
+        if (own.to >= old->duration || own.to > port->duration)
+            own.to = port->duration;
+        if (old->lane_count != port->lane_count) {
+            own.first_lane = 0;
+            own.lane_count = port->lane_count;
+        }
+        if (own.from < own.to)
+            port->history[port->history_count++] = own;
+    }
 }
 
 static void go_back(struct viewport *port)
@@ -207,8 +232,7 @@ void viewport_act(struct viewport *port, enum action action)
     case ACT_FIRST:
     case ACT_LAST:
         pan(port, (action == ACT_FIRST ? -1 : 1) * (int64_t)port->duration);
-        viewport_place_cursor(port, viewport_row(port),
-                              action == ACT_FIRST ? 0 : port->columns - 1);
+        place_in_column(port, action == ACT_FIRST ? 0 : port->columns - 1);
         break;
     default:
         move_cursor(port, action_rows(action, (long)port->rows, 0), 0);

@@ -35,6 +35,8 @@ void viewport_resize(struct viewport *port, int rows, int columns);
 void viewport_zoom_to(struct viewport *port, struct window window);
 /* Moves the cursor. If that leaves the window, the window is centred on it. */
 void viewport_reveal(struct viewport *port, uint64_t time, size_t lane);
+/* From a viewport of the same run, which may have grown since or have had other lanes. */
+void viewport_take_history(struct viewport *port, const struct viewport *old);
 void viewport_act(struct viewport *port, enum action action);
 
 size_t viewport_row(const struct viewport *port);
