@@ -136,6 +136,11 @@ static void find_homes(struct debug_reader *reader)
 
 struct home reader_home(struct debug_reader *reader, uint64_t origin)
 {
+    const struct entry entry = reader_entry(reader, origin);
+    const bool is_defined_nowhere = entry.die && entry_has(entry, DW_AT_artificial);
+    entry_free(entry);
+    if (is_defined_nowhere)
+        return (struct home){ 0 };
     if (!reader->origins.count)
         find_homes(reader);
     const uint32_t number = key_table_find(&reader->origins, &origin);
