@@ -187,6 +187,15 @@ def test_what_the_collector_takes_is_not_charged_to_the_programs_lines():
     assert cost(functions, "<measuring>") > own
 
 
+def test_a_sample_beside_a_wait_does_not_make_the_work_look_like_it():
+    profile("-t", "-e", "omptp", "-e", "usertime@20000", omp_program("naps.c", CLANG))
+    mark = "<omp barrier wait>"
+    (shown,) = [row for row in report("timeline", "--all-threads", "--mark", mark)
+                if row["name"] == mark]
+    assert float(shown["time_s"]) == approx(float(total(report("omp-threads"), "barrier_s")),
+                                            abs=0.02)
+
+
 @both_compilers
 def test_the_timeline_has_regions_that_no_sample_met(compiler):
     truth = told(profile("-t", "-e", "omptp", omp_program("regions.c", compiler)))

@@ -105,11 +105,12 @@ static void leave(struct weave *weave)
     weave->has_next = rows_add_until_event(weave->rows, weave->feed, &weave->next);
 }
 
-/* Waits are events. A sample of one that falls just beside it says nothing about the gaps. */
-static bool is_timed_wait(const struct node *node)
+/* A sample of a wait, or of the measuring of an event, says nothing about the gap beside it. */
+static bool belongs_to_event(const struct node *node)
 {
-    return node->binary == NOT_DEFINED && node->address >= LOG_OMP_BARRIER &&
-           node->address <= LOG_OMP_ORDERED;
+    return node->binary == NOT_DEFINED &&
+           ((node->address >= LOG_OMP_BARRIER && node->address <= LOG_OMP_ORDERED) ||
+            node->address == LOG_MEASURING);
 }
 
 void weave_before(struct weave *weave, const struct log_cost *cost, uint32_t context)
@@ -124,7 +125,7 @@ void weave_before(struct weave *weave, const struct log_cost *cost, uint32_t con
         leave(weave);
     }
     if (cost->samples && !cost->is_wait && context != TRACE_IDLE &&
-        !is_timed_wait(&weave->feed->definitions.nodes[cost->node]))
+        !belongs_to_event(&weave->feed->definitions.nodes[cost->node]))
         weave->sampled = context;
 }
 
