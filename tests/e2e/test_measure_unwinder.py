@@ -17,9 +17,9 @@ PARTS = [*(f"measure/runtime/{name}.c"
 def stepper():
     flags = run("make", "--silent", "-C", BUILD.parent, "compile-flags", env={"MAKEFLAGS": ""})
     includes = [f"-I{folder}" for folder in re.findall(r"-(?:I|isystem\n)(.+)", flags.stdout)]
-    return program("every_instruction.c", "-D_GNU_SOURCE=", "-iquote", ROOT, "-iquote", BUILD.parent,
-                   *includes, *(ROOT / part for part in PARTS), "-Wl,--no-as-needed,-z,now",
-                   "-lstdc++")
+    return program("every_instruction.c", "-D_GNU_SOURCE=", "-iquote", ROOT,
+                   "-iquote", BUILD.parent, *includes, *(ROOT / part for part in PARTS),
+                   "-Wl,--no-as-needed,-z,now", "-lstdc++")
 
 
 def step_through(source, *flags, compiler=None):
