@@ -81,7 +81,8 @@ static void find_bare_copies(struct debug_reader *reader, const struct open_unit
     const struct line_rows *rows = &reader->rows;
     const struct symbol **symbols = memory_new(rows->count, sizeof *symbols), *symbol = NULL;
     struct key_table lines = { .key_size = sizeof(uint64_t[2]) };
-    for (const struct line_row *row = rows->items; row < rows->items + rows->count; row++) {
+    for (size_t i = 0; i < rows->count; i++) {
+        const struct line_row *row = &rows->items[i];
         const struct symbol *next = symbols_at(reader->info->symbols, row->address);
         symbol = next ? next : symbol;
         if (row->line && !ranges_find(&unit->functions, row->address))

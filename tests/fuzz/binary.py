@@ -54,7 +54,8 @@ def seeds() -> list[bytes]:
                "app.f90": "struct_nests.f90", "app.s": "struct_flow.s"}
     found = [packed(shutil.copy(PROGRAMS / name, copy)) for copy, name in sources.items()]
     builds = [("gcc", "app.c", "-fopenmp"), ("gcc", "app.c", "-gdwarf-4", "-fno-pic"),
-              ("clang", "app.cpp", "-ffunction-sections"), ("gcc", "app.s", "-g0")]
+              ("clang", "app.cpp", "-ffunction-sections"), ("gcc", "app.s", "-g0"),
+              ("clang", "app.cpp", "-gline-tables-only")]
     if shutil.which("gfortran"):
         builds += [("gfortran", "app.f90"), ("gfortran", "app.f", "-fopenmp", "-gdwarf-3")]
     for compiler, source, *flags in builds:
