@@ -73,22 +73,49 @@ static const char *skip_optional(const char *at, const char *end, const char **p
     return starts_with(after, "::") ? after : at;
 }
 
-/* A template's argument, or the name itself. */
+/* A template's argument, or the name itself. Only the words that specify a type have no order. */
 struct argument {
-    uint64_t seed, lists; /* of arguments, that it has had */
-    bool has_size;        /* `int` adds nothing to `long` or `short` */
+    uint64_t seed;  /* changes at each punctuation mark */
+    uint64_t names; /* and lists of arguments, since then */
+    bool has_size;  /* `int` adds nothing to `long` or `short` */
 };
+
+static bool is_specifier(const char *at, size_t length)
+{
+    static const char *const words[] = { "const", "volatile", "signed", "unsigned", "char",
+                                         "short", "int",      "long",   "double",   "__int128" };
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+        if (is_word(at, length, words[i]))
+            return true;
+    return false;
+}
+
+static uint64_t next_name(struct argument *argument)
+{
+    argument->names++;
+    return hash_bytes(&argument->names, sizeof argument->names, argument->seed);
+}
 
 static uint64_t hash_token(const char *at, size_t length, struct argument *argument)
 {
     argument->has_size |= is_word(at, length, "long") || is_word(at, length, "short");
     if (strchr(" :", *at) || (argument->has_size && is_word(at, length, "int")))
         return 0;
-    return hash_bytes(at, isdigit((unsigned char)*at) ? strspn(at, "0123456789") : length, /* 3ul */
-                      argument->seed);
+    if (!is_letter(*at)) {
+        *argument = (struct argument){ .seed = hash_bytes(at, length, argument->seed) };
+        return argument->seed;
+    }
+    while (isdigit((unsigned char)*at) && strchr("ul", at[length - 1])) /* 3ul */
+        length--;
+    return hash_bytes(at, length, is_specifier(at, length) ? argument->seed : next_name(argument));
 }
 
-/* A sum over the words, since their order within an argument varies. */
+/* As "{lambda@3:5}" or "{OpenMP region@9}", but not the value in "Size{width}". */
+static bool is_label(const char *at, const char *name)
+{
+    return *at == '{' && isalpha((unsigned char)at[1]) && (at == name || strchr(":<( ", at[-1]));
+}
+
 uint64_t spelling_hash(const char *name)
 {
     const char *const end = name + spelling_before_parameters(name), *plain_until = name;
@@ -100,18 +127,15 @@ uint64_t spelling_hash(const char *name)
             continue;
         struct argument *own = &open[depth % DEEPEST];
         next = skip_token(at);
-        if (*at == '{') { /* of "{lambda@3:5}" and its like, only the first word counts */
-            sum += next < end ? hash_token(next, (size_t)(skip_token(next) - next), own) : 0;
+        if (is_label(at, name)) { /* only its first word counts */
+            sum += hash_token(next, (size_t)(skip_token(next) - next), own);
             next = skip_brackets(at, end);
         } else if (starts_with(at, "<lambda(")) {
             sum += hash_token(next, strlen("lambda"), own);
             next = skip_brackets(next + strlen("lambda"), end) + strlen(">");
         } else if (*at == '<') {
-            own->lists++;
-            open[++depth % DEEPEST] =
-                (struct argument){ .seed = hash_bytes(&own->lists, sizeof own->lists, own->seed) };
-        } else if (*at == ',') {
-            *own = (struct argument){ .seed = own->seed + 1 };
+            const uint64_t seed = next_name(own);
+            open[++depth % DEEPEST] = (struct argument){ .seed = seed };
         } else if (*at == '>') {
             depth -= depth > 0;
         } else {
@@ -119,4 +143,20 @@ uint64_t spelling_hash(const char *name)
         }
     }
     return sum;
+}
+
+uint64_t spelling_lambda_numbers(const char *name)
+{
+    const char *const end = name + spelling_before_parameters(name);
+    size_t depth = 0;
+    uint64_t hash = 0;
+    for (const char *at = name; at < end; at = skip_token(at)) {
+        if (*at == '<')
+            depth++;
+        else if (*at == '>')
+            depth -= depth > 0;
+        else if (depth && starts_with(at, ")#"))
+            hash = hash_bytes(at, strcspn(at, "}"), hash);
+    }
+    return hash;
 }

@@ -11,4 +11,7 @@ size_t spelling_before_parameters(const char *name);
 /* The same for both spellings and for all overloads, but not for other template arguments. */
 uint64_t spelling_hash(const char *name);
 
+/* A hash of the numbers of the lambdas among its template arguments, or 0 if it spells none. */
+uint64_t spelling_lambda_numbers(const char *name);
+
 #endif

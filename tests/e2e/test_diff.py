@@ -299,6 +299,8 @@ def test_a_function_is_matched_when_its_parameters_change(line, source):
     ([("f(int)", 1, 1)], [("g(int)", 1, 2)]),
     ([("f(int)", 1, 1)], [("f(long)", 1, 2), ("f(char)", 1, 3)]),
     ([("f<long int>", 1, 1)], [("f<double>(double)", 1, 2)]),
+    ([("f<Tile{8, 4}>()", 1, 1)], [("f<Tile{8, 16}>()", 1, 2)]),
+    ([("go<main::{lambda()#1}>()", 1, 1)], [("go<main::{lambda()#2}>()", 1, 2)]),
     ([("v<int>::add(int)", 1, 1)], [("v<int*>::add(int*)", 1, 2)])])
 def test_a_function_is_not_taken_for_another(before, after, has_source):
     with_functions("a", *before, source=has_source and list("xyz"))

@@ -92,6 +92,19 @@ def test_other_functions_on_the_same_line_stay_apart():
         ("step<int>", "x.cc", 2), ("step<long>(long)", "x.cc", 2), ("steps", "x.cc", 2)]
 
 
+@pytest.mark.parametrize("kind, inlined, called", [
+    ("Tile", "Tile{8, 4}", "Tile{8, 16}"), ("class", "int [4][3]", "int [3][4]"),
+    ("class", "char const*", "char* const")])
+def test_instances_with_the_same_words_stay_apart(kind, inlined, called):
+    build("g++", "-g", "-std=c++20", x_cc=f"""volatile long v; struct Tile {{ int x, y; }};
+        template <{kind}> static inline void step(long n) {{ SPIN }}
+        void (*volatile p)(long) = step<{called}>;
+        int main() {{ step<{inlined}>(100000000); p(100000000); }}""")
+    run("measure", "-q", "./app")
+    assert {name for name, _, _ in places(built_functions(), "step")} == {
+        f"step<{inlined}>", f"step<{called}>(long)"}
+
+
 def test_operators_on_the_same_line_stay_apart():
     build("g++", "-g", x_cc="""volatile long v; namespace { struct S {
         void operator<(long n) { SPIN } void operator>(long n) { SPIN } }; }

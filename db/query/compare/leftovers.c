@@ -19,6 +19,7 @@ struct function {
 
 struct leftover {
     uint64_t hash; /* of its name and its file's */
+    uint64_t lambdas;
     uint32_t run, scope, function, file, line;
     bool has_parameters;
 };
@@ -51,6 +52,7 @@ static void list_leftovers(struct buffer *list, const struct matching *matching,
         const char *name = database_string(db, scope.name);
         const struct leftover own = {
             .hash = hash_text(path_base(database_string(db, scope.file)), spelling_hash(name)),
+            .lambdas = spelling_lambda_numbers(name),
             .run = run,
             .scope = i,
             .function = function,
@@ -73,6 +75,8 @@ static uint32_t line_there(struct matching *matching, const struct leftover *own
 
 static bool fits(struct matching *matching, const struct leftover *a, const struct leftover *b)
 {
+    if (a->lambdas && b->lambdas && a->lambdas != b->lambdas)
+        return false;
     const struct leftover *early = a->run < b->run ? a : b, *late = early == a ? b : a;
     const char *build = matching_build(matching, a->run, a->scope);
     if (*build && strcmp(build, matching_build(matching, b->run, b->scope)) == 0)
