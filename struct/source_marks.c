@@ -41,7 +41,7 @@ static bool holds(const uint8_t *mark, const char *path, enum source_state state
     char now[sizeof UNREAD];
     if (memcmp(mark, UNREAD, MARK_LENGTH) == 0)
         return state != SOURCE_USABLE;
-    return state == SOURCE_MISSING || memcmp(mark, mark_of(path, now), MARK_LENGTH) == 0;
+    return state != SOURCE_USABLE || memcmp(mark, mark_of(path, now), MARK_LENGTH) == 0;
 }
 
 bool source_marks_hold(const struct outline *outline, const char *binary, const char *path)
