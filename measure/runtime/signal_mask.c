@@ -64,8 +64,13 @@ static uint64_t apply(int how, uint64_t mask, uint64_t bits)
 static int change_mask(__typeof__(&sigprocmask) next, int how, const sigset_t *set, sigset_t *old)
 {
     struct thread *thread = thread_self;
-    if (!thread || thread->busy ||
-        (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
+    /*
+     * The runtime works with everything blocked, and has called a library. Any mask that is set
+     * through libc unblocks cancellation, which would end the thread with libunwind's lock held.
+     */
+    if (thread && thread->busy)
+        return next(how, NULL, old);
+    if (!thread || (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
         return next(how, set, old);
     struct signal_mask *mask = &thread->mask;
     const uint64_t ours = signals_owned() & ~mask->given_up;
