@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import program, wait_until
+from harness import program, run, wait_until
 from screen import RELEASE, WHEEL_DOWN, WHEEL_UP, Screen, Terminal, mouse
 
 
@@ -98,6 +98,23 @@ def test_long_work_shows_progress_and_can_be_cancelled():
         screen.after("B", "by thread [ ~ % Esc cancels")
         assert wait_until(lambda: not Path("slow").exists())
         screen.after("Escape", "f01", "B shows the spread again", without=["mean"])
+
+
+def test_searching_a_long_table_shows_progress_and_can_be_cancelled():
+    run("measure", "-q", "-e", "iot", "dd", "if=/dev/zero", "of=out", "bs=1", "count=30000")
+    run("db", "build")
+    clock = program("slow_clock.c", "-shared", "-fPIC")
+    with Screen("env", f"LD_PRELOAD={clock}", "ASAN_OPTIONS=verify_asan_link_order=0", "tview",
+                "database") as screen:
+        screen.after("9 9 9", "60,0", "rows")
+        Path("slow").touch()
+        screen.after("/ @", "searching [# ~ % Esc cancels")
+        assert wait_until(lambda: not Path("slow").exists())
+        screen.after("Escape", "Cancelled.")
+        screen.after("Enter / @", "no match")
+        Path("slow").touch()
+        screen.after("@", "no match", "/@@")
+        assert Path("slow").exists()
 
 
 @pytest.mark.parametrize("ending", ["q", "hang-up", signal.SIGTERM, signal.SIGINT])

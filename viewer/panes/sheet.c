@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/progress.h"
 #include "db/query/format.h"
 #include "db/query/subject.h"
 #include "db/report/report.h"
@@ -289,7 +290,8 @@ void sheet_click(struct sheet *sheet, struct mouse mouse)
 
 bool sheet_search(struct sheet *sheet, const struct pattern *pattern, int direction)
 {
-    for (size_t step = 0; step < sheet->list.count; step++) {
+    for (size_t step = 0;
+         step < sheet->list.count && progress_step("searching", step, sheet->list.count); step++) {
         const size_t index = search_order(sheet->list.cursor, sheet->list.count, direction, step);
         for (size_t column = 0; column < sheet->view->column_count; column++) {
             char number[FORMAT_SIZE];
@@ -313,7 +315,8 @@ void sheet_bookmark(struct sheet *sheet, bool returns)
 
 bool sheet_find(struct sheet *sheet, const struct subject *wanted)
 {
-    for (size_t i = 0; i < sheet->list.count; i++) {
+    for (size_t i = 0; i < sheet->list.count && progress_step("searching", i, sheet->list.count);
+         i++) {
         if (subject_concerns(sheet->view, sheet->rows[i], wanted)) {
             sheet->list.cursor = i;
             return true;
