@@ -117,10 +117,13 @@ static uint32_t marked_node(struct thread *thread, enum log_marker marker)
 static bool is_measuring(const struct sample *sample)
 {
     const uintptr_t before = sample->instruction - ARCH_SYSCALL_SIZE;
-    return sample->thread->stack.is_accounting ||
-           (sample->thread->guest && sample->thread->guest->inside) ||
-           (linkage_is_own_code(sample->instruction) && linkage_is_own_code(before) &&
-            !arch_is_syscall((const uint8_t *)before));
+    if (sample->thread->stack.is_accounting ||
+        (sample->thread->guest && sample->thread->guest->inside))
+        return true;
+    if (linkage_is_own_code(sample->instruction))
+        return linkage_is_own_code(before) && !arch_is_syscall((const uint8_t *)before);
+    const struct module *module = module_at(sample->instruction);
+    return module && module->is_collector;
 }
 
 uint32_t sample_node(struct sample *sample)

@@ -7,7 +7,7 @@ import signal
 import pytest
 from pytest import approx
 
-from harness import BUILD, info, need, own_costs, profile, report, run, unavailable
+from harness import BUILD, info, need, own_costs, profile, program, report, run, unavailable
 from resource_programs import by_line, line, resource_program
 
 MB = 2**20
@@ -151,3 +151,9 @@ def test_paths_that_look_alike_stay_apart(flags):
     costs = own_costs("allocated bytes").items()
     found = {path[path.index("main") + 1:-3]: cost for path, cost in costs if "pad" in path}
     assert found == {("left", ): 2000, ("right", ): 10000, ("outer", "inner"): 100000}
+
+
+def test_the_cost_of_forgetting_a_block_is_not_the_programs():
+    profile("-e", "usertime", "-e", "mem", program("alloc_churn.c"))
+    (drop, ) = [row for row in report("functions") if row["name"] == "drop"]
+    assert float(drop["cpu time (E)"]) < 0.25 * float(drop["cpu time (I)"])
