@@ -65,6 +65,9 @@ struct context {
 /* Where a source tells them apart, the first threads' frames lie below one of this name. */
 #define MAIN_THREAD_FRAME "<main thread>"
 
+/* The program of a thread that stands for all CPU time that no collector saw. */
+#define UNMEASURED_PROGRAM "<not measured>"
+
 enum { NO_RANK = -1 };
 
 struct thread {

@@ -220,3 +220,9 @@ bool collected_ends_within(const struct profile *profile, uint64_t end)
 {
     return !profile->has_time || (end > profile->from && end <= profile->to);
 }
+
+bool collected_is_unmeasured(struct database *db, uint32_t thread)
+{
+    return strcmp(database_string(db, database_thread(db, thread).program), UNMEASURED_PROGRAM) ==
+           0;
+}

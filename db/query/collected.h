@@ -49,6 +49,8 @@ struct origin collected_origin(struct database *db, uint32_t context);
 struct cell *collected_origin_cells(struct database *db, struct cell *cells,
                                     const struct origin *origin);
 
+/* Whether a thread only stands for the CPU time that no collector saw. */
+bool collected_is_unmeasured(struct database *db, uint32_t thread);
 /* The threads and GPU streams of a thread's process. */
 struct range collected_process(struct database *db, uint32_t thread);
 /* Whether any of them is. */

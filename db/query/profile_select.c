@@ -4,6 +4,7 @@
 #include "common/cli.h"
 #include "common/memory.h"
 #include "common/progress.h"
+#include "db/query/collected.h"
 #include "db/query/profile_private.h"
 
 void profile_visit_values(struct profile *profile, uint32_t thread, value_visitor *visit,
@@ -99,6 +100,18 @@ static bool check_time(struct profile *profile, const struct selection *selectio
                      (double)overview->duration / 1e9);
 }
 
+/* Its record stands at the start of the run only for want of a known time. */
+static void leave_out_unmeasured(struct profile *profile)
+{
+    for (uint32_t i = 0; i < profile->overview.threads; i++) {
+        if (profile->selected[i] && collected_is_unmeasured(profile->db, i)) {
+            profile->selected[i] = false;
+            add_note(profile,
+                     UNMEASURED_PROGRAM " has no known time, and is in no part of the run");
+        }
+    }
+}
+
 static void add_values(struct profile *profile)
 {
     const struct overview *overview = &profile->overview;
@@ -147,6 +160,8 @@ bool profile_select(struct profile *profile, const struct selection *selection, 
         profile->has_time = true;
         profile->from = selection->from;
         profile->to = selection->to;
+        if (selection->from || selection->to < overview->duration)
+            leave_out_unmeasured(profile);
         if (overview->trace_kind == TRACE_OF_STATES)
             measure_by_trace(profile);
         else

@@ -155,7 +155,7 @@ static uint32_t cpu_metric(struct measurement *run)
 /* As a thread of its own, so that every share is one of the true total. It follows the ranks. */
 static void add_unseen_time(struct measurement *run)
 {
-    static const char name[] = "<not measured>";
+    static const char name[] = UNMEASURED_PROGRAM;
     struct merge *merge = run->merge;
     struct value value = { .metric = cpu_metric(run), .amount = unseen_time(run) };
     if (run->team->member != run->facts->first_without_rank)
