@@ -195,6 +195,19 @@ def test_the_list_tells_what_works_and_why_not():
     assert "TASK-CLOCK" in listing and "TASK-CLOCK" not in refused
 
 
+def test_cpu_time_that_was_not_seen_is_in_no_part_of_the_run():
+    static, dynamic = program("phases.c", "-static"), program("phases.c")
+    profile("-t", "sh", "-c", f"{dynamic} first:0.1; {static} first:0.2; true")
+    whole = cost(report("functions"), "<not measured>")
+    assert cost(report("functions", "--time=0:"), "<not measured>") == whole > 0.1
+    for time in ("0:0.05", "0:0.25", "0.01:"):
+        assert cost(report("functions", f"--time={time}"), "<not measured>") == 0
+    assert "has no known time" in run("db", "report", "functions", "--time=0:0.05").stdout
+    part = {row["name"]: row["value"] for row in report("summary", "--time=0.05:")}
+    sampled = float(report("top-down", "--time=0.05:")[0]["cpu time (I)"])
+    assert int(part["selected samples"]) == approx(sampled * 1000, rel=0.25, abs=5)
+
+
 def test_cpu_time_that_was_not_seen_is_noted():
     static, dynamic = program("phases.c", "-static"), program("phases.c")
     profile("sh", "-c", f"{static} first:0.3; {dynamic} first:0.1; true")

@@ -83,6 +83,18 @@ def test_a_serial_function_has_them_too():
     assert "Serial section in entropy" in page() and "4.00 s, 4.00 s of it here" in page()
 
 
+def test_the_first_threads_part_of_a_region_is_not_serial():
+    first, second, alone = hpc.line(9), hpc.line(9), hpc.line(5)
+    gomp = {**LIBM, "module": "/lib/libgomp.so.1"}
+    region = "main::{OpenMP region@8}"
+    build([hpc.call("main", hpc.line(2, hpc.call("GOMP_parallel", hpc.call(region, first), **gomp),
+                                     hpc.call("dump", alone))),
+           hpc.call("gomp_thread_start", hpc.call(region, second), **gomp)],
+          [({"THREAD": 0}, {first: 4, alone: 2}), ({"THREAD": 1}, {second: 4})], 10)
+    assert list(rows("finding")) == ["serial section"]
+    assert "Serial section in dump" in page() and "2.00 s, 2.00 s of it here" in page()
+
+
 def sampled_in_mpi(rank):
     """That includes MPI_Init and MPI_Finalize, which no collector times."""
     total, depth = 0, None

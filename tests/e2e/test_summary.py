@@ -172,6 +172,17 @@ def test_a_sleep_is_blocked_time(collector):
     assert ("-e walltime" in page()) == (collector == "usertime")
 
 
+def test_selected_ranks_keep_their_blocked_time():
+    run(*mpirun(2), "measure", "-q", faults(), "sleeps")
+    run("db", "build")
+
+    def blocked(*options):
+        return sum(float(row["value"]) for row in section("time", *options)
+                   if row["name"] == "blocked")
+
+    assert blocked("--rank=0") + blocked("--rank=1") == approx(blocked()) and blocked() > 0
+
+
 def test_healthy_ranks_have_no_fault_of_ranks():
     profile_ranks("none", "-e", "mpit")
     assert {row["name"] for row in section("finding")} <= {"scalar loop"}

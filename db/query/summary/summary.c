@@ -12,6 +12,7 @@
 #include "common/number.h"
 #include "common/text.h"
 #include "db/query/code.h"
+#include "db/query/collected.h"
 #include "db/query/mpi/job.h"
 #include "db/query/resources/views.h"
 #include "db/query/rows.h"
@@ -195,10 +196,16 @@ static void add_trust(struct inquiry *inquiry)
         inquiry_add(inquiry, SECTION_TRUST, "lost samples")->value =
             number_cell(overview->lost_samples);
     }
-    const uint64_t whole = overview->metrics[survey->busy].total;
-    if (overview->samples && survey->busy_total < whole)
-        inquiry_add(inquiry, SECTION_TRUST, "selected samples")->value = number_cell(
-            to_u64(round((double)overview->samples * (double)survey->busy_total / (double)whole)));
+    uint64_t whole = overview->metrics[survey->busy].total, part = survey->busy_total;
+    for (uint32_t i = 0; i < overview->threads; i++) {
+        if (collected_is_unmeasured(survey->db, i)) {
+            whole -= database_thread_total(survey->db, i, survey->busy);
+            part -= profile_thread_total(survey->profile, i, survey->busy);
+        }
+    }
+    if (overview->samples && part < whole)
+        inquiry_add(inquiry, SECTION_TRUST, "selected samples")->value =
+            number_cell(to_u64(round((double)overview->samples * (double)part / (double)whole)));
     if (survey->busy_measuring &&
         (double)survey->busy_measuring >= NOTABLE_SHARE * (double)survey->busy_total) {
         struct item *item = inquiry_add(inquiry, SECTION_TRUST, "measuring");
@@ -269,7 +276,7 @@ static void add_advice(struct inquiry *inquiry)
     else if (inquiry->items.size == before && survey->loop_count &&
              !survey_has_few_samples(survey) && !has_metric(overview, "PAPI"))
         inquiry_add(inquiry, SECTION_ADVICE, "hwcsamp")->detail =
-            "the instructions per cycle of each loop";
+            "instructions per cycle, if there are counters";
     if (lacks_lines(survey))
         inquiry_add(inquiry, SECTION_ADVICE, "debug info")->detail =
             "compile with -g for source lines";

@@ -119,7 +119,9 @@ static void add_function(struct pass *pass, uint32_t thread, uint32_t context, u
     function->is_in_region &= place.is_in_region;
     call->function = function;
     call->caller = place.caller;
-    *(thread == survey->process.start ? &call->first : &call->others) += amount;
+    /* libgomp enters a region by another path on the first thread. */
+    *(thread == survey->process.start && !place.is_in_region ? &call->first : &call->others) +=
+        amount;
 }
 
 static void find_lonely_calls(struct pass *pass)
@@ -231,6 +233,8 @@ static void settle_threads(struct survey *survey)
         for (size_t a = 0; !only_waits && a < ACTIVITIES; a++)
             survey->activities[a] += thread->of[a];
         survey->total += only_waits ? 0 : thread->total;
+        survey->unmeasured +=
+            !only_waits && collected_is_unmeasured(survey->db, i) ? thread->total : 0;
         thread->counts &=
             *database_string(survey->db, database_thread(survey->db, i).program) != '<' &&
             !database_thread(survey->db, i).is_gpu_stream;
@@ -274,6 +278,15 @@ static void find_ranks(struct survey *survey)
     }
 }
 
+static bool has_whole_ranks(const struct survey *survey)
+{
+    for (uint32_t i = 1; i < profile_overview(survey->profile)->threads; i++)
+        if (profile_has_thread(survey->profile, i) != profile_has_thread(survey->profile, i - 1) &&
+            database_thread(survey->db, i).rank == database_thread(survey->db, i - 1).rank)
+            return false;
+    return true;
+}
+
 /* With CPU time alone, all that is sure is for how long at least no thread of a rank can have run.
  */
 static void add_unexplained(struct survey *survey)
@@ -281,15 +294,12 @@ static void add_unexplained(struct survey *survey)
     const struct overview *overview = profile_overview(survey->profile);
     const struct metric *metric = &overview->metrics[survey->metric];
     if (strcmp(metric->name, "cpu time") != 0 || !metric->counts_samples || overview->has_gaps ||
-        overview->lost_samples)
+        overview->lost_samples || !has_whole_ranks(survey))
         return;
-    uint64_t *used = memory_new(survey->rank_count + 1, sizeof *used), selected = 0;
-    for (uint32_t i = 0; i < overview->threads; i++) {
+    uint64_t *used = memory_new(survey->rank_count + 1, sizeof *used);
+    for (uint32_t i = 0; i < overview->threads; i++)
         used[survey->threads[i].rank] += survey->threads[i].total;
-        selected += profile_has_thread(survey->profile, i);
-    }
-    for (uint32_t i = 0;
-         selected == overview->threads && i < survey->rank_count + !survey->rank_count; i++)
+    for (uint32_t i = 0; i < survey->rank_count + !survey->rank_count; i++)
         survey->unexplained += survey->elapsed > used[i] ? survey->elapsed - used[i] : 0;
     survey->activities[BLOCKED] += survey->unexplained;
     survey->total += survey->unexplained;

@@ -23,6 +23,7 @@ struct survey {
 
     uint64_t activities[ACTIVITIES], total; /* of the threads that are no helpers */
     uint64_t unexplained;   /* the part of BLOCKED that is known only as a lack of CPU time */
+    uint64_t unmeasured;    /* the part of `total` that no collector saw */
     uint64_t unsampled_mpi; /* the part of IN_MPI that only MPI's collector saw */
     uint64_t busy_total, busy_measuring; /* of all selected threads */
 
@@ -76,7 +77,8 @@ void survey_free(struct survey *survey);
 /* Of the selection; an estimate, and 0 for an exact metric. */
 static inline double survey_samples(const struct survey *survey)
 {
-    const uint64_t sampled = survey->total - survey->unexplained - survey->unsampled_mpi;
+    const uint64_t sampled =
+        survey->total - survey->unexplained - survey->unsampled_mpi - survey->unmeasured;
     return survey->period > 0 ? (double)sampled / survey->period : 0;
 }
 
