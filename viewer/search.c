@@ -1,13 +1,6 @@
 #include "viewer/search.h"
 
-#include <stdio.h>
 #include <string.h>
-
-/* A long table takes seconds to search, so typing on after a miss does not search it again. */
-static bool is_hopeless(const struct search *search, const struct pattern *sought)
-{
-    return *search->missed && !sought->is_regex && strstr(sought->text, search->missed);
-}
 
 static bool find(struct search *search, const char *text, int direction)
 {
@@ -16,12 +9,7 @@ static bool find(struct search *search, const char *text, int direction)
     if (!text || !*text)
         return true;
     pattern_init(sought, text);
-    if (is_hopeless(search, sought))
-        return false;
-    if (search->type->search(search->pane, sought, direction))
-        return true;
-    snprintf(search->missed, sizeof search->missed, "%s", text);
-    return false;
+    return search->type->search(search->pane, sought, direction);
 }
 
 static const char *why_not(const struct search *search)
@@ -62,7 +50,6 @@ static bool answer(void *opaque, const struct prompt *prompt, size_t *position, 
 
 void search_act(struct search *search, enum action action)
 {
-    *search->missed = '\0';
     if (action != ACT_SEARCH) {
         find_again(search, action == ACT_NEXT_MATCH ? 1 : -1);
         return;

@@ -10,7 +10,6 @@ struct search {
     const struct pane_type *type;
     void *pane;
     char latest[PROMPT_SIZE];
-    char missed[PROMPT_SIZE]; /* what was not found since the prompt opened */
 };
 
 /* For ACT_SEARCH, ACT_NEXT_MATCH and ACT_PREVIOUS_MATCH, once the first three members are set. */

@@ -288,8 +288,11 @@ void sheet_click(struct sheet *sheet, struct mouse mouse)
         sort_by(sheet, column, sort.key == SORT_COLUMN && sort.index == column && !sort.ascending);
 }
 
+/* A long table takes seconds to search, so typing on after a miss does not search it again. */
 bool sheet_search(struct sheet *sheet, const struct pattern *pattern, int direction)
 {
+    if (!direction && *sheet->missed && !pattern->is_regex && strstr(pattern->text, sheet->missed))
+        return false;
     for (size_t step = 0;
          step < sheet->list.count && progress_step("searching", step, sheet->list.count); step++) {
         const size_t index = search_order(sheet->list.cursor, sheet->list.count, direction, step);
@@ -303,6 +306,7 @@ bool sheet_search(struct sheet *sheet, const struct pattern *pattern, int direct
             }
         }
     }
+    snprintf(sheet->missed, sizeof sheet->missed, "%s", pattern->text);
     return false;
 }
 
@@ -310,6 +314,8 @@ void sheet_bookmark(struct sheet *sheet, bool returns)
 {
     if (returns)
         sheet->list.cursor = sheet->bookmark;
+    else
+        *sheet->missed = '\0';
     sheet->bookmark = sheet->list.cursor;
 }
 

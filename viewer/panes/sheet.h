@@ -13,6 +13,7 @@ struct sheet {
     struct row *const *rows;
     struct scroller list;
     size_t bookmark;
+    char missed[PROMPT_SIZE]; /* what was not found since the bookmark was set */
     struct grid grid;
     int grid_width;
     size_t first_column;
