@@ -65,7 +65,7 @@ class Screen:
 
         found = wait_until(look)
         assert found, f"{wanted}\n{self.text()}{errors()}"
-        return found
+        return look() or found  # the first may have been only the top of a frame
 
     def shows(self, *texts):
         return self.until(lambda screen: all(text in screen for text in texts), texts)

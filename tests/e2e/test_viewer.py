@@ -123,7 +123,7 @@ def test_threads_that_do_not_fit_are_merged():
     profile("-t", program("phases.c"), *["thread:0.01"] * 30, "c11:0.01")
     with Screen("tview", size=(100, 24)) as screen:
         screen.press("4")
-        text = screen.shows("[4 timeline]")
+        text = screen.shows("[4 timeline]", "share of the time", "+ - zoom")
         rows = re.findall(r"^.thread \d+ *\+(.*)", text, re.M)
         assert f" threads in {len(rows)} rows" in text and all("S" in row.upper() for row in rows)
         screen.press("z", "z")
