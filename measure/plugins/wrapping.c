@@ -1,6 +1,7 @@
 #include "measure/plugins/wrapping.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <time.h>
 
 #include "measure/shared/next.h"
@@ -35,4 +36,27 @@ void brief_lock_take(brief_lock *lock)
         else if (tries > SPINS)
             SYSTEM(sched_yield);
     }
+}
+
+/* If the stack is to overflow, it must do so while the program can still handle that. */
+__attribute__((noinline)) static void touch_stack(void)
+{
+    volatile char room[1024];
+    room[0] = 0;
+    (void)room[0];
+}
+
+uint64_t brief_lock_take_masked(brief_lock *lock)
+{
+    uint64_t mask = 0;
+    touch_stack();
+    SYSTEM(rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, &mask, sizeof mask);
+    brief_lock_take(lock);
+    return mask;
+}
+
+void brief_lock_drop_masked(brief_lock *lock, uint64_t mask)
+{
+    brief_lock_drop(lock);
+    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }

@@ -35,4 +35,9 @@ static inline void brief_lock_drop(brief_lock *lock)
     atomic_store_explicit(lock, NULL, memory_order_release);
 }
 
+/* Likewise, but no signal handler can stop its holder, jump out or take it again. Returns the mask.
+ */
+uint64_t brief_lock_take_masked(brief_lock *lock);
+void brief_lock_drop_masked(brief_lock *lock, uint64_t mask);
+
 #endif

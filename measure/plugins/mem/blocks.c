@@ -1,5 +1,7 @@
 #include "measure/plugins/mem/blocks.h"
 
+#include <sys/mman.h>
+
 enum { SHARD_BITS = 6, FEWEST_SLOTS = 128, FILTER_BITS = 16 };
 
 static struct shard {
@@ -44,9 +46,10 @@ static bool grow(struct shard *shard)
     for (size_t i = 0; shard->slots && i <= shard->mask; i++)
         if (shard->slots[i].address)
             *probe(&larger, shard->slots[i].address) = shard->slots[i];
-    system_free(shard->slots, (shard->mask + 1) * sizeof *shard->slots);
-    shard->slots = larger.slots;
-    shard->mask = larger.mask;
+    struct block *old = shard->slots;
+    __atomic_store_n(&shard->slots, larger.slots, __ATOMIC_SEQ_CST); /* a fork may come between */
+    __atomic_store_n(&shard->mask, larger.mask, __ATOMIC_SEQ_CST);
+    system_free(old, capacity / 2 * sizeof *old);
     return true;
 }
 
@@ -80,7 +83,7 @@ static void remove_at(struct shard *shard, size_t gap)
         }
     }
     shard->slots[gap].address = 0;
-    shard->count--;
+    shard->count -= shard->count > 0;
 }
 
 bool blocks_take(const void *address, struct block *block)
@@ -95,19 +98,22 @@ bool blocks_take(const void *address, struct block *block)
     *block = *slot;
     if (block->address) {
         remove_at(shard, (size_t)(slot - shard->slots));
-        __atomic_store_n(count, *count - (*count < UINT8_MAX), __ATOMIC_RELAXED);
+        __atomic_store_n(count, *count - (*count && *count < UINT8_MAX), __ATOMIC_RELAXED);
     }
     brief_lock_drop(&shard->lock);
     return block->address;
 }
 
-/* A table that was growing is left alone, since its size may be wrong. */
+/* The tables stay where they are: a signal handler may have forked, and return to code that uses
+ * one. */
 void blocks_forget(void)
 {
     for (struct shard *shard = shards; shard < shards + (1 << SHARD_BITS); shard++) {
-        if (!shard->lock)
-            system_free(shard->slots, (shard->mask + 1) * sizeof *shard->slots);
-        memset(shard, 0, sizeof *shard);
+        const size_t size = (shard->mask + 1) * sizeof *shard->slots;
+        if (shard->slots && SYSTEM(madvise, shard->slots, size, MADV_DONTNEED) != 0)
+            memset(shard->slots, 0, size);
+        shard->count = 0;
+        shard->lock = NULL;
     }
     memset(filter, 0, sizeof filter);
 }

@@ -1,7 +1,6 @@
 #include "measure/plugins/mem/mappings.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,21 +20,6 @@ __attribute__((constructor)) static void find_all(void)
     wrapping_find(&next_mmap, "mmap");
     wrapping_find(&next_munmap, "munmap");
     wrapping_find(&next_mremap, "mremap");
-}
-
-/* A signal handler may map memory too. Returns the mask to restore. */
-static uint64_t take_list(void)
-{
-    uint64_t mask = 0;
-    SYSTEM(rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, &mask, sizeof mask);
-    brief_lock_take(&lock);
-    return mask;
-}
-
-static void drop_list(uint64_t mask)
-{
-    brief_lock_drop(&lock);
-    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 
 static struct block *mapping(size_t at)
@@ -90,6 +74,7 @@ static bool release(uintptr_t start, size_t size)
 {
     const uintptr_t end = start + whole_pages(size);
     bool was_known = false;
+    const uint64_t mask = brief_lock_take_masked(&lock);
     for (size_t at = first_after(start); at < count && mapping(at)->address < end;
          was_known = true) {
         const struct block old = *mapping(at);
@@ -109,15 +94,22 @@ static bool release(uintptr_t start, size_t size)
         }
         account_release(&gone);
     }
+    brief_lock_drop_masked(&lock, mask);
     return was_known;
 }
 
+/* The stack is walked without the lock, since libunwind maps memory while it holds its own. */
 static void add(void *address, size_t size, enum mem_function function, const void *caller)
 {
     struct block block = { (uintptr_t)address, NULL, whole_pages(size), 1 };
-    if ((list || (list = system_allocate(MOST_MAPPINGS * sizeof *list))) && count < MOST_MAPPINGS &&
-        account_add(&block, mem_names[function], caller))
+    if (!account_add(&block, mem_names[function], caller))
+        return;
+    const uint64_t mask = brief_lock_take_masked(&lock);
+    if ((list || (list = system_allocate(MOST_MAPPINGS * sizeof *list))) && count < MOST_MAPPINGS)
         insert(first_after(block.address), block);
+    else
+        account_release(&block);
+    brief_lock_drop_masked(&lock, mask);
 }
 
 /* An allocator that is starting must get its pages without a look-up, which may allocate. */
@@ -144,11 +136,9 @@ static void *map(const long a[6], const void *caller)
     void *address = (void *)call(&next_mmap, "mmap", SYS_mmap, a);
     if (address == MAP_FAILED || !is_followed(caller) || !(is_memory || a[3] & MAP_FIXED))
         return address;
-    const uint64_t mask = take_list();
     release((uintptr_t)address, (size_t)a[1]);
     if (is_memory)
         add(address, (size_t)a[1], MEM_mmap, caller);
-    drop_list(mask);
     return address;
 }
 
@@ -164,11 +154,8 @@ EXPORTED void *mmap64(void *address, size_t size, int protection, int flags, int
 
 EXPORTED int munmap(void *address, size_t size)
 {
-    if (is_followed(CALLER) && !((uintptr_t)address % (size_t)getpagesize())) {
-        const uint64_t mask = take_list();
+    if (is_followed(CALLER) && !((uintptr_t)address % (size_t)getpagesize()))
         release((uintptr_t)address, size);
-        drop_list(mask);
-    }
     return (int)call(&next_munmap, "munmap", SYS_munmap, (long[6]){ (long)address, (long)size });
 }
 
@@ -182,11 +169,9 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     void *address = (void *)call(&next_mremap, "mremap", SYS_mremap, a);
     if (address == MAP_FAILED || !is_followed(CALLER))
         return address;
-    const uint64_t mask = take_list();
     const bool was_known = release((uintptr_t)old, old_size);
     release((uintptr_t)address, size);
     if (was_known)
         add(address, size, MEM_mremap, CALLER);
-    drop_list(mask);
     return address;
 }

@@ -13,10 +13,10 @@ void waiters_join(const volatile void *lock, uint64_t now)
 {
     struct waiter_bucket *bucket = waiters_bucket(lock);
     waiters_leave();
-    brief_lock_take(&bucket->lock);
+    const uint64_t mask = brief_lock_take_masked(&bucket->lock);
     self = (struct waiter){ bucket->first, lock, now };
     bucket->first = &self;
-    brief_lock_drop(&bucket->lock);
+    brief_lock_drop_masked(&bucket->lock, mask);
 }
 
 void waiters_leave(void)
@@ -24,28 +24,28 @@ void waiters_leave(void)
     if (!self.lock)
         return;
     struct waiter_bucket *bucket = waiters_bucket(self.lock);
-    brief_lock_take(&bucket->lock);
+    const uint64_t mask = brief_lock_take_masked(&bucket->lock);
     struct waiter *_Atomic *place = &bucket->first;
     while (*place && *place != &self)
         place = &(*place)->next;
     if (*place)
         *place = self.next;
     self.lock = NULL;
-    brief_lock_drop(&bucket->lock);
+    brief_lock_drop_masked(&bucket->lock, mask);
 }
 
 uint64_t waiters_take_time(const volatile void *lock, uint64_t now)
 {
     struct waiter_bucket *bucket = waiters_bucket(lock);
     uint64_t sum = 0;
-    brief_lock_take(&bucket->lock);
+    const uint64_t mask = brief_lock_take_masked(&bucket->lock);
     for (struct waiter *waiter = bucket->first; waiter; waiter = waiter->next) {
         if (waiter->lock == lock && waiter->since < now) {
             sum += now - waiter->since;
             waiter->since = now;
         }
     }
-    brief_lock_drop(&bucket->lock);
+    brief_lock_drop_masked(&bucket->lock, mask);
     return sum;
 }
 
