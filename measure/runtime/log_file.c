@@ -186,6 +186,14 @@ bool log_create(void)
     return true;
 }
 
+void log_abandon(void)
+{
+    static struct log_header own;
+    own = *log_header;
+    own.stop_cause = ECHILD;
+    log_header = &own;
+}
+
 const char *log_folder(void)
 {
     return folder;

@@ -31,6 +31,8 @@ static inline void log_has_calls(enum log_family family)
 bool log_configure(const char *folder, bool traced);
 /* Starts a new log. In the child of a fork it first lets go of the parent's. */
 bool log_create(void);
+/* In a child that gets no log: it counts as stopped, and its parent's header is left alone. */
+void log_abandon(void);
 const char *log_folder(void);
 /* Makes what has been written visible to other hosts. */
 void log_sync(void);

@@ -9,6 +9,7 @@
 
 #include "common/clock.h"
 #include "measure/runtime/control.h"
+#include "measure/runtime/guest.h"
 #include "measure/runtime/host.h"
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
@@ -25,7 +26,7 @@ static long own_pid; /* 0 if measuring never began */
 static bool has_log, is_launched_program, has_tried_exec;
 static _Atomic bool has_finished;
 static _Atomic unsigned noted_topics;
-static __thread bool is_forking;
+static __thread volatile unsigned fork_depth; /* a signal handler may fork during a fork */
 
 bool process_is_measured(void)
 {
@@ -34,7 +35,7 @@ bool process_is_measured(void)
 
 bool process_may_record(void)
 {
-    return has_log && !is_forking;
+    return has_log && !fork_depth;
 }
 
 bool process_is_vfork_child(void)
@@ -116,33 +117,56 @@ EXPORTED void _Exit(int status)
 }
 
 /* A tick during a slow fork would restart it, again and again. */
-static __thread uint64_t mask_before_fork;
+static __thread volatile uint64_t blocked_for_fork;
 
 static void before_fork(void)
 {
     const uint64_t ticks = signals_owned();
-    SYSTEM(rt_sigprocmask, SIG_BLOCK, &ticks, &mask_before_fork, sizeof ticks);
-    frame_rules_pause();
-    is_forking = true;
+    uint64_t mask = 0;
+    SYSTEM(rt_sigprocmask, SIG_BLOCK, &ticks, &mask, sizeof ticks);
+    if (!fork_depth)
+        frame_rules_pause();
+    /* If ticks were not blocked, a handler has jumped out of the earlier fork. */
+    fork_depth = ticks & ~mask ? 1 : fork_depth + 1;
+    if (fork_depth == 1)
+        blocked_for_fork = ticks & ~mask;
+}
+
+/* Other handlers of the fork may have changed the rest of the mask. */
+static void unblock(uint64_t ticks)
+{
+    SYSTEM(rt_sigprocmask, SIG_UNBLOCK, &ticks, NULL, sizeof ticks);
 }
 
 static void after_fork_in_parent(void)
 {
-    is_forking = false;
-    frame_rules_resume(false);
-    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
+    const uint64_t ticks = blocked_for_fork;
+    if (fork_depth && !--fork_depth)
+        frame_rules_resume(false);
+    if (!fork_depth)
+        unblock(ticks);
 }
 
 static void after_fork_in_child(void)
 {
-    is_forking = false;
+    const uint64_t ticks = blocked_for_fork;
+    fork_depth = 0;
     frame_rules_resume(true);
     struct thread *thread = thread_self;
     own_pid = SYSTEM(getpid);
     is_launched_program = has_tried_exec = false;
     has_finished = false;
     noted_topics = 0;
-    has_log = has_log && thread && !thread->busy && log_create();
+    /* A signal handler that has forked may return to a collector, which needs its state as it is.
+     */
+    const bool is_at_rest = thread && !thread->busy && !(thread->guest && thread->guest->inside),
+               had_log = has_log;
+    has_log = had_log && is_at_rest && log_create();
+    if (had_log && !has_log) {
+        log_abandon();
+        if (is_at_rest)
+            collectors_disown();
+    }
     if (has_log) {
         const struct thread_guard guard = thread_enter(thread);
         control_forked();
@@ -156,7 +180,7 @@ static void after_fork_in_child(void)
         ticker_start(thread, 0);
         thread_leave(thread, &guard);
     }
-    SYSTEM(rt_sigprocmask, SIG_SETMASK, &mask_before_fork, NULL, sizeof mask_before_fork);
+    unblock(ticks);
 }
 
 long process_fork(long (*make_child)(const long *arguments), const long *arguments)
@@ -181,7 +205,7 @@ static long fork_without_handlers(const long *unused)
 EXPORTED pid_t _Fork(void)
 {
     /* In a static program fork itself comes through here, with our handlers already at work. */
-    return (pid_t)(is_forking ? fork_without_handlers(NULL)
+    return (pid_t)(fork_depth ? fork_without_handlers(NULL)
                               : process_fork(fork_without_handlers, NULL));
 }
 #endif

@@ -8,11 +8,33 @@
 #include "measure/runtime/thread.h"
 #include "measure/runtime/wrap.h"
 
-/* The program's handlers share the stack that ticks arrive on, so the larger of the two is used. */
+#define DISARMS_ITSELF (1U << 31) /* SS_AUTODISARM, which glibc does not name */
+
+enum { ROOM_FOR_TICKS = 32 * 1024 };
+
+static bool is_handled_on_stack(int signal)
+{
+    struct sigaction action;
+    return NEXT(sigaction)(signal, NULL, &action) == 0 && action.sa_flags & SA_ONSTACK;
+}
+
+/*
+ * Libraries of coroutines enter a new stack by sending themselves a user's signal, and go on using
+ * the handler's frame. So does a handler that switches contexts, on a stack that disarms itself.
+ */
+static bool may_outlive_handler(const stack_t *wanted)
+{
+    return (unsigned)wanted->ss_flags & DISARMS_ITSELF || is_handled_on_stack(SIGUSR1) ||
+           is_handled_on_stack(SIGUSR2);
+}
+
+/* The program's handlers share the stack that ticks arrive on, so as a rule the larger one is used.
+ */
 static long install_stack(const struct thread *thread, const stack_t *wanted)
 {
-    const bool theirs =
-        !(wanted->ss_flags & SS_DISABLE) && wanted->ss_size >= thread->signal_stack.ss_size;
+    const bool theirs = !(wanted->ss_flags & SS_DISABLE) &&
+                        (wanted->ss_size >= thread->signal_stack.ss_size ||
+                         (wanted->ss_size >= ROOM_FOR_TICKS && may_outlive_handler(wanted)));
     return SYSTEM(sigaltstack, theirs ? wanted : &thread->signal_stack, NULL);
 }
 

@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from harness import BUILD, ROOT, info, program, run
+from harness import BUILD, ROOT, program, run
 
 PARTS = [*(f"measure/runtime/{name}.c"
            for name in ("unwind", "frame_rule", "start_files", "modules", "system")),
@@ -51,9 +51,3 @@ def test_code_without_unwind_data_gets_no_false_caller(compiler, level):
 def test_a_function_that_saves_every_register_is_no_throw():
     counts = step_through("awkward_calls.c")
     assert (counts["partial"], counts["wrong"], counts["shortened"]) == (0, 0, 0)
-
-
-def test_a_thread_is_not_cancelled_inside_the_unwinder():
-    run("measure", "-q", "-e", "usertime@10000", program("cancel_in_sample.c"), timeout=30)
-    summary = info("measurements")
-    assert summary["partial_stacks"] < 0.1 * summary["samples"]

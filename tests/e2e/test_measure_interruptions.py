@@ -1,0 +1,29 @@
+"""Programs that cancel, fork, jump or stop threads while the runtime is in the midst of its work."""
+
+import pytest
+
+from harness import info, program, report, run
+
+
+def measure(way, *collectors):
+    binary = program("interruptions.c", "-fopenmp")
+    run(binary, way, timeout=60)
+    return run("measure", "-q", "-t", *(f"-e{name}" for name in collectors), binary, way, timeout=60)
+
+
+def test_a_thread_is_not_cancelled_inside_the_unwinder():
+    measure("cancels", "usertime@10000")
+    summary = info("measurements")
+    assert summary["partial_stacks"] < 0.1 * summary["samples"]
+
+
+@pytest.mark.parametrize("way, collector", [
+    ("crowd", "mem"), ("nested_fork", "usertime"), ("snapshots", "mem"), ("snapshots", "pthreads"),
+    ("coroutines", "usertime"), ("stops", "pthreads"), ("overflow", "mem")])
+def test_the_program_ends_as_it_would(way, collector):
+    assert "false" not in measure(way, collector).stderr
+
+
+def test_a_child_without_a_log_leaves_its_parents_alone():
+    assert "stopped early" not in measure("no_descriptors", "omptp").stderr
+    assert sum(int(row["calls"]) for row in report("omp", "measurements")) == 20

@@ -1,0 +1,294 @@
+/*
+ * Behaviours that are each harmless, but meet a profiler in the midst of its work. The argument
+ * names one; it ends with status 0 unless it was disturbed.
+ */
+#include "hazards/hazard.h"
+
+#include <alloca.h>
+#include <semaphore.h>
+#include <setjmp.h>
+#include <stdatomic.h>
+#include <sys/resource.h>
+#include <sys/time.h>
+
+#define FOUR(code) code code code code
+#define SIXTY_FOUR(code) FOUR(FOUR(FOUR(code)))
+
+static void map_a_page(void)
+{
+    munmap(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+}
+
+static void allocate(void)
+{
+    void *volatile block = malloc(32);
+    free(block);
+}
+
+static void *wander(void *unused)
+{
+    pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
+    for (;;) {
+        FOUR(FOUR(SIXTY_FOUR(sink++;)))
+    }
+    return unused;
+}
+
+static pid_t fork_and_end(void)
+{
+    const pid_t child = fork();
+    if (!child)
+        _exit(0);
+    return child;
+}
+
+/* The threads' samples are mostly at new addresses, and so take long. */
+static void cancels(void)
+{
+    for (int round = 0; round < 300; round++) {
+        const pthread_t thread = start(wander, NULL);
+        usleep(1000);
+        pthread_cancel(thread);
+        REQUIRE(finish(thread) == PTHREAD_CANCELED);
+    }
+    REQUIRE(exit_status(fork_and_end()) == 0);
+}
+
+static pthread_barrier_t all_there;
+
+static void *map_or_allocate(void *maps)
+{
+    pthread_barrier_wait(&all_there);
+    if (maps) {
+        SIXTY_FOUR(map_a_page(); sink++;)
+    } else {
+        FOUR(FOUR(SIXTY_FOUR(sink = (uintptr_t)malloc(1);)))
+    }
+    return NULL;
+}
+
+static void maps_in_a_crowd(void)
+{
+    pthread_t threads[400];
+    pthread_barrier_init(&all_there, NULL, COUNT(threads));
+    for (int i = 0; i < COUNT(threads); i++)
+        threads[i] = start(map_or_allocate, i % 4 ? NULL : threads);
+    for (int i = 0; i < COUNT(threads); i++)
+        finish(threads[i]);
+}
+
+static atomic_int started, reaped;
+
+static void replace_children(int number)
+{
+    (void)number;
+    while (waitpid(-1, NULL, WNOHANG) > 0)
+        if (++reaped < 100)
+            started += fork_and_end() > 0;
+}
+
+static void forks_within_a_fork(void)
+{
+    sigset_t mask;
+    sigemptyset(&mask);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+    handle(SIGCHLD, replace_children, SA_RESTART);
+    for (int i = 0; i < 20; i++)
+        started += fork_and_end() > 0;
+    REQUIRE(sigprocmask(SIG_BLOCK, NULL, &mask) == 0 && sigisemptyset(&mask));
+    while (reaped < started)
+        usleep(1000);
+}
+
+static volatile sig_atomic_t is_child, snapshots;
+
+static void take_snapshot(int number)
+{
+    (void)number;
+    const pid_t child = fork();
+    is_child = !child;
+    REQUIRE(!child || exit_status(child) == 0);
+    if (child && ++snapshots < 100)
+        setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 200 }, NULL);
+}
+
+static void returns_from_a_fork_in_a_handler(void)
+{
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    handle(SIGALRM, take_snapshot, SA_RESTART);
+    raise(SIGALRM);
+    while (!is_child && snapshots < 100) {
+        allocate();
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+    }
+}
+
+static sigjmp_buf coroutines[2], scheduler;
+static volatile int current, sums[2];
+
+static void coroutine(int number)
+{
+    (void)number;
+    const volatile int own = current;
+    for (volatile int sum = 0;; sums[own] = sum += own + 1) {
+        if (sigsetjmp(coroutines[own], 0))
+            compute(0.001);
+        else if (sum)
+            siglongjmp(scheduler, 1);
+        else
+            return;
+    }
+}
+
+static void enter_coroutine(int number)
+{
+    volatile char keeps_frame_clear[8192]; /* of the calls that return from the signal */
+    keeps_frame_clear[0] = 0;
+    coroutine(number + keeps_frame_clear[0]);
+    sink++;
+}
+
+static void makes_coroutines_on_signal_stacks(void)
+{
+    const size_t size = (size_t)128 * 1024;
+    handle(SIGUSR2, enter_coroutine, SA_ONSTACK);
+    for (current = 0; current < 2; current++) {
+        REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) ==
+                0);
+        raise(SIGUSR2);
+        REQUIRE(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
+    }
+    for (volatile int i = 0; i < 40; i++)
+        if (!sigsetjmp(scheduler, 0))
+            siglongjmp(coroutines[i % 2], 1);
+    REQUIRE(sums[0] == 20 && sums[1] == 40);
+}
+
+static sem_t answered;
+static atomic_int epoch, is_done;
+
+static void stand_still(int number)
+{
+    (void)number;
+    const int stopped_in = epoch;
+    sem_post(&answered);
+    while (epoch == stopped_in)
+        usleep(10);
+    sem_post(&answered);
+}
+
+static void *contend(void *mutex)
+{
+    while (!is_done) {
+        pthread_mutex_lock(mutex);
+        sched_yield();
+        pthread_mutex_unlock(mutex);
+    }
+    return NULL;
+}
+
+/* As a garbage collector does, which then uses only locks of its own. */
+static void stops_the_world(void)
+{
+    static pthread_mutex_t shared, own[2048];
+    pthread_t threads[4];
+    sem_init(&answered, 0, 0);
+    handle(SIGUSR1, stand_still, SA_RESTART);
+    for (int i = 0; i < COUNT(threads); i++)
+        threads[i] = start(contend, &shared);
+    for (const time_t end = time(NULL) + 2; time(NULL) < end; usleep(100)) {
+        for (int i = 0; i < COUNT(threads); i++)
+            pthread_kill(threads[i], SIGUSR1);
+        for (int i = 0; i < COUNT(threads); i++)
+            sem_wait(&answered);
+        for (int i = 0; i < COUNT(own); i++) {
+            pthread_mutex_lock(&own[i]);
+            pthread_mutex_unlock(&own[i]);
+        }
+        epoch++;
+        for (int i = 0; i < COUNT(threads); i++)
+            sem_wait(&answered);
+    }
+    is_done = true;
+    for (int i = 0; i < COUNT(threads); i++)
+        finish(threads[i]);
+}
+
+static void recover(int number)
+{
+    (void)number;
+    siglongjmp(scheduler, 1);
+}
+
+NOINLINE static void descend(int depth, size_t room)
+{
+    volatile char *frame = alloca(room);
+    *frame = 0;
+    map_a_page();
+    if (depth)
+        descend(depth - 1, 64);
+    *frame = 1;
+}
+
+static void *overflow_repeatedly(void *unused)
+{
+    const size_t size = (size_t)64 * 1024;
+    REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
+    for (volatile size_t shift = 1; shift < 10; shift++)
+        if (!sigsetjmp(scheduler, 1))
+            descend(10000, 16 * shift);
+    return unused;
+}
+
+static void survives_an_overflow(void)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+    map_a_page();
+    handle(SIGSEGV, recover, SA_ONSTACK);
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, (size_t)64 * 1024);
+    REQUIRE(pthread_create(&thread, &small, overflow_repeatedly, NULL) == 0);
+    finish(thread);
+}
+
+static void open_regions(int count)
+{
+    for (int i = 0; i < count; i++) {
+#pragma omp parallel num_threads(1)
+        sink++;
+    }
+}
+
+/* The child can open no file. */
+static void forks_without_descriptors(void)
+{
+    open_regions(10);
+    REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 0, 0 }) == 0);
+    const pid_t child = fork();
+    open_regions(child ? 10 : 10000);
+    REQUIRE(!child || exit_status(child) == 0);
+}
+
+int main(int count, char **arguments)
+{
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } ways[] = { { "cancels", cancels },
+                 { "crowd", maps_in_a_crowd },
+                 { "nested_fork", forks_within_a_fork },
+                 { "snapshots", returns_from_a_fork_in_a_handler },
+                 { "coroutines", makes_coroutines_on_signal_stacks },
+                 { "stops", stops_the_world },
+                 { "overflow", survives_an_overflow },
+                 { "no_descriptors", forks_without_descriptors } };
+    for (int i = 0; i < COUNT(ways); i++) {
+        if (is(ways[i].name, arguments[count - 1])) {
+            ways[i].run();
+            return 0;
+        }
+    }
+    return 2;
+}
