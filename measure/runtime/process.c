@@ -162,11 +162,6 @@ static void after_fork_in_child(void)
     const bool is_at_rest = thread && !thread->busy && !(thread->guest && thread->guest->inside),
                had_log = has_log;
     has_log = had_log && is_at_rest && log_create();
-    if (had_log && !has_log) {
-        log_abandon();
-        if (is_at_rest)
-            collectors_disown();
-    }
     if (has_log) {
         const struct thread_guard guard = thread_enter(thread);
         control_forked();
@@ -179,6 +174,10 @@ static void after_fork_in_child(void)
             collectors_silence(thread);
         ticker_start(thread, 0);
         thread_leave(thread, &guard);
+    } else if (had_log) {
+        log_abandon();
+        if (is_at_rest)
+            collectors_disown();
     }
     unblock(ticks);
 }

@@ -29,7 +29,7 @@ static void *wander(void *unused)
 {
     pthread_setcanceltype(PTHREAD_CANCEL_ASYNCHRONOUS, NULL);
     for (;;) {
-        FOUR(FOUR(SIXTY_FOUR(sink++;)))
+        FOUR(FOUR(SIXTY_FOUR(sink = sink + 1;)))
     }
     return unused;
 }
@@ -60,7 +60,7 @@ static void *map_or_allocate(void *maps)
 {
     pthread_barrier_wait(&all_there);
     if (maps) {
-        SIXTY_FOUR(map_a_page(); sink++;)
+        SIXTY_FOUR(map_a_page(); sink = sink + 1;)
     } else {
         FOUR(FOUR(SIXTY_FOUR(sink = (uintptr_t)malloc(1);)))
     }
