@@ -1,14 +1,14 @@
-"""Programs that cancel, fork, jump or stop threads while the runtime is in the midst of its work."""
+"""Programs that cancel, fork, jump or stop threads in the midst of the runtime's work."""
 
 import pytest
 
 from harness import info, program, report, run
 
 
-def measure(way, *collectors):
+def measure(way, collector):
     binary = program("interruptions.c", "-fopenmp")
     run(binary, way, timeout=60)
-    return run("measure", "-q", "-t", *(f"-e{name}" for name in collectors), binary, way, timeout=60)
+    return run("measure", "-q", "-t", "-e", collector, binary, way, timeout=60)
 
 
 def test_a_thread_is_not_cancelled_inside_the_unwinder():
