@@ -1,5 +1,6 @@
 #include "measure/mpi/record.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 #include "common/mpip_flags.h"
@@ -91,6 +92,9 @@ static struct {
     unsigned mark_count;
 } state;
 
+/* A copy, since later another thread may be changing the environment. */
+static char mpip_setting[PATH_MAX];
+
 void record_declare(enum detail detail, unsigned depth, uint64_t large)
 {
     const unsigned flags = detail == DETAIL_TOTALS && log_is_traced ? LOG_METRIC_IS_UNTRACED : 0;
@@ -108,6 +112,9 @@ void record_declare(enum detail detail, unsigned depth, uint64_t large)
             detail == DETAIL_TOTALS ? metric : 0;
         events.fields[fields[i][1]].metric = metric;
     }
+    const char *setting = getenv(MPIP_VARIABLE);
+    if (setting)
+        memcpy(mpip_setting, setting, strnlen(setting, sizeof mpip_setting - 1));
     state.detail = detail;
     state.depth = depth;
     state.large = large;
@@ -130,8 +137,7 @@ void record_name_call(const struct call *call)
 
 static void name_words(void *thread)
 {
-    const char *flags = getenv(MPIP_VARIABLE);
-    table_define_name(thread, NAME_FLAGS, flags ? flags : "");
+    table_define_name(thread, NAME_FLAGS, mpip_setting);
     for (unsigned i = 0; i < ACTION_COUNT; i++)
         table_define_name(thread, NAME_ACTIONS + i, mpi_action_names[i]);
     for (unsigned i = 0; i < STAGE_COUNT; i++)

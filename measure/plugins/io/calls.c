@@ -235,6 +235,7 @@ static const char *start(const struct tview_host *given, const struct tview_even
     for (size_t i = 0; i < IO_KINDS; i++)
         kind_names[i] = given->name(kinds[i]);
     not_opened = given->name(IO_NOT_OPENED);
+    files_start();
     if (!streams_follow())
         given->note("the C library's streams could not be followed, so what stdio reads and writes "
                     "is missing");

@@ -40,12 +40,20 @@ static uint64_t identify(int fd)
                                            : 0;
 }
 
+static char folder[PATH_MAX];
+
+void files_start(void)
+{
+    const char *setting = getenv(SETTING_FOLDER);
+    if (setting)
+        memcpy(folder, setting, strnlen(setting, sizeof folder - 1));
+}
+
 /* A program may close all descriptors, whoever opened them. */
 static bool is_toolkits(const char *target)
 {
-    const char *folder = getenv(SETTING_FOLDER);
     return strcmp(target, "anon_inode:[perf_event]") == 0 ||
-           (folder && *folder && strncmp(target, folder, strlen(folder)) == 0);
+           (*folder && strncmp(target, folder, strlen(folder)) == 0);
 }
 
 static const char *shorten(char *target, size_t length)

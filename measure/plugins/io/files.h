@@ -7,6 +7,8 @@
 
 #include <stdint.h>
 
+/* Reads the environment, which later another thread may be changing. */
+void files_start(void);
 /* Between the host's enter and leave. */
 uint64_t files_name(int fd);
 /* A new file may get the inode of one that was just removed. */

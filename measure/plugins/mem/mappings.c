@@ -49,6 +49,11 @@ static size_t whole_pages(size_t size)
     return (size + page - 1) / page * page;
 }
 
+static bool is_page(uintptr_t address)
+{
+    return address % (size_t)getpagesize() == 0;
+}
+
 static size_t first_after(uintptr_t address)
 {
     size_t low = 0;
@@ -154,7 +159,7 @@ EXPORTED void *mmap64(void *address, size_t size, int protection, int flags, int
 
 EXPORTED int munmap(void *address, size_t size)
 {
-    if (is_followed(CALLER) && !((uintptr_t)address % (size_t)getpagesize()))
+    if (is_followed(CALLER) && is_page((uintptr_t)address))
         release((uintptr_t)address, size);
     return (int)call(&next_munmap, "munmap", SYS_munmap, (long[6]){ (long)address, (long)size });
 }
@@ -166,10 +171,18 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
     const long a[6] = { (long)old, (long)old_size, (long)size, flags,
                         flags & MREMAP_FIXED ? va_arg(rest, long) : 0 };
     va_end(rest);
+    if (!is_followed(CALLER))
+        return (void *)call(&next_mremap, "mremap", SYS_mremap, a);
+    /* Another thread may get at once what the call gives up. Growing in place often fails. */
+    const bool gives_up = flags & MREMAP_MAYMOVE || size < old_size;
+    bool was_known = gives_up && is_page((uintptr_t)old) && release((uintptr_t)old, old_size);
     void *address = (void *)call(&next_mremap, "mremap", SYS_mremap, a);
-    if (address == MAP_FAILED || !is_followed(CALLER))
+    if (address == MAP_FAILED) {
+        if (was_known)
+            add(old, old_size, MEM_mremap, CALLER);
         return address;
-    const bool was_known = release((uintptr_t)old, old_size);
+    }
+    was_known |= !gives_up && release((uintptr_t)old, old_size);
     release((uintptr_t)address, size);
     if (was_known)
         add(address, size, MEM_mremap, CALLER);
