@@ -10,36 +10,52 @@
 
 #define DISARMS_ITSELF (1U << 31) /* SS_AUTODISARM, which glibc does not name */
 
-enum { ROOM_FOR_TICKS = 32 * 1024 };
+enum { LEAST_KEPT = 32 * 1024, ROOM_FOR_TICKS = 64 * 1024 };
 
-static bool is_handled_on_stack(int signal)
+static bool is_awaited_on_stack(int signal, uint64_t mask)
 {
     struct sigaction action;
-    return NEXT(sigaction)(signal, NULL, &action) == 0 && action.sa_flags & SA_ONSTACK;
+    return mask & signal_bit(signal) && NEXT(sigaction)(signal, NULL, &action) == 0 &&
+           action.sa_flags & SA_ONSTACK;
 }
 
 /*
- * Libraries of coroutines enter a new stack by sending themselves a user's signal, and go on using
- * the handler's frame. So does a handler that switches contexts, on a stack that disarms itself.
+ * Libraries of coroutines block a user's signal, set a new stack, and enter it by that signal.
+ * They go on using the handler's frame, so until they take the stack away no tick may arrive.
  */
-static bool may_outlive_handler(const stack_t *wanted)
+static bool is_coroutines(const stack_t *wanted, uint64_t mask)
 {
-    return (unsigned)wanted->ss_flags & DISARMS_ITSELF || is_handled_on_stack(SIGUSR1) ||
-           is_handled_on_stack(SIGUSR2);
+    return !(wanted->ss_flags & SS_DISABLE) && wanted->ss_size >= LEAST_KEPT &&
+           (is_awaited_on_stack(SIGUSR1, mask) || is_awaited_on_stack(SIGUSR2, mask));
 }
 
-/* The program's handlers share the stack that ticks arrive on, so as a rule the larger one is used.
+/*
+ * The program's handlers share the stack that ticks arrive on, so the larger of the two is used.
+ * One that disarms itself is for handlers that switch contexts, which ours would not survive.
  */
-static long install_stack(const struct thread *thread, const stack_t *wanted)
+static void install_stack(const struct thread *thread, const stack_t *wanted)
 {
-    const bool theirs = !(wanted->ss_flags & SS_DISABLE) &&
-                        (wanted->ss_size >= thread->signal_stack.ss_size ||
-                         (wanted->ss_size >= ROOM_FOR_TICKS && may_outlive_handler(wanted)));
-    return SYSTEM(sigaltstack, theirs ? wanted : &thread->signal_stack, NULL);
+    const size_t least =
+        (unsigned)wanted->ss_flags & DISARMS_ITSELF ? ROOM_FOR_TICKS : thread->signal_stack.ss_size;
+    const bool theirs = !(wanted->ss_flags & SS_DISABLE) && wanted->ss_size >= least;
+    SYSTEM(sigaltstack, theirs ? wanted : &thread->signal_stack, NULL);
+}
+
+/* `mask` is the one that the thread will go on with. */
+static void follow_change(struct thread *thread, uint64_t *mask)
+{
+    SYSTEM(sigaltstack, NULL, &thread->alternate_stack);
+    *mask &= ~thread->blocked_for_stack;
+    thread->blocked_for_stack = 0;
+    if (is_coroutines(&thread->alternate_stack, *mask))
+        *mask |= thread->blocked_for_stack = signals_owned() & ~*mask;
+    else
+        install_stack(thread, &thread->alternate_stack);
 }
 
 void signal_stack_attach(struct thread *thread)
 {
+    thread->blocked_for_stack = 0;
     SYSTEM(sigaltstack, NULL, &thread->alternate_stack);
     if (signals_owned())
         install_stack(thread, &thread->alternate_stack);
@@ -55,14 +71,12 @@ EXPORTED int sigaltstack(const stack_t *stack, stack_t *old)
     struct thread *thread = thread_self;
     if (!thread || process_is_vfork_child())
         return NEXT(sigaltstack)(stack, old);
-    const struct thread_guard guard = thread_enter(thread);
+    struct thread_guard guard = thread_enter(thread);
     stack_t previous = thread->alternate_stack, real = { 0 };
     /* Let the kernel judge the request before putting our stack back. */
     const long result = SYSTEM(sigaltstack, stack, &real);
-    if (result == 0 && stack) {
-        SYSTEM(sigaltstack, NULL, &thread->alternate_stack);
-        install_stack(thread, &thread->alternate_stack);
-    }
+    if (result == 0 && stack)
+        follow_change(thread, &guard.mask);
     thread_leave(thread, &guard);
     if (result != 0) {
         errno = (int)-result;

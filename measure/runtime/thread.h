@@ -30,6 +30,7 @@ struct thread {
     struct signal_mask mask;
     stack_t alternate_stack;
     stack_t signal_stack;
+    uint64_t blocked_for_stack; /* our signals, while a coroutine's stack is the alternate one */
 
     uint64_t cpu_time;  /* at the latest charge */
     uint32_t last_node; /* of the latest sample; 0 before the first */

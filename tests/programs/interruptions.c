@@ -5,9 +5,11 @@
 #include "hazards/hazard.h"
 
 #include <alloca.h>
+#include <fcntl.h>
 #include <semaphore.h>
 #include <setjmp.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 
@@ -143,26 +145,86 @@ static void coroutine(int number)
 
 static void enter_coroutine(int number)
 {
-    volatile char keeps_frame_clear[8192]; /* of the calls that return from the signal */
+    volatile char keeps_frame_clear[64]; /* of the calls that return from the signal */
     keeps_frame_clear[0] = 0;
     coroutine(number + keeps_frame_clear[0]);
     sink++;
 }
 
-static void makes_coroutines_on_signal_stacks(void)
+static void make_coroutine(void)
 {
     const size_t size = (size_t)128 * 1024;
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, SIGUSR2);
+    sigprocmask(SIG_BLOCK, &only, &before);
     handle(SIGUSR2, enter_coroutine, SA_ONSTACK);
-    for (current = 0; current < 2; current++) {
-        REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) ==
-                0);
-        raise(SIGUSR2);
-        REQUIRE(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
-    }
+    REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
+    raise(SIGUSR2);
+    sigsuspend(&before);
+    compute(0.01); /* a tick now would land on the handler's frame */
+    REQUIRE(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
+    sigprocmask(SIG_UNBLOCK, &only, NULL);
+}
+
+static void makes_coroutines_on_signal_stacks(void)
+{
+    for (current = 0; current < 2; current++)
+        make_coroutine();
     for (volatile int i = 0; i < 40; i++)
         if (!sigsetjmp(scheduler, 0))
             siglongjmp(coroutines[i % 2], 1);
     REQUIRE(sums[0] == 20 && sums[1] == 40);
+}
+
+static void fill_the_stack(int number)
+{
+    volatile char most[28 * 1024];
+    for (size_t i = 0; i < sizeof most; i++)
+        most[i] = (char)number;
+    compute(0.02);
+}
+
+static void fills_a_small_signal_stack(void)
+{
+    const size_t size = (size_t)32 * 1024 + getauxval(AT_MINSIGSTKSZ);
+    handle(SIGUSR1, fill_the_stack, SA_ONSTACK);
+    REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
+    compute(0.001);
+    raise(SIGUSR1);
+}
+
+static void *remap(void *unused)
+{
+    for (int i = 0; i < 20000; i++) {
+        void *pages = mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        REQUIRE((pages = mremap(pages, 4096, 8192, MREMAP_MAYMOVE)) != MAP_FAILED);
+        if (i % 2)
+            munmap(pages, 8192);
+    }
+    return unused;
+}
+
+static void remaps_in_threads(void)
+{
+    const pthread_t other = start(remap, NULL);
+    remap(NULL);
+    finish(other);
+}
+
+static void *lose_environment(void *pages)
+{
+    environ = pages;
+    close(open("/dev/null", O_RDONLY));
+    return NULL;
+}
+
+/* As it looks to other threads while setenv moves it. */
+static void has_no_environment(void)
+{
+    char **const kept = environ;
+    finish(start(lose_environment, guarded_stack(4096) - 4096));
+    environ = kept;
 }
 
 static sem_t answered;
@@ -281,6 +343,9 @@ int main(int count, char **arguments)
                  { "nested_fork", forks_within_a_fork },
                  { "snapshots", returns_from_a_fork_in_a_handler },
                  { "coroutines", makes_coroutines_on_signal_stacks },
+                 { "small_stack", fills_a_small_signal_stack },
+                 { "remaps", remaps_in_threads },
+                 { "environment", has_no_environment },
                  { "stops", stops_the_world },
                  { "overflow", survives_an_overflow },
                  { "no_descriptors", forks_without_descriptors } };
