@@ -25,6 +25,6 @@ def openmp() -> None:
         for options, time in zip(OPTIONS, measured):
             show(f"{compiler}, {' '.join(options)}, ns added per region and thread",
                  (time - bare) / THREADS, 1000, f"{time:.0f} ns against {bare:.0f} ns bare")
-        bare, time = medians(5, *(partial(time_ns, *before, "./regions", "locks")
-                                  for before in ([], [*MEASURE, *OPTIONS[0]])))
+        bare, time = medians(5, partial(time_ns, "./regions", "locks"),
+                             partial(time_ns, *MEASURE, *OPTIONS[0], "./regions", "locks"))
         print(f"{compiler}, omptp, an uncontended lock: {time:.0f} ns against {bare:.0f} ns bare")
