@@ -21,7 +21,7 @@ int main(void)
         REQUIRE(exit_status(child) == 7 && system("exit 7") == 7 << 8);
         FILE *helper = popen("echo ready", "r");
         REQUIRE(helper && fgetc(helper) == 'r' && pclose(helper) == 0);
-        compute(0.12);
+        compute(0.2);
     }
     puts("done");
     return 0;
