@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/hash.h"
+#include "common/memory.h"
 
 enum { DEEPEST = 64 };
 
@@ -84,7 +85,7 @@ static bool is_specifier(const char *at, size_t length)
 {
     static const char *const words[] = { "const", "volatile", "signed", "unsigned", "char",
                                          "short", "int",      "long",   "double",   "__int128" };
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+    for (size_t i = 0; i < LENGTH(words); i++)
         if (is_word(at, length, words[i]))
             return true;
     return false;
