@@ -10,6 +10,11 @@
 #include "db/query/waiting.h"
 #include "db/store/database.h"
 
+struct thread lanes_thread(const struct lanes *lanes, size_t lane)
+{
+    return database_thread(profile_database(lanes->profile), lanes->threads[lane]);
+}
+
 static bool has_duration(struct database *db, uint32_t thread)
 {
     const struct range times = database_trace_times(db, thread);
@@ -42,7 +47,7 @@ static void add_lanes(struct lanes *lanes, const bool *is_quiet)
 static int64_t number_of(const struct lanes *lanes, size_t lane)
 {
     struct database *db = profile_database(lanes->profile);
-    const struct thread thread = database_thread(db, lanes->threads[lane]);
+    const struct thread thread = lanes_thread(lanes, lane);
     return database_overview(db)->ranks > 1 ? (int64_t)thread.rank : (int64_t)thread.number;
 }
 
@@ -121,7 +126,7 @@ static void describe(struct database *db, const struct thread *thread, struct bu
 void lanes_name(const struct lanes *lanes, size_t lane, bool full, struct buffer *out)
 {
     struct database *db = profile_database(lanes->profile);
-    const struct thread thread = database_thread(db, lanes->threads[lane]);
+    const struct thread thread = lanes_thread(lanes, lane);
     const bool many_ranks = database_overview(db)->ranks > 1;
     const bool has_rank = many_ranks && thread.rank != NO_RANK;
     if (has_rank)

@@ -22,6 +22,7 @@ struct lanes {
 /* One for each traced thread; without `all_threads`, not for the quiet ones (waiting.h). */
 void lanes_choose(struct lanes *lanes, struct profile *profile, struct lane_choice choice);
 void lanes_free(struct lanes *lanes);
+struct thread lanes_thread(const struct lanes *lanes, size_t lane);
 /* Appends what selects some lanes: their ranks if they are whole ones, or else their threads. */
 void lanes_list(const struct lanes *lanes, size_t first, size_t count, struct buffer *ranks,
                 struct buffer *threads);

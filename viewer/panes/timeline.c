@@ -8,7 +8,6 @@
 #include "common/memory.h"
 #include "db/query/mpi/calls.h"
 #include "db/report/report.h"
-#include "db/store/database.h"
 
 enum { WIDEST_LABEL = 18 };
 
@@ -34,17 +33,11 @@ void timeline_pane_mark(struct timeline_pane *pane, struct subject code)
     repaint(pane);
 }
 
-static struct thread thread_in(const struct timeline *timeline, size_t lane)
-{
-    const struct lanes *lanes = timeline_lanes(timeline);
-    return database_thread(profile_database(lanes->profile), lanes->threads[lane]);
-}
-
 /* A refresh gives threads other numbers. */
 static void put_cursor_on(struct timeline_pane *pane, struct thread wanted)
 {
     for (size_t lane = 0; lane < pane->port.lane_count; lane++) {
-        const struct thread own = thread_in(pane->timeline, lane);
+        const struct thread own = lanes_thread(timeline_lanes(pane->timeline), lane);
         if (own.rank == wanted.rank && own.pid == wanted.pid && own.number == wanted.number &&
             own.process_start == wanted.process_start &&
             own.is_gpu_stream == wanted.is_gpu_stream) {
@@ -64,9 +57,10 @@ static void load(struct timeline_pane *pane)
     const bool has_grown =
         pane->timeline &&
         profile_original(timeline_lanes(pane->timeline)->profile) != pane->workspace->original;
-    const struct thread at_cursor = pane->timeline && pane->port.lane_count
-                                        ? thread_in(pane->timeline, pane->port.lane)
-                                        : (struct thread){ 0 };
+    const struct thread at_cursor =
+        pane->timeline && pane->port.lane_count
+            ? lanes_thread(timeline_lanes(pane->timeline), pane->port.lane)
+            : (struct thread){ 0 };
     timeline_destroy(pane->timeline);
     struct timeline *timeline = pane->timeline =
         timeline_create(profile, (struct lane_choice){ pane->all_threads, pane->lane_filter });
