@@ -2,6 +2,7 @@
 
 import collections
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 
@@ -112,6 +113,22 @@ def test_skewed_clocks_are_aligned(library):
 def test_clocks_are_aligned_when_only_some_ranks_are_measured():
     launch_with_skews("openmpi", 0, -500, None)
     check_waits({key: kind for key, kind in PLANTED.items() if key[1] == 0})
+
+
+def test_a_late_receiver_is_found_though_its_clock_is_a_little_ahead():
+    measure_job("mpich", 2, "mpit", mpi_program("waits.c", "mpich"))
+    (pid,) = {row["pid"] for row in report("threads", "--rank", 1)}
+    for log in Path("measurements").rglob(f"*{pid}*.log"):
+        data = bytearray(log.read_bytes())
+        data[240:244] = b"far\0"
+        data[16:24] = (int.from_bytes(data[16:24], "little") + 10**7).to_bytes(8, "little")
+        log.write_bytes(data)
+    run("db", "build")
+    assert len({row["host"] for row in report("threads")}) == 2
+    timed = timed_calls()
+    assert {row["line"]: (row["kind"], float(row["time_s"])) for row in report("mpi-waits")} == {
+        own.line: ("late receiver", pytest.approx(own.left - own.entered, abs=SLACK))
+        for own in (timed["synchronous", 0], timed["large", 0])}
 
 
 def test_threads_do_not_move_clocks_that_agree():

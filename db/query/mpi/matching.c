@@ -190,6 +190,29 @@ static uint32_t thread_of(const struct matcher *m, const struct side *side)
     return database_cell_thread(m->job->db, &m->job->events, side->start);
 }
 
+/*
+ * A send that returned before its receive began was buffered. But clocks are aligned only so far:
+ * a synchronous send never is, and between hosts a gap that is small beside the call proves
+ * nothing.
+ */
+static bool was_buffered(const struct matcher *m, const struct side *send,
+                         const struct side *receive)
+{
+    struct database *db = m->job->db;
+    const struct moment call = m->moments[send->end];
+    if (began(m, receive) < call.end)
+        return false;
+    const char *name =
+        database_string(db, (uint32_t)mpi_event_field(m->job, send->start, EVENT_CALL));
+    if (strncmp(name, "MPI_Ssend", strlen("MPI_Ssend")) == 0 ||
+        strncmp(name, "MPI_Issend", strlen("MPI_Issend")) == 0)
+        return false;
+    return call.end - call.begin < TIE_NS ||
+           began(m, receive) - call.end > (call.end - call.begin) / TIE_PARTS ||
+           database_thread(db, thread_of(m, send)).host ==
+               database_thread(db, thread_of(m, receive)).host;
+}
+
 /* The call that ends `side` waited until `other` began, or until it returned. NULL if it did not.
  */
 static struct mpi_wait *add_wait(struct matcher *m, enum wait_kind kind, const struct side *side,
@@ -199,7 +222,7 @@ static struct mpi_wait *add_wait(struct matcher *m, enum wait_kind kind, const s
         return NULL;
     const struct moment call = m->moments[side->end];
     const uint64_t until = began(m, other) < call.end ? began(m, other) : call.end;
-    if (until <= call.begin || (kind == LATE_RECEIVER && until == call.end))
+    if (until <= call.begin || (kind == LATE_RECEIVER && was_buffered(m, side, other)))
         return NULL;
     struct mpi_wait *wait = new_wait(m);
     *wait = (struct mpi_wait){ m->waiters[side->end], until - call.begin, side->end, kind,

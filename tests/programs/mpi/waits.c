@@ -101,11 +101,29 @@ static void swap(void)
     TIMED("swap", Waitall, 2, requests, MPI_STATUSES_IGNORE);
 }
 
+/* All messages go one way, so nothing tells that rank 1's clock is ahead. Only one is buffered. */
+static void one_way(void)
+{
+    if (rank == 0) {
+        TIMED("synchronous", Ssend, data, 1, MPI_CHAR, 1, 0, WORLD);
+        TIMED("large", Send, data, sizeof data, MPI_CHAR, 1, 0, WORLD);
+        TIMED("small", Send, data, 1, MPI_CHAR, 1, 0, WORLD);
+    }
+    for (int i = 0; rank == 1 && i < 3; i++) {
+        usleep(400 * 1000);
+        MPI_Recv(data, sizeof data, MPI_CHAR, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
 int main(int count, char **words)
 {
     MPI_Comm reversed;
     MPI_Init(&count, &words);
     begin_truth();
+    if (ranks == 2) {
+        one_way();
+        return MPI_Finalize();
+    }
     REQUIRE(ranks == 3);
     MPI_Comm_split(WORLD, 0, -rank, &reversed);
     for (int i = 0; i < 8; i++)
