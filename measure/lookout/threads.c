@@ -103,7 +103,16 @@ static char read_state(const char *folder, uint64_t *switches)
     return *usage_field(text, "\nState:");
 }
 
-/* A stack counts only if its thread has not stirred while it was read. */
+static uint64_t cpu_time_of(const char *folder)
+{
+    struct process_status status;
+    return process_status_read(folder, &status) ? status.cpu_time : UINT64_MAX;
+}
+
+/*
+ * A stack counts only if its thread has not stirred while it was read. One that was woken but has
+ * had no CPU yet, as after the signal that kills it, is still where it was.
+ */
 static void look_at_thread(struct look *look, const char *folder)
 {
     struct watched_threads *threads = look->threads;
@@ -116,16 +125,19 @@ static void look_at_thread(struct look *look, const char *folder)
     struct watched_thread *thread = &threads->list[number];
     if (!state || state == 'Z' || state == 'X')
         return;
-    if (state != 'R' && (switches != thread->switches || !thread->since)) {
-        *thread = (struct watched_thread){ switches, look->time, find_node(look, folder) };
-        state = read_state(folder, &later) == state && later == switches ? state : 'R';
+    bool is_still = thread->since && switches == thread->switches &&
+                    (state != 'R' || cpu_time_of(folder) == thread->cpu_time);
+    if (!is_still && state != 'R') {
+        *thread = (struct watched_thread){ switches, cpu_time_of(folder), look->time,
+                                           find_node(look, folder), state == 'T' || state == 't' };
+        is_still = read_state(folder, &later) == state && later == switches;
     }
-    if (state == 'R')
+    if (!is_still)
         *thread = (struct watched_thread){ 0 };
     buffer_varint(&look->rows, id);
-    buffer_varint(&look->rows, state == 'R'                   ? THREAD_RUNS
-                               : state == 'T' || state == 't' ? THREAD_STOPPED
-                                                              : THREAD_BLOCKED);
+    buffer_varint(&look->rows, !is_still            ? THREAD_RUNS
+                               : thread->is_stopped ? THREAD_STOPPED
+                                                    : THREAD_BLOCKED);
     buffer_varint(&look->rows, thread->since);
     buffer_varint(&look->rows, thread->node);
 }

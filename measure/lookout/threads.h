@@ -11,8 +11,9 @@ struct watched_threads {
     uint64_t process_start;
     struct key_table ids, nodes;
     struct watched_thread {
-        uint64_t switches, since;
+        uint64_t switches, cpu_time, since;
         uint32_t node;
+        bool is_stopped;
     } * list;
     size_t capacity;
     struct string_table modules; /* their ids */

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from answer_programs import job, line, ranks, stuck
-from harness import info, mpirun, need, profile, rows, run, wait_until
+from harness import info, mpirun, need, profile, report, rows, run, wait_until
 from screen import Screen
 
 
@@ -57,6 +57,23 @@ def test_ranks_that_spin_in_mpi(options):
                 ("rank 1", "blocked", "read", "read_input", line("ranks.c", "never"))}
     hangs_at(expected, *mpirun(4), "measure", *options, ranks(), "hangs")
     assert heading().startswith("3 ranks in MPI_Barrier, rank 1 in read_input (")
+
+
+def test_a_kill_that_has_to_wait_for_a_core_leaves_the_thread_where_it_was():
+    expected = {("thread 0", "blocked", "read", "read_input", line("stuck.c", "read"))}
+    script = """measure "$0" later &
+                until [ -e crowd ]; do sleep 0.02; done
+                for i in 1 2 3 4 5 6; do while :; do :; done & done
+                rm crowd; wait"""
+    with job("taskset", "-c", min(os.sched_getaffinity(0)), "sh", "-c", script, stuck()):
+        assert wait_until(lambda: stacks() == expected), stacks()
+        pid = int(report("threads", "measurements")[0]["pid"])
+        os.sched_setscheduler(pid, os.SCHED_IDLE, os.sched_param(0))
+        Path("crowd").touch()
+        assert wait_until(lambda: not os.path.exists("crowd"))
+        os.kill(pid, signal.SIGTERM)
+        time.sleep(1.2)  # for a look
+    assert stacks() == expected
 
 
 def test_a_thread_that_mostly_sleeps_is_seen_asleep():
