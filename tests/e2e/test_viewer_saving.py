@@ -79,7 +79,7 @@ def test_odd_paths_for_all_that_it_reads_and_writes():
     run("db", "build", "-o", folder / "db")
     moved = folder.rename(folder.with_name(f"-{folder.name}"))
     with Screen("env", "EDITOR=sh editor", f"XDG_CACHE_HOME={moved}", "tview",
-                f"--settings={moved}/kept", "--", f"{moved.name}/db") as screen:
+                f"--settings={moved}/kept", "--", f"{moved.name}/db", size=(80, 50)) as screen:
         screen.after("", f"{source.name}:1", "int main(void)", "W creates it")
         screen.after("e", "That was a copy")
         assert Path("edited").read_text().startswith(f"{moved}/")
