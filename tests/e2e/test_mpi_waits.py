@@ -115,16 +115,27 @@ def test_clocks_are_aligned_when_only_some_ranks_are_measured():
     check_waits({key: kind for key, kind in PLANTED.items() if key[1] == 0})
 
 
-def test_a_late_receiver_is_found_though_its_clock_is_a_little_ahead():
-    measure_job("mpich", 2, "mpit", mpi_program("waits.c", "mpich"))
+def move_rank_1_to_another_host(ahead_ns):
     (pid,) = {row["pid"] for row in report("threads", "--rank", 1)}
     for log in Path("measurements").rglob(f"*{pid}*.log"):
         data = bytearray(log.read_bytes())
         data[240:244] = b"far\0"
-        data[16:24] = (int.from_bytes(data[16:24], "little") + 10**7).to_bytes(8, "little")
+        data[16:24] = (int.from_bytes(data[16:24], "little") + ahead_ns).to_bytes(8, "little")
         log.write_bytes(data)
     run("db", "build")
     assert len({row["host"] for row in report("threads")}) == 2
+
+
+def test_a_buffered_send_to_another_host_does_not_take_the_blame():
+    measure_job("mpich", 3, "mpit", mpi_program("waits.c", "mpich"), "two")
+    move_rank_1_to_another_host(0)
+    assert [(row["kind"], row["late_rank"]) for row in report("mpi-waits")
+            if row["call"] == "MPI_Waitall"] == [("late receiver", "2")]
+
+
+def test_a_late_receiver_is_found_though_its_clock_is_a_little_ahead():
+    measure_job("mpich", 2, "mpit", mpi_program("waits.c", "mpich"))
+    move_rank_1_to_another_host(10**7)
     timed = timed_calls()
     assert {row["line"]: (row["kind"], float(row["time_s"])) for row in report("mpi-waits")} == {
         own.line: ("late receiver", pytest.approx(own.left - own.entered, abs=SLACK))

@@ -11,7 +11,7 @@
 
 #define NO_ROW UINT32_MAX
 
-enum { TIE_NS = 100 * 1000, TIE_PARTS = 20 };
+enum { TIE_NS = 100 * 1000, TIE_PARTS = 20, LARGEST_CLOCK_ERROR_NS = 20 * 1000 * 1000 };
 
 const char *const mpi_wait_names[] = { [LATE_SENDER] = "late sender",
                                        [WAIT_AT_COLLECTIVE] = "wait at collective",
@@ -190,27 +190,37 @@ static uint32_t thread_of(const struct matcher *m, const struct side *side)
     return database_cell_thread(m->job->db, &m->job->events, side->start);
 }
 
+enum buffering { NOT_BUFFERED, PERHAPS_BUFFERED, BUFFERED };
+
+static bool is_call(const char *name, const char *blocking, const char *other)
+{
+    return strncmp(name, blocking, strlen(blocking)) == 0 ||
+           strncmp(name, other, strlen(other)) == 0;
+}
+
 /*
  * A send that returned before its receive began was buffered. But clocks are aligned only so far:
  * a synchronous send never is, and between hosts a gap that is small beside the call proves
  * nothing.
  */
-static bool was_buffered(const struct matcher *m, const struct side *send,
-                         const struct side *receive)
+static enum buffering buffering_of(const struct matcher *m, const struct side *send,
+                                   const struct side *receive)
 {
     struct database *db = m->job->db;
     const struct moment call = m->moments[send->end];
     if (began(m, receive) < call.end)
-        return false;
+        return NOT_BUFFERED;
+    const uint64_t gap = began(m, receive) - call.end, length = call.end - call.begin;
     const char *name =
         database_string(db, (uint32_t)mpi_event_field(m->job, send->start, EVENT_CALL));
-    if (strncmp(name, "MPI_Ssend", strlen("MPI_Ssend")) == 0 ||
-        strncmp(name, "MPI_Issend", strlen("MPI_Issend")) == 0)
-        return false;
-    return call.end - call.begin < TIE_NS ||
-           began(m, receive) - call.end > (call.end - call.begin) / TIE_PARTS ||
-           database_thread(db, thread_of(m, send)).host ==
-               database_thread(db, thread_of(m, receive)).host;
+    if (is_call(name, "MPI_Ssend", "MPI_Issend"))
+        return NOT_BUFFERED;
+    return length >= TIE_NS && gap <= length / TIE_PARTS && gap <= LARGEST_CLOCK_ERROR_NS &&
+                   !is_call(name, "MPI_Bsend", "MPI_Ibsend") &&
+                   database_thread(db, thread_of(m, send)).host !=
+                       database_thread(db, thread_of(m, receive)).host
+               ? PERHAPS_BUFFERED
+               : BUFFERED;
 }
 
 /* The call that ends `side` waited until `other` began, or until it returned. NULL if it did not.
@@ -222,10 +232,16 @@ static struct mpi_wait *add_wait(struct matcher *m, enum wait_kind kind, const s
         return NULL;
     const struct moment call = m->moments[side->end];
     const uint64_t until = began(m, other) < call.end ? began(m, other) : call.end;
-    if (until <= call.begin || (kind == LATE_RECEIVER && was_buffered(m, side, other)))
+    const enum buffering buffering =
+        kind == LATE_RECEIVER && until > call.begin ? buffering_of(m, side, other) : NOT_BUFFERED;
+    if (until <= call.begin || buffering == BUFFERED)
         return NULL;
     struct mpi_wait *wait = new_wait(m);
-    *wait = (struct mpi_wait){ m->waiters[side->end], until - call.begin, side->end, kind,
+    *wait = (struct mpi_wait){ m->waiters[side->end],
+                               until - call.begin,
+                               side->end,
+                               kind,
+                               .is_doubtful = buffering == PERHAPS_BUFFERED,
                                .late_thread = thread_of(m, other) };
     return wait;
 }
@@ -399,7 +415,7 @@ static void match_collectives(struct matcher *m)
 static int64_t weight_of(const struct mpi_wait *wait)
 {
     const uint64_t doubt = wait->kind == LATE_RECEIVER ? TIE_NS + wait->time / TIE_PARTS : 0;
-    return (int64_t)(wait->time - doubt);
+    return (int64_t)((wait->is_doubtful ? wait->time / 2 : wait->time) - doubt);
 }
 
 /* A call waits for all its messages at once. */

@@ -26,7 +26,8 @@ struct mpi_wait {
     uint64_t call_row; /* the call's first */
     uint64_t time;
     uint32_t row; /* of the message that it waited for longest */
-    enum wait_kind kind;
+    enum wait_kind kind : 8;
+    bool is_doubtful; /* it is one only if the clocks are a little off */
     uint32_t late_thread;
     /* For a late contributor: the first part, in which none had come, and who then came. */
     uint32_t first_thread;

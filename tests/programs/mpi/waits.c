@@ -115,6 +115,25 @@ static void one_way(void)
     }
 }
 
+/* Rank 0 waits for rank 2. Its message for rank 1 is buffered, and received just after that. */
+static void two_sends(void)
+{
+    MPI_Request requests[2];
+    if (rank == 0) {
+        MPI_Isend(data, 1, MPI_CHAR, 1, 0, WORLD, &requests[0]);
+        MPI_Isend(data, sizeof data, MPI_CHAR, 2, 0, WORLD, &requests[1]);
+        TIMED("both", Waitall, 2, requests, MPI_STATUSES_IGNORE);
+    }
+    if (rank == 2)
+        usleep(400 * 1000);
+    while (rank == 1 && access("sent", F_OK) != 0)
+        usleep(1000);
+    if (rank)
+        MPI_Recv(data, sizeof data, MPI_CHAR, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    else
+        REQUIRE(symlink("truth.0", "sent") == 0);
+}
+
 int main(int count, char **words)
 {
     MPI_Comm reversed;
@@ -133,6 +152,8 @@ int main(int count, char **words)
             ring();
             MPI_Barrier(WORLD);
             swap();
+        } else if (strcmp(words[1], "two") == 0) {
+            two_sends();
         } else {
             staggered();
         }
