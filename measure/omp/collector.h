@@ -3,6 +3,7 @@
 #define MEASURE_OMP_COLLECTOR_H
 
 #include "measure/omp/state.h"
+#include "measure/runtime/process.h"
 
 /* Whether regions are measured. Without `measure`, the first call starts that. */
 bool omp_is_wanted(void);
@@ -12,7 +13,7 @@ struct omp_thread *omp_thread_enter(void);
 /* Likewise, but NULL for a thread that has never been in a region. */
 static inline struct omp_thread *omp_thread_self(void)
 {
-    return thread_self ? omp_thread_of(thread_self) : NULL;
+    return thread_self && *process_owns_memory ? omp_thread_of(thread_self) : NULL;
 }
 
 #endif

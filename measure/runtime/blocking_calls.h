@@ -23,7 +23,7 @@
 #define BLOCKING_CALLS(X)                                                                          \
     X(sleep, INTERRUPTIBLE) X(usleep, INTERRUPTIBLE) X(nanosleep, INTERRUPTIBLE)                   \
     X(clock_nanosleep, INTERRUPTIBLE) X(thrd_sleep, INTERRUPTIBLE) X(pause, INTERRUPTIBLE)         \
-    X(sigsuspend, PLAIN) X(sigwait, PLAIN) X(sigwaitinfo, PLAIN) X(sigtimedwait, PLAIN)            \
+    X(sigwait, PLAIN) X(sigwaitinfo, PLAIN) X(sigtimedwait, PLAIN)                                 \
     X(poll, TIMEOUT_3) X(__poll_chk, TIMEOUT_3) X(ppoll, INTERRUPTIBLE)                            \
     X(__ppoll_chk, INTERRUPTIBLE) X(select, INTERRUPTIBLE) X(pselect, INTERRUPTIBLE)               \
     X(epoll_wait, TIMEOUT_4) X(epoll_pwait, TIMEOUT_4)                                             \

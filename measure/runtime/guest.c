@@ -52,6 +52,14 @@ bool guest_enter(const void *caller)
     return true;
 }
 
+void guest_notice_jump(void)
+{
+    const struct thread *thread = thread_self;
+    if (thread && !thread->busy && thread->guest && thread->guest->inside &&
+        !is_still_inside((uintptr_t)__builtin_frame_address(0)))
+        guest_leave();
+}
+
 void guest_leave(void)
 {
     if (thread_self && thread_self->guest)

@@ -26,6 +26,8 @@ struct guest {
 /* As a collector's `enter` and `leave`. */
 bool guest_enter(const void *caller);
 void guest_leave(void);
+/* Leaves for a collector that a signal handler has jumped out of. */
+void guest_notice_jump(void);
 /* Does work of the toolkit's own, such as a look-up that allocates, where no collector counts it.
  */
 #define UNCOUNTED(work)                                                                            \

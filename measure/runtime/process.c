@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -25,6 +26,7 @@
 static long own_pid; /* 0 if measuring never began */
 static bool has_log, is_launched_program, has_tried_exec;
 static _Atomic bool has_finished;
+volatile bool *process_owns_memory = &(bool){ true };
 static _Atomic unsigned noted_topics;
 static __thread volatile unsigned fork_depth; /* a signal handler may fork during a fork */
 
@@ -35,7 +37,7 @@ bool process_is_measured(void)
 
 bool process_may_record(void)
 {
-    return has_log && !fork_depth;
+    return has_log && !fork_depth && *process_owns_memory;
 }
 
 bool process_is_vfork_child(void)
@@ -70,10 +72,19 @@ void process_note_uncounted(void)
     process_note_once(NOTE_CALLS_MEMORY, "some calls were not counted for lack of memory");
 }
 
+static void note_unfinished_fork(void)
+{
+    process_note_once(NOTE_LEFT_FORK,
+                      "a signal handler interrupted fork and did not return to it, so "
+                      "until the next fork calls and stacks were not recorded");
+}
+
 void process_end(enum log_ending ending)
 {
     if (!process_is_measured())
         return;
+    if (fork_depth)
+        note_unfinished_fork();
     struct thread *thread = thread_self;
     /* After an exec has failed, more attempts may follow, each of which would use up a period. */
     if (thread && !thread->busy && (ending == LOG_EXITED || !has_tried_exec))
@@ -123,10 +134,14 @@ static void before_fork(void)
 {
     const uint64_t ticks = signals_owned();
     uint64_t mask = 0;
+    if (!fork_depth)
+        guest_notice_jump();
     SYSTEM(rt_sigprocmask, SIG_BLOCK, &ticks, &mask, sizeof ticks);
+    /* If ticks were not blocked, a handler has jumped out of the earlier fork. */
     if (!fork_depth)
         frame_rules_pause();
-    /* If ticks were not blocked, a handler has jumped out of the earlier fork. */
+    else if (ticks & ~mask)
+        note_unfinished_fork();
     fork_depth = ticks & ~mask ? 1 : fork_depth + 1;
     if (fork_depth == 1)
         blocked_for_fork = ticks & ~mask;
@@ -154,6 +169,7 @@ static void after_fork_in_child(void)
     frame_rules_resume(true);
     struct thread *thread = thread_self;
     own_pid = SYSTEM(getpid);
+    *process_owns_memory = true;
     is_launched_program = has_tried_exec = false;
     has_finished = false;
     noted_topics = 0;
@@ -232,12 +248,23 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
     thread_leave(thread, &guard);
 }
 
+static void watch_for_copies(void)
+{
+    volatile bool *flag = system_allocate(sizeof *flag);
+    if (!flag)
+        return;
+    SYSTEM(madvise, flag, sizeof *flag, MADV_WIPEONFORK);
+    *flag = true;
+    process_owns_memory = flag;
+}
+
 static void start(const char *folder, const char *events, bool traced)
 {
     const char *launcher = getenv(SETTING_LAUNCHER);
     if (!log_configure(folder, traced) || !log_create())
         return;
     own_pid = log_header->pid;
+    watch_for_copies();
     is_launched_program = launcher && strtol(launcher, NULL, 10) == log_header->parent_pid;
     struct thread *thread = thread_adopt_first();
     has_log = thread != NULL;

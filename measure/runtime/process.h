@@ -14,6 +14,8 @@ bool process_start_late(const char *folder, const char *events);
 bool process_is_measured(void);
 /* Likewise, and quick; but true in the child of a vfork. */
 bool process_may_record(void);
+/* False in a copy of the process that no fork handler saw, where the log is still the parent's. */
+extern volatile bool *process_owns_memory;
 /* Whether it is a child that no fork handler saw, and so may share our memory. */
 bool process_is_vfork_child(void);
 /* Settles the calling thread and marks the log. Sampling goes on, in case the process does. */
@@ -43,6 +45,7 @@ enum note_topic {
     NOTE_MANY_NAMES,
     NOTE_REGIONS,
     NOTE_MISUSE,
+    NOTE_LEFT_FORK,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

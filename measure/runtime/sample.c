@@ -141,6 +141,8 @@ uint32_t sample_node(struct sample *sample)
     uint64_t registers[ARCH_REGISTERS];
     arch_registers(registers, sample->context);
     unwind(&thread->unwinder, registers, &thread->stack);
+    if (thread->stack.is_all_programs)
+        guest_leave(); /* a signal handler may have jumped out of a collector */
     sample_shape(thread);
     sample->node = stream_node(&thread->stream, &thread->stack);
     if (is_measuring(sample))

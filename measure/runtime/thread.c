@@ -51,6 +51,8 @@ void thread_leave(struct thread *thread, const struct thread_guard *guard)
 
 void thread_work(struct thread *thread, void (*work)(void *), void *argument)
 {
+    if (!thread->busy && process_is_vfork_child())
+        return;
     const struct thread_guard guard = thread_enter(thread);
     if (guard.was_busy)
         work(argument);

@@ -30,7 +30,6 @@ struct thread {
     struct signal_mask mask;
     stack_t alternate_stack;
     stack_t signal_stack;
-    uint64_t blocked_for_stack; /* our signals, while a coroutine's stack is the alternate one */
 
     uint64_t cpu_time;  /* at the latest charge */
     uint32_t last_node; /* of the latest sample; 0 before the first */
@@ -79,7 +78,10 @@ struct thread_guard {
 
 struct thread_guard thread_enter(struct thread *thread);
 void thread_leave(struct thread *thread, const struct thread_guard *guard);
-/* Calls `work` between the two, and on a stack of our own: the thread's may be nearly full. */
+/*
+ * Calls `work` between the two, and on a stack of our own: the thread's may be nearly full. But not
+ * in the child of a vfork, which could be killed there and leave its parent busy.
+ */
 void thread_work(struct thread *thread, void (*work)(void *), void *argument);
 /* In such work: fills the thread's `stack` outside a tick, with any of the thread's unwinders. */
 void thread_unwind(struct thread *thread, struct unwinder *unwinder,

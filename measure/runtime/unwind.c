@@ -221,6 +221,7 @@ static bool unwind_plain(struct unwinder *unwinder, const uint64_t registers[ARC
     if (steps == STACK_LIMIT)
         *out++ = frame_make(LOG_MARKER_MODULE, LOG_CUT_STACK);
     stack->depth = (size_t)(out - stack->frames);
+    stack->is_all_programs = steps < STACK_LIMIT && stack->depth == steps + 1;
     stack->effort = steps * QUICK_FRAME_NS;
     return true;
 }
@@ -312,7 +313,7 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
 {
     struct walk walk = { unwinder, registers, live_stack(unwinder, registers[ARCH_SP]),
                          .interrupted = true };
-    stack->is_accounting = false;
+    stack->is_accounting = stack->is_all_programs = false;
     if (unwind_plain(unwinder, registers, walk.readable, stack))
         return;
     enum log_marker marker = LOG_CUT_STACK;
@@ -341,8 +342,10 @@ void unwind(struct unwinder *unwinder, uint64_t registers[ARCH_REGISTERS], struc
         /* The loader's entry code, which runs the constructors, has no unwind data. */
         const bool at_entry = unwinder->entry_sp - registers[ARCH_SP] + ENTRY_FRAME_SIZE <
                               2 * (uintptr_t)ENTRY_FRAME_SIZE;
-        if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_UNKNOWN && at_entry))
+        if (rule->kind == RULE_OUTERMOST || (rule->kind == RULE_UNKNOWN && at_entry)) {
+            stack->is_all_programs = stack->depth == steps + 1;
             return;
+        }
         const bool on_own_stack =
             registers[ARCH_SP] - walk.readable.start < walk.readable.end - walk.readable.start;
         stack->effort +=

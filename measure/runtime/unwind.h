@@ -36,6 +36,7 @@ struct stack {
     size_t depth;
     uint64_t effort;    /* roughly the nanoseconds that walking it again would take */
     bool is_accounting; /* the runtime has called a library for itself, whose frames are left out */
+    bool is_all_programs; /* it is whole, and no frame was left out */
     uint64_t frames[STACK_CAPACITY];
 };
 

@@ -1,5 +1,6 @@
 #include "measure/runtime/waits.h"
 
+#include "measure/runtime/process.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
@@ -25,7 +26,7 @@ long waits_call(const void *function, const long arguments[CALL_ARGUMENTS], unsi
     const bool ours = thread && !thread->busy;
     const bool shielded =
         ours && flags & WAITS_INTERRUPTIBLE && ticker_can_interrupt() && !thread->mask.given_up;
-    const bool observed = ours && waits_observer;
+    const bool observed = ours && waits_observer && *process_owns_memory;
     const uint32_t begun = observed ? waits_observer->begin(thread, function) : 0;
     if (shielded)
         change_tick_mask(SIG_BLOCK);

@@ -21,7 +21,7 @@
     X(execve) X(execvpe) X(fexecve) X(execv) X(execvp) X(execl) X(execle) X(execlp)                \
     X(sigaction) X(sigprocmask) X(pthread_sigmask) X(sigaltstack) X(signal) X(bsd_signal)          \
     X(ssignal) X(sysv_signal) X(__sysv_signal) X(sigset) X(sigignore) X(sighold) X(sigrelse)       \
-    WRAPPED_2_34(X)
+    X(sigsuspend) WRAPPED_2_34(X)
 
 /* X takes a name and any further arguments. */
 #define ALL_WRAPPED(X) WRAPPED(X) BLOCKING_CALLS(X)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import info, program, report, run
+from harness import cost, info, program, report, run
 
 
 def measure(way, collector):
@@ -20,7 +20,8 @@ def test_a_thread_is_not_cancelled_inside_the_unwinder():
 @pytest.mark.parametrize("way, collector", [
     ("crowd", "mem"), ("nested_fork", "usertime"), ("snapshots", "mem"), ("snapshots", "pthreads"),
     ("coroutines", "usertime"), ("stops", "pthreads"), ("overflow", "mem"),
-    ("small_stack", "usertime"), ("environment", "iop")])
+    ("small_stack", "usertime"), ("careful_stack", "usertime"), ("environment", "iop"),
+    ("killed_children", "iop")])
 def test_the_program_ends_as_it_would(way, collector):
     assert "false" not in measure(way, collector).stderr
 
@@ -34,3 +35,31 @@ def test_a_mapping_is_not_lost_to_another_threads_remapping():
     measure("remaps", "mem")
     assert [(row["blocks"], row["bytes"]) for row in report("leaks", "measurements")
             if row["name"] == "remap"] == [("20000", str(20000 * 8192))]
+
+
+def test_a_failed_remapping_leaves_the_mapping_to_its_owner():
+    measure("failed_remaps", "mem")
+    assert cost(report("functions", "measurements"), "fails_to_remap", "allocations") == 1
+    assert [row["bytes"] for row in report("leaks", "measurements")
+            if row["name"] == "own_a_mapping"] == ["8192"]
+
+
+@pytest.mark.parametrize("sampler, metric", [("usertime", "cpu time"), ("walltime", "wall time")])
+def test_a_clone_leaves_its_parents_log_alone(sampler, metric):
+    run("measure", "-e", sampler, "-e", "iop", program("interruptions.c", "-fopenmp"), "clones")
+    functions = report("functions", "measurements")
+    assert cost(functions, "afterwards", metric) > 0.27
+    assert "write_often" not in [row["name"] for row in functions]
+    assert [row["bytes_written"] for row in report("io", "measurements")] == ["10"]
+
+
+def test_what_follows_a_jump_out_of_a_collector_is_the_programs():
+    run("measure", "-e", "usertime", "-e", "pthreads", program("interruptions.c", "-fopenmp"),
+        "jumps")
+    assert len({row["pid"] for row in report("threads", "measurements")}) == 11
+    assert cost(report("functions", "measurements"), "spin", kind="E") > 0.33
+
+
+def test_a_jump_out_of_fork_is_noted():
+    measure("jumps_from_fork", "usertime")
+    assert [note for note in info("measurements")["notes"] if "interrupted fork" in note]

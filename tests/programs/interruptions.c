@@ -6,11 +6,13 @@
 
 #include <alloca.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <setjmp.h>
 #include <stdatomic.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 
 #define FOUR(code) code code code code
@@ -194,6 +196,155 @@ static void fills_a_small_signal_stack(void)
     raise(SIGUSR1);
 }
 
+static volatile sig_atomic_t urgent_signals;
+
+static void count_urgent(int number)
+{
+    urgent_signals += number == SIGURG;
+}
+
+/* It begins as a library of coroutines does, but only wants no signal before it is ready. */
+static void sets_a_signal_stack_with_care(void)
+{
+    const size_t size = (size_t)32 * 1024 + getauxval(AT_MINSIGSTKSZ);
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &only, &before);
+    handle(SIGUSR1, fill_the_stack, SA_ONSTACK);
+    handle(SIGURG, count_urgent, 0);
+    REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
+    raise(SIGURG);
+    REQUIRE(urgent_signals == 1);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    raise(SIGUSR1);
+}
+
+static int nowhere;
+
+static int write_often(void *unused)
+{
+    for (int i = 0; i < 1000; i++)
+        REQUIRE(write(nowhere, "x", 1) == 1 && usleep(0) == 0);
+    _exit(unused != NULL);
+}
+
+NOINLINE static void afterwards(void)
+{
+    for (int i = 0; i < 10; i++)
+        REQUIRE(write(nowhere, "x", 1) == 1);
+    compute(0.3);
+    sink++;
+}
+
+static void clones(void)
+{
+    const size_t size = (size_t)256 * 1024;
+    nowhere = open("/dev/null", O_WRONLY);
+    REQUIRE(write(nowhere, "", 0) == 0);
+    REQUIRE(exit_status(clone(write_often, guarded_stack(size) + size, SIGCHLD, NULL)) == 0);
+    afterwards();
+}
+
+static void open_until_killed(long nanoseconds)
+{
+    struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL };
+    int timer;
+    char name[32];
+    syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer);
+    syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){ .it_value.tv_nsec = nanoseconds },
+            NULL);
+    for (;;) {
+        snprintf(name, sizeof name, "missing/%ju", (uintmax_t)sink++);
+        close(open(name, O_RDONLY));
+    }
+}
+
+static void outlives_killed_children(void)
+{
+    sigset_t only, found;
+    sigemptyset(&only);
+    sigaddset(&only, SIGUSR1);
+    for (volatile int i = 0; i < 300; i++) {
+        const pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+        if (!child)
+            open_until_killed(20000 + i * 997L % 100000); /* NOLINT(clang-analyzer-unix.Vfork) */
+        waitpid(child, NULL, 0);
+        sigprocmask(SIG_BLOCK, &only, NULL);
+        sigprocmask(SIG_UNBLOCK, &only, &found);
+        REQUIRE(sigismember(&found, SIGUSR1));
+    }
+}
+
+static void recover(int number)
+{
+    (void)number;
+    siglongjmp(scheduler, 1);
+}
+
+static void time_out_of(void (*work)(void))
+{
+    handle(SIGALRM, recover, 0);
+    if (sigsetjmp(scheduler, 1))
+        return;
+    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 1000 }, NULL);
+    for (;;)
+        work();
+}
+
+static void lock_and_unlock(void)
+{
+    pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&mutex);
+    pthread_mutex_unlock(&mutex);
+}
+
+NOINLINE static void after_the_jump(void)
+{
+    spin(0.02);
+}
+
+static void jumps_out_of_calls(void)
+{
+    for (int i = 0; i < 20; i++) {
+        time_out_of(lock_and_unlock);
+        const pid_t child = i % 2 ? fork() : 0;
+        if (!child)
+            after_the_jump();
+        if (!child && i % 2)
+            _exit(0);
+        REQUIRE(!child || exit_status(child) == 0);
+    }
+}
+
+static void fork_only(void)
+{
+    fork_and_end();
+}
+
+/* Nearly all of a fork's time is in the kernel, so that is where the alarm mostly finds it. */
+static void jumps_out_of_fork(void)
+{
+    static volatile int attempts;
+    signal(SIGCHLD, SIG_IGN);
+    while (attempts++ < 20)
+        time_out_of(fork_only);
+}
+
+NOINLINE static void *own_a_mapping(void)
+{
+    void *pages = mmap(NULL, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sink++;
+    return pages;
+}
+
+static void fails_to_remap(void)
+{
+    void *pages = own_a_mapping();
+    for (int i = 0; i < 100; i++)
+        REQUIRE(mremap(pages, 8192, (size_t)1 << 47, MREMAP_MAYMOVE) == MAP_FAILED);
+}
+
 static void *remap(void *unused)
 {
     for (int i = 0; i < 20000; i++) {
@@ -277,12 +428,6 @@ static void stops_the_world(void)
         finish(threads[i]);
 }
 
-static void recover(int number)
-{
-    (void)number;
-    siglongjmp(scheduler, 1);
-}
-
 NOINLINE static void descend(int depth, size_t room)
 {
     volatile char *frame = alloca(room);
@@ -344,6 +489,12 @@ int main(int count, char **arguments)
                  { "snapshots", returns_from_a_fork_in_a_handler },
                  { "coroutines", makes_coroutines_on_signal_stacks },
                  { "small_stack", fills_a_small_signal_stack },
+                 { "careful_stack", sets_a_signal_stack_with_care },
+                 { "clones", clones },
+                 { "killed_children", outlives_killed_children },
+                 { "jumps", jumps_out_of_calls },
+                 { "jumps_from_fork", jumps_out_of_fork },
+                 { "failed_remaps", fails_to_remap },
                  { "remaps", remaps_in_threads },
                  { "environment", has_no_environment },
                  { "stops", stops_the_world },

@@ -7,7 +7,13 @@
 
 #include "measure/plugins/mem/collector.h"
 
-enum { MOST_MAPPINGS = 1 << 20 };
+enum { MOST_MAPPINGS = 1 << 20, MOST_PIECES = 8 };
+
+/* What was released, should it have to be put back. The last piece stands for all further ones. */
+struct pieces {
+    size_t count;
+    struct block list[MOST_PIECES];
+};
 
 /* In order of address, with all free room in a gap where the latest change was. */
 static struct block *list;
@@ -74,8 +80,16 @@ static void insert(size_t at, struct block block)
     count++;
 }
 
-/* Returns whether any of it was known. */
-static bool release(uintptr_t start, size_t size)
+static void keep_piece(struct pieces *pieces, const struct block *piece)
+{
+    if (pieces->count < MOST_PIECES)
+        pieces->list[pieces->count++] = *piece;
+    else
+        pieces->list[MOST_PIECES - 1].bytes += piece->bytes;
+}
+
+/* Returns whether any of it was known. `pieces` may be NULL. */
+static bool release(uintptr_t start, size_t size, struct pieces *pieces)
 {
     const uintptr_t end = start + whole_pages(size);
     bool was_known = false;
@@ -98,9 +112,22 @@ static bool release(uintptr_t start, size_t size)
             }
         }
         account_release(&gone);
+        if (pieces)
+            keep_piece(pieces, &(struct block){ start > old.address ? start : old.address, old.site,
+                                                gone.bytes, 1 });
     }
     brief_lock_drop_masked(&lock, mask);
     return was_known;
+}
+
+static void restore(const struct pieces *pieces)
+{
+    const uint64_t mask = brief_lock_take_masked(&lock);
+    for (size_t i = 0; i < pieces->count && count < MOST_MAPPINGS; i++) {
+        insert(first_after(pieces->list[i].address), pieces->list[i]);
+        account_restore(&pieces->list[i]);
+    }
+    brief_lock_drop_masked(&lock, mask);
 }
 
 /* The stack is walked without the lock, since libunwind maps memory while it holds its own. */
@@ -141,7 +168,7 @@ static void *map(const long a[6], const void *caller)
     void *address = (void *)call(&next_mmap, "mmap", SYS_mmap, a);
     if (address == MAP_FAILED || !is_followed(caller) || !(is_memory || a[3] & MAP_FIXED))
         return address;
-    release((uintptr_t)address, (size_t)a[1]);
+    release((uintptr_t)address, (size_t)a[1], NULL);
     if (is_memory)
         add(address, (size_t)a[1], MEM_mmap, caller);
     return address;
@@ -160,7 +187,7 @@ EXPORTED void *mmap64(void *address, size_t size, int protection, int flags, int
 EXPORTED int munmap(void *address, size_t size)
 {
     if (is_followed(CALLER) && is_page((uintptr_t)address))
-        release((uintptr_t)address, size);
+        release((uintptr_t)address, size, NULL);
     return (int)call(&next_munmap, "munmap", SYS_munmap, (long[6]){ (long)address, (long)size });
 }
 
@@ -175,15 +202,17 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
         return (void *)call(&next_mremap, "mremap", SYS_mremap, a);
     /* Another thread may get at once what the call gives up. Growing in place often fails. */
     const bool gives_up = flags & MREMAP_MAYMOVE || size < old_size;
-    bool was_known = gives_up && is_page((uintptr_t)old) && release((uintptr_t)old, old_size);
+    struct pieces pieces = { 0 };
+    bool was_known =
+        gives_up && is_page((uintptr_t)old) && release((uintptr_t)old, old_size, &pieces);
     void *address = (void *)call(&next_mremap, "mremap", SYS_mremap, a);
     if (address == MAP_FAILED) {
         if (was_known)
-            add(old, old_size, MEM_mremap, CALLER);
+            restore(&pieces);
         return address;
     }
-    was_known |= !gives_up && release((uintptr_t)old, old_size);
-    release((uintptr_t)address, size);
+    was_known |= !gives_up && release((uintptr_t)old, old_size, NULL);
+    release((uintptr_t)address, size, NULL);
     if (was_known)
         add(address, size, MEM_mremap, CALLER);
     return address;
