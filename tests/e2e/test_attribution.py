@@ -64,7 +64,7 @@ def test_counts_of_user_mode_do_not_go_to_a_system_call():
 
 
 def test_the_code_that_follows_a_resumption_is_sampled_like_any_other():
-    rounds("--paused", 400, "resume hurries computes pause hurries")
+    rounds("--paused", 700, "resume hurries computes pause hurries")
     functions = report("functions")
     share = cost(functions, "hurries") / cost(functions, "computes")
-    assert 0.07 < share < 0.2 and cost(functions, "computes") == approx(400 * 0.003, rel=0.1)
+    assert 0.07 < share < 0.2 and cost(functions, "computes") == approx(700 * 0.003, rel=0.1)

@@ -25,8 +25,8 @@ def static(source, how="-static"):
 
 def check_only_the_wanted_phases(metric="cpu time"):
     functions = report("functions", "measurements")
-    expected = {"before": 0, "wanted": 0.1, "also_wanted": 0.1, "after": 0}
-    assert {name: cost(functions, name) for name in expected} == approx(expected, abs=0.006)
+    expected = {"before": 0, "wanted": 0.4, "also_wanted": 0.4, "after": 0}
+    assert {name: cost(functions, name) for name in expected} == approx(expected, 0.06, 0.006)
     assert cost(functions, "usleep", metric) == 0
     assert any("paused" in note for note in info("measurements")["notes"])
 
@@ -38,7 +38,7 @@ def test_the_header_pauses_and_resumes(compiler, flags):
     assert measured.stdout == run(binary).stdout and "warning" not in measured.stderr
     if compiler == "gcc":
         check_only_the_wanted_phases("wall time")
-    assert info("measurements")["metrics"][1]["total"] == approx(0.2, abs=0.01)
+    assert info("measurements")["metrics"][1]["total"] == approx(0.8, abs=0.01)
 
 
 def test_the_header_is_strict_c89():
@@ -51,7 +51,7 @@ def test_the_header_is_strict_c89():
 @pytest.mark.parametrize("target", ["measure", "group"])
 def test_a_signal_pauses_and_resumes_every_process(target):
     phases = program("phases.c")
-    script = "; ".join(f"{phases} {phase}:0.1; echo; read x"
+    script = "; ".join(f"{phases} {phase}:0.4; echo; read x"
                        for phase in ("first", "second", "kernel"))
     command = ["measure", "-q", "--paused", "--pause-signal=USR1", "sh", "-c", script]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0,
@@ -65,7 +65,7 @@ def test_a_signal_pauses_and_resumes_every_process(target):
         assert launcher.wait(30) == 0
     functions = report("functions", "measurements")
     assert [cost(functions, name) for name in ("first", "second", "in_kernel")] == approx(
-        [0, 0.1, 0], abs=0.006)
+        [0, 0.4, 0], 0.06, 0.006)
 
 
 def test_a_run_that_stays_paused_says_so():

@@ -185,7 +185,9 @@ def test_a_damaged_log_costs_only_its_own_samples(built):
         assert any("damaged" in note for note in summary["notes"])
 
 
-def test_random_damage_to_a_log_never_crashes(built):
+def test_random_damage_to_a_log_never_crashes():
+    unpack()
+    os.rename("trace", "measurements")
     (log,) = Path("measurements").rglob("*.log")
     whole, generator = log.read_bytes(), random.Random(1)
     for _ in range(25):

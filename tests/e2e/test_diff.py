@@ -12,6 +12,7 @@ from pytest import approx
 from harness import mpirun, real_database, rows, run
 from screen import Screen
 
+# The clock fixes the cost of a loop, but not how that divides among lines. So each has only one.
 SOURCE = """\
 #include <time.h>
 static volatile double sink;
@@ -24,20 +25,17 @@ static double used(void)
 HOW static void relax(double seconds)
 {
     for (const double end = used() + seconds; used() < end;)
-        for (int i = 0; i < 50000; i++)
-            sink = sink * 0.5;
+        for (int i = 0; i < 50000; i++) sink = sink * 0.5;
 }
 __attribute__((noinline)) void step(double first, double second)
 {
     double end = used() + first;
     do {
-        for (int row = 0; row < 50000; row++)
-            sink = sink + 1;
+        for (int row = 0; row < 50000; row++) sink = sink + 1;
     } while (used() < end);
     end = used() + second;
     do {
-        for (int column = 0; column < 50000; column++)
-            sink = sink - 3;
+        for (int column = 0; column < 50000; column++) sink = sink - 3;
     } while (used() < end);
 }
 int main(void)

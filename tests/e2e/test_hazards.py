@@ -131,7 +131,7 @@ CASES = {
     "blocking_calls": case("blocking_calls.c"),
     "brief_tasks": case("brief_tasks.c"),
     "busy_constructor": Case(with_busy_constructor),
-    "busy_threads": case("busy_threads.c", costs={"compute": 0.24}),
+    "busy_threads": case("busy_threads.c", costs={"compute": 0.64}),
     "cancel_anywhere": case("cancel_anywhere.c"),
     "chdir_clearenv": case("chdir_clearenv.c"),
     "close_all_fds": case("close_all_fds.c", gaps=("hwc",)),
@@ -407,10 +407,11 @@ def test_row19_every_busy_thread_gets_the_rate_asked_for(hertz):
         # A new thread's first few ticks come sooner.
         assert 0.8 * hertz * cpu < info("measurements")["samples"] < 1.1 * hertz * cpu + 16 * 4
         workers = [row for row in report("threads", "measurements") if row["thread"] != "0"]
-        assert [float(row["cpu time"]) for row in workers] == approx([0.015] * 16, rel=0.15)
+        assert [float(row["cpu time"]) for row in workers] == approx([0.04] * 16, rel=0.15)
 
 
 def test_row20_the_time_of_brief_threads_lands_in_their_functions():
+    Path("longer").touch()
     for _ in measured_runs("brief_tasks", "usertime"):
         need_task_clock()
         truth = json.loads(Path("truth").read_text())

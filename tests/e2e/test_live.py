@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from answer_programs import job, line, ranks, stuck
-from harness import info, mpirun, need, profile, report, rows, run, wait_until
+from harness import cost, info, mpirun, need, profile, report, rows, run, wait_until
 from screen import Screen
 
 
@@ -20,6 +20,11 @@ def stacks():
     return {(row["who"], row["state"], re.sub(".*join.*", "join", row["call"]), row["function"],
              row["line"])
             for row in rows(result.stdout) if not row["who"].startswith("helper")}
+
+
+def cost_so_far(name):
+    result = run("db", "report", "functions", "--format", "csv", "measurements", status=None)
+    return cost(rows(result.stdout), name)
 
 
 def heading():
@@ -86,7 +91,10 @@ def test_a_thread_that_mostly_sleeps_is_seen_asleep():
 
 def test_without_a_look_it_does_not_claim_to_know():
     with job("measure", stuck(), "later"):
-        time.sleep(1.3)  # until a heartbeat shows that it has long been silent
+        assert wait_until(lambda: "read_input" in str(stacks()))
+        (launch,) = Path("measurements").rglob("launch")
+        silent = time.time_ns() + 3 * 10**8
+        assert wait_until(lambda: int.from_bytes(launch.read_bytes()[24:32], "little") > silent)
     os.remove(*glob.glob("measurements/*/main/stacks"))
     assert {row[1] for row in stacks()} == {"blocked, last ran"} and "stopped after" in heading()
 
@@ -129,7 +137,7 @@ def test_a_job_that_has_ended_has_no_stacks():
 def test_the_viewer_follows_and_keeps_its_place(options, monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with job("measure", *options, stuck(), "phases") as process:
-        wait_until(lambda: "early" in str(stacks()))
+        assert wait_until(lambda: cost_so_far("early") > 0.3)  # so that the hot path leads there
         with Screen("tview", "measurements", size=(100, 40), pane=None) as screen:
             screen.after("", "running", "seen thread 0 in")
             screen.after("1 / warm_up Enter l", "> ~ warm_up", "loop at")
@@ -139,8 +147,9 @@ def test_the_viewer_follows_and_keeps_its_place(options, monkeypatch, tmp_path):
             screen.after("!", "running", "thread 0 running ~ a_later_one", "phases", "main")
             for key in "4 5 6 7 8 9 2 3".split():
                 screen.after(key, f"[{key}")
+            screen.after("1", "[1")  # a key would clear the message
             Path("stop").touch()
-            screen.after("1", "> ~ warm_up", "The job has ended", without=["running"])
+            screen.after("", "> ~ warm_up", "The job has ended", without=["running"])
             screen.after("q", "status 0")
         assert process.stdout.read() == "ended\n"
     assert not glob.glob("tview-live-*")

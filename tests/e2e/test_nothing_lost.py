@@ -14,7 +14,7 @@ import pytest
 from harness import cost, info, need, program, report, run, unavailable
 
 PATIENCE_S = 300
-EARLY_S = 0.2
+EARLY_S = 0.3
 EARLY = f"early:{EARLY_S}"
 
 
@@ -73,7 +73,7 @@ def check_recovered(lines, ending):
 @pytest.mark.parametrize("options", [[], ["-t"], ["-t", "-e", "walltime"]], ids=" ".join)
 def test_sigkill(options):
     with started("measure", "-q", *options, steered(), EARLY, "forever") as process:
-        lines = read_until(process, "late 0.10")
+        lines = read_until(process, "late 0.20")
         os.kill(int(lines[-1].split()[2]), signal.SIGKILL)
         lines += read_to_end(process)[0]
     assert process.returncode == -signal.SIGKILL
@@ -82,7 +82,7 @@ def test_sigkill(options):
 
 def test_sigkill_of_the_whole_job():
     with started("measure", "-q", "-t", steered(), EARLY, "forever") as process:
-        lines = read_until(process, "late 0.10")
+        lines = read_until(process, "late 0.20")
         os.killpg(process.pid, signal.SIGKILL)
         lines += read_to_end(process)[0]
     check_recovered(lines, "killed")
@@ -105,7 +105,7 @@ def test_crash(how, number):
 def test_timeout(launch, status, ending):
     need("timeout")
     with started(*launch.split(), steered(), EARLY, "forever") as process:
-        lines = read_until(process, "late 0.10")
+        lines = read_until(process, "late 0.20")
         process.send_signal(signal.SIGALRM)  # which tells `timeout` that the time is up
         lines += read_to_end(process)[0]
     assert process.returncode == status

@@ -114,7 +114,7 @@ def test_tiny_reads():
     assert "-e iop" in page()
     profile("-e", "iop", faults(), "tiny")
     row = finding("tiny requests")
-    assert row["line"] == line("faults.c", "read") and "1,500,000 calls" in row["detail"]
+    assert row["line"] == line("faults.c", "read") and "3,000,000 calls" in row["detail"]
 
 
 def test_openmp_without_samples():
@@ -281,7 +281,8 @@ def test_a_rank_that_leaves_early_still_ends_the_job(option):
 
 
 def test_the_status_stays_the_programs():
-    assert "no samples" in run("measure", "--report", "sh", "-c", "exit 7", status=7).stderr
+    assert "no samples" in run("measure", "--report", "-e", "usertime@1", "sh", "-c", "exit 7",
+                               status=7).stderr
     result = run("measure", "--view", faults(), "none")
     assert "no terminal" in result.stderr and "computing" in result.stdout
 

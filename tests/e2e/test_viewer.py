@@ -96,7 +96,7 @@ def lane(screen):
 
 def test_the_timeline_shows_phases_and_zooms_pans_and_deepens():
     # Left-over system time may go to a call of up to 0.25 s before, so `second` outlasts that.
-    profile("-t", program("phases.c"), "first:0.4", "sleep:0.3", "second:0.4")
+    profile("-t", program("phases.c"), "first:1.2", "sleep:0.9", "second:1.2")
     with Screen("tview") as screen:
         screen.press("4")
         whole = screen.shows("[4 timeline]", "not running", "share of the time")

@@ -72,7 +72,7 @@ def test_odd_paths_for_all_that_it_reads_and_writes():
     folder = Path("a b,c'd\"é行").resolve()
     folder.mkdir()
     source, editor = folder / f"{folder.name}.c", Path("editor")
-    source.write_text("int main(void) { for (volatile int i = 0; i < 30000000; i++) {} }\n")
+    source.write_text("int main(void) { for (volatile int i = 0; i < 200000000; i++) {} }\n")
     editor.write_text('printf "%s" "$2" >edited\n')
     run("gcc", "-g", source, "-o", folder / "app")
     run("measure", "-q", folder / "app")

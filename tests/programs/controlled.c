@@ -7,18 +7,18 @@
 
 #include "work.h"
 
-#define PHASE(name)                                                                                \
+#define PHASE(name, seconds)                                                                       \
     NOINLINE static void *name(void *text)                                                         \
     {                                                                                              \
-        spin(0.1);                                                                                 \
+        spin(seconds);                                                                             \
         puts(#name);                                                                               \
         return text;                                                                               \
     }
 
-PHASE(before)
-PHASE(wanted)
-PHASE(also_wanted)
-PHASE(after)
+PHASE(before, 0.1)
+PHASE(wanted, 0.4)
+PHASE(also_wanted, 0.4)
+PHASE(after, 0.1)
 
 int main(void)
 {

@@ -62,13 +62,13 @@ APART static void update(void)
 
 static void *work(void *is_first)
 {
-    for (int i = 0; i < 10; i++) {
+    for (int i = 0; i < (has("grows") ? 40 : 10); i++) {
         if (has("lock"))
             update();
         else
             solve(has("uneven") && is_first ? 0.01 : 0.03);
         if (has("grows"))
-            kept = memset(malloc(4 << 20), 1, 4 << 20); /* grows */
+            kept = memset(malloc(2 << 20), 1, 2 << 20); /* grows */
     }
     return NULL;
 }
@@ -100,7 +100,7 @@ int main(int count, char **arguments)
         set_up(0.4);
     if (has("sleeps"))
         usleep(600000);
-    has("tiny") ? copy(8, 1500000) : copy(1 << 16, 100);
+    has("tiny") ? copy(8, 3000000) : copy(1 << 16, 100);
     for (int wave = 0; has("waves") && wave < 8; wave++) {
         pthread_create(&other, NULL, briefly, NULL);
         briefly(NULL);

@@ -44,7 +44,7 @@ int main(int count, char **arguments)
         read_input();
     if (strcmp(fault, "leaves") == 0 && rank == 0)
         return force(0.05), 0;
-    for (int step = 0; step < 5; step++) {
+    for (int step = 0; step < (strcmp(fault, "none") == 0 ? 20 : 5); step++) {
         force(strcmp(fault, "uneven") == 0 && rank == 1 ? 0.16 : 0.06);
         if (strcmp(fault, "sleeps") == 0 && rank == 1)
             usleep(100000);

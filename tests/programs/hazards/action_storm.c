@@ -64,7 +64,7 @@ int main(void)
     received = 0;
     for (int i = 0; i < 20; i++)
         raise(SIGURG);
-    compute(0.05);
+    compute(0.25);
     printf("%d\n", received);
     return 0;
 }

@@ -1,6 +1,7 @@
 /*
  * Runs 600 detached threads that end within one sampling period. All start in one function, which
- * calls one of two others. The file `truth` gets the CPU time of those two.
+ * calls one of two others. The file `truth` gets the CPU time of those two. If the file `longer`
+ * exists, it goes on until that is enough for statistics.
  */
 #include "hazard.h"
 
@@ -31,7 +32,7 @@ static void *run_task(void *large)
 int main(void)
 {
     sem_init(&done, 0, 0);
-    for (int i = 0; i < 600; i++) {
+    for (int i = 0; i < 600 || (!access("longer", F_OK) && spent[0] < 0.25); i++) {
         pthread_detach(start(run_task, i % 2 ? &done : NULL));
         REQUIRE(sem_wait(&done) == 0);
     }

@@ -1,9 +1,9 @@
-/* Sixteen threads compute at once, for 0.015 s each; each must be sampled at the rate asked for. */
+/* Sixteen threads compute at once, for 0.04 s each; each must be sampled at the rate asked for. */
 #include "hazard.h"
 
 static void *work(void *unused)
 {
-    compute(0.015);
+    compute(0.04);
     return unused;
 }
 

@@ -49,7 +49,7 @@ static NOINLINE void hold(pthread_mutex_t *lock, int next_turn, unsigned millise
 
 static NOINLINE void rebuild(void)
 {
-    hold(&queue_lock, 1, 120);
+    hold(&queue_lock, 1, 180);
     sink++;
 }
 
@@ -115,11 +115,11 @@ int main(int count, char **arguments)
     pthread_create(&thread, NULL, wait_for_all, NULL); /* create */
     rebuild();
     append();
-    hold(heap_lock, 3, 90);
+    hold(heap_lock, 3, 150);
     pthread_rwlock_wrlock(&table.lock);
     pthread_spin_lock(&spin_lock);
     turn = 4;
-    usleep(60000);
+    usleep(90000);
     pthread_rwlock_unlock(&table.lock);
     turn = 5;
     usleep(30000);
@@ -127,7 +127,7 @@ int main(int count, char **arguments)
     await_turn(6);
     usleep(200000);
     pthread_cond_signal(&ready);
-    usleep(70000);
+    usleep(120000);
     pthread_barrier_wait(&together);
     TIMED("join", pthread_join(thread, NULL));
     return 0;
