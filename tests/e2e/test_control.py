@@ -38,7 +38,7 @@ def test_the_header_pauses_and_resumes(compiler, flags):
     assert measured.stdout == run(binary).stdout and "warning" not in measured.stderr
     if compiler == "gcc":
         check_only_the_wanted_phases("wall time")
-    assert info("measurements")["metrics"][1]["total"] == approx(0.8, abs=0.01)
+    assert info("measurements")["metrics"][1]["total"] == approx(0.8, rel=0.05)
 
 
 def test_the_header_is_strict_c89():

@@ -1,5 +1,7 @@
 """The panes of memory, I/O, locks and hosts."""
 
+import re
+
 from harness import profile
 from resource_programs import line, resource_program
 from screen import Screen
@@ -27,7 +29,10 @@ def test_files(size):
     with Screen("tview", size=size) as screen:
         screen.after("I / /posix Enter", "[files]", "> ~ /posix 5 4067 104 410k", "write 4Ki 100")
         screen.after("I", "[sites]", f"use_posix files.c {line('files.c', 'blocks')} write 100")
-        screen.after("I x", "path ~ /posix", "use_posix")
+        screen.after("I x", "begin_s")
+        # A long path takes several lines.
+        screen.until(lambda text: re.search(r"path/\S*/posixresult", "".join(text.split())))
+        screen.after("j " * 10, "call path", "use_posix")
 
 
 def test_locks(size):
