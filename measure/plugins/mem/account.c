@@ -170,15 +170,22 @@ bool account_add(struct block *block, uint64_t function, const void *caller)
     return block->site;
 }
 
-void account_release(const struct block *block)
+static void enter_and_mark(void)
 {
-    if (is_worth_a_point(change(block->site, -block->count, -block->bytes)) && host->enter(NULL)) {
+    if (host->enter(NULL)) {
         account_mark();
         host->leave();
     }
 }
 
+void account_release(const struct block *block)
+{
+    if (is_worth_a_point(change(block->site, -block->count, -block->bytes)))
+        enter_and_mark();
+}
+
 void account_restore(const struct block *block)
 {
-    change(block->site, block->count, block->bytes);
+    if (is_worth_a_point(change(block->site, block->count, block->bytes)))
+        enter_and_mark();
 }

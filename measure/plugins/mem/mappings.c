@@ -7,12 +7,15 @@
 
 #include "measure/plugins/mem/collector.h"
 
-enum { MOST_MAPPINGS = 1 << 20, MOST_PIECES = 8 };
+enum { MOST_MAPPINGS = 1 << 20, FEW_PIECES = 4 };
 
-/* What was released, should it have to be put back. The last piece stands for all further ones. */
+/* What was released, should it have to be put back. It starts in `few`. */
 struct pieces {
-    size_t count;
-    struct block list[MOST_PIECES];
+    size_t count, capacity;
+    struct piece {
+        struct block block;
+        bool joins_before, joins_after; /* the rest of the mapping that it was cut from */
+    } * list, few[FEW_PIECES];
 };
 
 /* In order of address, with all free room in a gap where the latest change was. */
@@ -80,12 +83,25 @@ static void insert(size_t at, struct block block)
     count++;
 }
 
-static void keep_piece(struct pieces *pieces, const struct block *piece)
+static void free_pieces(struct pieces *pieces)
 {
-    if (pieces->count < MOST_PIECES)
-        pieces->list[pieces->count++] = *piece;
-    else
-        pieces->list[MOST_PIECES - 1].bytes += piece->bytes;
+    if (pieces->list != pieces->few)
+        system_free(pieces->list, pieces->capacity * sizeof *pieces->list);
+}
+
+static void keep_piece(struct pieces *pieces, struct piece piece)
+{
+    struct piece *more = pieces->count == pieces->capacity
+                             ? system_allocate(2 * pieces->capacity * sizeof piece)
+                             : NULL;
+    if (more) {
+        memcpy(more, pieces->list, pieces->count * sizeof piece);
+        free_pieces(pieces);
+        pieces->list = more;
+        pieces->capacity *= 2;
+    }
+    if (pieces->count < pieces->capacity)
+        pieces->list[pieces->count++] = piece;
 }
 
 /* Returns whether any of it was known. `pieces` may be NULL. */
@@ -113,19 +129,37 @@ static bool release(uintptr_t start, size_t size, struct pieces *pieces)
         }
         account_release(&gone);
         if (pieces)
-            keep_piece(pieces, &(struct block){ start > old.address ? start : old.address, old.site,
-                                                gone.bytes, 1 });
+            keep_piece(pieces,
+                       (struct piece){ { old.address + parts[0].bytes, old.site, gone.bytes, 1 },
+                                       parts[0].bytes,
+                                       parts[1].bytes });
     }
     brief_lock_drop_masked(&lock, mask);
     return was_known;
+}
+
+/* Makes one of that mapping and the one before it, if they touch and have one owner. */
+static bool join(size_t at)
+{
+    if (!at || at >= count || mapping(at - 1)->site != mapping(at)->site ||
+        mapping(at - 1)->address + mapping(at - 1)->bytes != mapping(at)->address)
+        return false;
+    mapping(at - 1)->bytes += mapping(at)->bytes;
+    move_gap(at);
+    count--;
+    return true;
 }
 
 static void restore(const struct pieces *pieces)
 {
     const uint64_t mask = brief_lock_take_masked(&lock);
     for (size_t i = 0; i < pieces->count && count < MOST_MAPPINGS; i++) {
-        insert(first_after(pieces->list[i].address), pieces->list[i]);
-        account_restore(&pieces->list[i]);
+        struct block block = pieces->list[i].block;
+        const size_t at = first_after(block.address);
+        insert(at, block);
+        block.count -= pieces->list[i].joins_after && join(at + 1);
+        block.count -= pieces->list[i].joins_before && join(at);
+        account_restore(&block);
     }
     brief_lock_drop_masked(&lock, mask);
 }
@@ -202,15 +236,15 @@ EXPORTED void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
         return (void *)call(&next_mremap, "mremap", SYS_mremap, a);
     /* Another thread may get at once what the call gives up. Growing in place often fails. */
     const bool gives_up = flags & MREMAP_MAYMOVE || size < old_size;
-    struct pieces pieces = { 0 };
+    struct pieces pieces = { .capacity = FEW_PIECES, .list = pieces.few };
     bool was_known =
         gives_up && is_page((uintptr_t)old) && release((uintptr_t)old, old_size, &pieces);
     void *address = (void *)call(&next_mremap, "mremap", SYS_mremap, a);
-    if (address == MAP_FAILED) {
-        if (was_known)
-            restore(&pieces);
+    if (address == MAP_FAILED && was_known)
+        restore(&pieces);
+    free_pieces(&pieces);
+    if (address == MAP_FAILED)
         return address;
-    }
     was_known |= !gives_up && release((uintptr_t)old, old_size, NULL);
     release((uintptr_t)address, size, NULL);
     if (was_known)
