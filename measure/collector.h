@@ -80,7 +80,8 @@ struct tview_table {
 /*
  * None of these allocates from the program's heap, takes its locks or changes errno, so a wrapper
  * of any function may call them, also in a signal handler. What they record is on disk at once.
- * Each gives 0 or NULL if it fails, for which the run gets a note, and ignores such a result.
+ * Each gives 0 or NULL if it fails, for which the run gets a note, and ignores such a result. In
+ * the child of a vfork they fail without a note, for all but what the parent has done before.
  */
 struct tview_host {
     /* Only in `start`. They copy what they are given. */

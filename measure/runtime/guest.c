@@ -18,11 +18,21 @@ struct question {
     bool is_inside;
 };
 
+/* A library that a collector links to looks like the program on a stack. */
+static bool has_hidden_code_entered(const struct thread *thread)
+{
+    if (!thread || !thread->guest || !thread->guest->inside)
+        return false;
+    const struct module *module = module_at(thread->guest->entered_from);
+    return linkage_is_own_code(thread->guest->entered_from) || (module && module->is_collector);
+}
+
 static void look_for_collector(void *opaque)
 {
     struct question *question = opaque;
     struct thread *thread = thread_self;
-    question->is_inside = unwind_finds_own(&thread->unwinder, question->entry,
+    question->is_inside = !has_hidden_code_entered(thread) ||
+                          unwind_finds_own(&thread->unwinder, question->entry,
                                            (const uintptr_t *)thread->guest->inside + 2);
 }
 
@@ -30,8 +40,9 @@ static void look_for_collector(void *opaque)
 __attribute__((noinline)) static bool is_still_inside(uintptr_t sp)
 {
     struct thread *thread = thread_self;
-    struct question question = { ARCH_OWN_ENTRY(), sp >= thread->unwinder.bounds.end };
-    if (sp < thread->guest->inside && !question.is_inside)
+    const bool is_above = sp >= thread->unwinder.bounds.end;
+    struct question question = { ARCH_OWN_ENTRY(), is_above || sp < thread->guest->inside };
+    if (question.is_inside && !is_above)
         thread_work(thread, look_for_collector, &question);
     return question.is_inside;
 }
@@ -49,15 +60,22 @@ bool guest_enter(const void *caller)
         return false;
     guest->inside = sp;
     guest->caller = caller;
+    guest->entered_from = (uintptr_t)__builtin_return_address(0);
     return true;
 }
 
 void guest_notice_jump(void)
 {
     const struct thread *thread = thread_self;
-    if (thread && !thread->busy && thread->guest && thread->guest->inside &&
+    if (thread && !thread->busy && process_is_measured() && has_hidden_code_entered(thread) &&
         !is_still_inside((uintptr_t)__builtin_frame_address(0)))
         guest_leave();
+}
+
+void guest_notice_stack(const struct thread *thread)
+{
+    if (thread->stack.is_all_programs && has_hidden_code_entered(thread))
+        thread->guest->inside = 0;
 }
 
 void guest_leave(void)

@@ -8,8 +8,9 @@
 enum { DEEPEST_REGION = 64, TRAILS = 128 };
 
 struct guest {
-    uintptr_t inside;      /* the stack pointer at which a collector entered, or 0 */
-    const void *caller;    /* as it was given then */
+    uintptr_t inside;   /* the stack pointer at which a collector entered, or 0 */
+    const void *caller; /* as it was given then */
+    uintptr_t entered_from;
     struct slots by_stack; /* for as long as the stream lasts */
     struct slots rows;     /* likewise the thread */
 
@@ -28,6 +29,8 @@ bool guest_enter(const void *caller);
 void guest_leave(void);
 /* Leaves for a collector that a signal handler has jumped out of. */
 void guest_notice_jump(void);
+/* Likewise in a tick, once the thread's stack is unwound. */
+void guest_notice_stack(const struct thread *thread);
 /* Does work of the toolkit's own, such as a look-up that allocates, where no collector counts it.
  */
 #define UNCOUNTED(work)                                                                            \

@@ -272,7 +272,7 @@ static bool prepare(unsigned table, const uint64_t *cells, unsigned count)
                    count > layouts[table].field_count))
         return false;
     for (unsigned i = 0; i < count; i++) {
-        struct errand errand = { .number = cells[i], .result = true };
+        struct errand errand = { .number = cells[i] };
         if (layouts[table].places >> i & 1 && is_misused(cells[i] > thread->stream.node_count))
             return false;
         if (layouts[table].names >> i & 1 && cells[i] &&

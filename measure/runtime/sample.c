@@ -141,8 +141,7 @@ uint32_t sample_node(struct sample *sample)
     uint64_t registers[ARCH_REGISTERS];
     arch_registers(registers, sample->context);
     unwind(&thread->unwinder, registers, &thread->stack);
-    if (thread->stack.is_all_programs)
-        guest_leave(); /* a signal handler may have jumped out of a collector */
+    guest_notice_stack(thread);
     sample_shape(thread);
     sample->node = stream_node(&thread->stream, &thread->stack);
     if (is_measuring(sample))

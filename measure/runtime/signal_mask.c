@@ -72,6 +72,7 @@ static int change_mask(__typeof__(&sigprocmask) next, int how, const sigset_t *s
         return next(how, NULL, old);
     if (!thread || (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
         return next(how, set, old);
+    coroutine_notice_jump(thread);
     struct signal_mask *mask = &thread->mask;
     const uint64_t ours = signals_owned() & ~mask->given_up;
     const uint64_t real = real_mask(), before = mask_believed(mask, real);
@@ -87,9 +88,16 @@ static int change_mask(__typeof__(&sigprocmask) next, int how, const sigset_t *s
         remember(mask, apply(how, real, bits_of(&passed)),
                  after); /* first: it may deliver at once */
     }
+    const bool lends = set && coroutine_begin(thread, apply(how, real, bits_of(&passed)));
+    const uint64_t shield = thread->coroutine.shield;
+    if (set)
+        set_bits(&passed,
+                 how == SIG_UNBLOCK ? bits_of(&passed) & ~shield : bits_of(&passed) | shield);
     const int result = next(how, set ? &passed : NULL, old);
+    if (lends)
+        coroutine_end(thread, shield);
     if (result == 0 && old)
-        set_bits(old, bits_of(old) | before);
+        set_bits(old, (bits_of(old) & ~shield) | before);
     return result;
 }
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 
 #include "measure/runtime/collector.h"
+#include "measure/runtime/coroutine.h"
 #include "measure/runtime/signal_mask.h"
 #include "measure/runtime/stream.h"
 #include "measure/runtime/ticker.h"
@@ -30,6 +31,7 @@ struct thread {
     struct signal_mask mask;
     stack_t alternate_stack;
     stack_t signal_stack;
+    struct coroutine coroutine;
 
     uint64_t cpu_time;  /* at the latest charge */
     uint32_t last_node; /* of the latest sample; 0 before the first */

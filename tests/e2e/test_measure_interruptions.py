@@ -21,7 +21,7 @@ def test_a_thread_is_not_cancelled_inside_the_unwinder():
     ("crowd", "mem"), ("nested_fork", "usertime"), ("snapshots", "mem"), ("snapshots", "pthreads"),
     ("coroutines", "usertime"), ("stops", "pthreads"), ("overflow", "mem"),
     ("small_stack", "usertime"), ("careful_stack", "usertime"), ("environment", "iop"),
-    ("killed_children", "iop")])
+    ("killed_children", "iop"), ("unblocked_coroutines", "usertime"), ("large_stack", "usertime")])
 def test_the_program_ends_as_it_would(way, collector):
     assert "false" not in measure(way, collector).stderr
 
@@ -39,9 +39,9 @@ def test_a_mapping_is_not_lost_to_another_threads_remapping():
 
 def test_a_failed_remapping_leaves_the_mapping_to_its_owner():
     measure("failed_remaps", "mem")
-    assert cost(report("functions", "measurements"), "fails_to_remap", "allocations") == 1
-    assert [row["bytes"] for row in report("leaks", "measurements")
-            if row["name"] == "own_a_mapping"] == ["8192"]
+    assert cost(report("functions", "measurements"), "fails_to_remap", "allocations") == 2
+    assert [(row["blocks"], row["bytes"]) for row in report("leaks", "measurements")
+            if row["name"] == "own_a_mapping"] == [("1", "12288")]
 
 
 @pytest.mark.parametrize("sampler, metric", [("usertime", "cpu time"), ("walltime", "wall time")])

@@ -207,3 +207,15 @@ def test_an_outside_analysis_is_piped_back(build_outside, solver):
 def test_the_library_reads_an_imported_database(build_outside):
     run("db", "build", real_database("lammps-16-ranks"))
     assert len(dump(build_outside, "database")[0]["record"]) == info()["trace_records"]
+
+
+def test_a_collector_may_enter_from_a_library_of_its_own_and_in_the_child_of_a_vfork(build_outside):
+    def build(output, *flags):
+        return build_outside(PROGRAMS / "resources/closer.c", "tview-collector", output,
+                             "-fPIC", "-Wl,--no-as-needed", *flags)
+
+    helper = os.path.abspath(build("helper.so", "-shared", "-DHELPER"))
+    profile("-e", build("closer.so", "-shared", helper), "-e", "usertime",
+            build("app", "-DPROGRAM", helper))
+    assert below_main("closes") == {("count_close",): 2000}
+    assert not [note for note in info()["notes"] if "entering" in note]

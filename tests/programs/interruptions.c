@@ -10,6 +10,7 @@
 #include <semaphore.h>
 #include <setjmp.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/auxv.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -153,7 +154,7 @@ static void enter_coroutine(int number)
     sink++;
 }
 
-static void make_coroutine(void)
+static void make_coroutine(bool suspends)
 {
     const size_t size = (size_t)128 * 1024;
     sigset_t only, before;
@@ -163,25 +164,39 @@ static void make_coroutine(void)
     handle(SIGUSR2, enter_coroutine, SA_ONSTACK);
     REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
     raise(SIGUSR2);
-    sigsuspend(&before);
+    suspends ? sigsuspend(&before) : sigprocmask(SIG_SETMASK, &before, NULL);
     compute(0.01); /* a tick now would land on the handler's frame */
     REQUIRE(sigaltstack(&(stack_t){ .ss_flags = SS_DISABLE }, NULL) == 0);
     sigprocmask(SIG_UNBLOCK, &only, NULL);
 }
 
-static void makes_coroutines_on_signal_stacks(void)
+static void runs_coroutines(bool suspends)
 {
     for (current = 0; current < 2; current++)
-        make_coroutine();
+        make_coroutine(suspends);
     for (volatile int i = 0; i < 40; i++)
         if (!sigsetjmp(scheduler, 0))
             siglongjmp(coroutines[i % 2], 1);
     REQUIRE(sums[0] == 20 && sums[1] == 40);
 }
 
+static void makes_coroutines_by_suspending(void)
+{
+    runs_coroutines(true);
+}
+
+static void makes_coroutines_by_unblocking(void)
+{
+    runs_coroutines(false);
+}
+
 static void fill_the_stack(int number)
 {
     volatile char most[28 * 1024];
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    sigprocmask(SIG_SETMASK, &before, NULL);
     for (size_t i = 0; i < sizeof most; i++)
         most[i] = (char)number;
     compute(0.02);
@@ -216,8 +231,33 @@ static void sets_a_signal_stack_with_care(void)
     REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
     raise(SIGURG);
     REQUIRE(urgent_signals == 1);
+    raise(SIGUSR1);
     sigprocmask(SIG_SETMASK, &before, NULL);
     raise(SIGUSR1);
+    raise(SIGURG);
+    REQUIRE(urgent_signals == 2);
+}
+
+static void use_four_megabytes(int number)
+{
+    volatile char room[4 << 20];
+    for (size_t i = sizeof room; i; i -= 1024)
+        room[i - 1] = (char)number;
+}
+
+static void keeps_a_large_signal_stack(void)
+{
+    const size_t size = (size_t)8 << 20;
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, SIGUSR1);
+    handle(SIGUSR1, use_four_megabytes, SA_ONSTACK);
+    REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
+    sigprocmask(SIG_BLOCK, &only, &before);
+    for (int i = 0; i < 2; i++) {
+        raise(SIGUSR1);
+        sigsuspend(&before);
+    }
 }
 
 static int nowhere;
@@ -331,18 +371,30 @@ static void jumps_out_of_fork(void)
         time_out_of(fork_only);
 }
 
-NOINLINE static void *own_a_mapping(void)
+NOINLINE static char *own_a_mapping(size_t size)
 {
-    void *pages = mmap(NULL, 8192, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *pages = mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     sink++;
     return pages;
 }
 
+static void fail_to_remap(char *pages, size_t size)
+{
+    REQUIRE(mremap(pages, size, (size_t)1 << 47, MREMAP_MAYMOVE) == MAP_FAILED);
+}
+
+/* Of a whole mapping, of its middle, and of one with holes, which it then frees. */
 static void fails_to_remap(void)
 {
-    void *pages = own_a_mapping();
-    for (int i = 0; i < 100; i++)
-        REQUIRE(mremap(pages, 8192, (size_t)1 << 47, MREMAP_MAYMOVE) == MAP_FAILED);
+    const size_t page = 4096;
+    char *kept = own_a_mapping(3 * page), *riddled = own_a_mapping(40 * page);
+    fail_to_remap(kept, 3 * page);
+    fail_to_remap(kept + page, page);
+    for (size_t i = 1; i < 40; i += 2)
+        munmap(riddled + i * page, page);
+    fail_to_remap(riddled, 39 * page);
+    for (size_t i = 0; i < 40; i += 2)
+        munmap(riddled + i * page, page);
 }
 
 static void *remap(void *unused)
@@ -487,7 +539,9 @@ int main(int count, char **arguments)
                  { "crowd", maps_in_a_crowd },
                  { "nested_fork", forks_within_a_fork },
                  { "snapshots", returns_from_a_fork_in_a_handler },
-                 { "coroutines", makes_coroutines_on_signal_stacks },
+                 { "coroutines", makes_coroutines_by_suspending },
+                 { "unblocked_coroutines", makes_coroutines_by_unblocking },
+                 { "large_stack", keeps_a_large_signal_stack },
                  { "small_stack", fills_a_small_signal_stack },
                  { "careful_stack", sets_a_signal_stack_with_care },
                  { "clones", clones },
