@@ -184,10 +184,10 @@ def test_gromacs_threads_make_one_tree(ranks):
     launch = [*mpirun(ranks), "measure", "-e", "mpip"] if ranks else ["measure"]
     command = ["gmx_mpi", "mdrun"] if ranks else ["gmx", "mdrun", "-ntmpi", "1"]
     run(*launch, "-e", "omptp", "-e", "usertime", *command,
-        *"-ntomp 2 -pin off -nb cpu -nsteps 600".split(),
+        *"-ntomp 2 -pin off -nb cpu -nsteps 4000".split(),
         env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
     run("db", "build")
-    assert info()["notes"] == [] and sum(int(row["calls"]) for row in report("omp")) > 600
+    assert info()["notes"] == [] and sum(int(row["calls"]) for row in report("omp")) > 4000
     assert {row["member"] for row in report("omp-threads")} == {"0", "1"}
     for metric in ["cpu time", "OpenMP work", "OpenMP idle"] + ["MPI time"] * bool(ranks):
         costs = own_costs(metric)

@@ -202,7 +202,8 @@ static void note_quality(const struct measurement *run)
                    "%.2f s of the %.2f s of CPU time used are not in the data, but for their sum, "
                    "<not measured>: they went to "
                    "processes that were very brief, static, setuid or started with a cleared "
-                   "environment, or to threads that libc started itself",
+                   "environment, to threads that libc started itself, or to the last "
+                   "milliseconds before an exit",
                    (double)unseen_time(run) / 1e9, (double)used / 1e9);
     if (costs->samples && !costs->cpu_time && !run->unasked_time &&
         run->facts->usage.system > used / 5 + NOTABLE_NS)
