@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -250,10 +249,9 @@ static void start_collecting(struct thread *thread, const char *folder, const ch
 
 static void watch_for_copies(void)
 {
-    volatile bool *flag = system_allocate(sizeof *flag);
+    volatile bool *flag = system_allocate_flag();
     if (!flag)
         return;
-    SYSTEM(madvise, flag, sizeof *flag, MADV_WIPEONFORK);
     *flag = true;
     process_owns_memory = flag;
 }

@@ -19,6 +19,14 @@ void *system_allocate(size_t size)
     return (void *)pages;
 }
 
+volatile bool *system_allocate_flag(void)
+{
+    volatile bool *flag = system_allocate(sizeof *flag);
+    if (flag)
+        SYSTEM(madvise, flag, sizeof *flag, MADV_WIPEONFORK);
+    return flag;
+}
+
 void system_free(void *pages, size_t size)
 {
     if (pages)

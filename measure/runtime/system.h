@@ -19,6 +19,8 @@
 
 /* Zeroed pages that cost nothing until they are touched, or NULL. */
 void *system_allocate(size_t size);
+/* A flag, at first false, that is false again in each copy of the process; or NULL. */
+volatile bool *system_allocate_flag(void);
 void system_free(void *pages, size_t size);
 /* Copies from an address that may not be readable. */
 bool system_read(void *to, uintptr_t from, size_t size);

@@ -49,10 +49,9 @@ const char *account_start(bool is_sampled)
                                                     COUNT("leaked_blocks"), BYTES("leaked") } };
     static struct tview_track size = { MEM_TRACK, .unit = "B" };
     const size_t skipped = is_sampled ? 0 : sizeof "estimated";
-    volatile bool *flag = system_allocate(sizeof *flag);
+    volatile bool *flag = system_allocate_flag();
     if (!flag || !(buckets = system_allocate(sizeof *buckets << BUCKET_BITS)))
         return "there is no memory for it";
-    SYSTEM(madvise, flag, sizeof *flag, MADV_WIPEONFORK);
     sites.name = is_sampled ? MEM_SAMPLED_TABLE : MEM_TABLE;
     size.name = &("estimated " MEM_TRACK)[skipped];
     sites.fields[MEM_BYTES].metric =
