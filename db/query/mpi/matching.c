@@ -232,9 +232,11 @@ static struct mpi_wait *add_wait(struct matcher *m, enum wait_kind kind, const s
         return NULL;
     const struct moment call = m->moments[side->end];
     const uint64_t until = began(m, other) < call.end ? began(m, other) : call.end;
+    if (until <= call.begin)
+        return NULL;
     const enum buffering buffering =
-        kind == LATE_RECEIVER && until > call.begin ? buffering_of(m, side, other) : NOT_BUFFERED;
-    if (until <= call.begin || buffering == BUFFERED)
+        kind == LATE_RECEIVER ? buffering_of(m, side, other) : NOT_BUFFERED;
+    if (buffering == BUFFERED)
         return NULL;
     struct mpi_wait *wait = new_wait(m);
     *wait = (struct mpi_wait){ m->waiters[side->end],
