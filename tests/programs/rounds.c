@@ -11,6 +11,7 @@
 #include <tview/measure.h>
 #include <unistd.h>
 
+#define SPIN_STEPS 20000 /* its spins are brief */
 #include "work.h"
 
 enum { PAGES = 20, PAGE_SIZE = 4096 };
@@ -46,24 +47,14 @@ static void reads(void)
         sink = (uint64_t)read(zeros, block, sizeof block);
 }
 
-/* As `spin`, but it looks at the clock often enough for so short a time. */
-static inline __attribute__((always_inline)) void spin_briefly(double seconds)
-{
-    uint64_t x = sink;
-    for (const double end = cpu_seconds() + seconds; cpu_seconds() < end;)
-        for (int i = 0; i < 20000; i++)
-            STEP(x);
-    sink = x;
-}
-
 static void computes(void)
 {
-    spin_briefly(0.003);
+    spin(0.003);
 }
 
 static void hurries(void)
 {
-    spin_briefly(0.0003);
+    spin(0.0003);
 }
 
 /* Touches new pages, and then computes for half a millisecond. */

@@ -9,6 +9,10 @@
 /* One step of a chain that no compiler can shorten or vectorise. */
 #define STEP(x) ((x) = ((x) ^ ((x) >> 29)) * 6364136223846793005U + 1)
 
+#ifndef SPIN_STEPS
+#define SPIN_STEPS 100000 /* between two looks at the clock */
+#endif
+
 static volatile uint64_t sink;
 
 static inline double cpu_seconds(void)
@@ -23,7 +27,7 @@ static inline __attribute__((always_inline)) void spin(double seconds)
 {
     uint64_t x = sink;
     for (const double end = cpu_seconds() + seconds; cpu_seconds() < end;)
-        for (int i = 0; i < 100000; i++)
+        for (int i = 0; i < SPIN_STEPS; i++)
             STEP(x);
     sink = x;
 }
