@@ -44,6 +44,21 @@ def test_a_failed_remapping_leaves_the_mapping_to_its_owner():
             if row["name"] == "own_a_mapping"] == [("1", "12288")]
 
 
+def test_the_heap_regains_its_size_after_a_failed_remapping():
+    measure("failed_remap", "mem")
+    points = [(float(row["time_s"]), int(row["value"])) for row in report("tracks", "measurements")
+              if row["track"] == "heap"]
+    assert sum(end - begin for (begin, size), (end, _) in zip(points, points[1:])
+               if size >= 1 << 20) >= 0.02
+
+
+def test_the_child_of_a_vfork_leaves_no_event_without_its_name():
+    measure("named_by_child", "iot")
+    assert [row["path"] for row in report("table", "--table", "io-events", "measurements")] == [
+        "missing/parent"]
+    assert info("measurements")["notes"] == []
+
+
 @pytest.mark.parametrize("sampler, metric", [("usertime", "cpu time"), ("walltime", "wall time")])
 def test_a_clone_leaves_its_parents_log_alone(sampler, metric):
     run("measure", "-e", sampler, "-e", "iop", program("interruptions.c", "-fopenmp"), "clones")

@@ -316,6 +316,22 @@ static void outlives_killed_children(void)
     }
 }
 
+/* Both rounds have one stack, so all that is new in the child's is the name. */
+static void fails_to_open_here_and_in_a_child(void)
+{
+    for (volatile int i = 0; i < 2; i++) {
+        const pid_t child = i ? vfork() : 0; /* NOLINT(clang-analyzer-security.*) */
+        if (child) {
+            REQUIRE(exit_status(child) == 0);
+            return;
+        }
+        /* NOLINTNEXTLINE(clang-analyzer-unix.Vfork) */
+        REQUIRE(open(i ? "missing/child" : "missing/parent", O_RDONLY) < 0);
+        if (i)
+            _exit(0);
+    }
+}
+
 static void recover(int number)
 {
     (void)number;
@@ -395,6 +411,15 @@ static void fails_to_remap(void)
     fail_to_remap(riddled, 39 * page);
     for (size_t i = 0; i < 40; i += 2)
         munmap(riddled + i * page, page);
+}
+
+static void fails_to_remap_and_rests(void)
+{
+    const size_t size = 1 << 20;
+    char *pages = own_a_mapping(size);
+    fail_to_remap(pages, size);
+    usleep(20000);
+    munmap(pages, size);
 }
 
 static void *remap(void *unused)
@@ -546,9 +571,11 @@ int main(int count, char **arguments)
                  { "careful_stack", sets_a_signal_stack_with_care },
                  { "clones", clones },
                  { "killed_children", outlives_killed_children },
+                 { "named_by_child", fails_to_open_here_and_in_a_child },
                  { "jumps", jumps_out_of_calls },
                  { "jumps_from_fork", jumps_out_of_fork },
                  { "failed_remaps", fails_to_remap },
+                 { "failed_remap", fails_to_remap_and_rests },
                  { "remaps", remaps_in_threads },
                  { "environment", has_no_environment },
                  { "stops", stops_the_world },
