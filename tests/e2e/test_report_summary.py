@@ -9,6 +9,7 @@ import hpc_writer as hpc
 from forger import forge, replace_columns
 from harness import report, run
 from pinned_files import unpack
+from screen import Screen
 
 CPU, WALL = "cpu time (sec)", "wall time (sec)"
 LIBM = {"module": "/lib/libm.so.6", "file": None, "line": 0}
@@ -71,6 +72,9 @@ def test_a_functions_figure_has_the_libraries_that_it_calls():
     late = {rest: 4, own: 0.75, exp: 1.5, log: 0.75, write: 0.75}
     build([main], [({"RANK": rank}, late if rank == 1 else {rest: 2.5}) for rank in range(3)], 8)
     assert "late in chem" in page() and "2.50 s of the excess is here" in page()
+    with Screen("tview", pane=None) as screen:
+        screen.after("", ">1. Rank 1 is late in chem")
+        screen.after("Enter", "[1 top-down]", "3.75 s ~ > ~ chem")
 
 
 def test_a_serial_function_has_them_too():

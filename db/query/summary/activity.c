@@ -114,6 +114,7 @@ static void find_owner(struct place *place, const struct context *context,
         place->caller = place->function;
         place->function = context->scope;
     }
+    place->is_in_callee = place->function != context->scope;
     place->is_in_system = is_service && (is_real || place->is_in_system);
     place->has_owner |= !is_service && !frame->is_systems;
 }

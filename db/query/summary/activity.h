@@ -25,6 +25,7 @@ struct place {
     uint32_t is_own_code : 1;  /* not a system's library or header */
     uint32_t has_owner : 1;    /* a frame of own code is on its path */
     uint32_t is_in_system : 1; /* no such frame follows the innermost real one of the system */
+    uint32_t is_in_callee : 1; /* the innermost frame, real or inlined, is not that of `function` */
     /* The scope of the innermost frame of own code that is not inlined in own code. Without any,
      * that of the innermost real frame. */
     uint32_t function;

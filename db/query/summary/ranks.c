@@ -41,7 +41,7 @@ void find_uneven_ranks(struct inquiry *inquiry)
     const char *in;
     struct item *item =
         inquiry_find_in(inquiry, is_alone ? "late rank" : "imbalance", excess / most->threads,
-                        "balance", culprit ? culprit->scope : 0, &in);
+                        survey_view_of_imbalance(culprit), culprit ? culprit->scope : 0, &in);
     item->title = is_alone ? inquiry_text(inquiry, "Rank %" PRId32 " is late%s", most->number, in)
                            : inquiry_text(inquiry, "Imbalance%s", in);
     item->detail = inquiry_text(inquiry, "Rank %" PRId32 " works %s, and the mean rank %s%s%s%s.",

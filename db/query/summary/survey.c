@@ -111,6 +111,7 @@ static void add_function(struct pass *pass, uint32_t thread, uint32_t context, u
     if (!is_work(place) || !pass->surveyed[place.function])
         return;
     struct surveyed_function *function = &survey->functions[pass->surveyed[place.function] - 1];
+    function->in_callees += place.is_in_callee ? amount : 0;
     function->by_rank[survey->threads[thread].rank] += amount;
     if (thread < survey->process.start || thread >= survey->process.end)
         return;

@@ -47,6 +47,7 @@ struct survey {
     size_t function_count, loop_count;
     struct surveyed_function {
         uint64_t cost;
+        uint64_t in_callees;  /* the part that is not its exclusive cost */
         uint64_t lonely_cost; /* of that process's first thread, below callers that no other has */
         uint64_t lonely_most; /* the part below `lonely_caller` */
         uint32_t scope, lonely_caller;
@@ -85,6 +86,12 @@ static inline double survey_samples(const struct survey *survey)
 static inline bool survey_has_few_samples(const struct survey *survey)
 {
     return survey->has_samples && survey->period > 0 && survey_samples(survey) < FEW_SAMPLES;
+}
+
+/* Where its imbalance shows. `balance` has exclusive costs only. It may be NULL. */
+static inline const char *survey_view_of_imbalance(const struct surveyed_function *function)
+{
+    return function && function->in_callees > function->cost / 2 ? "top-down" : "balance";
 }
 
 /* Outside MPI, OpenMP's runtime, waits and measuring. */

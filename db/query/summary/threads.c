@@ -108,8 +108,9 @@ static void tell_of_imbalance(struct inquiry *inquiry, const struct team_work *w
     }
     const uint32_t busiest = (uint32_t)(survey->process.start + work->busiest);
     const char *in;
-    struct item *item = inquiry_find_in(inquiry, "imbalance", most - mean, "balance",
-                                        culprit ? culprit->scope : 0, &in);
+    struct item *item =
+        inquiry_find_in(inquiry, "imbalance", most - mean, survey_view_of_imbalance(culprit),
+                        culprit ? culprit->scope : 0, &in);
     item->title = inquiry_text(inquiry, "Imbalance of threads%s", in);
     item->detail = inquiry_text(
         inquiry, "Thread %" PRIu32 " %s %s of the shared work, and the mean of %zu threads is %s.",
