@@ -142,6 +142,12 @@ def test_a_late_receiver_is_found_though_its_clock_is_a_little_ahead():
         for own in (timed["synchronous", 0], timed["large", 0])}
 
 
+def test_a_buffered_send_waits_for_no_receiver():
+    measure_job("mpich", 2, "mpit", mpi_program("waits.c", "mpich"), "buffered")
+    assert [row["messages"] for row in report("mpi-pairs")] == ["1"]
+    assert "late receiver" not in [row["kind"] for row in report("mpi-waits")]
+
+
 def test_threads_do_not_move_clocks_that_agree():
     measure_job("mpich", 2, "mpit", mpi_program("lives.c", "mpich"), "threads")
     assert not [note for note in info()["notes"] if "clocks" in note]

@@ -208,15 +208,14 @@ static enum buffering buffering_of(const struct matcher *m, const struct side *s
 {
     struct database *db = m->job->db;
     const struct moment call = m->moments[send->end];
-    if (began(m, receive) < call.end)
-        return NOT_BUFFERED;
-    const uint64_t gap = began(m, receive) - call.end, length = call.end - call.begin;
     const char *name =
         database_string(db, (uint32_t)mpi_event_field(m->job, send->start, EVENT_CALL));
-    if (is_call(name, "MPI_Ssend", "MPI_Issend"))
+    if (is_call(name, "MPI_Bsend", "MPI_Ibsend"))
+        return BUFFERED;
+    if (began(m, receive) < call.end || is_call(name, "MPI_Ssend", "MPI_Issend"))
         return NOT_BUFFERED;
+    const uint64_t gap = began(m, receive) - call.end, length = call.end - call.begin;
     return length >= TIE_NS && gap <= length / TIE_PARTS && gap <= LARGEST_CLOCK_ERROR_NS &&
-                   !is_call(name, "MPI_Bsend", "MPI_Ibsend") &&
                    database_thread(db, thread_of(m, send)).host !=
                        database_thread(db, thread_of(m, receive)).host
                ? PERHAPS_BUFFERED

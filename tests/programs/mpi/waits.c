@@ -134,13 +134,28 @@ static void two_sends(void)
         REQUIRE(symlink("truth.0", "sent") == 0);
 }
 
+/* The receive is posted while the send still copies. */
+static void buffered(void)
+{
+    enum { SIZE = 128 << 20 };
+    static char message[SIZE], buffer[SIZE + MPI_BSEND_OVERHEAD];
+    MPI_Buffer_attach(buffer, sizeof buffer);
+    MPI_Barrier(WORLD);
+    if (rank == 0) {
+        MPI_Bsend(message, SIZE, MPI_CHAR, 1, 0, WORLD);
+    } else {
+        usleep(10 * 1000);
+        MPI_Recv(message, SIZE, MPI_CHAR, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    }
+}
+
 int main(int count, char **words)
 {
     MPI_Comm reversed;
     MPI_Init(&count, &words);
     begin_truth();
     if (ranks == 2) {
-        one_way();
+        count > 1 ? buffered() : one_way();
         return MPI_Finalize();
     }
     REQUIRE(ranks == 3);
