@@ -1,13 +1,14 @@
 #include "measure/runtime/coroutine.h"
 
 #include "measure/runtime/process.h"
+#include "measure/runtime/signal_stack.h"
 #include "measure/runtime/signals.h"
 #include "measure/runtime/system.h"
 #include "measure/runtime/thread.h"
 #include "measure/runtime/waits.h"
 #include "measure/runtime/wrap.h"
 
-enum { LEAST_STACK = 32 * 1024 };
+enum { LEAST_STACK = 32 * 1024, HANDLERS_FRAMES = 64 * 1024 };
 
 static uint64_t if_on_stack(int signal, uint64_t mask)
 {
@@ -35,6 +36,11 @@ bool coroutine_begin(struct thread *thread, uint64_t mask)
     SYSTEM(rt_sigpending, &pending, sizeof pending);
     if (!(pending & let_in))
         return false;
+    if (ticks & ~mask)
+        process_note_once(
+            NOTE_LENT_STACK,
+            "a signal handler that may start a coroutine was not sampled; if code "
+            "kept its signal mask, that code's time is missing or in the wrong place");
     SYSTEM(rt_sigprocmask, SIG_BLOCK, &ticks, &before, sizeof ticks);
     thread->coroutine.shield = ticks & ~before;
     SYSTEM(sigaltstack, &thread->alternate_stack, NULL);
@@ -43,7 +49,9 @@ bool coroutine_begin(struct thread *thread, uint64_t mask)
 
 void coroutine_end(struct thread *thread, uint64_t shield)
 {
-    SYSTEM(sigaltstack, &thread->signal_stack, NULL);
+    stack_t rest = thread->alternate_stack;
+    rest.ss_size -= rest.ss_size < HANDLERS_FRAMES ? rest.ss_size : HANDLERS_FRAMES;
+    signal_stack_install(thread, &rest);
     thread->coroutine.shield = 0;
     SYSTEM(rt_sigprocmask, SIG_UNBLOCK, &shield, NULL, sizeof shield);
 }

@@ -75,7 +75,7 @@ static void note_unfinished_fork(void)
 {
     process_note_once(NOTE_LEFT_FORK,
                       "a signal handler interrupted fork and did not return to it, so "
-                      "until the next fork calls and stacks were not recorded");
+                      "later calls and stacks are missing");
 }
 
 void process_end(enum log_ending ending)

@@ -46,6 +46,7 @@ enum note_topic {
     NOTE_REGIONS,
     NOTE_MISUSE,
     NOTE_LEFT_FORK,
+    NOTE_LENT_STACK,
 };
 
 void process_note_once(enum note_topic topic, const char *text);

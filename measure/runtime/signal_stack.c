@@ -17,7 +17,7 @@ enum { ROOM_FOR_TICKS = 64 * 1024 };
  * The program's handlers share the stack that ticks arrive on, so the larger of the two is used.
  * One that disarms itself is for handlers that switch contexts, which ours would not survive.
  */
-static void install_stack(const struct thread *thread, const stack_t *wanted)
+void signal_stack_install(const struct thread *thread, const stack_t *wanted)
 {
     const size_t least =
         (unsigned)wanted->ss_flags & DISARMS_ITSELF ? ROOM_FOR_TICKS : thread->signal_stack.ss_size;
@@ -30,7 +30,7 @@ void signal_stack_attach(struct thread *thread)
     thread->coroutine = (struct coroutine){ 0 };
     SYSTEM(sigaltstack, NULL, &thread->alternate_stack);
     if (signals_owned())
-        install_stack(thread, &thread->alternate_stack);
+        signal_stack_install(thread, &thread->alternate_stack);
 }
 
 bool signal_stack_detach(struct thread *thread)

@@ -26,6 +26,12 @@ def test_the_program_ends_as_it_would(way, collector):
     assert "false" not in measure(way, collector).stderr
 
 
+@pytest.mark.parametrize("way, count", [("coroutines", 1), ("small_stack", 0)])
+def test_a_handler_that_is_kept_from_ticks_is_noted(way, count):
+    measure(way, "usertime")
+    assert len([note for note in info("measurements")["notes"] if "coroutine" in note]) == count
+
+
 def test_a_child_without_a_log_leaves_its_parents_alone():
     assert "stopped early" not in measure("no_descriptors", "omptp").stderr
     assert sum(int(row["calls"]) for row in report("omp", "measurements")) == 20

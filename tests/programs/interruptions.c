@@ -252,11 +252,15 @@ static void keeps_a_large_signal_stack(void)
     sigemptyset(&only);
     sigaddset(&only, SIGUSR1);
     handle(SIGUSR1, use_four_megabytes, SA_ONSTACK);
-    REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
-    sigprocmask(SIG_BLOCK, &only, &before);
-    for (int i = 0; i < 2; i++) {
-        raise(SIGUSR1);
-        sigsuspend(&before);
+    /* The second time it begins as a library of coroutines does. */
+    for (int round = 0; round < 2; round++) {
+        REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) ==
+                0);
+        sigprocmask(SIG_BLOCK, &only, round ? NULL : &before);
+        for (int i = 0; i < 2; i++) {
+            raise(SIGUSR1);
+            sigsuspend(&before);
+        }
     }
 }
 
