@@ -1,6 +1,8 @@
 /* Computes in regions, in a nested region, in tasks, and outside any. */
 #include "truth.h"
 
+#include <unistd.h>
+
 static NOINLINE void relax(double seconds)
 {
     spin(seconds);
@@ -12,6 +14,8 @@ static NOINLINE void solve(void)
     {
         spin(0.1);
         relax(omp_get_thread_num() ? 0.2 : 0.1);
+        if (omp_get_thread_num())
+            usleep(100 * 1000); /* the other then waits on a CPU, even if they share one */
         sink++;
     }
     sink++;
