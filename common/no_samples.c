@@ -13,6 +13,12 @@ void no_samples_explain(struct error *why, uint64_t seen, uint64_t used, bool wa
                      "the event may be too rare, or the work was done by processes that are very "
                      "brief, static, setuid or started with a cleared environment",
                      (double)used / 1e9);
+    else if (seen > NOTABLE_NS)
+        error_format(why,
+                     "%.2f s of CPU time went by without any\n"
+                     "the rate may be too low, or the program kept SIGURG blocked by other means "
+                     "than sigprocmask",
+                     (double)seen / 1e9);
     else
         error_format(
             why,

@@ -169,6 +169,12 @@ def test_a_run_without_samples_says_so_twice():
     assert os.listdir() == ["measurements"]
 
 
+def test_a_long_run_without_samples_is_not_told_to_do_more_work():
+    message = run("measure", program("interruptions.c", "-fopenmp"), "deaf").stderr
+    assert "went by without any" in message and "SIGURG" in message
+    assert "SIGURG" in run("db", "build", status=1).stderr
+
+
 def test_a_program_that_is_killed_at_once_is_not_told_to_do_more_work():
     said = run("measure", "-e", "usertime@1", "sh", "-c", "kill -TERM $$",
                status=-signal.SIGTERM).stderr

@@ -559,6 +559,13 @@ static void forks_without_descriptors(void)
     REQUIRE(!child || exit_status(child) == 0);
 }
 
+static void blocks_all_behind_libcs_back(void)
+{
+    const uint64_t all = UINT64_MAX;
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
+    compute(0.1);
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -573,6 +580,7 @@ int main(int count, char **arguments)
                  { "large_stack", keeps_a_large_signal_stack },
                  { "small_stack", fills_a_small_signal_stack },
                  { "careful_stack", sets_a_signal_stack_with_care },
+                 { "deaf", blocks_all_behind_libcs_back },
                  { "clones", clones },
                  { "killed_children", outlives_killed_children },
                  { "named_by_child", fails_to_open_here_and_in_a_child },
