@@ -1,6 +1,7 @@
 #include "measure/runtime/ticker.h"
 
 #include "common/clock.h"
+#include "measure/runtime/linkage.h"
 #include "measure/runtime/log_file.h"
 #include "measure/runtime/process.h"
 #include "measure/runtime/signals.h"
@@ -19,6 +20,7 @@ enum {
     LONGEST_KERNEL_TICK_NS = 10 * 1000 * 1000,
     USUALLY_OWED_NS = 6 * 1000 * 1000,
     MOST_OWED_NS = 20 * 1000 * 1000, /* beyond this, waiting for a better place is less exact */
+    LONGEST_SILENCE_NS = 3 * LONGEST_KERNEL_TICK_NS,
     MOST_ESTIMATES = 16,
     ALIGNED_PERIODS = 2,
     TICKS_AT_ONE_STEP = 24,
@@ -194,13 +196,42 @@ static void tick(struct sample *sample, uint64_t in_kernel)
         hand_out(sample, weight, false);
 }
 
+/*
+ * `silence` is the user time since the timer's previous signal. If it is long, the program had the
+ * signal blocked, and that time does not belong where it is let in again.
+ */
+static void write_off_silence(const struct sample *now, uint64_t silence)
+{
+    struct ticker *ticker = &now->thread->ticker;
+    const int64_t owed = (int64_t)now->cpu_time - ticker->charged;
+    const int64_t unseen = owed < (int64_t)silence ? owed : (int64_t)silence;
+    /* The previous tick's own work kept it blocked too. */
+    const int64_t least = LONGEST_SILENCE_NS + (int64_t)sample_least_gap(now->thread);
+    if (!ticker->has_timer || unseen < least || (uint64_t)unseen < period ||
+        linkage_is_own_code(now->instruction))
+        return;
+    process_note_once(NOTE_TICKS_BLOCKED, "the program blocked SIGURG by other means than "
+                                          "sigprocmask, so some of its time was not sampled");
+    struct sample sample = sample_at_times(now->thread, NULL, now->time, now->cpu_time);
+    const uint64_t weight = (uint64_t)unseen / period * period;
+    sample.marker = LOG_NOT_SAMPLED;
+    sample.is_unplaced = true;
+    ticker->charged += (int64_t)weight;
+    hand_out(&sample, weight, false);
+}
+
 static void on_timer(struct thread *thread, const void *context)
 {
     struct ticker *ticker = &thread->ticker;
-    const uint64_t in_kernel = time_in_kernel(ticker);
-    if (!ticker->has_timer || (ticker->task_clock.page && !in_kernel))
+    const uint64_t user_before = ticker->ticks_user, in_kernel = time_in_kernel(ticker),
+                   silence = ticker->ticks_user - user_before;
+    const bool weighs = !ticker->task_clock.page || in_kernel;
+    if (!ticker->has_timer || (!weighs && silence < LONGEST_SILENCE_NS))
         return;
     struct sample sample = sample_at(thread, context);
+    write_off_silence(&sample, silence);
+    if (!weighs)
+        return;
     const uint32_t before = thread->last_node;
     sample.is_in_kernel = in_kernel;
     tick(&sample, in_kernel);
@@ -248,6 +279,8 @@ static void on_counter(struct thread *thread, const void *context, int fd)
     if (!is_task_clock &&
         (!ticker->task_clock.page || sample.cpu_time - ticker->last_tick < ticker->step))
         return;
+    if ((int64_t)sample.cpu_time - ticker->charged >= LONGEST_SILENCE_NS)
+        write_off_silence(&sample, clock_ns(CLOCK_TICKS_USER) - ticker->ticks_user);
     notice_sleep(ticker, sample.time);
     shed_debt(&sample, USUALLY_OWED_NS + period);
     tick(&sample, 0);

@@ -1,6 +1,7 @@
 """Programs that cancel, fork, jump or stop threads in the midst of the runtime's work."""
 
 import pytest
+from pytest import approx
 
 from harness import cost, info, program, report, run
 
@@ -30,6 +31,19 @@ def test_the_program_ends_as_it_would(way, collector):
 def test_a_handler_that_is_kept_from_ticks_is_noted(way, count):
     measure(way, "usertime")
     assert len([note for note in info("measurements")["notes"] if "coroutine" in note]) == count
+
+
+@pytest.mark.parametrize("perf", [True, False])
+@pytest.mark.parametrize("sampler", ["usertime", "walltime", "pcsamp"])
+def test_time_without_ticks_does_not_go_where_they_are_let_in(sampler, perf):
+    run(*([] if perf else [program("without_perf.c")]), "measure", "-t", "-e", sampler,
+        program("interruptions.c", "-fopenmp"), "deaf_a_while")
+    run("db", "build")
+    run("db", "check")
+    functions = report("functions")
+    assert cost(functions, "<not sampled>") == approx(0.3, abs=0.06)
+    assert sum(float(row["cpu time (E)"]) for row in functions) == approx(0.7, abs=0.06)
+    assert [note for note in info()["notes"] if "blocked SIGURG" in note]
 
 
 def test_a_child_without_a_log_leaves_its_parents_alone():

@@ -563,7 +563,16 @@ static void blocks_all_behind_libcs_back(void)
 {
     const uint64_t all = UINT64_MAX;
     syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof all);
-    compute(0.1);
+    compute(0.3);
+}
+
+static void blocks_all_for_a_while(void)
+{
+    const uint64_t none = 0;
+    compute(0.2);
+    blocks_all_behind_libcs_back();
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &none, NULL, sizeof none);
+    compute(0.2);
 }
 
 int main(int count, char **arguments)
@@ -581,6 +590,7 @@ int main(int count, char **arguments)
                  { "small_stack", fills_a_small_signal_stack },
                  { "careful_stack", sets_a_signal_stack_with_care },
                  { "deaf", blocks_all_behind_libcs_back },
+                 { "deaf_a_while", blocks_all_for_a_while },
                  { "clones", clones },
                  { "killed_children", outlives_killed_children },
                  { "named_by_child", fails_to_open_here_and_in_a_child },

@@ -15,7 +15,7 @@ static NOINLINE void solve(void)
         spin(0.1);
         relax(omp_get_thread_num() ? 0.2 : 0.1);
         if (omp_get_thread_num())
-            usleep(100 * 1000); /* the other then waits on a CPU, even if they share one */
+            usleep(100 * 1000); /* so the other waits, even if it was held up */
         sink++;
     }
     sink++;
