@@ -5,6 +5,7 @@ of another architecture print under an emulator. scripts/cross-check runs this.
 Usage: compare.py EMPTY-FOLDER NATIVE-BIN FOREIGN-BIN EMULATOR [ARGUMENT]...
 """
 
+import json
 import os
 import re
 import shutil
@@ -20,7 +21,7 @@ SUBJECTS = {"butterfly": "--function=main", "source": "--function=main",
             "table": "--table=io-events"}
 # Where arithmetic is most at stake.
 VARIANTS = [
-    ["functions", "--stats"], ["functions", "--plot=histogram"], ["top-down", "--time=0.01:0.2"],
+    ["functions", "--stats"], ["functions", "--plot=histogram"],
     ["functions", "--formula=a=sqrt($1)*$1+@1/3", "--formula=b=log($1)/0", "--sort=a"],
     ["bottom-up", "--filter=self:*a*", "--sort=name"],
 ]
@@ -94,7 +95,9 @@ class Trial:
         self.compare("db", "info", "--format=json", database)
         self.compare("tview", database)
         self.compare_views(database)
-        for variant in VARIANTS:
+        lasted = json.loads(succeed(self.native / "db", "info", "--format=json", database))[
+            "duration_s"]
+        for variant in [*VARIANTS, ["top-down", f"--time={lasted / 4:.6f}:{lasted * 3 / 4:.6f}"]]:
             self.compare("db", "report", *variant, "--format=csv", database)
         for kind in self.listed("export"):
             if kind == "hpctoolkit":
