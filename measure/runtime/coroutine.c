@@ -8,7 +8,7 @@
 #include "measure/runtime/waits.h"
 #include "measure/runtime/wrap.h"
 
-enum { LEAST_STACK = 32 * 1024, HANDLERS_FRAMES = 64 * 1024 };
+enum { LEAST_STACK = 32 * 1024 };
 
 static uint64_t if_on_stack(int signal, uint64_t mask)
 {
@@ -49,9 +49,7 @@ bool coroutine_begin(struct thread *thread, uint64_t mask)
 
 void coroutine_end(struct thread *thread, uint64_t shield)
 {
-    stack_t rest = thread->alternate_stack;
-    rest.ss_size -= rest.ss_size < HANDLERS_FRAMES ? rest.ss_size : HANDLERS_FRAMES;
-    signal_stack_install(thread, &rest);
+    signal_stack_replace(thread);
     thread->coroutine.shield = 0;
     SYSTEM(rt_sigprocmask, SIG_UNBLOCK, &shield, NULL, sizeof shield);
 }

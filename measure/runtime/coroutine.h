@@ -1,7 +1,7 @@
 /*
  * Libraries of coroutines block a user's signal, set a new alternate stack, and enter it by that
  * signal. They go on using the handler's frame. So that stack is lent to them for the one call that
- * lets the signal in, and no tick ever arrives on its top.
+ * lets the signal in, and no tick ever arrives on it.
  */
 #ifndef MEASURE_RUNTIME_COROUTINE_H
 #define MEASURE_RUNTIME_COROUTINE_H

@@ -2,7 +2,6 @@
 #ifndef MEASURE_RUNTIME_SIGNAL_STACK_H
 #define MEASURE_RUNTIME_SIGNAL_STACK_H
 
-#include <signal.h>
 #include <stdbool.h>
 
 struct thread;
@@ -10,7 +9,7 @@ struct thread;
 /* Inside thread_enter. Detaching fails if the thread is still running on our stack. */
 void signal_stack_attach(struct thread *thread);
 bool signal_stack_detach(struct thread *thread);
-/* Gives the kernel that stack of the program's, or ours. */
-void signal_stack_install(const struct thread *thread, const stack_t *wanted);
+/* Where the program's stack may hold live frames: uses one of ours that is as large. */
+void signal_stack_replace(struct thread *thread);
 
 #endif

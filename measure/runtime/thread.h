@@ -30,7 +30,7 @@ struct thread {
     /* The signal state that the program asked for, where the real one differs. */
     struct signal_mask mask;
     stack_t alternate_stack;
-    stack_t signal_stack;
+    stack_t signal_stack, spare_stack;
     struct coroutine coroutine;
 
     uint64_t cpu_time;  /* at the latest charge */
