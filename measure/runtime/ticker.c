@@ -136,7 +136,7 @@ static uint64_t weigh(const struct ticker *ticker, int64_t difference, uint64_t 
         return 0;
     const uint64_t owed = (uint64_t)difference;
     if (!ticker->task_clock.page)
-        return (owed + period / 2) / period * period;
+        return owed / period * period;
     /* Kernel ticks weigh about the same, whatever was owed by chance when each came. */
     const uint64_t share = in_kernel + period / 2;
     if (in_kernel)
@@ -196,50 +196,61 @@ static void tick(struct sample *sample, uint64_t in_kernel)
         hand_out(sample, weight, false);
 }
 
+static int64_t silence_before(const struct sample *now)
+{
+    return (int64_t)(now->cpu_time - now->thread->ticker.last_heard);
+}
+
 /*
- * `silence` is the user time since the timer's previous signal. If it is long, the program had the
- * signal blocked, and that time does not belong where it is let in again.
+ * If kernel ticks kept finding the thread in user code, for `user_time`, and yet the timer was
+ * silent, the program had the signal blocked. That time does not belong where it is let in again.
  */
-static void write_off_silence(const struct sample *now, uint64_t silence)
+static bool writes_off_silence(const struct sample *now, uint64_t user_time)
 {
     struct ticker *ticker = &now->thread->ticker;
-    const int64_t owed = (int64_t)now->cpu_time - ticker->charged;
-    const int64_t unseen = owed < (int64_t)silence ? owed : (int64_t)silence;
+    const int64_t silence = silence_before(now), owed = (int64_t)now->cpu_time - ticker->charged;
     /* The previous tick's own work kept it blocked too. */
     const int64_t least = LONGEST_SILENCE_NS + (int64_t)sample_least_gap(now->thread);
-    if (!ticker->has_timer || unseen < least || (uint64_t)unseen < period ||
+    const int64_t unseen = owed < silence ? owed : silence;
+    if (!ticker->has_timer || (int64_t)user_time < least || unseen < least ||
         linkage_is_own_code(now->instruction))
-        return;
+        return false;
     process_note_once(NOTE_TICKS_BLOCKED, "the program blocked SIGURG by other means than "
                                           "sigprocmask, so some of its time was not sampled");
     struct sample sample = sample_at_times(now->thread, NULL, now->time, now->cpu_time);
-    const uint64_t weight = (uint64_t)unseen / period * period;
     sample.marker = LOG_NOT_SAMPLED;
     sample.is_unplaced = true;
-    ticker->charged += (int64_t)weight;
-    hand_out(&sample, weight, false);
+    ticker->charged += unseen;
+    ticker->last_heard = now->cpu_time;
+    hand_out(&sample, (uint64_t)unseen, false);
+    return true;
+}
+
+static void tick_of_timer(struct sample *sample, uint64_t in_kernel)
+{
+    struct thread *thread = sample->thread;
+    struct ticker *ticker = &thread->ticker;
+    const uint32_t before = thread->last_node;
+    sample->is_in_kernel = in_kernel;
+    tick(sample, in_kernel);
+    if (in_kernel)
+        ticker->in_kernel[ticker->kernel_hits++ % KERNEL_PLACES] =
+            (struct kernel_hit){ sample->cpu_time, sample->instruction,
+                                 thread->last_node ? sample_node(sample) : 0, before,
+                                 sample_activity(sample) };
 }
 
 static void on_timer(struct thread *thread, const void *context)
 {
     struct ticker *ticker = &thread->ticker;
-    const uint64_t user_before = ticker->ticks_user, in_kernel = time_in_kernel(ticker),
-                   silence = ticker->ticks_user - user_before;
-    const bool weighs = !ticker->task_clock.page || in_kernel;
-    if (!ticker->has_timer || (!weighs && silence < LONGEST_SILENCE_NS))
+    const uint64_t user_before = ticker->ticks_user, in_kernel = time_in_kernel(ticker);
+    if (!ticker->has_timer)
         return;
     struct sample sample = sample_at(thread, context);
-    write_off_silence(&sample, silence);
-    if (!weighs)
-        return;
-    const uint32_t before = thread->last_node;
-    sample.is_in_kernel = in_kernel;
-    tick(&sample, in_kernel);
-    if (in_kernel)
-        ticker->in_kernel[ticker->kernel_hits++ % KERNEL_PLACES] =
-            (struct kernel_hit){ sample.cpu_time, sample.instruction,
-                                 thread->last_node ? sample_node(&sample) : 0, before,
-                                 sample_activity(&sample) };
+    if (!writes_off_silence(&sample, ticker->ticks_user - user_before) &&
+        (!ticker->task_clock.page || in_kernel))
+        tick_of_timer(&sample, in_kernel);
+    ticker->last_heard = sample.cpu_time;
     if (ticker->deferred)
         restart_task_clock(ticker);
     ticker->deferred = false;
@@ -279,11 +290,12 @@ static void on_counter(struct thread *thread, const void *context, int fd)
     if (!is_task_clock &&
         (!ticker->task_clock.page || sample.cpu_time - ticker->last_tick < ticker->step))
         return;
-    if ((int64_t)sample.cpu_time - ticker->charged >= LONGEST_SILENCE_NS)
-        write_off_silence(&sample, clock_ns(CLOCK_TICKS_USER) - ticker->ticks_user);
     notice_sleep(ticker, sample.time);
-    shed_debt(&sample, USUALLY_OWED_NS + period);
-    tick(&sample, 0);
+    if (silence_before(&sample) < LONGEST_SILENCE_NS ||
+        !writes_off_silence(&sample, clock_ns(CLOCK_TICKS_USER) - ticker->ticks_user)) {
+        shed_debt(&sample, USUALLY_OWED_NS + period);
+        tick(&sample, 0);
+    }
     ticker->last_tick = sample.cpu_time;
     ticker->last_time = sample.time;
     ticker->step = next_step;
@@ -377,7 +389,7 @@ void ticker_start(struct thread *thread, uint64_t since)
     if (!listener_count)
         return;
     struct sample start = sample_without_stack(thread, LOG_STARTING);
-    ticker->last_tick = ticker->lasted = start.cpu_time;
+    ticker->last_tick = ticker->last_heard = ticker->lasted = start.cpu_time;
     ticker->phase = start.cpu_time - ticker->carried;
     ticker->charged = (int64_t)ticker->phase;
     for (size_t i = 0; i < listener_count; i++)

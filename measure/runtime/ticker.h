@@ -31,9 +31,10 @@ struct ticker {
     struct counter task_clock; /* has a descriptor only while its period changes */
     int timer;
     bool has_timer;
-    bool deferred;      /* the task clock starts only if the thread lives to see the timer */
-    int64_t charged;    /* on the thread's CPU clock */
-    uint64_t last_tick; /* likewise, of the task clock */
+    bool deferred;       /* the task clock starts only if the thread lives to see the timer */
+    int64_t charged;     /* on the thread's CPU clock */
+    uint64_t last_tick;  /* likewise, of the task clock */
+    uint64_t last_heard; /* likewise, of the timer */
     uint64_t ticks_all, ticks_user;
     struct kernel_hit {
         uint64_t cpu_time;

@@ -22,7 +22,8 @@ def test_a_thread_is_not_cancelled_inside_the_unwinder():
     ("crowd", "mem"), ("nested_fork", "usertime"), ("snapshots", "mem"), ("snapshots", "pthreads"),
     ("coroutines", "usertime"), ("stops", "pthreads"), ("overflow", "mem"),
     ("small_stack", "usertime"), ("careful_stack", "usertime"), ("environment", "iop"),
-    ("killed_children", "iop"), ("unblocked_coroutines", "usertime"), ("large_stack", "usertime")])
+    ("killed_children", "iop"), ("unblocked_coroutines", "usertime"), ("large_stack", "usertime"),
+    ("large_coroutine", "usertime")])
 def test_the_program_ends_as_it_would(way, collector):
     assert "false" not in measure(way, collector).stderr
 
@@ -44,6 +45,24 @@ def test_time_without_ticks_does_not_go_where_they_are_let_in(sampler, perf):
     assert cost(functions, "<not sampled>") == approx(0.3, abs=0.06)
     assert sum(float(row["cpu time (E)"]) for row in functions) == approx(0.7, abs=0.06)
     assert [note for note in info()["notes"] if "blocked SIGURG" in note]
+
+
+def sampled_rarely(way, perf):
+    run(*([] if perf else [program("without_perf.c")]), "measure", "-e", "usertime@10",
+        program("interruptions.c", "-fopenmp"), way)
+    return report("functions", "measurements")
+
+
+@pytest.mark.parametrize("perf", [True, False])
+def test_a_stretch_without_ticks_counts_even_if_shorter_than_a_period(perf):
+    assert cost(sampled_rarely("deaf_in_turns", perf), "<not sampled>") == approx(0.64, abs=0.2)
+    assert [note for note in info("measurements")["notes"] if "blocked SIGURG" in note]
+
+
+@pytest.mark.parametrize("perf", [True, False])
+def test_threads_shorter_than_a_period_are_not_rounded_up(perf):
+    functions = sampled_rarely("threads_in_turn", perf)
+    assert sum(float(row["cpu time (E)"]) for row in functions) == approx(0.6, abs=0.15)
 
 
 def test_a_child_without_a_log_leaves_its_parents_alone():

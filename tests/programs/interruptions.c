@@ -264,6 +264,43 @@ static void keeps_a_large_signal_stack(void)
     }
 }
 
+NOINLINE static void yield_with_large_frame(void)
+{
+    volatile char kept[256 * 1024];
+    for (size_t i = 0; i < sizeof kept; i++)
+        kept[i] = 7;
+    if (!sigsetjmp(coroutines[0], 0))
+        siglongjmp(scheduler, 1);
+    for (size_t i = 0; i < sizeof kept; i++)
+        REQUIRE(kept[i] == 7);
+    exit(0);
+}
+
+static void enter_large_coroutine(int number)
+{
+    (void)number;
+    if (sigsetjmp(coroutines[0], 0))
+        yield_with_large_frame();
+}
+
+/* The stack is never disabled. */
+static void suspends_a_large_coroutine(void)
+{
+    const size_t size = (size_t)8 << 20;
+    sigset_t only, before;
+    sigemptyset(&only);
+    sigaddset(&only, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &only, &before);
+    handle(SIGUSR1, enter_large_coroutine, SA_ONSTACK);
+    REQUIRE(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(size), .ss_size = size }, NULL) == 0);
+    raise(SIGUSR1);
+    sigsuspend(&before);
+    if (!sigsetjmp(scheduler, 0))
+        siglongjmp(coroutines[0], 1);
+    compute(0.05);
+    siglongjmp(coroutines[0], 1);
+}
+
 static int nowhere;
 
 static int write_often(void *unused)
@@ -575,6 +612,35 @@ static void blocks_all_for_a_while(void)
     compute(0.2);
 }
 
+NOINLINE static void audible(void)
+{
+    compute(0.08);
+    sink++;
+}
+
+static void blocks_all_in_turns(void)
+{
+    const uint64_t all = UINT64_MAX, none = 0;
+    for (int i = 0; i < 8; i++) {
+        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all);
+        compute(0.08);
+        syscall(SYS_rt_sigprocmask, SIG_SETMASK, &none, NULL, sizeof none);
+        audible();
+    }
+}
+
+static void *compute_a_little(void *unused)
+{
+    compute(0.06);
+    return unused;
+}
+
+static void runs_threads_in_turn(void)
+{
+    for (int i = 0; i < 10; i++)
+        finish(start(compute_a_little, NULL));
+}
+
 int main(int count, char **arguments)
 {
     static const struct {
@@ -591,6 +657,9 @@ int main(int count, char **arguments)
                  { "careful_stack", sets_a_signal_stack_with_care },
                  { "deaf", blocks_all_behind_libcs_back },
                  { "deaf_a_while", blocks_all_for_a_while },
+                 { "deaf_in_turns", blocks_all_in_turns },
+                 { "threads_in_turn", runs_threads_in_turn },
+                 { "large_coroutine", suspends_a_large_coroutine },
                  { "clones", clones },
                  { "killed_children", outlives_killed_children },
                  { "named_by_child", fails_to_open_here_and_in_a_child },
