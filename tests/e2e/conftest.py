@@ -13,8 +13,8 @@ pytest.register_assert_rewrite("struct_lines")
 
 UNWANTED = ("TVIEW_DEBUG_PATH", "COLUMNS", "VISUAL", "NO_COLOR", "TVIEW_SSH")
 # The other modules compare times, and so need the cores for themselves.
-SHARING = """completion db docs export formats hazards import_[efh]* io large live measure_* mem mpi
-    nothing_lost project remote report_* struct_* unit viewer_[hmst]* viewer_panes
+SHARING = """completion db docs export formats hazards import_[efh]* io large live mem mpi
+    measure_[jprsu]* nothing_lost project remote report_* struct_* unit viewer_[st]* viewer_panes
     viewer_random""".split()
 
 
