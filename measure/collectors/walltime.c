@@ -284,7 +284,7 @@ static void charge_past(struct sample *sample)
 static void on_tick(struct sample *sample, uint64_t weight)
 {
     struct state *state = state_of(sample->thread);
-    if (sample->context) {
+    if (sample->context || sample->is_unplaced) {
         charge_past(sample_actual(sample));
     } else if (sample->marker == LOG_STARTING) { /* opening the counters may have slept */
         state->charged = off_time(sample);

@@ -47,6 +47,13 @@ def test_time_without_ticks_does_not_go_where_they_are_let_in(sampler, perf):
     assert [note for note in info()["notes"] if "blocked SIGURG" in note]
 
 
+def test_waiting_for_a_cpu_without_ticks_does_not_go_to_the_code_after():
+    measure("deaf_beside_rival", "walltime")
+    rows = {row["name"]: row for row in report("functions", "measurements")}
+    after, unseen = (float(rows[name]["wall time (I)"]) for name in ("audible", "<not sampled>"))
+    assert after < 0.25 * unseen and unseen > 1.0  # 0.08 s, and 0.7 s beside the rival's 0.4 s
+
+
 def sampled_rarely(way, perf):
     run(*([] if perf else [program("without_perf.c")]), "measure", "-e", "usertime@10",
         program("interruptions.c", "-fopenmp"), way)

@@ -629,6 +629,25 @@ static void blocks_all_in_turns(void)
     }
 }
 
+/* A child takes half of the CPU, but only while ticks are blocked. */
+static void blocks_all_beside_a_rival(void)
+{
+    const uint64_t all = UINT64_MAX, none = 0;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET((unsigned)sched_getcpu(), &one);
+    REQUIRE(sched_setaffinity(0, sizeof one, &one) == 0);
+    const pid_t rival = fork();
+    compute(rival ? 0.01 : 0.4);
+    if (!rival)
+        _exit(0);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, NULL, sizeof all);
+    compute(0.7);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &none, NULL, sizeof none);
+    audible();
+    REQUIRE(exit_status(rival) == 0);
+}
+
 static void *compute_a_little(void *unused)
 {
     compute(0.06);
@@ -658,6 +677,7 @@ int main(int count, char **arguments)
                  { "deaf", blocks_all_behind_libcs_back },
                  { "deaf_a_while", blocks_all_for_a_while },
                  { "deaf_in_turns", blocks_all_in_turns },
+                 { "deaf_beside_rival", blocks_all_beside_a_rival },
                  { "threads_in_turn", runs_threads_in_turn },
                  { "large_coroutine", suspends_a_large_coroutine },
                  { "clones", clones },
