@@ -178,9 +178,17 @@ static void shed_debt(struct sample *now, uint64_t allowed)
 static void notice_sleep(struct ticker *ticker, uint64_t now)
 {
     const uint64_t gap = now - ticker->last_time;
-    if (gap > RECENT_NS && gap > UNUSUAL_GAP_FACTOR * ticker->last_gap)
-        ticker->forgotten = ticker->last_tick + ticker->step;
+    const bool is_unusual = gap > RECENT_NS && gap > UNUSUAL_GAP_FACTOR * ticker->last_gap;
     ticker->last_gap = gap;
+    if (!is_unusual)
+        return;
+    ticker->forgotten = ticker->last_tick + ticker->step;
+    /* The thread may have stayed in the kernel between its last tick and the sleep. */
+    for (size_t i = 0; i < ticker->kernel_hits && i < KERNEL_PLACES; i++) {
+        const struct kernel_hit *hit = &ticker->in_kernel[i];
+        if (now - hit->time > RECENT_NS && hit->cpu_time > ticker->forgotten)
+            ticker->forgotten = hit->cpu_time;
+    }
 }
 
 static void tick(struct sample *sample, uint64_t in_kernel)
@@ -235,8 +243,11 @@ static void tick_of_timer(struct sample *sample, uint64_t in_kernel)
     tick(sample, in_kernel);
     if (in_kernel)
         ticker->in_kernel[ticker->kernel_hits++ % KERNEL_PLACES] =
-            (struct kernel_hit){ sample->cpu_time, sample->instruction,
-                                 thread->last_node ? sample_node(sample) : 0, before,
+            (struct kernel_hit){ sample->cpu_time,
+                                 sample->time,
+                                 sample->instruction,
+                                 thread->last_node ? sample_node(sample) : 0,
+                                 before,
                                  sample_activity(sample) };
 }
 

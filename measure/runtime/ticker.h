@@ -37,7 +37,7 @@ struct ticker {
     uint64_t last_heard; /* likewise, of the timer */
     uint64_t ticks_all, ticks_user;
     struct kernel_hit {
-        uint64_t cpu_time;
+        uint64_t cpu_time, time;
         uintptr_t instruction;
         uint32_t node, node_before;
         unsigned activity;

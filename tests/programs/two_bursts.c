@@ -25,8 +25,10 @@ static NOINLINE void burst(int fd)
 
 static NOINLINE void early(int fd)
 {
+    static char many[8 << 20];
     burst(fd);
-    sink++;
+    for (int i = 0; i < 10; i++) /* it ends in the kernel, long after its last tick outside */
+        sink += (uint64_t)read(fd, many, sizeof many);
 }
 
 static NOINLINE void late(int fd)
