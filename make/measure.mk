@@ -11,8 +11,9 @@ RUNTIME = $(if $(HAVE_MEASURE),$(addprefix lib/tview/,libomp-alias.so \
 pic_objects = $(patsubst %,build/pic/%.o,$(basename $(1)))
 RUNTIME_OBJECTS = $(call pic_objects,$(call sources,measure/runtime measure/collectors measure/shared) \
     common/hash common/module_id)
+PRELOADED_OBJECTS = $(call pic_objects,measure/linkage/preloaded measure/linkage/bypass)
 # With the wrappers for blocking calls comes all that stands in front of no further function.
-WAITS_OBJECTS = $(RUNTIME_OBJECTS) $(call pic_objects,measure/linkage/preloaded measure/job measure/run \
+WAITS_OBJECTS = $(RUNTIME_OBJECTS) $(PRELOADED_OBJECTS) $(call pic_objects,measure/job measure/run \
     $(call sources,measure/support $(if $(CUDA_HOME),measure/cuda)) \
     $(addprefix common/,buffer cli error file memory progress text))
 MPI_OBJECTS = $(call pic_objects,$(filter-out %/adapter.c,$(call sources,measure/mpi)) \
@@ -52,13 +53,13 @@ build/pic/measure/plugins/mem/%.o: RUNTIME_FLAGS += -O2
 
 # Each runtime is first gathered into one object, whose code lies between two symbols.
 GATHER = $(CC) -r -nostdlib -Wl,-T,$(srcdir)/measure/linkage/gather.ld
-build/pic/runtime.o: $(filter-out %/blocking_calls.o,$(RUNTIME_OBJECTS)) build/pic/measure/linkage/preloaded.o
+build/pic/runtime.o: $(filter-out %/blocking_calls.o,$(RUNTIME_OBJECTS)) $(PRELOADED_OBJECTS)
 build/pic/runtime-waits.o: $(WAITS_OBJECTS)
 build/pic/mpi.o: $(WAITS_OBJECTS) $(MPI_OBJECTS)
 build/pic/omp.o: $(WAITS_OBJECTS) $(OMP_OBJECTS)
 build/pic/runtime-mpi-omp.o: $(WAITS_OBJECTS) $(MPI_OBJECTS) $(OMP_OBJECTS)
 $(foreach plugin,$(PLUGINS),$(eval build/pic/$(plugin).o: $(call pic_objects,measure/runtime/system \
-    measure/runtime/lasting $(call sources,measure/plugins measure/plugins/$(plugin)))))
+    measure/runtime/lasting measure/linkage/bypass $(call sources,measure/plugins measure/plugins/$(plugin)))))
 $(patsubst %,build/pic/%.o,runtime runtime-waits mpi omp runtime-mpi-omp $(PLUGINS)):
 	$(Q)$(GATHER) -o $@ $^
 

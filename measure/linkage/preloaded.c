@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "config.h"
+#include "measure/linkage/bypass.h"
 #include "measure/runtime/collector.h"
 #include "measure/runtime/linkage.h"
 #include "measure/runtime/modules.h"
@@ -47,6 +48,7 @@ bool tview_is_first_runtime(void)
 
 bool linkage_prepare(void)
 {
+    bypass_find_clock();
     return tview_is_first_runtime();
 }
 

@@ -54,6 +54,12 @@ def test_a_sanitizer_finds_no_more_than_it_would(sanitizer):
     assert "has a sanitizer" in str(info("measurements")["notes"])
 
 
+@pytest.mark.parametrize("events", [[], ["-e", "walltime", "-e", "omptp"], ALL])
+def test_threads_that_inherit_our_memory_have_no_race(events):
+    binary = resource_program("awkward.c", "-fsanitize=thread")
+    assert "Sanitizer" not in run("measure", "-t", *events, binary, "detaches").stderr
+
+
 def test_calls_after_a_jump_out_of_a_handler_count():
     profile("-e", "iop", awkward(), "jumps")
     assert total("io", "bytes_written") == 100000

@@ -176,6 +176,25 @@ static void pauses(void)
     pthread_join(thread, NULL);
 }
 
+static void *work_alone(void *unused)
+{
+    void *volatile block = malloc(10);
+    const int fd = open("/dev/null", O_WRONLY);
+    for (volatile int i = 0; i < 200000; i++)
+        continue;
+    free(block);
+    return write(fd, "x", 1) == 1 ? unused : NULL;
+}
+
+/* Nothing orders the end of one thread before the start of the next. */
+static void detaches(void)
+{
+    for (int i = 0; i < 50; i++) {
+        pthread_detach(start(work_alone));
+        usleep(4000);
+    }
+}
+
 /* Each wait is measured for 0.1 s, or for twice that if it ends. */
 static void waits_in_pauses(void)
 {
@@ -279,6 +298,7 @@ int main(int count, char **arguments)
                  WAY(hangs),
                  WAY(cancels),
                  WAY(pauses),
+                 WAY(detaches),
                  WAY(sockets),
                  WAY(in_turn),
                  WAY(waits_in_pauses),
